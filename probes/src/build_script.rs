@@ -1,0 +1,1 @@
+//! Finding GPU software from a Cargo build script.

@@ -1,0 +1,1 @@
+//! Asking the drivers which devices this machine has.

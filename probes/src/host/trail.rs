@@ -1,0 +1,117 @@
+//! What an answer rests on: files, missing paths and variables. Checking it takes `stat` alone.
+
+use std::collections::BTreeMap;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
+
+use super::Environment;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Trail {
+    pub paths: BTreeMap<String, Seen>,
+    pub vars: BTreeMap<String, Option<String>>,
+    /// The answer also rests on something that cannot be listed.
+    pub volatile: bool,
+}
+
+/// What was at a path, following symlinks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Seen {
+    Missing,
+    /// A folder whose entries did not matter, by inode.
+    Folder(u64),
+    /// A file, or a folder that was listed.
+    Content(Stamp),
+    /// Content so new that a second write could share its timestamp.
+    Recent(Stamp),
+}
+
+/// Size, modification time, change time and inode. The change time catches a replacement that
+/// keeps an old modification time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp(u64, i64, i64, u64);
+
+const SECOND: i64 = 1_000_000_000;
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Stamp {
+        let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(SECOND).saturating_add(nanos);
+        Stamp(
+            metadata.size(),
+            nanos(metadata.mtime(), metadata.mtime_nsec()),
+            nanos(metadata.ctime(), metadata.ctime_nsec()),
+            metadata.ino(),
+        )
+    }
+
+    pub fn at(path: &Utf8Path) -> Option<Stamp> {
+        path.metadata().ok().as_ref().map(Stamp::of)
+    }
+
+    /// Size and whole seconds of modification time: what two installs of one package share.
+    pub fn portable(&self) -> (u64, i64) {
+        (self.0, self.1.div_euclid(SECOND))
+    }
+
+    fn is_recent(&self) -> bool {
+        // Some network file systems keep whole seconds; local ones tick with the kernel.
+        let tick = if self.2 % SECOND == 0 { 2 * SECOND } else { SECOND / 100 };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        (now as i64 - self.2).abs() < tick
+    }
+}
+
+impl Seen {
+    pub(super) fn content(metadata: &Metadata) -> Seen {
+        let stamp = Stamp::of(metadata);
+        if stamp.is_recent() { Seen::Recent(stamp) } else { Seen::Content(stamp) }
+    }
+
+    pub fn stamp(&self) -> Option<Stamp> {
+        match *self {
+            Seen::Content(stamp) | Seen::Recent(stamp) => Some(stamp),
+            Seen::Missing | Seen::Folder(_) => None,
+        }
+    }
+
+    /// Whether `stat` shows no change at `path`.
+    pub fn matches(&self, path: &str) -> bool {
+        match (self, std::fs::metadata(path)) {
+            (seen, Err(_)) => *seen == Seen::Missing,
+            (Seen::Folder(inode), Ok(now)) => now.is_dir() && now.ino() == *inode,
+            (seen, Ok(now)) => seen.stamp() == Some(Stamp::of(&now)),
+        }
+    }
+}
+
+impl Trail {
+    /// Whether the answer is certain to be the same now.
+    pub fn holds(&self, environment: &Environment) -> bool {
+        !self.volatile
+            && self.vars.iter().all(|(name, value)| environment.get(name) == *value)
+            && self
+                .paths
+                .iter()
+                .all(|(path, seen)| !matches!(seen, Seen::Recent(_)) && seen.matches(path))
+    }
+
+    /// The first observation of a path stands, since answers were built on it, but a folder's
+    /// listing says more than its presence.
+    pub(super) fn record(&mut self, path: &str, seen: Seen) {
+        match self.paths.get_mut(path) {
+            Some(known @ Seen::Folder(_)) if seen.stamp().is_some() => *known = seen,
+            Some(_) => {}
+            None => drop(self.paths.insert(path.to_owned(), seen)),
+        }
+    }
+
+    pub fn merge(&mut self, other: &Trail) {
+        other.paths.iter().for_each(|(path, seen)| self.record(path, *seen));
+        self.vars.extend(other.vars.clone());
+        self.volatile |= other.volatile;
+    }
+}

@@ -1,0 +1,1 @@
+//! A description of one machine, as a node file holds it.

@@ -1,0 +1,1 @@
+//! Libraries from pkg-config, llvm-config and install prefixes.
