@@ -1,0 +1,1 @@
+"""Building tests on one node and running them on another."""

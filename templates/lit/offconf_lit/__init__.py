@@ -1,0 +1,1 @@
+"""What every lit config that offconf writes relies on."""

@@ -1,0 +1,1 @@
+//! Scripts for other nodes: Slurm jobs and bundles.

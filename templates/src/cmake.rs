@@ -1,0 +1,1 @@
+//! Text for CMake to read.

@@ -1,0 +1,1 @@
+//! pkg-config and CMake package files for an installed project.
