@@ -1,0 +1,193 @@
+//! Replacing a configuration, so that an interruption leaves the old one, the new one, or a
+//! directory that is plainly unfinished.
+//!
+//! Everything is first written to a staging folder, where a full disk does no harm. Then the state
+//! and Ninja's stamp are removed, the files are renamed into place, and those two come back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::sync::Mutex;
+use std::time::SystemTime;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::host::Stamp;
+
+use super::{BuildDir, PRIVATE, Saved, State, saved, state};
+use crate::error::{Error, Result};
+use crate::graph::Content;
+use crate::write::ninja;
+
+const BUFFER: usize = 256 << 10;
+
+pub struct Commit<'a> {
+    dir: &'a BuildDir,
+    staging: Utf8PathBuf,
+    /// By the file system's clock, which on a network is not ours.
+    started: SystemTime,
+    /// For each file, its staged copy, unless the file is already right.
+    files: Mutex<BTreeMap<String, Option<Utf8PathBuf>>>,
+}
+
+impl<'a> Commit<'a> {
+    /// The caller holds the configuration's lock.
+    pub fn begin(dir: &'a BuildDir) -> Result<Commit<'a>> {
+        let staging = dir.private("staging");
+        let _ = fs::remove_dir_all(&staging);
+        let started = fs::create_dir(&staging).and_then(|()| staging.metadata()?.modified());
+        let started = started.map_err(|error| Error::io("create", &staging, error))?;
+        Ok(Commit { dir, staging, started, files: Mutex::default() })
+    }
+
+    /// A folder that is removed with the commit, or by the next one.
+    pub fn scratch(&self) -> &Utf8Path {
+        &self.staging
+    }
+
+    pub fn stream(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        self.stage(name, 0o666, write)
+    }
+
+    pub fn add(&self, name: &str, content: &Content) -> Result<()> {
+        match content {
+            Content::Text(text) => self.stream(name, |out| out.write_all(text.as_bytes())),
+            Content::Bytes(bytes) => self.stream(name, |out| out.write_all(bytes)),
+            Content::Script(text) => self.stage(name, 0o777, |out| out.write_all(text.as_bytes())),
+            Content::Link(target) => {
+                let (staged, path) = (self.staged(name), self.dir.path.join(name));
+                std::os::unix::fs::symlink(target, &staged)
+                    .map_err(|error| Error::io("write", &path, error))?;
+                self.keep(name, path.read_link_utf8().is_ok_and(|now| now == *target));
+                Ok(())
+            }
+        }
+    }
+
+    /// Puts the staged files in place. `saved.made` lists what the configuration before made.
+    pub fn finish(self, mut saved: Saved, mut state: State) -> Result<()> {
+        let root = &self.dir.path;
+        let names: BTreeSet<String> = self.files().keys().cloned().collect();
+        let before = std::mem::replace(&mut saved.made, names.clone());
+        for name in names.difference(&before).filter(|name| !name.starts_with(PRIVATE)) {
+            if self.files()[name].is_some() && root.join(name).symlink_metadata().is_ok() {
+                let error = Error::new(format!(
+                    "{} is in the way, and offconf did not make it",
+                    root.join(name)
+                ));
+                return Err(error.help("move it, or choose another build directory with -B"));
+            }
+        }
+        self.stream(saved::PATH, |out| {
+            serde_json::to_writer_pretty(&mut *out, &saved)?;
+            out.write_all(b"\n")
+        })?;
+
+        let mut files = std::mem::take(&mut *self.files());
+        let stamp = root.join(ninja::STAMP);
+        remove(&root.join(state::PATH))?;
+        // Ninja reloads whenever the stamp changes, so an idle run must leave it alone.
+        if files.values().any(Option::is_some) {
+            remove(&stamp)?;
+        }
+        before.difference(&names).try_for_each(|name| remove(&root.join(name)))?;
+        // The options go first: with them, the next command can finish the job.
+        for (name, staged) in files.remove_entry(saved::PATH).into_iter().chain(files) {
+            let path = root.join(&name);
+            if let Some(staged) = staged {
+                rename(&staged, &path).map_err(|error| Error::io("write", &path, error))?;
+            }
+            let stamp = path.symlink_metadata().ok().filter(|file| file.is_file());
+            state.outputs.insert(name, stamp.as_ref().map(Stamp::of));
+        }
+
+        let staged = self.staged(state::PATH);
+        let written = serde_json::to_vec(&state)
+            .map_err(io::Error::from)
+            .and_then(|bytes| fs::write(&staged, bytes));
+        let path = root.join(state::PATH);
+        written
+            .and_then(|()| fs::rename(&staged, &path))
+            .map_err(|error| Error::io("write", &path, error))?;
+        // Dated from the start, so that Ninja sees an edit made while we ran.
+        match File::create_new(&stamp).and_then(|file| file.set_modified(self.started)) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                Err(Error::io("write", &stamp, error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn stage(
+        &self,
+        name: &str,
+        mode: u32,
+        write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<()> {
+        let (staged, path) = (self.staged(name), self.dir.path.join(name));
+        let file = File::options().write(true).create_new(true).mode(mode).open(&staged);
+        let written = file.and_then(|file| {
+            let mut out = BufWriter::with_capacity(BUFFER, file);
+            write(&mut out)?;
+            out.flush()
+        });
+        written.map_err(|error| Error::io("write", &path, error))?;
+        self.keep(name, same_bytes(&path, &staged).unwrap_or(false));
+        Ok(())
+    }
+
+    fn keep(&self, name: &str, unchanged: bool) {
+        self.files().insert(name.to_owned(), (!unchanged).then(|| self.staged(name)));
+    }
+
+    fn staged(&self, name: &str) -> Utf8PathBuf {
+        self.staging.join(&blake3::hash(name.as_bytes()).to_hex()[..32])
+    }
+
+    fn files(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Option<Utf8PathBuf>>> {
+        self.files.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+}
+
+impl Drop for Commit<'_> {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.staging);
+    }
+}
+
+fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
+    match (fs::rename(from, to), to.parent()) {
+        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(folder).and_then(|()| fs::rename(from, to))
+        }
+        (result, _) => result,
+    }
+}
+
+fn remove(path: &Utf8Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", path, error)),
+        _ => Ok(()),
+    }
+}
+
+fn same_bytes(a: &Utf8Path, b: &Utf8Path) -> io::Result<bool> {
+    if a.symlink_metadata()?.len() != b.metadata()?.len() {
+        return Ok(false);
+    }
+    let open = |path| File::open(path).map(|file| BufReader::with_capacity(BUFFER, file));
+    let (mut a, mut b) = (open(a)?, open(b)?);
+    loop {
+        let (left, right) = (a.fill_buf()?, b.fill_buf()?);
+        let count = left.len().min(right.len());
+        if count == 0 || left[..count] != right[..count] {
+            return Ok(left.is_empty() && right.is_empty());
+        }
+        a.consume(count);
+        b.consume(count);
+    }
+}

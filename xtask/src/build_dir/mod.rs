@@ -1,0 +1,102 @@
+//! A build directory: its lock, its records, and replacing its files safely.
+
+mod commit;
+mod lock;
+mod saved;
+mod state;
+pub mod watch;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+pub use self::commit::Commit;
+pub use self::lock::Lock;
+pub use self::saved::Saved;
+pub use self::state::State;
+use crate::characters::refused_by_ninja;
+use crate::error::{Error, Result};
+
+const PRIVATE: &str = ".offconf";
+
+pub struct BuildDir {
+    /// Absolute, with symlinks resolved.
+    pub path: Utf8PathBuf,
+    /// The outermost folder that this run had to create.
+    created: Option<Utf8PathBuf>,
+}
+
+impl BuildDir {
+    /// A directory that was configured before.
+    pub fn open(path: &Utf8Path) -> Result<BuildDir> {
+        match path.canonicalize_utf8() {
+            Ok(path) if path.join(saved::PATH).exists() => Ok(BuildDir { path, created: None }),
+            _ => Err(Error::new(format!("{path} is not a configured build directory"))
+                .help(format!("run `offconf configure -B {path}`, or name another with -B"))),
+        }
+    }
+
+    /// Takes a directory for `configure`, creating it if need be.
+    pub fn claim(path: &Utf8Path) -> Result<BuildDir> {
+        let given = camino::absolute_utf8(path).map_err(|error| Error::io("find", path, error))?;
+        let private = given.join(PRIVATE);
+        let created = private.ancestors().take_while(|folder| !folder.exists()).last();
+        let created = created.map(Utf8Path::to_owned);
+        if created.is_some() {
+            refuse_foreign(&given)?;
+            std::fs::create_dir_all(&private).map_err(|error| Error::io("create", path, error))?;
+        }
+        let path = given.canonicalize_utf8().map_err(|error| Error::io("open", path, error))?;
+        let dir = BuildDir { path, created };
+        // These two split the lists that the linker and the loader take.
+        let separator = [(':', "a colon (:)"), (',', "a comma (,)")]
+            .into_iter()
+            .find_map(|(character, name)| dir.path.as_str().contains(character).then_some(name));
+        if let Some(name) = refused_by_ninja(dir.path.as_str()).or(separator) {
+            dir.abandon();
+            let error =
+                Error::new(format!("the path of the build directory holds {name}: {}", dir.path));
+            return Err(error.help("build commands cannot carry it; choose another folder with -B"));
+        }
+        Ok(dir)
+    }
+
+    /// Removes the folders that [`BuildDir::claim`] made, if nothing was put in them.
+    pub fn abandon(&self) {
+        let Some(created) = &self.created else { return };
+        let _ = std::fs::remove_file(self.private(lock::CONFIGURE));
+        let _ = std::fs::remove_file(self.private(lock::BUILD));
+        let depth = self.path.components().count() + 2;
+        let outermost = created.canonicalize_utf8().map_or(depth, |path| path.components().count());
+        for folder in self.path.join(PRIVATE).ancestors().take(depth.saturating_sub(outermost)) {
+            let _ = std::fs::remove_dir(folder);
+        }
+    }
+
+    /// A file of offconf's own.
+    pub fn private(&self, name: &str) -> Utf8PathBuf {
+        self.path.join(PRIVATE).join(name)
+    }
+}
+
+fn refuse_foreign(path: &Utf8Path) -> Result<()> {
+    let owners = [
+        ("CMakeCache.txt", "a CMake build directory"),
+        ("meson-private", "a Meson build directory"),
+        ("build.ninja", "another tool's build directory"),
+        (crate::manifest::FILE_NAME, "a source folder"),
+    ];
+    match owners.iter().find(|(marker, _)| path.join(marker).exists()) {
+        Some((marker, owner)) => Err(Error::new(format!("{path} is {owner}: it holds {marker}"))
+            .help("nothing there was touched; choose another folder with -B")),
+        None => Ok(()),
+    }
+}
+
+/// Refuses a stored file that a later release wrote.
+pub fn check_format(path: &Utf8Path, found: u64, known: u32) -> Result<()> {
+    if found <= known.into() {
+        return Ok(());
+    }
+    let message =
+        format!("{path} has format {found}, from a newer offconf; this one reads format {known}");
+    Err(Error::new(message).help("use the newer offconf"))
+}

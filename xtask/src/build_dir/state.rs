@@ -1,0 +1,72 @@
+//! `.offconf/state.json`: all that a finished configuration rests on. It is written last, so a
+//! directory without it is unfinished. It is disposable: damage only costs a reconfigure.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::host::{Environment, Seen, Stamp, Trail};
+use serde::{Deserialize, Serialize};
+
+use super::BuildDir;
+use crate::write::summary::Row;
+
+pub(super) const PATH: &str = ".offconf/state.json";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct State {
+    /// The offconf that wrote it.
+    pub program: (Utf8PathBuf, Option<Stamp>),
+    /// The command line that this is the answer to.
+    pub request: String,
+    pub project: Trail,
+    pub listing: Trail,
+    pub machine: Trail,
+    /// The programs and libraries that build commands use.
+    pub tools: Vec<String>,
+    /// What configure wrote. A symlink has no stamp.
+    pub outputs: BTreeMap<String, Option<Stamp>>,
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+}
+
+impl State {
+    pub fn load(dir: &BuildDir) -> Option<State> {
+        serde_json::from_slice(&std::fs::read(dir.path.join(PATH)).ok()?).ok()
+    }
+
+    /// Whether configuring again is certain to give what is there, listed sources aside.
+    pub fn holds(&self, dir: &BuildDir, program: &Utf8Path, environment: &Environment) -> bool {
+        self.program == (program.to_owned(), Stamp::at(program))
+            && self.project.holds(environment)
+            && self.machine.holds(environment)
+            && self.outputs.iter().all(|(name, stamp)| {
+                let path = dir.path.join(name);
+                if stamp.is_some() { Stamp::at(&path) == *stamp } else { path.is_symlink() }
+            })
+    }
+
+    /// The project's files that have changed, as seen from any node.
+    pub fn changed_in_project(&self) -> Vec<&str> {
+        differing(self.project.paths.iter())
+    }
+
+    /// The files of the configuring host that are different on this node.
+    pub fn different_on_machine(&self) -> Vec<&str> {
+        differing(self.machine.paths.iter())
+    }
+
+    /// The build tools that are missing or different on this node.
+    pub fn different_tools(&self) -> Vec<&str> {
+        differing(self.tools.iter().filter_map(|tool| self.machine.paths.get_key_value(tool)))
+    }
+}
+
+/// Inodes and change times mean nothing across nodes, so only size and modification time count.
+fn differing<'a>(paths: impl Iterator<Item = (&'a String, &'a Seen)>) -> Vec<&'a str> {
+    let same = |path: &str, seen: &Seen| match (seen, Stamp::at(path.into())) {
+        (Seen::Missing, now) => now.is_none(),
+        (Seen::Folder(_), now) => now.is_some(),
+        (seen, now) => seen.stamp().map(|then| then.portable()) == now.map(|now| now.portable()),
+    };
+    paths.filter(|(path, seen)| !same(path, seen)).map(|(path, _)| path.as_str()).collect()
+}

@@ -1,0 +1,1 @@
+//! Tests on other nodes: split runs, bundles and Slurm.

@@ -1,0 +1,1 @@
+//! Reading CMake's own files: scripts and presets.

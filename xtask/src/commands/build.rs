@@ -1,0 +1,73 @@
+//! `offconf build`.
+
+use std::process::ExitCode;
+
+use camino::Utf8PathBuf;
+use offconf_probes::Host;
+use offconf_probes::host::{Environment, attend};
+
+use super::BuildArg;
+use crate::build_dir::{BuildDir, Saved};
+use crate::configure;
+use crate::error::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  offconf build -j 32\n  offconf build core -- -k 0")]
+pub struct Args {
+    #[command(flatten)]
+    build: BuildArg,
+    /// Ninja targets [default: all]
+    targets: Vec<String>,
+    /// How many commands run at once
+    #[arg(short, long)]
+    jobs: Option<u32>,
+    /// Shows each command
+    #[arg(short, long)]
+    verbose: bool,
+    /// Further arguments for Ninja
+    #[arg(last = true)]
+    ninja: Vec<String>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let mut words = args.ninja;
+    words.extend(args.jobs.map(|jobs| format!("-j{jobs}")));
+    words.extend(args.verbose.then(|| "-v".to_owned()));
+    words.extend(args.targets);
+    build(&args.build.open()?, &words).map(|()| ExitCode::SUCCESS)
+}
+
+/// Brings the configuration up to date and runs Ninja with these arguments.
+pub fn build(dir: &BuildDir, args: &[String]) -> Result<()> {
+    // `check` and `install` call back into offconf, which takes the lock itself.
+    let calls_back =
+        args.iter().any(|arg| arg == "install" || arg == "check" || arg.starts_with("check-"));
+    let _lock = (!calls_back).then(|| dir.lock_outputs()).transpose()?;
+    configure::require_same_tools(dir)?;
+    configure::refresh(dir)?;
+    let ninja = ninja(dir)?;
+    let job =
+        duct::cmd(ninja.as_std_path(), args).dir(&dir.path).full_env(Environment::current().iter());
+    match attend(&job).map_err(|error| Error::io("run", &ninja, error))? {
+        0 => Ok(()),
+        _ => Err(Error::new("the build failed")),
+    }
+}
+
+/// The chosen Ninja, or else the one on PATH now or at configure time.
+pub fn ninja(dir: &BuildDir) -> Result<Utf8PathBuf> {
+    let saved = Saved::load(dir)?;
+    let chosen = saved.as_ref().and_then(|saved| saved.choices.values.get("ninja"));
+    let names = match chosen.filter(|name| !name.is_empty()) {
+        Some(name) => vec![name.as_str()],
+        None => vec!["ninja", "ninja-build"],
+    };
+    let mut hosts = [Environment::current()]
+        .into_iter()
+        .chain(saved.iter().map(Saved::environment))
+        .map(Host::new);
+    hosts.find_map(|host| names.iter().find_map(|name| host.which(name))).ok_or_else(|| {
+        Error::new(format!("`{}` was not found", names[0]))
+            .help("install Ninja 1.10 or later, or configure with -Dninja=PROGRAM")
+    })
+}

@@ -1,0 +1,12 @@
+//! `offconf bundle`.
+
+use std::process::ExitCode;
+
+use crate::error::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Result<ExitCode> {
+    Err(Error::new("`bundle` is not built yet"))
+}

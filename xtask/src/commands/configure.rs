@@ -1,0 +1,23 @@
+//! `offconf configure`, and the form of it that Ninja runs.
+
+use std::process::ExitCode;
+
+use crate::build_dir::BuildDir;
+use crate::configure;
+use crate::error::Result;
+use crate::options::Request;
+use crate::write::summary;
+
+pub fn run(request: &Request) -> Result<ExitCode> {
+    let report = configure::configure(request)?;
+    let code = super::print(&summary::table(&report.rows));
+    report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    report.changes.iter().for_each(|change| eprintln!("changed: {change}"));
+    eprintln!("Configured {}", report.build);
+    code
+}
+
+pub fn regenerate() -> Result<ExitCode> {
+    configure::refresh(&BuildDir::open(".".as_ref())?)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,34 @@
+//! `offconf init`.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::ExitCode;
+
+use camino::Utf8PathBuf;
+use offconf_templates::starter;
+
+use crate::error::{Error, Result};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  offconf init demo && cd demo && offconf configure")]
+pub struct Args {
+    /// The folder to create, or an existing one that has none of the starter's files
+    #[arg(value_name = "DIR")]
+    folder: Utf8PathBuf,
+}
+
+pub fn run(Args { folder }: Args) -> Result<ExitCode> {
+    let mut paths = starter::files().map(|(name, _)| folder.join(name));
+    if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
+        return Err(Error::new(format!("{taken} already exists"))
+            .help("nothing was written; name another folder"));
+    }
+    for (name, bytes) in starter::files() {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&folder))
+            .and_then(|()| File::create_new(&path)?.write_all(bytes))
+            .map_err(|error| Error::io("write", &path, error))?;
+    }
+    eprintln!("Created {folder}. Next, in that folder: offconf configure");
+    Ok(ExitCode::SUCCESS)
+}

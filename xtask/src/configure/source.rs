@@ -1,0 +1,73 @@
+//! Which project a `configure` command means.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use toml::de::DeTable;
+
+use crate::build_dir::{BuildDir, Saved};
+use crate::characters::refused_by_ninja;
+use crate::error::{Error, Result};
+use crate::manifest::FILE_NAME;
+use crate::options::{Request, Source};
+
+/// The one named; else the current folder; else the one the build directory already belongs to;
+/// else the default of the Cargo workspace around the current folder.
+pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Result<Source> {
+    let before = saved.map(|saved| saved.source_for(&dir.path));
+    let project = |folder: &Utf8Path| resolve(folder, false);
+    let source = match (&request.suite, &request.source, &before) {
+        (Some(folder), ..) => resolve(folder, true)?,
+        (_, Some(folder), _) => project(folder)?,
+        _ if Utf8Path::new(FILE_NAME).exists() => project(".".as_ref())?,
+        (.., Some(before)) => resolve(&before.folder, before.bare_suite)?,
+        _ => project(&workspace_default().unwrap_or_else(|| ".".into()))?,
+    };
+    if is_ours(&source, dir) {
+        let error = Error::new(format!(
+            "the sources in {} would be overwritten by the build",
+            source.folder
+        ));
+        return Err(error.help("choose another build directory with -B"));
+    }
+    match before {
+        Some(before) if before != source && before.folder.exists() && !request.fresh => {
+            let message =
+                format!("{} was configured for {}, not {}", dir.path, before.folder, source.folder);
+            Err(Error::new(message).help("choose another build directory with -B, or add --fresh"))
+        }
+        _ => Ok(source),
+    }
+}
+
+/// Whether the source folder is the build directory, or one of the folders that builds fill.
+fn is_ours(source: &Source, dir: &BuildDir) -> bool {
+    ["", "bin", "lib", "obj"].iter().any(|name| dir.path.join(name) == source.folder)
+}
+
+fn resolve(given: &Utf8Path, bare_suite: bool) -> Result<Source> {
+    let folder = given
+        .canonicalize_utf8()
+        .map_err(|error| Error::io("open the source folder", given, error))?;
+    if !bare_suite && !folder.join(FILE_NAME).exists() {
+        return Err(Error::new(format!("there is no {FILE_NAME} in {folder}"))
+            .help("`offconf init DIR` starts a project, and `offconf import -S DIR` converts one from CMake")
+            .help("`offconf configure --suite DIR` tests a folder of lit tests with no manifest"));
+    }
+    if let Some(name) = refused_by_ninja(folder.as_str()) {
+        let error = Error::new(format!("the path of the source folder holds {name}: {folder}"));
+        return Err(error.help("Ninja cannot carry that character; rename or move the folder"));
+    }
+    Ok(Source { folder, bare_suite })
+}
+
+/// `source` under `[workspace.metadata.offconf]` in a Cargo.toml at or above the current folder.
+fn workspace_default() -> Option<Utf8PathBuf> {
+    Utf8Path::new(".").canonicalize_utf8().ok()?.ancestors().find_map(|folder| {
+        let text = std::fs::read_to_string(folder.join("Cargo.toml")).ok()?;
+        let document = DeTable::parse(&text).ok()?;
+        let workspace = document.get_ref().get("workspace")?;
+        let source = ["metadata", "offconf", "source"]
+            .iter()
+            .try_fold(workspace, |at, key| at.get_ref().get(*key))?;
+        Some(folder.join(source.get_ref().as_str()?))
+    })
+}

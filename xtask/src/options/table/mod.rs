@@ -1,0 +1,83 @@
+//! The table of built-in options. It serves `-D`, `options` and the reference.
+
+mod build;
+mod cluster;
+mod gpu;
+mod install;
+mod tests;
+mod toolchain;
+
+use std::collections::BTreeMap;
+
+use crate::manifest::Manifest;
+
+pub const SECTIONS: &[(&str, &[Spec])] = &[
+    ("Plugins and devices", gpu::OPTIONS),
+    ("Compilers and target", toolchain::OPTIONS),
+    ("Building", build::OPTIONS),
+    ("Testing", tests::OPTIONS),
+    ("Clusters", cluster::OPTIONS),
+    ("Installing", install::OPTIONS),
+];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Spec {
+    /// A name that ends in `.NAME` stands for one option for each plugin.
+    pub name: &'static str,
+    pub kind: Kind,
+    pub default: &'static str,
+    pub help: &'static str,
+    /// CMake's names for it.
+    pub aliases: &'static [&'static str],
+    /// The environment variable that gives the value when the user chose none.
+    pub variable: Option<&'static str>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Kind {
+    /// `on` or `off`.
+    Bool,
+    /// `auto`, `on` or `off`.
+    Switch,
+    Choice(&'static [&'static str]),
+    Text,
+    Number,
+    /// Items split by `;`.
+    List,
+    /// Shell words.
+    Flags,
+    /// A name on PATH, or a path.
+    Program,
+    Path,
+    Paths,
+}
+
+impl Spec {
+    pub const fn new(
+        name: &'static str,
+        kind: Kind,
+        default: &'static str,
+        help: &'static str,
+    ) -> Spec {
+        Spec { name, kind, default, help, aliases: &[], variable: None }
+    }
+
+    pub const fn aliases(self, aliases: &'static [&'static str]) -> Spec {
+        Spec { aliases, ..self }
+    }
+
+    pub const fn variable(self, variable: &'static str) -> Spec {
+        Spec { variable: Some(variable), ..self }
+    }
+}
+
+/// Every option that this project has, by name.
+pub fn instances(manifest: &Manifest) -> BTreeMap<String, Spec> {
+    let plugins = manifest.plugins();
+    let names = |spec: &Spec| match spec.name.strip_suffix("NAME") {
+        Some(family) => plugins.iter().map(|(name, ..)| format!("{family}{name}")).collect(),
+        None => vec![spec.name.to_owned()],
+    };
+    let specs = SECTIONS.iter().flat_map(|(_, specs)| *specs);
+    specs.flat_map(|spec| names(spec).into_iter().map(|name| (name, *spec))).collect()
+}

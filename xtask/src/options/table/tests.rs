@@ -1,0 +1,5 @@
+//! Options for test suites.
+
+use super::Spec;
+
+pub const OPTIONS: &[Spec] = &[];

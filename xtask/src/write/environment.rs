@@ -1,0 +1,45 @@
+//! The script that every build command starts with.
+
+use std::fmt::Write;
+
+use offconf_probes::host::{TOOL_VARIABLES, Trail};
+
+use super::shell::quote;
+use crate::plan::Plan;
+
+pub const PATH: &str = ".offconf/env.sh";
+
+/// Restores the variables that the tools had at configure time, so any shell builds alike. On
+/// another node it first checks that the tools are the same ones.
+pub fn script(plan: &Plan, machine: &Trail, host_name: &str) -> String {
+    let mut text = String::from("# Written by offconf. Every build command starts here.\n");
+    for name in TOOL_VARIABLES {
+        let _ = match machine.vars.get(*name) {
+            Some(Some(value)) => writeln!(text, "export {name}={}", quote(value)),
+            _ => writeln!(text, "unset {name}"),
+        };
+    }
+    let _ = write!(
+        text,
+        r#"offconf_host={}
+offconf_same() {{
+  [ "$(stat -L -c '%s %Y' "$1" 2>/dev/null)" = "$2" ] && return
+  echo "error: $1 is missing here, or differs from the one on $offconf_host, where this build was configured" >&2
+  echo "help: build there, or run \`offconf configure\` here" >&2
+  exit 1
+}}
+read -r offconf_here </proc/sys/kernel/hostname || offconf_here=$(uname -n)
+if [ "$offconf_here" != "$offconf_host" ]; then
+  :
+"#,
+        quote(host_name)
+    );
+    for tool in plan.graph.tools() {
+        if let Some((size, time)) =
+            machine.paths.get(tool).and_then(|seen| Some(seen.stamp()?.portable()))
+        {
+            let _ = writeln!(text, "  offconf_same {} '{size} {time}'", quote(tool));
+        }
+    }
+    text + "fi\n"
+}

@@ -1,0 +1,219 @@
+//! `build.ninja`, and the two small files that go with it.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use std::io::{self, Write};
+
+use camino::Utf8PathBuf;
+use offconf_probes::host::Trail;
+
+use super::{environment, shell};
+use crate::graph::{Compiles, Job, Step};
+use crate::plan::Plan;
+
+/// Stands in for `build.ninja` as the output of regenerating, since Ninja deletes the output of an
+/// interrupted command.
+pub const STAMP: &str = ".offconf/stamp";
+pub const WATCHED: &str = ".offconf/watched.d";
+/// What the jobs depend on, on the configuring host and elsewhere.
+pub const NEEDS_HERE: &str = ".offconf/here.dd";
+pub const NEEDS_AWAY: &str = ".offconf/away.dd";
+
+/// Longer input lists go in a response file. Linux allows one argument of `sh -c` 128 KiB.
+const LONGEST_INPUT_LIST: usize = 32 << 10;
+
+pub struct Setting<'a> {
+    pub program: &'a str,
+    pub host_name: &'a str,
+    pub machine: &'a Trail,
+}
+
+struct Writer<'a, W> {
+    out: &'a mut W,
+    setting: &'a Setting<'a>,
+    stamps: HashMap<&'a [String], String>,
+}
+
+pub fn write<'a>(plan: &'a Plan, setting: &'a Setting, out: &'a mut impl Write) -> io::Result<()> {
+    let mut writer = Writer { out, setting, stamps: HashMap::new() };
+    let graph = &plan.graph;
+    writer.preamble()?;
+    for (number, group) in graph.compiles.iter().enumerate() {
+        writer.compiles(number, group)?;
+    }
+    for (number, step) in graph.steps.iter().enumerate() {
+        writer.step(number, step)?;
+    }
+    for (name, outputs) in &graph.aliases {
+        writer.edge(std::slice::from_ref(name), "phony", [outputs, &[], &[]])?;
+    }
+    writer.edge(&["all".to_owned()], "phony", [&graph.defaults, &[], &[]])?;
+    graph.jobs.iter().try_for_each(|job| writer.job(job))?;
+    writer.out.write_all(b"default all\n")
+}
+
+impl<'a, W: Write> Writer<'a, W> {
+    fn preamble(&mut self) -> io::Result<()> {
+        let [program, host] =
+            [self.setting.program, self.setting.host_name].map(|word| words(&[word]));
+        let script = environment::PATH;
+        write!(
+            self.out,
+            r#"# Written by offconf. Edit offload.toml instead.
+ninja_required_version = 1.10
+offconf = {program}
+start = . {script} &&
+
+rule regenerate
+  command = $offconf regenerate
+  description = Checking the configuration
+  depfile = {WATCHED}
+  generator = 1
+  restat = 1
+  pool = console
+build {STAMP}: regenerate
+build build.ninja: phony {STAMP}
+
+rule locate
+  command = if [ "$$(uname -n)" = {host} ]; then cp {NEEDS_HERE} $out.$$$$; else cp {NEEDS_AWAY} $out.$$$$; fi && mv $out.$$$$ $out
+  description = Checking which node this is
+build .offconf/always: phony
+build .offconf/needs.dd: locate | .offconf/always
+
+rule job
+  command = $offconf $args
+  description = Running $out
+  pool = console
+
+rule clean
+  command = ninja -t clean
+  description = Cleaning
+build clean: clean
+"#
+        )
+    }
+
+    fn compiles(&mut self, number: usize, group: &'a Compiles) -> io::Result<()> {
+        let rule = format!("c{number}");
+        let stamp = self.stamp(&group.tools);
+        write!(
+            self.out,
+            "\nrule {rule}\n  command = $start {} -MD -MF $out.d -c $in -o $out{stamp}\n  \
+             description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n",
+            words(&group.command)
+        )?;
+        for source in &group.sources {
+            self.edge(
+                &[group.object(source)],
+                &rule,
+                [&[group.source(source).concat()], &[], &group.after],
+            )?;
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, number: usize, step: &'a Step) -> io::Result<()> {
+        let response =
+            step.inputs.iter().map(|input| input.len() + 1).sum::<usize>() > LONGEST_INPUT_LIST;
+        let response_file = format!(".offconf/{number}.rsp");
+        let inputs = if response { &format!("@{response_file}") } else { "$in" };
+        let commands = step.commands.iter().map(|command| {
+            let mut line = match command.inputs_at.map(|at| command.args.split_at(at)) {
+                Some((before, after)) => format!("{} {inputs} {}", words(before), words(after)),
+                None => words(&command.args),
+            };
+            line.extend(command.stdout.iter().map(|file| format!(" >{}", words(&[file]))));
+            line
+        });
+        let command = commands.collect::<Vec<_>>().join(" && ");
+        let (rule, stamp) = (format!("s{number}"), self.stamp(&step.tools));
+        // With `restat`, a generator that leaves its output alone rebuilds nothing.
+        write!(
+            self.out,
+            "\nrule {rule}\n  command = $start {command}{stamp}\n  description = {} $out\n  restat = 1\n",
+            step.action
+        )?;
+        if response {
+            write!(self.out, "  rspfile = {response_file}\n  rspfile_content = $in\n")?;
+        }
+        if let Some(depfile) = &step.depfile {
+            writeln!(self.out, "  depfile = {}\n  deps = gcc", path(depfile))?;
+        }
+        self.edge(&step.outputs, &rule, [&step.inputs, &step.depends, &[]])
+    }
+
+    fn job(&mut self, job: &Job) -> io::Result<()> {
+        let (needs, dyndep) = match job.runs_anywhere {
+            true => ("| .offconf/always || .offconf/needs.dd", "  dyndep = .offconf/needs.dd\n"),
+            false => ("| .offconf/always all", ""),
+        };
+        write!(
+            self.out,
+            "build {}: job {needs}\n  args = {}\n{dyndep}",
+            path(&job.name),
+            words(&job.args)
+        )
+    }
+
+    /// `inputs` holds the explicit, implicit and order-only ones.
+    fn edge(&mut self, outputs: &[String], rule: &str, inputs: [&[String]; 3]) -> io::Result<()> {
+        self.out.write_all(b"build")?;
+        self.paths(outputs)?;
+        self.out.write_all(b": ")?;
+        self.out.write_all(rule.as_bytes())?;
+        for (mark, paths) in
+            ["", " |", " ||"].iter().zip(inputs).filter(|(_, paths)| !paths.is_empty())
+        {
+            self.out.write_all(mark.as_bytes())?;
+            self.paths(paths)?;
+        }
+        self.out.write_all(b"\n")
+    }
+
+    fn paths(&mut self, paths: &[String]) -> io::Result<()> {
+        paths.iter().try_for_each(|one| {
+            self.out.write_all(b" ")?;
+            self.out.write_all(path(one).as_bytes())
+        })
+    }
+
+    /// A shell comment that changes whenever one of the tools does, which makes Ninja run the
+    /// command again.
+    fn stamp(&mut self, tools: &'a [String]) -> String {
+        let seen = &self.setting.machine.paths;
+        let digest = || {
+            let stamps: Vec<_> = tools.iter().map(|tool| seen.get(tool)?.stamp()).collect();
+            let digest = blake3::hash(&serde_json::to_vec(&stamps).unwrap_or_default());
+            format!(" # {}", &digest.to_hex()[..12])
+        };
+        self.stamps.entry(tools).or_insert_with(digest).clone()
+    }
+}
+
+/// A dyndep file that gives each job that runs anywhere these further inputs.
+pub fn needs(plan: &Plan, inputs: &str) -> String {
+    let jobs = plan.graph.jobs.iter().filter(|job| job.runs_anywhere);
+    let lines = jobs.map(|job| format!("build {}: dyndep{inputs}\n", path(&job.name)));
+    lines.fold("ninja_dyndep_version = 1\n".to_owned(), |text, line| text + &line)
+}
+
+/// The depfile of the files that the configuration rests on. Unlike an input, one that vanishes
+/// leads to regenerating and not to an error.
+pub fn watched(paths: &BTreeSet<Utf8PathBuf>) -> String {
+    let escape = |path: &str| path.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
+    paths.iter().fold(format!("{STAMP}:"), |text, path| text + " \\\n  " + &escape(path.as_str()))
+        + "\n"
+}
+
+/// Quotes for the shell, then for Ninja.
+fn words(args: &[impl AsRef<str>]) -> String {
+    let line = shell::join(args);
+    if line.contains('$') { line.replace('$', "$$") } else { line }
+}
+
+fn path(path: &str) -> Cow<'_, str> {
+    if !path.bytes().any(|byte| matches!(byte, b'$' | b' ' | b':')) {
+        return Cow::Borrowed(path);
+    }
+    Cow::Owned(path.replace('$', "$$").replace(' ', "$ ").replace(':', "$:"))
+}
