@@ -71,6 +71,11 @@ impl Options {
         self.list(name).into_iter().map(|path| Candidate::new(path, format!("-D{name}"))).collect()
     }
 
+    /// Whether the user set it, as opposed to a variable or the default.
+    pub fn is_chosen(&self, name: &str) -> bool {
+        self.origin(name).starts_with('-')
+    }
+
     /// Where the value came from, for a message.
     pub fn origin(&self, name: &str) -> &str {
         self.0.get(name).map_or("default", |setting| &setting.origin)

@@ -22,15 +22,16 @@ pub const SECTIONS: &[(&str, &[Spec])] = &[
 
 #[derive(Debug, Clone, Copy)]
 pub struct Spec {
-    /// A name that ends in `.NAME` stands for one option for each plugin.
+    /// A name that holds `NAME` stands for one option for each of `members`.
     pub name: &'static str,
     pub kind: Kind,
     pub default: &'static str,
     pub help: &'static str,
-    /// CMake's names for it.
+    /// CMake's names for it. `<NAME>` stands for the member.
     pub aliases: &'static [&'static str],
     /// The environment variable that gives the value when the user chose none.
     pub variable: Option<&'static str>,
+    members: fn(&Manifest) -> Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,9 +42,16 @@ pub enum Kind {
     Switch,
     Choice(&'static [&'static str]),
     Text,
+    /// Greater than zero.
     Number,
+    /// A whole number, zero or more.
+    Count,
     /// Items split by `;`.
     List,
+    /// Items split by `;`, comma or space. Read them as a list.
+    Names,
+    /// A program with arguments, as shell words or a `;` list. Read it as words.
+    Command,
     /// Shell words.
     Flags,
     /// A name on PATH, or a path.
@@ -59,7 +67,7 @@ impl Spec {
         default: &'static str,
         help: &'static str,
     ) -> Spec {
-        Spec { name, kind, default, help, aliases: &[], variable: None }
+        Spec { name, kind, default, help, aliases: &[], variable: None, members: plugins }
     }
 
     pub const fn aliases(self, aliases: &'static [&'static str]) -> Spec {
@@ -69,13 +77,23 @@ impl Spec {
     pub const fn variable(self, variable: &'static str) -> Spec {
         Spec { variable: Some(variable), ..self }
     }
+
+    /// Makes `NAME` stand for these, instead of the plugins.
+    pub const fn for_each(self, members: fn(&Manifest) -> Vec<String>) -> Spec {
+        Spec { members, ..self }
+    }
+}
+
+fn plugins(manifest: &Manifest) -> Vec<String> {
+    manifest.plugins().iter().map(|(name, ..)| (*name).to_owned()).collect()
 }
 
 /// Every option that this project has, by name.
 pub fn instances(manifest: &Manifest) -> BTreeMap<String, Spec> {
-    let plugins = manifest.plugins();
     let names = |spec: &Spec| match spec.name.strip_suffix("NAME") {
-        Some(family) => plugins.iter().map(|(name, ..)| format!("{family}{name}")).collect(),
+        Some(family) => {
+            (spec.members)(manifest).iter().map(|name| format!("{family}{name}")).collect()
+        }
         None => vec![spec.name.to_owned()],
     };
     let specs = SECTIONS.iter().flat_map(|(_, specs)| *specs);
