@@ -1,1 +1,0 @@
-//! Tests on other nodes: split runs, bundles and Slurm.
