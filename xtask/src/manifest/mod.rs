@@ -7,8 +7,10 @@ pub mod checks;
 pub mod dependencies;
 pub mod device;
 pub mod install;
+pub mod options;
 pub mod shape;
 pub mod sources;
+pub mod substitute;
 pub mod suites;
 pub mod table;
 pub mod targets;
@@ -34,6 +36,7 @@ const PROJECT: Shape = Shape::Table(&[
 
 pub const ROOT: &[Key] = &[
     Key::required("project", PROJECT, "What is being built."),
+    Key::new("options", options::SHAPE, "The project's own options."),
     Key::new("checks", checks::SHAPE, "Questions for the compiler."),
     Key::new("dependencies", dependencies::SHAPE, "Libraries and programs from outside."),
     Key::new("libraries", targets::LIBRARIES, "Libraries, built under `<build>/lib`."),
@@ -51,6 +54,7 @@ pub struct Manifest {
     pub version: Option<String>,
     /// The top source folder.
     pub folder: Utf8PathBuf,
+    pub options: Vec<options::ProjectOption>,
     pub checks: checks::Checks,
     pub dependencies: dependencies::Dependencies,
     pub targets: Vec<targets::Target>,
@@ -81,6 +85,7 @@ pub fn load(project: &Host, listing: &Host, folder: &Utf8Path) -> Result<Manifes
         manifest.name = table.text("name").map(|name| name.value).unwrap_or_default();
         manifest.version = table.text("version").map(|version| version.value);
     }
+    manifest.options = options::read(&root, &mut reader.problems);
     manifest.checks.read(&root, &mut reader);
     manifest.dependencies.read(&root, &mut reader);
     manifest.targets.extend(targets::read(&root, &mut reader));
