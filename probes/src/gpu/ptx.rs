@@ -5,8 +5,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Version;
-
 /// PTX 8.4 is `Ptx(84)`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -24,16 +22,18 @@ impl Ptx {
     }
 }
 
+/// Takes `8.4`, and LLVM's `84`, `ptx84` and `+ptx84`.
 impl FromStr for Ptx {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Ptx, String> {
-        match Version::leading(text) {
-            Some(version) if version.major() < 100 && version.minor() < 10 => {
-                Ok(Ptx((version.major() * 10 + version.minor()) as u32))
-            }
-            _ => Err(format!("`{text}` is not a PTX version such as 8.4")),
-        }
+        let name = text.trim().trim_start_matches('+').trim_start_matches("ptx");
+        let digits = match name.split_once('.') {
+            Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}"),
+            _ => name.to_owned(),
+        };
+        let number = digits.parse().ok().filter(|number| (10..1000).contains(number));
+        number.map(Ptx).ok_or_else(|| format!("`{text}` is not a PTX version such as 8.4"))
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod cuda;
+mod opencl;
 
 use offconf_probes::gpu::Vendor;
 
@@ -27,10 +28,10 @@ pub const HOST: Backend = Backend {
     default_archs: &[],
 };
 
-pub const ALL: &[&Backend] = &[&HOST, &cuda::BACKEND, &amdgpu::BACKEND];
+pub const ALL: &[&Backend] = &[&HOST, &cuda::BACKEND, &amdgpu::BACKEND, &opencl::BACKEND];
 
 /// The names that a manifest may give as `backend`.
-pub const NAMES: &[&str] = &["host", "cuda", "amdgpu"];
+pub const NAMES: &[&str] = &["host", "cuda", "amdgpu", "opencl"];
 
 pub fn named(name: &str) -> Option<&'static Backend> {
     ALL.iter().copied().find(|backend| backend.name == name)

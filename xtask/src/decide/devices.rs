@@ -20,6 +20,14 @@ pub struct Device {
     pub ptx: Option<Ptx>,
     pub lane_mask_bits: u32,
     pub wavefront: u32,
+    /// The width of the mask that clang passes to `__kmpc_syncwarp`.
+    pub syncwarp_mask_bits: u32,
+    pub unified_shared_memory: bool,
+    /// Whether nvcc embeds a cubin for it. CMake's `80-virtual` says no.
+    pub real: bool,
+    /// Whether nvcc embeds PTX for it. CMake's `80-real` says no.
+    #[serde(rename = "virtual")]
+    pub virtual_: bool,
     pub reason: String,
 }
 
@@ -47,6 +55,14 @@ pub fn decide(
             ptx: ptx.filter(|_| arch.vendor() == Vendor::Nvidia),
             lane_mask_bits: arch.lane_mask_bits(),
             wavefront: arch.wavefront(),
+            syncwarp_mask_bits: if clang.version.major() >= 14 {
+                64
+            } else {
+                arch.lane_mask_bits()
+            },
+            unified_shared_memory: arch.has_unified_shared_memory(),
+            real: !name.ends_with("-virtual"),
+            virtual_: !name.ends_with("-real"),
             reason: grounds.options.origin("arch").to_owned(),
             arch,
         };

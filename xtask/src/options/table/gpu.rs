@@ -19,7 +19,15 @@ pub const OPTIONS: &[Spec] = &[
         .aliases(&["LIBOMPTARGET_NVPTX_BC_LINKER"]),
     Spec::new("cuda-root", Kind::Paths, "", "The CUDA toolkit.")
         .aliases(&["CUDAToolkit_ROOT", "CUDA_TOOLKIT_ROOT_DIR"]),
+    Spec::new(
+        "cuda-target",
+        Kind::Choice(&["auto", "sbsa-linux", "aarch64-linux"]),
+        "auto",
+        "Which Arm folder of the CUDA toolkit to use.",
+    ),
     Spec::new("hsa-root", Kind::Paths, "", "The HSA runtime.").aliases(&["hsa-runtime64_ROOT"]),
+    Spec::new("opencl-root", Kind::Paths, "", "The OpenCL headers and loader.")
+        .aliases(&["OpenCL_ROOT"]),
     Spec::new("arch", Kind::List, "", "GPU architectures, `all` or `native`.").aliases(&[
         "LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES",
         "LIBOMPTARGET_DEVICE_ARCHITECTURES",

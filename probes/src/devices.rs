@@ -1,1 +1,0 @@
-//! Asking the drivers which devices this machine has.

@@ -1,0 +1,116 @@
+//! CUDA releases: the PTX, architectures and drivers that go with each.
+
+use super::tables::{CLANG_PICK_LIMITS, CLANG_PICKS, LAST_TOOLKIT, NO_TOOLKIT, RELEASES};
+use super::{Arch, Ptx};
+use crate::Version;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Release {
+    pub(super) cuda: (u64, u64),
+    /// The newest PTX that its ptxas and its driver take.
+    pub ptx: Ptx,
+    /// The driver branch that came with it, such as 550.
+    pub branch: u64,
+    pub(super) cubin_driver: &'static str,
+}
+
+impl Release {
+    pub const OLDEST: Release = RELEASES[0];
+    pub const NEWEST: Release = RELEASES[RELEASES.len() - 1];
+
+    /// Whether the tables hold this very release.
+    pub fn is_known(cuda: &Version) -> bool {
+        Release::of(cuda).cuda == (cuda.major(), cuda.minor())
+    }
+
+    /// The newest known release that is no newer than `cuda`, or else the oldest.
+    pub fn of(cuda: &Version) -> Release {
+        let cuda = (cuda.major(), cuda.minor());
+        RELEASES.iter().copied().rfind(|release| release.cuda <= cuda).unwrap_or(Release::OLDEST)
+    }
+
+    /// The newest known release whose PTX a driver loads.
+    pub fn of_driver(driver: &Version) -> Option<Release> {
+        RELEASES.iter().copied().rfind(|release| release.branch <= driver.major())
+    }
+
+    /// The first release whose driver loads `ptx`.
+    pub fn first_driver(ptx: Ptx) -> Option<Release> {
+        RELEASES.iter().copied().find(|release| release.ptx >= ptx)
+    }
+
+    /// The first toolkit that assembles `ptx`.
+    pub fn first_toolkit(ptx: Ptx) -> Option<Release> {
+        toolkits().find(|release| release.ptx >= ptx)
+    }
+
+    /// The last toolkit that had `arch`, if a later one dropped it.
+    pub fn last_toolkit(arch: &Arch) -> Option<Release> {
+        let number = arch.number()?;
+        let (last, _) = LAST_TOOLKIT.iter().find(|(_, numbers)| numbers.contains(&number))?;
+        toolkits().find(|release| release.cuda == *last)
+    }
+
+    /// The newest toolkit whose cubins load under the driver that came with this release.
+    pub fn newest_compatible(self) -> Release {
+        let compatible = toolkits().rfind(|other| other.cubin_driver().major() <= self.branch);
+        compatible.filter(|other| other.cuda > self.cuda).unwrap_or(self)
+    }
+
+    pub fn version(self) -> Version {
+        Version::new(self.cuda.0, self.cuda.1)
+    }
+
+    /// The oldest driver that loads its cubins. From CUDA 11 on, one serves a whole major release.
+    pub fn cubin_driver(self) -> Version {
+        Version::leading(self.cubin_driver).unwrap_or_else(|| Version::new(self.branch, 0))
+    }
+
+    /// Whether its ptxas makes code for `arch`, as far as the tables know that architecture.
+    pub fn has(self, arch: &Arch) -> bool {
+        arch.min_ptx().is_some_and(|min| min <= self.ptx)
+            && Release::last_toolkit(arch).is_none_or(|last| self.cuda <= last.cuda)
+    }
+
+    /// The PTX that a clang's driver picks for this release, if its back end reaches that far.
+    pub fn clang_pick(self, clang: &Version) -> Ptx {
+        let lower = CLANG_PICKS.iter().find(|(cuda, _)| *cuda == self.cuda).map(|(_, ptx)| *ptx);
+        let limit = CLANG_PICK_LIMITS.iter().find(|(major, _)| *major == clang.major());
+        lower.into_iter().chain(limit.map(|(_, ptx)| *ptx)).fold(self.ptx, Ptx::min)
+    }
+}
+
+fn toolkits() -> impl DoubleEndedIterator<Item = Release> {
+    RELEASES.iter().copied().filter(|release| !NO_TOOLKIT.contains(&release.cuda))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn version(text: &str) -> Version {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn ptx_is_looked_up_and_not_computed() {
+        let ptx = |cuda| Release::of(&version(cuda)).ptx.to_string();
+        assert_eq!(["12.5", "12.6.85", "12.8", "12.10"].map(ptx), ["8.5", "8.5", "8.7", "8.8"]);
+        assert_eq!(Release::of(&version("99.0")), Release::NEWEST);
+        assert!(!Release::is_known(&version("12.10")));
+    }
+
+    #[test]
+    fn a_driver_between_branches_counts_as_the_older() {
+        let ptx = |driver| Release::of_driver(&version(driver)).map(|release| release.ptx.0);
+        assert_eq!(
+            ["450.80.02", "460", "580.178.04", "12.4"].map(ptx),
+            [Some(70), Some(72), Some(90), None]
+        );
+    }
+
+    #[test]
+    fn a_driver_only_release_is_never_offered_as_a_toolkit() {
+        assert_eq!(Release::first_toolkit(Ptx(86)).unwrap().version(), version("12.8"));
+    }
+}
