@@ -35,3 +35,8 @@ pub fn refused_by_ninja(path: &str) -> Option<&'static str> {
     let byte = path.bytes().find(|byte| IS_REFUSED[*byte as usize])?;
     REFUSED.iter().find(|(refused, _)| *refused == byte).map(|(_, name)| *name)
 }
+
+/// Whether some byte passes `test`. It never stops early, which lets the compiler test many at once.
+pub fn has_byte(text: &str, test: impl Fn(u8) -> bool) -> bool {
+    text.bytes().fold(false, |found, byte| found | test(byte))
+}

@@ -1,6 +1,7 @@
 //! Errors for people: what is wrong, where, and what to try.
 
-use std::io::IsTerminal;
+use std::collections::HashSet;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
@@ -25,6 +26,11 @@ struct Problem {
 
 /// After this many, more problems only bury the first.
 const MOST_SHOWN: usize = 40;
+
+/// Prints a line on stderr. Unlike `eprintln!`, it does not panic on a full disk or a closed pipe.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+}
 
 impl Error {
     pub fn new(message: impl Into<String>) -> Error {
@@ -74,6 +80,15 @@ impl Error {
         self.usage |= other.usage;
     }
 
+    /// Drops the problems whose place `keep` refuses.
+    pub fn retain(&mut self, keep: impl Fn(Option<&Place>) -> bool) {
+        self.problems.retain(|problem| keep(problem.place.as_ref()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.problems.is_empty()
+    }
+
     /// The value, or `None` with its error collected.
     pub fn keep<T>(&mut self, result: Result<T>) -> Option<T> {
         result.map_err(|error| self.add(error)).ok()
@@ -81,21 +96,26 @@ impl Error {
 
     /// `value`, unless a problem was collected.
     pub fn or<T>(self, value: T) -> Result<T> {
-        if self.problems.is_empty() { Ok(value) } else { Err(self) }
+        if self.is_empty() { Ok(value) } else { Err(self) }
     }
 
     pub fn report(&self) -> ExitCode {
         let colour = std::io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        eprintln!("{}", self.render(if colour { Renderer::styled() } else { Renderer::plain() }));
+        say(self.render(if colour { Renderer::styled() } else { Renderer::plain() }));
         ExitCode::from(if self.usage { 2 } else { 1 })
     }
 
     fn render(&self, renderer: Renderer) -> String {
-        let shown = self.problems.iter().take(MOST_SHOWN);
+        let mut seen = HashSet::new();
+        let mut distinct = self.problems.iter().filter(|problem| {
+            let place = problem.place.as_ref().map(|place| (&place.file.path, place.span()));
+            seen.insert((&problem.message, place))
+        });
+        let shown = distinct.by_ref().take(MOST_SHOWN);
         let mut texts: Vec<_> = shown.map(|problem| renderer.render(&[problem.group()])).collect();
-        if self.problems.len() > MOST_SHOWN {
-            texts.push(format!("and {} more problems", self.problems.len() - MOST_SHOWN));
+        if let more @ 1.. = distinct.count() {
+            texts.push(format!("and {more} more problems"));
         }
         texts.join("\n\n")
     }

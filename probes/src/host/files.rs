@@ -14,12 +14,24 @@ pub const MAX_FILE_BYTES: u64 = 32 << 20;
 impl Host {
     /// Follows symlinks. A path that cannot be reached counts as missing.
     pub fn metadata(&self, path: &Utf8Path) -> Option<Metadata> {
-        let metadata = path.metadata().ok();
-        let seen = match &metadata {
-            None => Seen::Missing,
-            Some(folder) if folder.is_dir() => Seen::Folder(folder.ino()),
-            Some(file) => Seen::content(file),
-        };
+        self.observe(path, false)
+    }
+
+    /// Records a folder as if it had been listed, so that any entry coming or going is noticed.
+    /// Says whether it exists.
+    pub fn stamp_folder(&self, folder: &Utf8Path) -> bool {
+        self.observe(folder, true).is_some()
+    }
+
+    /// Where a symlink points. Repointing it is noticed even if it dangles on this machine.
+    pub fn read_link(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
+        let target = path.read_link_utf8().ok()?;
+        self.stamp_folder(path.parent()?);
+        Some(target)
+    }
+
+    fn observe(&self, path: &Utf8Path, listed: bool) -> Option<Metadata> {
+        let (seen, metadata) = Seen::observe(path, listed);
         lock(&self.trail).record(path.as_str(), seen);
         metadata
     }
@@ -74,9 +86,7 @@ impl Host {
 
     /// The names in a folder, sorted, each with its own type: symlinks are not followed.
     pub fn entries(&self, folder: &Utf8Path) -> Vec<(String, std::fs::FileType)> {
-        let seen = folder.metadata().map_or(Seen::Missing, |metadata| Seen::content(&metadata));
-        lock(&self.trail).record(folder.as_str(), seen);
-        if seen == Seen::Missing {
+        if !self.stamp_folder(folder) {
             return Vec::new();
         }
         let entries = folder.read_dir().into_iter().flatten().flatten();

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use camino::Utf8Path;
+use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use super::Environment;
@@ -22,6 +23,8 @@ pub struct Trail {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Seen {
     Missing,
+    /// Something of the kernel's, whose times and inode say nothing.
+    Present,
     /// A folder whose entries did not matter, by inode.
     Folder(u64),
     /// A file, or a folder that was listed.
@@ -36,6 +39,8 @@ pub enum Seen {
 pub struct Stamp(u64, i64, i64, u64);
 
 const SECOND: i64 = 1_000_000_000;
+/// The longest tick of the kernel's coarse clock.
+const TICK: i64 = SECOND / 100;
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Stamp {
@@ -57,24 +62,47 @@ impl Stamp {
         (self.0, self.1.div_euclid(SECOND))
     }
 
+    fn has_whole_seconds(&self) -> bool {
+        self.2 % SECOND == 0
+    }
+
+    /// Whether a write made now could get the same change time. Local file systems tick with the
+    /// kernel's coarse clock, and some network ones keep whole seconds.
     fn is_recent(&self) -> bool {
-        // Some network file systems keep whole seconds; local ones tick with the kernel.
-        let tick = if self.2 % SECOND == 0 { 2 * SECOND } else { SECOND / 100 };
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
-        (now as i64 - self.2).abs() < tick
+        let now = clock_gettime(ClockId::RealtimeCoarse);
+        let age = (now.tv_sec * SECOND + now.tv_nsec).saturating_sub(self.2);
+        let unsafe_ages =
+            if self.has_whole_seconds() { -2 * SECOND..=2 * SECOND } else { -TICK..=0 };
+        unsafe_ages.contains(&age)
     }
 }
 
 impl Seen {
-    pub(super) fn content(metadata: &Metadata) -> Seen {
-        let stamp = Stamp::of(metadata);
-        if stamp.is_recent() { Seen::Recent(stamp) } else { Seen::Content(stamp) }
+    /// Looks at a path. `listed` says that a folder's entries matter.
+    pub(super) fn observe(path: &Utf8Path, listed: bool) -> (Seen, Option<Metadata>) {
+        // Waiting out the tick of something just written costs less than distrusting it next time.
+        for waits_left in (0..12).rev() {
+            let Ok(metadata) = path.metadata() else { break };
+            let stamp = Stamp::of(&metadata);
+            let seen = match stamp.is_recent() {
+                _ if is_kernels(path, &metadata) => Seen::Present,
+                _ if metadata.is_dir() && !listed => Seen::Folder(metadata.ino()),
+                false => Seen::Content(stamp),
+                true if waits_left == 0 || stamp.has_whole_seconds() => Seen::Recent(stamp),
+                true => {
+                    std::thread::sleep(Duration::from_millis(1));
+                    continue;
+                }
+            };
+            return (seen, Some(metadata));
+        }
+        (Seen::Missing, None)
     }
 
     pub fn stamp(&self) -> Option<Stamp> {
         match *self {
             Seen::Content(stamp) | Seen::Recent(stamp) => Some(stamp),
-            Seen::Missing | Seen::Folder(_) => None,
+            Seen::Missing | Seen::Present | Seen::Folder(_) => None,
         }
     }
 
@@ -82,10 +110,18 @@ impl Seen {
     pub fn matches(&self, path: &str) -> bool {
         match (self, std::fs::metadata(path)) {
             (seen, Err(_)) => *seen == Seen::Missing,
+            (Seen::Present, Ok(_)) => true,
             (Seen::Folder(inode), Ok(now)) => now.is_dir() && now.ino() == *inode,
             (seen, Ok(now)) => seen.stamp() == Some(Stamp::of(&now)),
         }
     }
+}
+
+fn is_kernels(path: &Utf8Path, metadata: &Metadata) -> bool {
+    let path = path.as_str();
+    path.starts_with("/proc/")
+        || path.starts_with("/sys/")
+        || !(metadata.is_file() || metadata.is_dir())
 }
 
 impl Trail {

@@ -74,12 +74,8 @@ impl<'a> Commit<'a> {
         let names: BTreeSet<String> = self.files().keys().cloned().collect();
         let before = std::mem::replace(&mut saved.made, names.clone());
         for name in names.difference(&before).filter(|name| !name.starts_with(PRIVATE)) {
-            if self.files()[name].is_some() && root.join(name).symlink_metadata().is_ok() {
-                let error = Error::new(format!(
-                    "{} is in the way, and offconf did not make it",
-                    root.join(name)
-                ));
-                return Err(error.help("move it, or choose another build directory with -B"));
+            if self.files()[name].is_some() {
+                self.dir.require_free(name)?;
             }
         }
         self.stream(saved::PATH, |out| {

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 
 use super::BuildDir;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, say};
 
 pub(super) const CONFIGURE: &str = "configure.lock";
 pub(super) const BUILD: &str = "build.lock";
@@ -45,7 +45,7 @@ impl BuildDir {
         match attempt(&file) {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
-                eprintln!("waiting for another offconf command in {}", self.path);
+                say(format_args!("waiting for another offconf command in {}", self.path));
                 wait(&file).map_err(failed)?;
                 if file.metadata().map_err(failed)?.nlink() == 0 {
                     let error =

@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::commit::Commit;
 pub use self::lock::Lock;
-pub use self::saved::Saved;
+pub use self::saved::{Saved, Shared};
 pub use self::state::State;
 use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
@@ -69,6 +69,15 @@ impl BuildDir {
         for folder in self.path.join(PRIVATE).ancestors().take(depth.saturating_sub(outermost)) {
             let _ = std::fs::remove_dir(folder);
         }
+    }
+
+    fn require_free(&self, name: &str) -> Result<()> {
+        let path = self.path.join(name);
+        if path.symlink_metadata().is_err() {
+            return Ok(());
+        }
+        let error = Error::new(format!("{path} is in the way, and offconf did not make it"));
+        Err(error.help("move it, or choose another build directory with -B"))
     }
 
     /// A file of offconf's own.

@@ -65,7 +65,7 @@ impl State {
 fn differing<'a>(paths: impl Iterator<Item = (&'a String, &'a Seen)>) -> Vec<&'a str> {
     let same = |path: &str, seen: &Seen| match (seen, Stamp::at(path.into())) {
         (Seen::Missing, now) => now.is_none(),
-        (Seen::Folder(_), now) => now.is_some(),
+        (Seen::Present | Seen::Folder(_), now) => now.is_some(),
         (seen, now) => seen.stamp().map(|then| then.portable()) == now.map(|now| now.portable()),
     };
     paths.filter(|(path, seen)| !same(path, seen)).map(|(path, _)| path.as_str()).collect()

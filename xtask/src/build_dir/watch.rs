@@ -24,7 +24,7 @@ pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf
     for (path, seen) in &project.paths {
         match seen {
             Seen::Missing => watch.nearest_folder(path.as_ref()),
-            Seen::Folder(_) => {}
+            Seen::Present | Seen::Folder(_) => {}
             Seen::Content(_) | Seen::Recent(_) => drop(watch.paths.insert(path.into())),
         }
     }
@@ -32,6 +32,7 @@ pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf
         let path = Utf8Path::new(path);
         match seen {
             Seen::Missing => watch.nearest_folder(path),
+            Seen::Present => {}
             Seen::Folder(_) => drop(watch.follow(path, MOST_LINKS)),
             Seen::Content(_) | Seen::Recent(_) => {
                 watch.paths.extend(path.ancestors().take(2).map(Utf8Path::to_owned));
@@ -39,8 +40,12 @@ pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf
             }
         }
     }
+    // The kernel's folders change all the time.
     let is_usable = |path: &Utf8PathBuf| {
-        path.is_absolute() && !path.starts_with(build) && refused_by_ninja(path.as_str()).is_none()
+        path.is_absolute()
+            && path != "/dev"
+            && ![build.as_str(), "/proc", "/sys"].iter().any(|above| path.starts_with(above))
+            && refused_by_ninja(path.as_str()).is_none()
     };
     watch.paths.into_iter().filter(is_usable).collect()
 }

@@ -4,16 +4,16 @@ use std::process::ExitCode;
 
 use crate::build_dir::BuildDir;
 use crate::configure;
-use crate::error::Result;
+use crate::error::{Result, say};
 use crate::options::Request;
 use crate::write::summary;
 
 pub fn run(request: &Request) -> Result<ExitCode> {
     let report = configure::configure(request)?;
     let code = super::print(&summary::table(&report.rows));
-    report.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
-    report.changes.iter().for_each(|change| eprintln!("changed: {change}"));
-    eprintln!("Configured {}", report.build);
+    report.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
+    report.changes.iter().for_each(|change| say(format_args!("changed: {change}")));
+    say(format_args!("Configured {}", report.build));
     code
 }
 

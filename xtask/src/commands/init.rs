@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 use offconf_templates::starter;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, say};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  offconf init demo && cd demo && offconf configure")]
@@ -29,6 +29,6 @@ pub fn run(Args { folder }: Args) -> Result<ExitCode> {
             .and_then(|()| File::create_new(&path)?.write_all(bytes))
             .map_err(|error| Error::io("write", &path, error))?;
     }
-    eprintln!("Created {folder}. Next, in that folder: offconf configure");
+    say(format_args!("Created {folder}. Next, in that folder: offconf configure"));
     Ok(ExitCode::SUCCESS)
 }

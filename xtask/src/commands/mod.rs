@@ -12,7 +12,6 @@ mod install;
 mod options;
 mod probe;
 mod query_devices;
-mod record;
 mod schema;
 mod test;
 
@@ -66,8 +65,6 @@ enum Command {
     #[command(hide = true)]
     QueryDevices(query_devices::Args),
     #[command(hide = true)]
-    Record(record::Args),
-    #[command(hide = true)]
     Embed(embed::Args),
 }
 
@@ -103,7 +100,6 @@ pub fn run() -> Result<ExitCode> {
         Command::Completions(args) => completions::run(args),
         Command::Regenerate => configure::regenerate(),
         Command::QueryDevices(args) => query_devices::run(args),
-        Command::Record(args) => record::run(args),
         Command::Embed(args) => embed::run(args),
     }
 }

@@ -7,8 +7,8 @@ use camino::Utf8PathBuf;
 use offconf_probes::Host;
 use offconf_probes::host::{Environment, Memo, Stamp};
 
-use crate::build_dir::{BuildDir, Commit, Saved, State};
-use crate::error::{Error, Result};
+use crate::build_dir::{BuildDir, Commit, Saved, Shared, State};
+use crate::error::{Error, Result, say};
 use crate::options::{Request, Source};
 use crate::pipeline::{self, Inputs};
 use crate::write::summary::{self, Row};
@@ -125,7 +125,7 @@ pub fn refresh(dir: &BuildDir) -> Result<()> {
         saved: Some(saved),
         state,
     };
-    run.finish()?.changes.iter().for_each(|change| eprintln!("changed: {change}"));
+    run.finish()?.changes.iter().for_each(|change| say(format_args!("changed: {change}")));
     Ok(())
 }
 
@@ -182,12 +182,20 @@ impl Run<'_> {
             program: &program,
         };
         let planned = pipeline::make_plan(inputs, &mut choices);
-        let log = project.log();
-        if !log.is_empty() {
-            // The log is no part of the configuration, and is most wanted when there is none.
-            let _ = std::fs::write(dir.private(LOG), log);
-        }
-        let (plan, machine) = planned?;
+        // The log is no part of the configuration, and is most wanted when there is none.
+        let write_log = || {
+            let log = project.log();
+            if !log.is_empty() {
+                let _ = std::fs::write(dir.private(LOG), log);
+            }
+        };
+        let (plan, machine) = planned.inspect_err(|_| write_log())?;
+        let (made, mut shared) = match self.saved {
+            Some(saved) => (saved.made, saved.shared),
+            None => (Default::default(), Shared::of_new(dir)),
+        };
+        let mut built = plan.graph.steps.iter().flat_map(|step| &step.outputs);
+        built.try_for_each(|output| shared.claim(dir, output))?;
 
         let state = State {
             program: program_stamp,
@@ -214,7 +222,8 @@ impl Run<'_> {
                 .into_iter()
                 .chain(state.machine.vars.clone())
                 .collect(),
-            made: self.saved.map(|saved| saved.made).unwrap_or_default(),
+            made,
+            shared,
         };
         let report = Report {
             build: dir.path.clone(),
@@ -225,9 +234,10 @@ impl Run<'_> {
                 .map(|old| summary::changes(&old.rows, &state.rows))
                 .unwrap_or_default(),
         };
+        commit.finish(saved, state)?;
+        write_log();
         // A torn memo reads as empty, and each answer in it carries its own trail.
         let _ = std::fs::write(memo_path, project.memo().to_bytes());
-        commit.finish(saved, state)?;
         // The process ends next, and freeing a large plan piece by piece takes milliseconds.
         std::mem::forget(plan);
         Ok(report)

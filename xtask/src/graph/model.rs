@@ -101,15 +101,37 @@ impl Graph {
 }
 
 impl Compiles {
-    /// The path of a source, in pieces, so that writers need not allocate it.
-    pub fn source<'a>(&'a self, source: &'a str) -> [&'a str; 3] {
-        if source.starts_with('/') { ["", "", source] } else { [&self.source_dir, "/", source] }
-    }
-
     /// The object of a source. It never lies outside `object_dir`.
     pub fn object(&self, source: &str) -> String {
-        let source = if source.contains("../") { &source.replace("../", "__/") } else { source };
-        [&self.object_dir, "/", source.trim_start_matches('/'), self.suffix].concat()
+        let mut object = String::with_capacity(self.object_dir.len() + source.len() + 4);
+        self.push_object(source, &mut object);
+        object
+    }
+
+    /// Calls `visit` with the path of each source and of its object, without allocating for each.
+    pub fn try_for_each<E>(
+        &self,
+        mut visit: impl FnMut(&str, &str) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (mut path, mut object) = (String::new(), String::new());
+        self.sources.iter().try_for_each(|source| {
+            path.clear();
+            object.clear();
+            if !source.starts_with('/') {
+                path.extend([&self.source_dir, "/"]);
+            }
+            path.push_str(source);
+            self.push_object(source, &mut object);
+            visit(&path, &object)
+        })
+    }
+
+    fn push_object(&self, source: &str, object: &mut String) {
+        object.push_str(&self.object_dir);
+        for part in source.split('/').filter(|part| !matches!(*part, "" | ".")) {
+            object.extend(["/", if part == ".." { "__" } else { part }]);
+        }
+        object.push_str(self.suffix);
     }
 
     pub fn objects(&self) -> impl Iterator<Item = String> {

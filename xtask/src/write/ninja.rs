@@ -8,6 +8,7 @@ use camino::Utf8PathBuf;
 use offconf_probes::host::Trail;
 
 use super::{environment, shell};
+use crate::characters::has_byte;
 use crate::graph::{Compiles, Job, Step};
 use crate::plan::Plan;
 
@@ -19,8 +20,8 @@ pub const WATCHED: &str = ".offconf/watched.d";
 pub const NEEDS_HERE: &str = ".offconf/here.dd";
 pub const NEEDS_AWAY: &str = ".offconf/away.dd";
 
-/// Longer input lists go in a response file. Linux allows one argument of `sh -c` 128 KiB.
-const LONGEST_INPUT_LIST: usize = 32 << 10;
+/// Longer lists of inputs or flags go in a response file. Linux allows one argument of `sh -c` 128 KiB.
+const LONGEST_LIST: usize = 32 << 10;
 
 pub struct Setting<'a> {
     pub program: &'a str,
@@ -96,25 +97,30 @@ build clean: clean
     fn compiles(&mut self, number: usize, group: &'a Compiles) -> io::Result<()> {
         let rule = format!("c{number}");
         let stamp = self.stamp(&group.tools);
+        let (mut command, mut response) = (one_line(words(&group.command))?, String::new());
+        if command.len() > LONGEST_LIST {
+            // A launcher and the compiler stay in front, as only the compiler reads the file.
+            let first_flag =
+                group.command.iter().position(|word| word.starts_with('-')).unwrap_or(1);
+            let (programs, flags) = group.command.split_at(first_flag);
+            let escape =
+                |flag: &String| format!("\"{}\" ", flag.replace('\\', r"\\").replace('"', "\\\""));
+            let content = flags.iter().map(escape).collect::<String>().replace('$', "$$");
+            command = format!("{} @$out.rsp", words(programs));
+            response = format!("  rspfile = $out.rsp\n  rspfile_content = {content}\n");
+        }
         write!(
             self.out,
-            "\nrule {rule}\n  command = $start {} -MD -MF $out.d -c $in -o $out{stamp}\n  \
-             description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n",
-            words(&group.command)
+            "\nrule {rule}\n  command = $start {command} -MD -MF $out.d -c $in -o $out{stamp}\n  \
+             description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n{response}"
         )?;
-        for source in &group.sources {
-            self.edge(
-                &[group.object(source)],
-                &rule,
-                [&[group.source(source).concat()], &[], &group.after],
-            )?;
-        }
-        Ok(())
+        let after: Vec<&str> = group.after.iter().map(String::as_str).collect();
+        group.try_for_each(|source, object| self.edge(&[object], &rule, [&[source], &[], &after]))
     }
 
     fn step(&mut self, number: usize, step: &'a Step) -> io::Result<()> {
         let response =
-            step.inputs.iter().map(|input| input.len() + 1).sum::<usize>() > LONGEST_INPUT_LIST;
+            step.inputs.iter().map(|input| input.len() + 1).sum::<usize>() > LONGEST_LIST;
         let response_file = format!(".offconf/{number}.rsp");
         let inputs = if response { &format!("@{response_file}") } else { "$in" };
         let commands = step.commands.iter().map(|command| {
@@ -122,10 +128,16 @@ build clean: clean
                 Some((before, after)) => format!("{} {inputs} {}", words(before), words(after)),
                 None => words(&command.args),
             };
-            line.extend(command.stdout.iter().map(|file| format!(" >{}", words(&[file]))));
+            if let Some(file) = &command.stdout {
+                // The file is replaced only by a whole, different result.
+                let [file, new] = [file, &format!("{file}.new")].map(|name| words(&[name]));
+                line += &format!(
+                    " >{new} && {{ cmp -s {new} {file} && rm {new} || mv {new} {file}; }}"
+                );
+            }
             line
         });
-        let command = commands.collect::<Vec<_>>().join(" && ");
+        let command = one_line(commands.collect::<Vec<_>>().join(" && "))?;
         let (rule, stamp) = (format!("s{number}"), self.stamp(&step.tools));
         // With `restat`, a generator that leaves its output alone rebuilds nothing.
         write!(
@@ -156,7 +168,12 @@ build clean: clean
     }
 
     /// `inputs` holds the explicit, implicit and order-only ones.
-    fn edge(&mut self, outputs: &[String], rule: &str, inputs: [&[String]; 3]) -> io::Result<()> {
+    fn edge<P: AsRef<str>>(
+        &mut self,
+        outputs: &[P],
+        rule: &str,
+        inputs: [&[P]; 3],
+    ) -> io::Result<()> {
         self.out.write_all(b"build")?;
         self.paths(outputs)?;
         self.out.write_all(b": ")?;
@@ -170,10 +187,10 @@ build clean: clean
         self.out.write_all(b"\n")
     }
 
-    fn paths(&mut self, paths: &[String]) -> io::Result<()> {
+    fn paths(&mut self, paths: &[impl AsRef<str>]) -> io::Result<()> {
         paths.iter().try_for_each(|one| {
             self.out.write_all(b" ")?;
-            self.out.write_all(path(one).as_bytes())
+            self.out.write_all(path(one.as_ref()).as_bytes())
         })
     }
 
@@ -205,6 +222,15 @@ pub fn watched(paths: &BTreeSet<Utf8PathBuf>) -> String {
         + "\n"
 }
 
+fn one_line(command: String) -> io::Result<String> {
+    if !has_byte(&command, |byte| matches!(byte, b'\n' | b'\r' | 0)) {
+        return Ok(command);
+    }
+    Err(io::Error::other(format!(
+        "Ninja cannot carry the newline or NUL in this command: {command:?}"
+    )))
+}
+
 /// Quotes for the shell, then for Ninja.
 fn words(args: &[impl AsRef<str>]) -> String {
     let line = shell::join(args);
@@ -212,7 +238,7 @@ fn words(args: &[impl AsRef<str>]) -> String {
 }
 
 fn path(path: &str) -> Cow<'_, str> {
-    if !path.bytes().any(|byte| matches!(byte, b'$' | b' ' | b':')) {
+    if !has_byte(path, |byte| matches!(byte, b'$' | b' ' | b':')) {
         return Cow::Borrowed(path);
     }
     Cow::Owned(path.replace('$', "$$").replace(' ', "$ ").replace(':', "$:"))

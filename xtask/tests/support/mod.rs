@@ -43,7 +43,7 @@ pub struct Run {
 impl Sandbox {
     /// Empty, with the system's tools and lit on PATH.
     pub fn new() -> Sandbox {
-        // Ninja watches the folders around tools, so other tests' folders must not be neighbours.
+        // One level down, so that a test may use `..` too.
         let folder = tempfile::tempdir().unwrap();
         let root =
             Utf8Path::from_path(folder.path()).unwrap().canonicalize_utf8().unwrap().join("work");
