@@ -53,9 +53,9 @@ impl TestArgs {
             ("launcher", &self.launcher),
         ];
         let switches = switches.iter().filter(|(_, on)| *on).map(|(name, _)| format!("--{name}"));
-        let settings = settings.iter().flat_map(|(name, values)| {
-            values.iter().map(move |value| format!("--{name}={value}"))
-        });
+        let settings = settings
+            .iter()
+            .flat_map(|(name, values)| values.iter().map(move |value| format!("--{name}={value}")));
         switches.chain(settings).collect()
     }
 

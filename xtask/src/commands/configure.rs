@@ -8,6 +8,12 @@ use crate::error::{Result, say};
 use crate::options::Request;
 use crate::write::summary;
 
+pub const EXAMPLES: &str = "Examples:
+  offconf configure -Darch=sm_90,gfx90a -Dcuda-root=/opt/cuda-12.6
+  offconf configure --node gpu1.json --node gpu2.json
+  offconf configure --target aarch64-linux-gnu -B build-arm
+  offconf configure --suite llvm-project/offload/test";
+
 pub fn run(request: &Request) -> Result<ExitCode> {
     let report = configure::configure(request)?;
     let code = super::print(&summary::table(&report.rows));

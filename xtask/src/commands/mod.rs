@@ -36,6 +36,7 @@ const EXAMPLES: &str = "Examples:
 #[command(name = "offconf", version, after_help = EXAMPLES)]
 enum Command {
     /// Probes this machine, decides what to build, and writes the build directory
+    #[command(after_help = configure::EXAMPLES)]
     Configure(Box<Request>),
     /// Builds with Ninja
     Build(build::Args),

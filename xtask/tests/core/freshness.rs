@@ -22,11 +22,18 @@ fn an_unchanged_configure_starts_no_process_and_writes_nothing() {
     let sandbox = small_project();
     tick();
     let first = sandbox.offconf(&["configure"]).ok();
-    let traced =
-        ["-f", "-o", "trace", "-e", "trace=execve,rename,renameat,renameat2", OFFCONF, "configure"];
+    let traced = [
+        "-f",
+        "-o",
+        "../trace",
+        "-e",
+        "trace=execve,rename,renameat,renameat2",
+        OFFCONF,
+        "configure",
+    ];
     let second = sandbox.run("strace", &traced).ok();
     assert_eq!(first.stdout, second.stdout);
-    let trace = sandbox.read("trace");
+    let trace = sandbox.read("../trace");
     assert_eq!(
         (trace.matches("execve(").count(), trace.matches("rename").count()),
         (1, 0),
