@@ -1,10 +1,20 @@
-//! C and C++ compilers, identified by asking them.
+//! C and C++ compilers: what they are, and what they can compile.
 
-use camino::{Utf8Path, Utf8PathBuf};
+pub mod checks;
+pub mod cross;
+mod identify;
+pub mod names;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use crate::host::Command;
-use crate::{Host, Result, Triple, Verdict, Version};
+pub use self::identify::{Invocation, identify};
+use crate::{Result, Triple, Version};
+
+/// Login nodes have many CPUs, and many users.
+const MOST_JOBS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -13,18 +23,42 @@ pub enum Family {
     Clang,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Dialect {
+    C,
+    Cxx,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Compiler {
+    /// The program that is started, which may be a wrapper such as ccache.
     pub path: Utf8PathBuf,
-    /// Arguments that came with the name, as in `CC="gcc -m64"`.
+    /// Arguments that came with the name, as in `CC="ccache gcc -m64"`, and those for the target.
     pub args: Vec<String>,
     pub family: Family,
     pub version: Version,
+    /// What it builds for, given its flags.
     pub triple: Triple,
-    /// The program that does the work, behind any driver, wrapper or cache.
+    /// The gcc or clang behind any wrapper.
+    pub driver: Utf8PathBuf,
+    /// The programs that the driver starts.
     pub backend: Option<Utf8PathBuf>,
+    pub assembler: Option<Utf8PathBuf>,
+    pub linker: Option<Utf8PathBuf>,
+    pub sysroot: Option<Utf8PathBuf>,
+    /// Where it looks, in order. Folders that flags add are included.
     pub include_dirs: Vec<Utf8PathBuf>,
     pub library_dirs: Vec<Utf8PathBuf>,
+}
+
+impl Dialect {
+    /// As `-x` takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Dialect::C => "c",
+            Dialect::Cxx => "c++",
+        }
+    }
 }
 
 impl Compiler {
@@ -34,53 +68,36 @@ impl Compiler {
     }
 }
 
-/// Asks the program at `path` what it is. `language` is `c` or `c++`.
-pub fn identify(
-    host: &Host,
-    path: &Utf8Path,
-    args: &[String],
-    language: &str,
-) -> Result<Verdict<Compiler>> {
-    let command =
-        Command::new(path).args(args).args(["-E", "-dM", "-v", "-x", language, "/dev/null"]);
-    host.remember(&format!("compiler {command:?}"), |host| {
-        let output = host.run(&command)?;
-        let number = |name: &str| {
-            let (_, rest) = output.stdout.split_once(&format!("#define {name} "))?;
-            rest.lines().next()
-        };
-        let version = |names: [&str; 3]| {
-            Version::leading(&names.map(number).into_iter().collect::<Option<Vec<_>>>()?.join("."))
-        };
-        let clang = version(["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]);
-        let gcc = version(["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]);
-        let (family, version) = match (clang, gcc) {
-            (Some(version), _) => (Family::Clang, version),
-            (None, Some(version)) => (Family::Gcc, version),
-            (None, None) => {
-                let said = output.stderr.lines().last().unwrap_or("it printed nothing");
-                return Ok(Err(format!("it does not preprocess {language}: {said}")));
+/// Does `work` on every item, on as many threads as there are CPUs, and keeps their order. After
+/// an error no further item is started.
+fn each<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { return done };
+            let result = work(item);
+            if result.is_err() {
+                next.store(items.len(), Ordering::Relaxed);
             }
-        };
-        let lines = || output.stderr.lines();
-        let field = |prefix| lines().find_map(|line| line.strip_prefix(prefix));
-        let folders =
-            |list: Vec<&str>| list.into_iter().filter_map(|dir| host.resolve(dir.into())).collect();
-        let includes = lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
-        let backend = lines()
-            .filter(|line| line.starts_with(' ') && line.contains(" -E "))
-            .find_map(|line| host.resolve(shlex::split(line)?.first()?.as_ref()));
-        Ok(Ok(Compiler {
-            path: path.to_owned(),
-            args: args.to_vec(),
-            family,
-            version,
-            triple: field("Target: ").map_or_else(Triple::native, Triple::new),
-            backend,
-            include_dirs: folders(includes.map_while(|line| line.strip_prefix(' ')).collect()),
-            library_dirs: folders(
-                field("LIBRARY_PATH=").into_iter().flat_map(|list| list.split(':')).collect(),
-            ),
-        }))
-    })
+            done.push((index, result));
+        }
+    };
+    let threads = match items.len() {
+        few @ 0..=2 => few,
+        many => {
+            std::thread::available_parallelism().map_or(1, usize::from).min(MOST_JOBS).min(many)
+        }
+    };
+    let mut done = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+        let mut done = worker();
+        for other in others {
+            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
 }

@@ -21,6 +21,8 @@ pub struct Dependency {
     /// The path of a program.
     #[schemars(with = "Option<String>")]
     pub path: Option<Utf8PathBuf>,
+    /// Further answers, such as LLVM's `rtti` and the variables of a .pc file.
+    pub values: std::collections::BTreeMap<String, String>,
     pub reason: String,
 }
 

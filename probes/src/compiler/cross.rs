@@ -1,0 +1,108 @@
+//! Finding what a build for another CPU needs: a compiler, a sysroot's CPU and an emulator.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Dialect;
+use crate::libraries::elf;
+use crate::{Host, Result, Triple, Version};
+
+/// The folders of a system that may hold its C library, before any folder named for a triple.
+const LIBRARY_FOLDERS: [&str; 4] = ["lib", "lib64", "usr/lib", "usr/lib64"];
+
+/// The name that a gcc for `triple` usually has, such as `aarch64-linux-gnu-gcc`.
+pub fn usual_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Result<String> {
+    let scratch = host.scratch()?;
+    let mut build = cc::Build::new();
+    // `cc` runs the compiler that it names, with no time limit. An empty PATH leaves it nothing to
+    // run, and keeps this process's own CC and CFLAGS from it.
+    build
+        .set_envs_snapshot([("PATH", scratch.path())])
+        .out_dir(scratch.path())
+        .host(&Triple::native().rust())
+        .target(&triple.rust())
+        .cpp(dialect == Dialect::Cxx)
+        .opt_level(0)
+        .cargo_metadata(false)
+        .cargo_warnings(false);
+    let known = build.try_get_compiler().ok().map(|tool| tool.path().display().to_string());
+    let known = known.filter(|name| name.contains('-'));
+    Ok(known.unwrap_or_else(|| format!("{}-{}", triple.multiarch(), gcc_name(dialect))))
+}
+
+/// A gcc for `triple` on PATH: under `CROSS_COMPILE`, the spelling given or the usual name, or else
+/// under any other spelling of the triple and any release.
+pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Result<Option<Utf8PathBuf>> {
+    let name = gcc_name(dialect);
+    let chosen = host.var("CROSS_COMPILE").map(|prefix| format!("{prefix}{name}"));
+    let names =
+        chosen.into_iter().chain([format!("{triple}-{name}"), usual_gcc(host, triple, dialect)?]);
+    let release = |file: &str| {
+        let (prefix, rest) = file.rsplit_once(&format!("-{name}"))?;
+        let release = match rest {
+            "" => Version::new(u64::MAX, 0),
+            _ => Version::leading(rest.strip_prefix('-')?)?,
+        };
+        (prefix.contains("-linux") && Triple::new(prefix).canonical() == triple.canonical())
+            .then_some(release)
+    };
+    let newest_in = |folder: &Utf8PathBuf| {
+        let files = host.list(folder).into_iter();
+        let (_, file) = files.filter_map(|file| Some((release(&file)?, file))).max()?;
+        host.which(folder.join(file).as_str())
+    };
+    let named = names.into_iter().find_map(|name| host.which(&name));
+    Ok(named.or_else(|| host.var_paths("PATH").iter().find_map(newest_in)))
+}
+
+fn gcc_name(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::C => "gcc",
+        Dialect::Cxx => "g++",
+    }
+}
+
+/// The folders of the system at `root` that hold libraries: `lib64`, `usr/lib/<triple>` and so on.
+pub fn library_folders(host: &Host, root: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut folders = Vec::new();
+    for folder in LIBRARY_FOLDERS.map(|name| root.join(name)) {
+        // In a copied system `lib` may be an absolute link, which leads to the build machine's.
+        if host.resolve(&folder).zip(host.resolve(root)).is_some_and(|(a, b)| a.starts_with(b)) {
+            let triples = host.list(&folder).into_iter().filter(|name| name.contains("-linux-"));
+            let below: Vec<_> = triples.map(|name| folder.join(name)).collect();
+            folders.extend(below.into_iter().filter(|folder| host.is_dir(folder)));
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+/// The CPUs for which the system at `root` has a C library.
+pub fn cpus_of(host: &Host, root: &Utf8Path) -> Vec<String> {
+    let libraries = library_folders(host, root).into_iter().map(|folder| folder.join("libc.so.6"));
+    let mut cpus: Vec<String> = libraries
+        .filter_map(|library| elf::read(host, &library).ok())
+        .map(|elf| Triple::new(elf.cpu).cpu().to_owned())
+        .collect();
+    cpus.sort();
+    cpus.dedup();
+    cpus
+}
+
+/// Whether `root` is an install prefix, such as Debian's `/usr/aarch64-linux-gnu`. Its linker
+/// scripts name files by their full path, so the linker fails if it is passed as a sysroot.
+pub fn is_prefix(host: &Host, root: &Utf8Path) -> bool {
+    let script = host.read_start(&root.join("lib/libc.so"), 4096).unwrap_or_default();
+    root != "/" && String::from_utf8_lossy(&script).contains(&format!(" {root}/lib/"))
+}
+
+/// qemu-user for `triple`.
+pub fn find_qemu(host: &Host, triple: &Triple) -> Option<Utf8PathBuf> {
+    let name = format!("qemu-{}", triple.qemu_cpu());
+    host.which(&name).or_else(|| host.which(&format!("{name}-static")))
+}
+
+/// The first of `roots` in which qemu will find the loader and C library of `triple`.
+pub fn runtime_root(host: &Host, triple: &Triple, roots: &[Utf8PathBuf]) -> Option<Utf8PathBuf> {
+    let serves = |root: &&Utf8PathBuf| cpus_of(host, root).iter().any(|cpu| cpu == triple.cpu());
+    roots.iter().find(serves).cloned()
+}

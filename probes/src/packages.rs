@@ -1,1 +1,0 @@
-//! Libraries from pkg-config, llvm-config and install prefixes.

@@ -1,0 +1,174 @@
+//! Which machine to build for, from the options that can say so, and where its files are.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::compiler::{Compiler, cross};
+use offconf_probes::{Target, Triple};
+
+use crate::error::{Error, Result};
+use crate::facts::Inquiry;
+use crate::options::Options;
+
+/// What the user asked for, before any compiler is consulted.
+#[derive(Debug, Default)]
+pub(super) struct Request {
+    /// The target, and what named it.
+    pub triple: Option<(Triple, String)>,
+    /// What compilers get as `--sysroot`.
+    pub sysroot: Option<Utf8PathBuf>,
+    pub gcc_toolchain: Option<Utf8PathBuf>,
+}
+
+impl Request {
+    pub fn build_machine() -> Request {
+        let triple = Some((Triple::native(), "this machine".to_owned()));
+        Request { triple, ..Request::default() }
+    }
+
+    /// The target, unless it is this machine.
+    pub fn foreign(&self) -> Option<&Triple> {
+        let triple = self.triple.as_ref().map(|(triple, _)| triple);
+        triple.filter(|triple| triple.canonical() != Triple::native().canonical())
+    }
+}
+
+pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
+    let Inquiry { host, options, .. } = inquiry;
+    if let Some(name) =
+        options.text("system-name").filter(|name| !name.eq_ignore_ascii_case("linux"))
+    {
+        let origin = options.origin("system-name");
+        return Err(Error::new(format!(
+            "{origin} asks for {name}, but host code is built for Linux only"
+        )));
+    }
+    let mut named = Vec::new();
+    for option in ["target", "system-processor"] {
+        let Some(text) = options.text(option) else { continue };
+        let origin = options.origin(option).to_owned();
+        let triple = Triple::parse(text).map_err(|reason| {
+            Error::new(format!("cannot build for `{text}` ({origin}): {reason}"))
+        })?;
+        // CMake takes any word for a processor, such as `cortex-a78`. Then the compiler decides.
+        if option == "target" || Triple::known_cpus().any(|cpu| cpu == triple.cpu()) {
+            named.push((triple, origin));
+        }
+    }
+    if let Some((first, first_origin)) = named.first()
+        && let Some((other, origin)) = named.iter().find(|(other, _)| other.cpu() != first.cpu())
+    {
+        let (first, other) = (first.cpu(), other.cpu());
+        return Err(Error::new(format!(
+            "{first_origin} asks for {first}, but {origin} for {other}"
+        ))
+        .help("one build directory serves one CPU; configure another for the second"));
+    }
+
+    let mut triple = named.into_iter().next();
+    let sysroot = options.path("sysroot");
+    if let Some(root) = &sysroot {
+        let cpus = inspect_sysroot(inquiry, root)?;
+        if let ([cpu], None) = (&cpus[..], &triple) {
+            let foreign = Some(Triple::new(cpu)).filter(|own| own.cpu() != Triple::native().cpu());
+            triple = foreign.map(|own| (own, format!("the C library in {root}")));
+        }
+    }
+    Ok(Request {
+        triple,
+        sysroot: sysroot.filter(|root| !cross::is_prefix(host, root)),
+        gcc_toolchain: options.path("gcc-toolchain"),
+    })
+}
+
+/// The CPUs that a sysroot serves. It may have no C library, since a cross gcc brings its own.
+fn inspect_sysroot(inquiry: Inquiry, root: &Utf8Path) -> Result<Vec<String>> {
+    let Inquiry { host, options, .. } = inquiry;
+    let fault = |what: &str| {
+        Error::new(format!("the sysroot {root} ({}) {what}", options.origin("sysroot")))
+            .help("name a folder that holds the target's usr/include and usr/lib")
+    };
+    if !host.is_dir(root) {
+        return Err(fault("is not a folder"));
+    }
+    let places =
+        ["include", "lib", "lib64", "opt", "usr/include", "usr/lib", "usr/lib64", "usr/local"];
+    if places.iter().all(|place| host.list(&root.join(place)).is_empty()) {
+        return Err(fault("is empty: it has no headers and no libraries"));
+    }
+    Ok(cross::cpus_of(host, root))
+}
+
+/// The target, now that the compiler has said what it builds for.
+pub(super) fn settle(inquiry: Inquiry, request: &Request, cc: Option<&Compiler>) -> Result<Target> {
+    let Inquiry { host, options, .. } = inquiry;
+    let stated = cc.map(|cc| &cc.triple).or(request.foreign());
+    let triple = stated.map_or_else(Triple::native, |triple| Triple::new(triple.canonical()));
+    let cross = triple.cpu() != Triple::native().cpu();
+    let own_sysroot = || cc.filter(|_| cross).and_then(|cc| cc.sysroot.clone());
+    let sysroot = options.path("sysroot").or_else(own_sysroot);
+    if let Some(root) = &sysroot {
+        let cpus = cross::cpus_of(host, root);
+        if !cpus.is_empty() && !cpus.iter().any(|cpu| cpu == triple.cpu()) {
+            let message =
+                format!("the sysroot {root} is for {}, not {}", cpus.join(" and "), triple.cpu());
+            return Err(Error::new(message).help("name the sysroot of the target with --sysroot"));
+        }
+    }
+    let mut target = Target {
+        triple,
+        cross,
+        sysroot,
+        prefixes: Vec::new(),
+        include_dirs: cc.map(|cc| cc.include_dirs.clone()).unwrap_or_default(),
+        library_dirs: cc.map(|cc| cc.library_dirs.clone()).unwrap_or_default(),
+    };
+    target.prefixes = prefixes(inquiry, &target, "library");
+    Ok(target)
+}
+
+/// The install prefixes to search before the system's, under the find-root mode of `kind`.
+pub fn prefixes(inquiry: Inquiry, target: &Target, kind: &str) -> Vec<Utf8PathBuf> {
+    let Inquiry { host, options, .. } = inquiry;
+    let mut named: Vec<Utf8PathBuf> =
+        options.list("prefix-path").into_iter().map(Into::into).collect();
+    named.extend(host.var_paths("CMAKE_PREFIX_PATH"));
+    let mut prefixes = rooted(options, target, kind, named);
+    if mode(options, kind) != "NEVER" {
+        let roots = options.list("find-root-path").into_iter().map(Utf8PathBuf::from);
+        let as_prefix = target.sysroot.clone().filter(|root| cross::is_prefix(host, root));
+        for root in roots.chain(as_prefix).filter(|root| root != "/") {
+            prefixes.extend([root.join("usr/local"), root.join("usr"), root]);
+        }
+    }
+    prefixes.retain(|prefix| host.is_dir(prefix));
+    prefixes
+}
+
+/// Each folder as it lies under the find roots and the sysroot, and then as it is: CMake's rule.
+pub fn rooted(
+    options: &Options,
+    target: &Target,
+    kind: &str,
+    folders: Vec<Utf8PathBuf>,
+) -> Vec<Utf8PathBuf> {
+    let mut roots: Vec<&Utf8Path> =
+        options.list("find-root-path").into_iter().map(Into::into).collect();
+    roots.extend(target.sysroot.as_deref());
+    let mode = mode(options, kind);
+    if roots.is_empty() || mode == "NEVER" {
+        return folders;
+    }
+    let under = |root: &Utf8Path, folder: &Utf8PathBuf| match folder.starts_with(root) {
+        true => folder.clone(),
+        false => root.join(folder.strip_prefix("/").unwrap_or(folder)),
+    };
+    let mut all: Vec<_> =
+        roots.iter().flat_map(|root| folders.iter().map(|folder| under(root, folder))).collect();
+    if mode != "ONLY" {
+        all.extend(folders);
+    }
+    all
+}
+
+fn mode<'a>(options: &'a Options, kind: &str) -> &'a str {
+    options.text(&format!("find-root-mode-{kind}")).unwrap_or("BOTH")
+}
