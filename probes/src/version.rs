@@ -37,6 +37,11 @@ impl Version {
         Version::leading(text.split_once(marker)?.1.trim_start())
     }
 
+    /// The first two numbers alone, which name a CUDA release.
+    pub fn release(&self) -> Version {
+        Version::new(self.major(), self.minor())
+    }
+
     pub fn major(&self) -> u64 {
         self.numbers.major
     }

@@ -1,95 +1,101 @@
-//! The CUDA toolkit and the driver library.
+//! The CUDA toolkit, the libcuda to link against, and the driver that would run the result.
+//!
+//! ```no_run
+//! # fn main() -> offconf_probes::Result<()> {
+//! # let (host, target): (offconf_probes::Host, offconf_probes::Target) = unimplemented!();
+//! use offconf_probes::cuda;
+//!
+//! let mut search = cuda::find_toolkit(&host, &target, &[])?; // reads files, runs nothing
+//! cuda::ask_assembler(&host, &mut search)?;
+//! let libcuda = cuda::find_driver_library(&host, &target, search.found())?;
+//! # Ok(()) }
+//! ```
+
+mod assembler;
+mod choose;
+mod driver;
+mod layout;
+mod places;
+mod versions;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::libraries::{self, Library};
-use crate::{Candidate, Host, Result, Search, Target, Verdict, Version};
+pub use self::assembler::{Assembler, ask_assembler};
+pub use self::choose::{find_toolkit, find_toolkit_for};
+pub use self::driver::{Driver, find_driver, find_driver_library};
+use crate::Version;
 
-/// Variables that name a toolkit, in the order they are tried.
-const ROOT_VARIABLES: &[&str] = &[
-    "CUDAToolkit_ROOT",
-    "CUDA_HOME",
-    "CUDA_PATH",
-    "CUDA_ROOT",
-    "CUDATOOLKIT_HOME",
-    "CONDA_PREFIX",
-];
+/// The folder of a build directory that holds the tree of links for clang.
+pub const TREE_FOLDER: &str = "cuda";
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// The pieces of one CUDA toolkit. Any of them may be missing.
+///
+/// Programs are the build machine's. Headers and libraries are the target's.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Toolkit {
+    /// With symlinks resolved, so that a repointed `/usr/local/cuda` changes the commands.
     pub root: Utf8PathBuf,
+    /// Every prefix that the pieces were looked for in, for a toolkit that is split up.
+    pub parts: Vec<Utf8PathBuf>,
+    /// The release, such as 12.4. `None` means unknown, never old.
     pub version: Option<Version>,
+    /// The file or program that `version` comes from.
+    pub version_source: Option<Utf8PathBuf>,
+    /// The folder of `cuda.h`.
     pub include_dir: Option<Utf8PathBuf>,
+    /// The folder of the runtime library. It never is the folder of stubs.
     pub library_dir: Option<Utf8PathBuf>,
+    /// Its `libcuda.so` files, which may or may not be usable.
+    pub stubs: Vec<Utf8PathBuf>,
+    /// `libdevice.10.bc`, or before CUDA 9 one of the files beside each other there.
     pub libdevice: Option<Utf8PathBuf>,
     pub ptxas: Option<Utf8PathBuf>,
     pub nvlink: Option<Utf8PathBuf>,
     pub nvcc: Option<Utf8PathBuf>,
+    /// What ptxas said of itself, after [`ask_assembler`].
+    pub assembler: Option<Assembler>,
+    /// Whether clang, given `root`, finds these same pieces and so the right version.
+    pub suits_clang: bool,
 }
 
-/// Looks in `named`, if given; else in the environment, on PATH and in the default folders.
-pub fn find_toolkit(host: &Host, target: &Target, named: &[Candidate]) -> Result<Search<Toolkit>> {
-    let judge = |candidate: &Candidate| Ok(inspect(host, &candidate.path, target));
-    if !named.is_empty() {
-        return Ok(Search::first(named.to_vec(), judge)?.required());
+impl Toolkit {
+    /// The value for clang's `--cuda-path`: the root, or else a tree of links under `build`.
+    pub fn clang_path(&self, build: &Utf8Path) -> Utf8PathBuf {
+        if self.suits_clang { self.root.clone() } else { build.join(TREE_FOLDER) }
     }
-    let variables =
-        ROOT_VARIABLES.iter().filter_map(|name| Some(Candidate::new(host.var(name)?, *name)));
-    let on_path = host
-        .which("ptxas")
-        .and_then(|ptxas| Some(Candidate::new(host.resolve(&ptxas)?.ancestors().nth(2)?, "PATH")));
-    let default = Candidate::new(host.system("/usr/local/cuda"), "a default folder");
-    Search::first(variables.chain(on_path).chain([default]), judge)
-}
 
-fn inspect(host: &Host, root: &Utf8Path, target: &Target) -> Verdict<Toolkit> {
-    let bases = [root.join(format!("targets/{}-linux", target.triple.cpu())), root.to_owned()];
-    let base = bases.iter().find(|base| host.is_file(&base.join("include/cuda.h")));
-    let base = base.ok_or("it has no cuda.h")?;
-    let file = |name: &str| Some(root.join(name)).filter(|path| host.is_file(path));
-    Ok(Toolkit {
-        root: root.to_owned(),
-        version: header_version(host, &base.join("include/cuda.h")),
-        include_dir: Some(base.join("include")),
-        library_dir: ["lib64", "lib"]
-            .map(|name| base.join(name))
-            .into_iter()
-            .find(|dir| host.is_dir(dir)),
-        libdevice: file("nvvm/libdevice/libdevice.10.bc"),
-        ptxas: file("bin/ptxas"),
-        nvlink: file("bin/nvlink"),
-        nvcc: file("bin/nvcc"),
-    })
-}
+    /// Each name that clang expects in `--cuda-path`, and the folder that it should lead to.
+    pub fn clang_folders(&self) -> [(&'static str, Option<&Utf8Path>); 4] {
+        [
+            ("bin", self.ptxas.as_deref().and_then(Utf8Path::parent)),
+            ("include", self.include_dir.as_deref()),
+            ("lib64", self.library_dir.as_deref()),
+            ("nvvm", self.libdevice.as_deref().and_then(|file| file.ancestors().nth(2))),
+        ]
+    }
 
-fn header_version(host: &Host, header: &Utf8Path) -> Option<Version> {
-    let start = host.read_start(header, 32 << 10).ok()?;
-    let number = Version::after("#define CUDA_VERSION", &String::from_utf8_lossy(&start))?.major();
-    Some(Version::new(number / 1000, number % 1000 / 10))
-}
+    /// `CUDA 12.4 at /opt/cuda`.
+    pub fn describe(&self) -> String {
+        match &self.version {
+            Some(version) => format!("CUDA {version} at {}", self.root),
+            None => format!("CUDA of unknown version at {}", self.root),
+        }
+    }
 
-/// A libcuda to link against: the toolkit's stub, or else the system's driver.
-pub fn find_driver_library(
-    host: &Host,
-    target: &Target,
-    toolkit: Option<&Toolkit>,
-) -> Result<Search<Library>> {
-    let stubs = toolkit.and_then(|toolkit| toolkit.library_dir.as_ref());
-    let stub = stubs.map(|folder| Candidate::new(folder.join("stubs/libcuda.so"), "the toolkit"));
-    let system = libraries::system_prefixes(host, target).into_iter().flat_map(|prefix| {
-        let folders = libraries::folders_of(&prefix.path, target);
-        folders.map(|folder| Candidate::new(folder.join("libcuda.so"), &prefix.origin))
-    });
-    let present = stub.into_iter().chain(system).filter(|candidate| host.is_file(&candidate.path));
-    Search::first(present, |candidate| {
-        Ok(libraries::judge(host, &candidate.path, target).map(|elf| Library {
-            path: candidate.path.clone(),
-            include_dirs: toolkit
-                .and_then(|toolkit| toolkit.include_dir.clone())
-                .into_iter()
-                .collect(),
-            stub: !elf.has_imports,
-        }))
-    })
+    /// Which of the three pieces that device code needs it has: ptxas, `cuda.h` and libdevice.
+    fn pieces(&self) -> [bool; 3] {
+        [self.ptxas.is_some(), self.include_dir.is_some(), self.libdevice.is_some()]
+    }
+
+    /// Whether it is more than a few runtime files, as PyTorch leaves in an environment.
+    fn can_compile(&self) -> bool {
+        self.ptxas.is_some() || self.nvcc.is_some() && self.include_dir.is_some()
+    }
+
+    /// Orders toolkits found in one place: the most complete, then the newest.
+    fn merit(&self) -> (bool, usize, Option<Version>) {
+        let pieces = self.pieces().iter().filter(|has| **has).count();
+        (self.can_compile(), pieces, self.version.clone())
+    }
 }

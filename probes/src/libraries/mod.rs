@@ -1,19 +1,44 @@
-//! Finding a library that a target can link.
+//! Libraries: which ones a target can link, and which ones its loader would pick.
+//!
+//! The two are separate questions. [`find`] answers the first and [`Loader`] the second. Both judge
+//! a file by its ELF header, never by its name or folder.
 
+mod cache;
 pub mod elf;
+mod link;
+mod loader;
+pub(crate) mod package;
+mod system;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::{Candidate, Host, Target, Verdict};
+pub use self::cache::parse_cache;
+pub(crate) use self::link::link_folders;
+pub use self::link::{find, find_header};
+pub use self::loader::{Closure, Loader};
+pub use self::system::System;
+pub(crate) use self::system::{DEFAULT_FOLDER, under};
+use crate::{Host, Target, Verdict, Version};
 
-/// A shared library that the target can link, with its headers.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+/// A vendor's shared library that the target can link, with its headers.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Library {
+    /// The file to name on the link line.
     pub path: Utf8PathBuf,
+    /// The install that it belongs to, where that is known.
+    pub prefix: Option<Utf8PathBuf>,
+    /// Header folders, less `/usr/include` where the compiler searches it anyway.
     pub include_dirs: Vec<Utf8PathBuf>,
-    /// It is only good for linking: its folder must never reach an rpath or a test's environment.
+    /// Whether its header was found. A driver can be installed without one.
+    pub has_header: bool,
+    /// It is only good for linking, and is no sign of a driver.
     pub stub: bool,
+    /// The release of the package around it, such as ROCm's.
+    pub version: Option<Version>,
+    /// The folder that a program needs in its rpath. There is none for a folder that the loader
+    /// searches anyway, or for libcuda, which must come from the node that runs the program.
+    pub run_dir: Option<Utf8PathBuf>,
 }
 
 /// The folders of an install prefix that may hold the target's libraries.
@@ -21,21 +46,13 @@ pub fn folders_of(prefix: &Utf8Path, target: &Target) -> [Utf8PathBuf; 3] {
     [prefix.join("lib64"), prefix.join("lib").join(target.triple.multiarch()), prefix.join("lib")]
 }
 
-/// `/usr/local` and `/usr`, under the sysroot or the host's root.
-pub fn system_prefixes(host: &Host, target: &Target) -> Vec<Candidate> {
-    let place = |prefix: &str| match &target.sysroot {
-        Some(sysroot) => Some(sysroot.join(&prefix[1..])),
-        None => (!target.cross).then(|| host.system(prefix)),
-    };
-    let prefixes = ["/usr/local", "/usr"].into_iter().filter_map(place);
-    prefixes.map(|prefix| Candidate::new(prefix, "a default folder")).collect()
-}
-
 /// Reads the shared library at `path` and checks that it is the target's.
 pub fn judge(host: &Host, path: &Utf8Path, target: &Target) -> Verdict<elf::Elf> {
     let elf = elf::read(host, path)?;
-    if elf.cpu != target.triple.cpu() {
-        return Err(format!("it is built for {}, not {}", elf.cpu, target.triple.cpu()));
-    }
-    Ok(elf)
+    check(&elf, target).map(|()| elf)
+}
+
+pub(crate) fn check(elf: &elf::Elf, target: &Target) -> Verdict<()> {
+    elf::check_cpu(&elf.cpu, target.triple.cpu())?;
+    if elf.shared { Ok(()) } else { Err("it is not a shared library".to_owned()) }
 }

@@ -1,82 +1,137 @@
-//! Clang, what it can compile for, and the LLVM tools of its release.
+//! Clang, what it can compile for, and the LLVM tools and OpenMP runtime of its release.
+
+mod choose;
+mod linker;
+mod openmp;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::gpu::Ptx;
+pub use self::choose::{Needs, choose, clangs_on_path};
+pub use self::linker::{Tool, find_linker, identify_tool};
+pub use self::openmp::{OpenMp, find_openmp};
+use crate::gpu::{Ptx, Vendor};
 use crate::host::Command;
-use crate::{Candidate, Host, Result, Triple, Verdict, Version};
+use crate::search::run_side_by_side;
+use crate::{Error, Host, Result, Triple, Verdict, Version};
 
+/// A clang, as it describes itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Clang {
-    /// As it was named or found, which may be a symlink or a wrapper.
+    /// As it was named or found, which may be a symlink, ccache or a wrapper.
     pub path: Utf8PathBuf,
     pub version: Version,
+    /// What it compiles for unasked.
     pub triple: Triple,
     /// The real program. Its siblings are the tools of the same release.
     pub binary: Utf8PathBuf,
     pub resource_dir: Utf8PathBuf,
-    /// The GPU architectures and PTX versions that it knows.
+    /// The GPU back ends that it was built with.
+    pub vendors: Vec<Vendor>,
+    /// The architectures and PTX versions that those know.
     pub processors: Vec<String>,
     pub ptx_versions: Vec<Ptx>,
 }
 
-/// Every `clang` and `clang-NN` in PATH order, newest first within a folder.
-pub fn clangs_on_path(host: &Host) -> impl Iterator<Item = Candidate> {
-    host.var_paths("PATH").into_iter().flat_map(|folder| {
-        let mut names: Vec<(u64, String)> = (host.list(&folder).into_iter())
-            .filter_map(|name| match name.strip_prefix("clang")? {
-                "" => Some((0, name)),
-                suffix => Some((suffix.strip_prefix('-')?.parse().ok()?, name)),
-            })
-            .collect();
-        names.sort_by(|a, b| b.cmp(a));
-        names.into_iter().map(move |(_, name)| Candidate::new(folder.join(name), "PATH"))
-    })
-}
-
 /// Asks the program at `path` what it is and what it can do.
+///
+/// Every question goes through its driver, so any wrapper that ends in clang is seen through. A
+/// program that hangs or is killed is an error, never a verdict.
 pub fn identify(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
     if !host.is_program(path) {
         return Ok(Err("it is not a program".to_owned()));
     }
-    let ask =
-        |args: &str| host.ask(&Command::new(path).args(args.split(' '))).map(|out| out.stderr);
-    let driver = ask("-### -c -x c /dev/null")?;
-    let job = driver.lines().find(|line| line.contains("\"-cc1\"")).and_then(shlex::split);
-    let (Some(version), Some(job)) = (Version::after("clang version", &driver), job) else {
-        return Ok(Err("it is not clang".to_owned()));
+    match host.remember(&format!("clang {path}"), |host| ask(host, path)) {
+        Err(Error::Start { reason, .. }) => Ok(Err(format!("it cannot be run: {reason}"))),
+        answer => answer,
+    }
+}
+
+fn ask(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
+    let questions = [
+        // The driver describes itself, and the front end lists its GPUs on refusing an unknown one.
+        "-v -fsyntax-only -x c /dev/null \
+         -Xclang -triple -Xclang nvptx64-nvidia-cuda -Xclang -target-cpu -Xclang none",
+        "--target=nvptx64-nvidia-cuda -Xclang -target-feature -Xclang +help -S -x c /dev/null -o -",
+        "-print-targets",
+    ];
+    let commands = questions.map(|args| Command::new(path).args(args.split_whitespace()));
+    let answers = run_side_by_side(host, commands)?;
+    let [driver, features, back_ends] = answers.map(|output| output.stderr + &output.stdout);
+
+    let mut lines = driver.lines().filter(|line| line.starts_with(' ') && line.contains(" -cc1 "));
+    let job = lines.find_map(shlex::split).unwrap_or_default();
+    let Some((binary, version)) = job.first().zip(llvm_version(&driver)) else {
+        let said = driver.lines().next().unwrap_or("nothing");
+        return Ok(Err(format!("it is not clang (it said: {said:.100})")));
     };
     let value = |flag: &str| job.iter().skip_while(|word| *word != flag).nth(1).cloned();
-    let cpus = ask("-cc1 -triple nvptx64-nvidia-cuda -target-cpu none -fsyntax-only /dev/null")?;
-    let cpus = cpus.split_once("values are: ").map_or("", |(_, list)| list.trim());
-    let features = ask(
-        "--target=nvptx64-nvidia-cuda -Xclang -target-feature -Xclang +help -S -x c /dev/null -o -",
-    )?;
     let features = features.lines().filter_map(|line| line.split_whitespace().next());
+    let ptx_versions: Vec<_> = features.filter_map(Ptx::from_feature).collect();
+    // Clang 10 and earlier cannot list their back ends.
+    let has_amd = back_ends.contains("amdgcn") || !back_ends.contains("Registered Targets");
+    let built = [(Vendor::Nvidia, "sm_", !ptx_versions.is_empty()), (Vendor::Amd, "gfx", has_amd)];
+    let built = || built.iter().filter(|(.., is_built)| *is_built);
+    let processors = driver.lines().find_map(|line| line.split_once("values are: "));
+    let processors = processors.into_iter().flat_map(|(_, list)| list.trim().split(", "));
     Ok(Ok(Clang {
         path: path.to_owned(),
         version,
         triple: value("-triple").map_or_else(Triple::native, Triple::new),
-        binary: host.resolve(job[0].as_ref()).unwrap_or_else(|| path.to_owned()),
+        binary: host.resolve(binary.as_ref()).unwrap_or_else(|| path.to_owned()),
         resource_dir: value("-resource-dir").unwrap_or_default().into(),
-        processors: cpus.split(", ").map(str::to_owned).collect(),
-        ptx_versions: features.filter_map(Ptx::from_feature).collect(),
+        vendors: built().map(|(vendor, ..)| *vendor).collect(),
+        processors: processors
+            .filter(|name| built().any(|(_, start, _)| name.starts_with(start)))
+            .map(str::to_owned)
+            .collect(),
+        ptx_versions,
     }))
 }
 
+/// The release of LLVM behind a vendor's own numbering, where the banner gives it.
+fn llvm_version(banner: &str) -> Option<Version> {
+    Version::after("based upon LLVM", banner).or_else(|| Version::after("clang version", banner))
+}
+
 impl Clang {
-    /// A tool of this release, such as `llvm-link`: the one beside clang, or a suffixed one on PATH.
+    /// A tool of this release, such as `llc`: the one beside clang, or a suffixed one on PATH.
     pub fn tool(&self, host: &Host, name: &str) -> Option<Utf8PathBuf> {
-        let beside = self.binary.with_file_name(name);
-        if host.is_program(&beside) {
-            return Some(beside);
-        }
-        host.which(&format!("{name}-{}", self.version.major()))
+        self.install().tools(host, name).next()
     }
 
-    /// The `lib` folder of its install, where its OpenMP runtime lies.
+    /// The folder that holds its `bin` and `lib`.
+    pub fn prefix(&self) -> &Utf8Path {
+        self.install().prefix()
+    }
+
+    /// The `lib` folder of its install.
     pub fn library_dir(&self) -> Utf8PathBuf {
-        self.binary.ancestors().nth(2).unwrap_or(&self.binary).join("lib")
+        self.prefix().join("lib")
+    }
+
+    fn install(&self) -> Install<'_> {
+        Install { binary: &self.binary, major: self.version.major() }
+    }
+}
+
+/// As much of a clang as its files show, without running it.
+#[derive(Clone, Copy)]
+struct Install<'a> {
+    binary: &'a Utf8Path,
+    major: u64,
+}
+
+impl<'a> Install<'a> {
+    fn prefix(self) -> &'a Utf8Path {
+        self.binary.ancestors().nth(2).unwrap_or(self.binary)
+    }
+
+    /// The programs that may be this release's `name`, the likeliest first.
+    fn tools(self, host: &Host, name: &str) -> impl Iterator<Item = Utf8PathBuf> {
+        let suffixed = format!("{name}-{}", self.major);
+        let beside = [name, &suffixed].map(|name| self.binary.with_file_name(name));
+        let on_path = std::iter::once_with(move || host.which(&suffixed)).flatten();
+        beside.into_iter().filter(|path| host.is_program(path)).chain(on_path)
     }
 }

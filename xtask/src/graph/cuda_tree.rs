@@ -1,18 +1,40 @@
-//! A tree of links in the shape that clang wants of a CUDA toolkit.
+//! Trees of links that give vendor files the shape that compilers and sources expect.
+
+use offconf_probes::cuda::{TREE_FOLDER, Toolkit};
 
 use super::{Content, Context, Graph};
 
+/// Stands in for each folder that a toolkit lacks, since clang wants them all to exist.
+const STAND_IN: &str = "absent";
+
 pub fn add(context: Context, graph: &mut Graph) {
-    let Some(toolkit) = context.facts.gpu.toolkit.found() else { return };
-    let links = [
-        ("bin", toolkit.ptxas.as_ref().and_then(|ptxas| ptxas.parent())),
-        ("include", toolkit.include_dir.as_deref()),
-        ("lib64", toolkit.library_dir.as_deref()),
-        ("nvvm", toolkit.libdevice.as_ref().and_then(|file| file.ancestors().nth(2))),
-    ];
-    for (name, folder) in links {
-        graph
-            .files
-            .extend(folder.map(|to| (format!("cuda/{name}"), Content::Link(to.to_string()))));
+    let gpu = &context.facts.gpu;
+    if let Some(toolkit) = gpu.toolkit.found().filter(|toolkit| !toolkit.suits_clang) {
+        add_toolkit(toolkit, graph);
     }
+    if let Some((link, folder)) = &gpu.hsa_link {
+        graph.files.insert(link.clone(), Content::Link(folder.to_string()));
+    }
+}
+
+/// Each of the four names is always a link, so that no file is ever written through one.
+fn add_toolkit(toolkit: &Toolkit, graph: &mut Graph) {
+    for (name, folder) in toolkit.clang_folders() {
+        let leads_to = folder.map_or(STAND_IN, |folder| folder.as_str());
+        graph.files.insert(format!("{TREE_FOLDER}/{name}"), Content::Link(leads_to.to_owned()));
+        if folder.is_none() {
+            let header = Content::Text(stand_in_header(toolkit));
+            graph.files.insert(format!("{TREE_FOLDER}/{STAND_IN}/cuda.h"), header);
+        }
+    }
+}
+
+/// Clang reads the release from `cuda.h` alone, and without one assumes the newest that it knows.
+fn stand_in_header(toolkit: &Toolkit) -> String {
+    let define = toolkit.version.as_ref().map(|version| {
+        let number =
+            version.major().saturating_mul(1000).saturating_add(version.minor().min(99) * 10);
+        format!("#define CUDA_VERSION {number}\n")
+    });
+    define.unwrap_or_default() + "#error \"the CUDA toolkit has no cuda.h for this target\"\n"
 }

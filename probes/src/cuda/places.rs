@@ -1,0 +1,136 @@
+//! Every place that might hold a toolkit, in the order that they are tried.
+
+use std::cmp::Reverse;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::Toolkit;
+use super::layout::{Inspector, starts_with_digit};
+use crate::libraries::{DEFAULT_FOLDER, under};
+use crate::{Candidate, Verdict};
+
+/// Variables that name a toolkit, in the order they are tried.
+pub(super) const VARIABLES: &[&str] = &[
+    "CUDAToolkit_ROOT",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "CUDA_ROOT",
+    "CUDATOOLKIT_HOME",
+    "CUDA_TOOLKIT_ROOT_DIR",
+    "NVHPC_CUDA_HOME",
+    "EBROOTCUDA",
+];
+
+/// Programs that stand in for a compiler under its name, and run the next one on PATH.
+const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc"];
+
+/// The most of a wrapper script that is searched for the program behind it.
+const MAX_SCRIPT_BYTES: u64 = 16 << 10;
+
+/// A place, and the toolkit there or why there is none.
+pub(super) struct Place {
+    pub candidate: Candidate,
+    pub toolkit: Verdict<Toolkit>,
+}
+
+/// The environment, then PATH, then the default folders.
+pub(super) fn all(inspector: Inspector) -> Vec<Place> {
+    let system = inspector.system;
+    let mut places = Vec::new();
+    for prefix in system.user_prefixes(VARIABLES) {
+        places.extend(look(inspector, prefix));
+    }
+    let compiler = system.named_by("CUDACXX").into_iter().map(|nvcc| (nvcc.path, "CUDACXX"));
+    let mut programs: Vec<_> = compiler.collect();
+    for folder in system.path_folders() {
+        let found = ["ptxas", "nvcc"].iter().find_map(|name| system.file(folder.join(name)));
+        // Wheels put nothing in `bin`, so a virtual environment there stands for its packages.
+        let environment =
+            || system.file(folder.with_file_name("pyvenv.cfg")).map(|_| folder.join("python"));
+        programs.extend(found.or_else(environment).map(|program| (program, "PATH")));
+    }
+    for (program, origin) in programs {
+        places.extend(around(inspector, &program, origin));
+    }
+    // Programs come from the build machine, so a cross build looks there as well as in the sysroot.
+    let machine = system.host.root().unwrap_or("/".into());
+    let sysroot = system.roots().into_iter().filter(|root| *root != machine);
+    for root in [machine].into_iter().chain(sysroot) {
+        places.extend(defaults(inspector, root));
+    }
+    places
+}
+
+pub(super) fn look(inspector: Inspector, candidate: Candidate) -> Vec<Place> {
+    match inspector.toolkits_at(&candidate.path) {
+        Ok(toolkits) => (toolkits.into_iter())
+            .map(|toolkit| Place {
+                candidate: Candidate::new(&toolkit.root, &candidate.origin),
+                toolkit: Ok(toolkit),
+            })
+            .collect(),
+        Err(reason) => vec![Place { candidate, toolkit: Err(reason) }],
+    }
+}
+
+/// The toolkit that a program belongs to: around it, or around what it links to or wraps.
+fn around(inspector: Inspector, program: &Utf8Path, origin: &str) -> Vec<Place> {
+    let system = inspector.system;
+    let real = system.resolve(program).filter(|_| !program.ends_with("python"));
+    if real.as_ref().and_then(|real| real.file_name()).is_some_and(|it| LAUNCHERS.contains(&it)) {
+        return Vec::new();
+    }
+    let wrapped = real.as_ref().and_then(|real| wrapped_by(inspector, real));
+    let mut folders: Vec<_> = [Some(program), real.as_deref(), wrapped.as_deref()]
+        .into_iter()
+        .filter_map(|program| program?.parent())
+        .collect();
+    folders.dedup();
+    // A link in /usr/bin selects a toolkit elsewhere, whatever else /usr holds.
+    if folders.first().is_some_and(|folder| system.is_system_programs(folder)) {
+        folders.reverse();
+    }
+    let looks = folders.into_iter().map(|folder| look(inspector, Candidate::new(folder, origin)));
+    let completeness = |places: &Vec<Place>| {
+        let (compiles, pieces, _) = places.first()?.toolkit.as_ref().ok()?.merit();
+        Some((compiles, pieces))
+    };
+    looks.min_by_key(|places| Reverse(completeness(places))).unwrap_or_default()
+}
+
+/// The nvcc or ptxas that a script names by its full path.
+fn wrapped_by(inspector: Inspector, script: &Utf8Path) -> Option<Utf8PathBuf> {
+    let system = inspector.system;
+    let text = system.text(script, MAX_SCRIPT_BYTES).filter(|text| text.starts_with("#!"))?;
+    let words = text.lines().filter_map(shlex::split).flatten().map(Utf8PathBuf::from);
+    let mut programs = words.filter(|word| {
+        word.is_absolute() && matches!(word.file_name(), Some("nvcc" | "ptxas")) && word != script
+    });
+    programs.find_map(|program| system.resolve(&program))
+}
+
+fn defaults(inspector: Inspector, root: &Utf8Path) -> Vec<Place> {
+    let at = |path: &str| vec![under(root, path)];
+    let versioned =
+        |parent: &str| inspector.entries(&under(root, parent), |n| n.starts_with("cuda-"));
+    let platforms =
+        inspector.entries(&under(root, "/opt/nvidia/hpc_sdk"), |n| n.starts_with("Linux_"));
+    let sdks = platforms.iter().flat_map(|platform| inspector.entries(platform, starts_with_digit));
+    let groups = [
+        at("/usr/local/cuda"),
+        at("/opt/cuda"),
+        at("/usr"),
+        [versioned("/usr/local"), versioned("/opt")].concat(),
+        sdks.collect(),
+    ];
+    let mut places = Vec::new();
+    for group in groups {
+        let looks = group
+            .into_iter()
+            .flat_map(|path| look(inspector, Candidate::new(path, DEFAULT_FOLDER)));
+        let mut group: Vec<_> = looks.collect();
+        group.sort_by_cached_key(|place| Reverse(place.toolkit.as_ref().ok().map(Toolkit::merit)));
+        places.extend(group);
+    }
+    places
+}

@@ -1,0 +1,134 @@
+//! The pieces that a clang needs to build and run OpenMP offload programs.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::{Clang, Install};
+use crate::gpu::{Arch, Vendor};
+use crate::libraries::{self, System, folders_of, under};
+use crate::{Host, Target, Version};
+
+/// Distributions package these apart from clang, so any may be missing.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct OpenMp {
+    /// The target's offload runtime, of clang's own release, and its host runtime.
+    pub libomptarget: Option<Utf8PathBuf>,
+    pub libomp: Option<Utf8PathBuf>,
+    /// `omp.h`.
+    pub header: Option<Utf8PathBuf>,
+    /// `libomptarget.devicertl.a`, which has the device runtime of every architecture.
+    pub device_archive: Option<Utf8PathBuf>,
+    /// The device runtime's `libomptarget-*.bc` files, by name.
+    pub device_bitcode: BTreeMap<String, Utf8PathBuf>,
+    /// `clang-linker-wrapper`, or before clang 15 `clang-offload-wrapper`.
+    pub linker_wrapper: Option<Utf8PathBuf>,
+    /// `clang-offload-packager`, or the tool that does its job in this release.
+    pub packager: Option<Utf8PathBuf>,
+}
+
+impl OpenMp {
+    /// The device runtime's bitcode for an architecture. From clang 20 on, one serves each vendor.
+    pub fn device_runtime(&self, arch: &Arch) -> Option<&Utf8Path> {
+        let families: &[&str] = match arch.vendor() {
+            Vendor::Nvidia => &["nvptx", "new-nvptx"],
+            Vendor::Amd => &["amdgpu", "amdgcn", "new-amdgpu"],
+        };
+        let mut names = families.iter().flat_map(|family| {
+            [
+                format!("libomptarget-{family}-{}.bc", arch.processor()),
+                format!("libomptarget-{family}.bc"),
+            ]
+        });
+        names.find_map(|name| self.device_bitcode.get(&name)).map(Utf8PathBuf::as_path)
+    }
+
+    /// The names of the missing pieces that every offload program needs, whatever its device.
+    pub fn missing(&self) -> Vec<&'static str> {
+        let pieces = [
+            ("libomptarget", &self.libomptarget),
+            ("libomp", &self.libomp),
+            ("omp.h", &self.header),
+            ("clang-linker-wrapper", &self.linker_wrapper),
+            ("clang-offload-packager", &self.packager),
+        ];
+        pieces.into_iter().filter(|(_, path)| path.is_none()).map(|(name, _)| name).collect()
+    }
+}
+
+/// Looks in `clang`'s install, or its twin in the sysroot, and then where the user points.
+pub fn find_openmp(host: &Host, target: &Target, clang: &Clang) -> OpenMp {
+    let system = System::new(host, target);
+    let install = clang.install();
+    let libomptarget = offload_runtime(system, install);
+    let beside = libomptarget.as_deref().and_then(Utf8Path::parent).map(Utf8Path::to_owned);
+    let libomp = (beside.clone().into_iter().chain(runtime_folders(system, install)))
+        .filter_map(|folder| system.file(folder.join("libomp.so")))
+        .find(|path| libraries::judge(host, path, target).is_ok());
+
+    // These are the same for every host CPU, so the build machine's copies serve a cross build.
+    let own = clang.library_dir();
+    let for_gpus = [Vendor::Nvidia, Vendor::Amd].map(|vendor| own.join(vendor.triple()));
+    let mut folders: Vec<_> = beside.into_iter().chain([own]).collect();
+    folders.dedup();
+    let mut device_bitcode = BTreeMap::new();
+    for folder in folders.iter().chain(&for_gpus) {
+        let names = system.list(folder).into_iter();
+        for name in names.filter(|name| name.starts_with("libomptarget-") && name.ends_with(".bc"))
+        {
+            let path = folder.join(&name);
+            device_bitcode.entry(name).or_insert(path);
+        }
+    }
+    let resources = [Some(clang.resource_dir.clone()), in_sysroot(target, &clang.resource_dir)];
+    let prefixes = folders.iter().filter_map(|folder| folder.parent().map(Utf8Path::to_owned));
+    let mut headers = resources.into_iter().flatten().chain(prefixes);
+    let tool = |names: &[&str]| names.iter().find_map(|name| clang.tool(host, name));
+    let (wrappers, packagers): (&[&str], &[&str]) = match install.major {
+        ..15 => (&["clang-offload-wrapper"], &["clang-offload-bundler"]),
+        15..22 => (&["clang-linker-wrapper"], &["clang-offload-packager"]),
+        22.. => (&["clang-linker-wrapper"], &["llvm-offload-binary", "clang-offload-packager"]),
+    };
+    OpenMp {
+        header: headers.find_map(|prefix| system.file(prefix.join("include/omp.h"))),
+        device_archive: folders
+            .iter()
+            .find_map(|it| system.file(it.join("libomptarget.devicertl.a"))),
+        linker_wrapper: tool(wrappers),
+        packager: tool(packagers),
+        libomptarget,
+        libomp,
+        device_bitcode,
+    }
+}
+
+/// The target's libomptarget of this release. One of another release links, and then crashes.
+pub(super) fn offload_runtime(system: System, install: Install) -> Option<Utf8PathBuf> {
+    let folders = runtime_folders(system, install).into_iter();
+    folders.filter_map(|folder| system.file(folder.join("libomptarget.so"))).find(|path| {
+        libraries::judge(system.host, path, system.target).is_ok_and(|library| {
+            let release = library.soname.and_then(|name| Version::after(".so.", &name));
+            release.is_none_or(|release| release.major() == install.major)
+        })
+    })
+}
+
+fn runtime_folders(system: System, install: Install) -> Vec<Utf8PathBuf> {
+    let target = system.target;
+    let own = [in_sysroot(target, install.prefix()), Some(install.prefix().to_owned())];
+    let debian = in_sysroot(target, format!("/usr/lib/llvm-{}", install.major).as_ref());
+    let mut folders = Vec::new();
+    for prefix in own.into_iter().chain([debian]).flatten().chain(target.prefixes.iter().cloned()) {
+        folders.extend(folders_of(&prefix, target));
+        // LLVM's own build puts the runtimes in a folder for each triple.
+        let triples = [target.triple.canonical(), format!("{}-pc-linux-gnu", target.triple.cpu())];
+        folders.extend(triples.map(|triple| prefix.join("lib").join(triple)));
+    }
+    folders.extend(system.host.var_paths("LIBRARY_PATH"));
+    folders
+}
+
+fn in_sysroot(target: &Target, path: &Utf8Path) -> Option<Utf8PathBuf> {
+    Some(under(target.sysroot.as_ref()?, path))
+}
