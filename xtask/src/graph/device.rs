@@ -8,7 +8,16 @@ use crate::error::Result;
 use crate::manifest::device::DeviceLibrary;
 use crate::manifest::sources::Language;
 
-pub fn add(context: Context, graph: &mut Graph) -> Result<()> {
+/// What a host target gets by linking a device library.
+pub struct Embedded {
+    pub name: String,
+    /// Position-independent host objects.
+    pub objects: Vec<String>,
+    /// The compiler flags that find the header of its table.
+    pub usage: Vec<String>,
+}
+
+pub fn add(context: Context, graph: &mut Graph) -> Result<Vec<Embedded>> {
     if context.decisions.bitcode.enabled {
         for library in &context.manifest.device_libraries {
             for device in context.decisions.devices.values() {
@@ -16,7 +25,7 @@ pub fn add(context: Context, graph: &mut Graph) -> Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(Vec::new())
 }
 
 fn add_one(
@@ -30,14 +39,14 @@ fn add_one(
     let stem = format!("{}-{}", library.name.value, device.arch);
     let tools = vec![clang.path.to_string(), clang.binary.to_string()];
     let mut inputs = Vec::new();
-    for source in &library.sources {
+    for source in library.parts(device.arch.vendor()).flat_map(|part| &part.sources) {
         let mut command = vec![clang.path.to_string()];
         command.extend(target_flags(device, Language::of(source.as_str())));
         command.extend(["-O2", "-emit-llvm"].map(String::from));
         command.push(format!("-DOFFCONF_LANE_MASK_BITS={}", device.lane_mask_bits));
         command.push(format!("-DOFFCONF_WAVEFRONT_SIZE={}", device.wavefront));
         command.extend(device.ptx.map(|ptx| format!("-DOFFCONF_PTX_VERSION={}", ptx.0)));
-        command.extend(library.usage.args());
+        command.extend(library.parts(device.arch.vendor()).flat_map(|part| part.usage.args()));
         let group = Compiles {
             command,
             source_dir: source.place.file.folder().to_string(),
@@ -69,7 +78,7 @@ fn add_one(
         Vendor::Nvidia => ("ptx", "ptx", &["-O2", "-S"]),
         Vendor::Amd => ("code-object", "hsaco", &["-O2"]),
     };
-    if library.emit.iter().any(|wanted| wanted == form) {
+    if library.emit.iter().any(|wanted| wanted.name() == form) {
         let output = format!("lib/lib{stem}.{suffix}");
         let command = Command::new([&clang.path]).args(target_flags(device, None)).args(flags);
         step("Lowering", command.args([&merged, "-o", &output]), vec![merged.clone()], &output);

@@ -1,47 +1,230 @@
 //! Device libraries.
 
-use offconf_probes::gpu::Ptx;
+use offconf_probes::gpu::{Arch, Ptx, Vendor};
+use schemars::JsonSchema;
+use serde::Serialize;
 
+use super::install::{self, Placement};
 use super::shape::{Key, Shape, TEXTS};
+use super::sources::Language;
 use super::table::Table;
 use super::targets::Usage;
-use super::{Reader, Text};
+use super::{Manifest, Reader, Text};
+use crate::error::Error;
 
-pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
-    Key::required(
+const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
+const FORMS: Shape =
+    Shape::List(&Shape::Choice(&["bitcode", "ptx", "cubin", "code-object", "package"]));
+
+const PART: &[Key] = &[
+    Key::new(
         "sources",
         TEXTS,
         "Files or globs. `.cu` and `.hip` are CUDA on NVIDIA and HIP on AMD.",
     ),
     Key::new("includes", TEXTS, "Header folders."),
-    Key::new("defines", TEXTS, "Macros, as `NAME` or `NAME=value`."),
-    Key::new("flags", TEXTS, "Compiler flags."),
-    Key::new("min-ptx", Shape::Text, "The lowest PTX version that its code needs."),
+    Key::new("defines", TEXTS, "Macros, as `NAME` or `NAME=value`. `{arch}` is filled in."),
+    Key::new("flags", TEXTS, "Compiler flags. `{arch}` is filled in."),
     Key::new(
-        "emit",
-        Shape::List(&Shape::Choice(&["ptx", "code-object"])),
-        "Forms to make beside bitcode.",
+        "file-name",
+        Shape::Text,
+        "The bitcode's name, with `{arch}` in it. Default: `lib<name>-{arch}.bc`.",
     ),
-]));
+];
+const WHOLE: &[Key] = &[
+    Key::new(
+        "vendors",
+        Shape::List(&Shape::Choice(&["nvidia", "amd"])),
+        "Whose architectures it is built for. Default: both.",
+    ),
+    Key::new("nvidia", Shape::Table(PART), "Additions for NVIDIA architectures."),
+    Key::new("amd", Shape::Table(PART), "Additions for AMD architectures."),
+    Key::new("openmp", Shape::Bool, "Compiles its C and C++ as OpenMP device code."),
+    Key::new("min-ptx", Shape::Text, "The lowest PTX version that its code needs."),
+    Key::new("cuda-headers", Shape::Bool, "Gives its CUDA sources the toolkit's headers."),
+    Key::new("libdevice", Shape::Bool, "Links the functions of NVIDIA's libdevice that it calls."),
+    Key::new(
+        "internalize",
+        Shape::Text,
+        "A file of the symbols that stay visible, one name or pattern on each line.",
+    ),
+    Key::new("opt", TEXTS, "Arguments for a run of `opt` over the merged bitcode."),
+    Key::new("emit", FORMS, "Forms to make beside bitcode."),
+    Key::new("embed", FORMS, "Forms to put in a static library that host targets can link."),
+    Key::new("archive-name", Shape::Text, "That library's name. Default: `lib<name>.a`."),
+    Key::new("install", install::OF_DEVICE_LIBRARY, "Whether and where its files are installed."),
+];
+
+pub const SHAPE: Shape = Shape::Named(&Shape::Joined(&[PART, WHOLE]));
 
 #[derive(Debug)]
 pub struct DeviceLibrary {
     pub name: Text,
+    common: Part,
+    /// The vendors that it is built for, each with its additions.
+    vendors: Vec<(Vendor, Part)>,
+    pub openmp: bool,
+    pub min_ptx: Option<Ptx>,
+    pub cuda_headers: bool,
+    pub libdevice: bool,
+    pub internalize: Option<Text>,
+    pub opt: Vec<String>,
+    pub emit: Vec<Form>,
+    pub embed: Vec<Form>,
+    archive_name: Option<Text>,
+    pub install: Placement,
+}
+
+/// The keys that can also be given for one vendor.
+#[derive(Debug, Default)]
+pub struct Part {
     pub sources: Vec<Text>,
     pub usage: Usage,
-    pub min_ptx: Option<Ptx>,
-    pub emit: Vec<String>,
+    file_name: Option<Text>,
+}
+
+/// A file made of a device library for one architecture.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Form {
+    Bitcode,
+    Ptx,
+    Cubin,
+    CodeObject,
+    Package,
+}
+
+impl Form {
+    const ALL: [Form; 5] = [Form::Bitcode, Form::Ptx, Form::Cubin, Form::CodeObject, Form::Package];
+
+    pub fn name(self) -> &'static str {
+        ["bitcode", "ptx", "cubin", "code-object", "package"][self as usize]
+    }
+
+    fn suffix(self) -> &'static str {
+        ["bc", "ptx", "cubin", "hsaco", "offload"][self as usize]
+    }
+
+    pub fn exists_for(self, vendor: Vendor) -> bool {
+        match self {
+            Form::Bitcode | Form::Package => true,
+            Form::Ptx | Form::Cubin => vendor == Vendor::Nvidia,
+            Form::CodeObject => vendor == Vendor::Amd,
+        }
+    }
+}
+
+impl DeviceLibrary {
+    pub fn builds_for(&self, vendor: Vendor) -> bool {
+        self.parts(vendor).any(|part| !part.sources.is_empty())
+    }
+
+    /// The common part and then the vendor's, or neither if it is not built for that vendor.
+    pub fn parts(&self, vendor: Vendor) -> impl Iterator<Item = &Part> {
+        let own = self.vendors.iter().filter(move |(known, _)| *known == vendor);
+        own.flat_map(|(_, part)| [&self.common, part])
+    }
+
+    /// Where one of its forms is built, relative to the build directory.
+    pub fn file(&self, arch: &Arch, form: Form) -> String {
+        let pattern = self.parts(arch.vendor()).filter_map(|part| part.file_name.as_ref()).last();
+        let name = match pattern {
+            Some(pattern) => pattern.value.replace("{arch}", &in_file_name(arch)),
+            None => format!("lib{}-{}.bc", self.name.value, in_file_name(arch)),
+        };
+        match form {
+            Form::Bitcode => format!("lib/{name}"),
+            _ => format!("lib/{}.{}", name.strip_suffix(".bc").unwrap_or(&name), form.suffix()),
+        }
+    }
+
+    /// The static library of its embedded forms, if it has any.
+    pub fn archive(&self) -> Option<String> {
+        (!self.embed.is_empty()).then(|| match &self.archive_name {
+            Some(name) => format!("lib/{}", name.value),
+            None => format!("lib/lib{}.a", self.name.value),
+        })
+    }
+}
+
+/// A colon would split the name in depfiles and search paths.
+pub fn in_file_name(arch: &Arch) -> String {
+    arch.to_string().replace(':', "_")
+}
+
+impl Manifest {
+    /// Whether some library or program has a source for nvcc.
+    pub fn has_cuda_sources(&self) -> bool {
+        let mut sources = self.targets.iter().flat_map(|target| &target.sources);
+        sources.any(|source| source.value.ends_with(".cu"))
+    }
 }
 
 pub fn read(root: &Table, reader: &mut Reader) -> Vec<DeviceLibrary> {
-    let read = |(name, table): (Text, Table)| DeviceLibrary {
+    let libraries = root.named("device-libraries").into_iter();
+    libraries.map(|(name, table)| read_library(name, &table, reader)).collect()
+}
+
+fn read_library(name: Text, table: &Table, reader: &mut Reader) -> DeviceLibrary {
+    let chosen = table.strings("vendors");
+    let mut vendors = Vec::new();
+    for (key, vendor) in VENDORS {
+        if !table.has("vendors") || chosen.iter().any(|name| name == key) {
+            let part = table.table(key).map(|own| read_part(&own, reader));
+            vendors.push((vendor, part.unwrap_or_default()));
+        }
+    }
+    let has_sources = |table: &Table| table.has("sources");
+    if !has_sources(table)
+        && !VENDORS.iter().filter_map(|(key, _)| table.table(key)).any(|own| has_sources(&own))
+    {
+        let error = name.error(format!("device library `{}` has no `sources`", name.value));
+        reader.problems.add(error.help("add `sources`: files or globs"));
+    }
+    let forms = |key| {
+        let names = table.strings(key);
+        Form::ALL.into_iter().filter(|form| names.iter().any(|name| name == form.name())).collect()
+    };
+    let exports = table.text("internalize").into_iter().collect();
+    DeviceLibrary {
         name,
-        sources: reader.sources.expand(table.texts("sources"), &mut reader.problems),
-        usage: Usage::read(&table, ""),
+        common: read_part(table, reader),
+        vendors,
+        openmp: table.bool("openmp").unwrap_or(false),
         min_ptx: table.text("min-ptx").and_then(|text| {
             reader.problems.keep(text.value.parse().map_err(|reason: String| text.error(reason)))
         }),
-        emit: table.strings("emit"),
-    };
-    root.named("device-libraries").into_iter().map(read).collect()
+        cuda_headers: table.bool("cuda-headers").unwrap_or(false),
+        libdevice: table.bool("libdevice").unwrap_or(false),
+        internalize: reader.sources.expand(exports, &mut reader.problems).pop(),
+        opt: table.strings("opt"),
+        emit: forms("emit"),
+        embed: forms("embed"),
+        archive_name: install::file_name(table, "archive-name", &mut reader.problems),
+        install: Placement::read(table, &mut reader.problems),
+    }
+}
+
+fn read_part(table: &Table, reader: &mut Reader) -> Part {
+    let problems = &mut reader.problems;
+    let file_name = install::file_name(table, "file-name", problems);
+    if let Some(name) = file_name.as_ref().filter(|name| !name.value.contains("{arch}")) {
+        let error = name.error("every architecture would get this one file");
+        problems.add(error.help("put `{arch}` in the name"));
+    }
+    let mut sources = reader.sources.expand(table.texts("sources"), problems);
+    sources.retain(|source| is_compiled(source, problems));
+    Part { sources, usage: Usage::read(table, ""), file_name }
+}
+
+/// Headers may be listed, and are passed over.
+fn is_compiled(source: &Text, problems: &mut Error) -> bool {
+    match Language::of(source.as_str()) {
+        Some(Language::Assembly) => {
+            let error = source.error(format!("{} cannot be compiled to bitcode", source.value));
+            problems.add(error.help("device libraries take C, C++, CUDA and HIP"));
+            false
+        }
+        language => language.is_some(),
+    }
 }

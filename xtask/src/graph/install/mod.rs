@@ -1,5 +1,8 @@
 //! What `install` copies, and the export files.
 
+mod list;
+
+pub use self::list::{DEVELOPMENT, Item, List};
 use super::host::Built;
 use super::{Context, Graph};
 use crate::error::Result;

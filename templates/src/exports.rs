@@ -1,1 +1,0 @@
-//! pkg-config and CMake package files for an installed project.

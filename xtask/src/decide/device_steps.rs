@@ -1,0 +1,160 @@
+//! Which files are made of each device library, given the tools that exist.
+//!
+//! A step whose tool is missing is dropped under `bitcode=auto`, unless a host target links the result.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::Utf8PathBuf;
+use offconf_probes::gpu::{Arch, Vendor};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Decisions, Grounds};
+use crate::error::{Error, Result};
+use crate::facts::gpu::GpuFacts;
+use crate::manifest::Text;
+use crate::manifest::device::{DeviceLibrary, Form};
+use crate::options::Switch;
+
+/// By library, then by architecture.
+pub type Decided = BTreeMap<String, BTreeMap<String, Steps>>;
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct Steps {
+    /// Relative to the build directory.
+    pub files: BTreeMap<Form, String>,
+    /// What the manifest asks for and is not made, and why.
+    pub dropped: Vec<String>,
+}
+
+/// A part of the machine that a step needs.
+#[derive(Debug, Clone, Copy)]
+pub enum Need {
+    Opt,
+    Ptxas,
+    Lld,
+    Packager,
+    Libdevice,
+    CudaHeaders,
+}
+
+impl Need {
+    pub fn path(self, gpu: &GpuFacts) -> Option<&Utf8PathBuf> {
+        let (llvm, toolkit) = (&gpu.llvm_tools, gpu.toolkit.found());
+        match self {
+            Need::Opt => llvm.get("opt"),
+            Need::Lld => llvm.get("ld.lld"),
+            Need::Packager => {
+                llvm.get("llvm-offload-binary").or(llvm.get("clang-offload-packager"))
+            }
+            Need::Ptxas => toolkit?.ptxas.as_ref(),
+            Need::Libdevice => toolkit?.libdevice.as_ref(),
+            Need::CudaHeaders => toolkit?.include_dir.as_ref(),
+        }
+    }
+
+    fn absence(self, gpu: &GpuFacts) -> String {
+        let release = gpu.clang.found().map_or(0, |clang| clang.version.major());
+        let of_llvm = |tool| format!("LLVM {release} has no {tool}; install it, or set -Dclang");
+        let of_cuda = |part| format!("no CUDA toolkit with {part} was found; set -Dcuda-root");
+        match self {
+            Need::Opt => of_llvm("opt"),
+            Need::Lld => of_llvm("ld.lld"),
+            Need::Packager => of_llvm("clang-offload-packager or llvm-offload-binary"),
+            Need::Ptxas => of_cuda("ptxas"),
+            Need::Libdevice => of_cuda("libdevice"),
+            Need::CudaHeaders => of_cuda("headers"),
+        }
+    }
+}
+
+impl Steps {
+    pub fn bitcode(&self) -> Option<&String> {
+        self.files.get(&Form::Bitcode)
+    }
+}
+
+/// Each reason for a dropped step, once.
+pub fn dropped(decided: &Decided) -> BTreeSet<&String> {
+    decided.values().flat_map(BTreeMap::values).flat_map(|steps| &steps.dropped).collect()
+}
+
+pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<Decided> {
+    let (mut decided, mut problems) = (Decided::new(), Error::default());
+    let switch = grounds.options.switch("bitcode");
+    for library in &grounds.manifest.device_libraries {
+        let name = library.name.as_str();
+        let link = linked_from(grounds, decisions, name);
+        let mut by_arch = BTreeMap::new();
+        // The reasons, each with whether the embedded forms suffer.
+        let mut missing = BTreeMap::new();
+        if decisions.bitcode.enabled {
+            let devices = decisions.devices.iter();
+            for (key, device) in devices.filter(|(_, d)| library.builds_for(d.arch.vendor())) {
+                let steps = steps(&grounds.facts.gpu, library, &device.arch, &mut missing);
+                by_arch.insert(key.clone(), steps);
+            }
+        } else if switch == Switch::Auto {
+            missing.insert(format!("`{name}` is not built: {}", decisions.bitcode.reason), true);
+        }
+        for (reason, is_embedded) in missing {
+            if switch == Switch::On {
+                problems.add(library.name.error(format!("-Dbitcode=on, but {reason}")));
+            } else if let Some(link) = link.filter(|_| is_embedded) {
+                let error = link.error(format!("this links `{name}`, but {reason}"));
+                problems.add(error.help("-Dbitcode=off builds it with no device code inside"));
+            }
+        }
+        decided.insert(name.to_owned(), by_arch);
+    }
+    problems.or(decided)
+}
+
+/// The first place where a target that is built links the device library `name`.
+fn linked_from<'a>(grounds: Grounds<'a>, decisions: &Decisions, name: &str) -> Option<&'a Text> {
+    let built = grounds.manifest.targets.iter().filter(|target| {
+        decisions.plugins.get(target.name.as_str()).is_none_or(|plugin| plugin.build)
+    });
+    built.flat_map(|target| &target.links).find(|link| link.as_str() == name)
+}
+
+fn steps(
+    gpu: &GpuFacts,
+    library: &DeviceLibrary,
+    arch: &Arch,
+    missing: &mut BTreeMap<String, bool>,
+) -> Steps {
+    let (mut files, mut dropped) = (BTreeMap::new(), Vec::new());
+    let mut can_make = |what: &str, need: Need, is_embedded: bool| {
+        let present = need.path(gpu).is_some();
+        if !present {
+            let reason = format!("`{}` gets no {what}: {}", library.name.value, need.absence(gpu));
+            missing.insert(reason.clone(), is_embedded);
+            dropped.push(reason);
+        }
+        present
+    };
+    let mut from_toolkit =
+        [(library.cuda_headers, Need::CudaHeaders), (library.libdevice, Need::Libdevice)]
+            .into_iter()
+            .filter(|(wanted, _)| *wanted && arch.vendor() == Vendor::Nvidia);
+    if from_toolkit.all(|(_, need)| can_make("NVIDIA code", need, true)) {
+        if library.internalize.is_some() || !library.opt.is_empty() {
+            can_make("run of opt", Need::Opt, true);
+        }
+        let wanted = [&[Form::Bitcode], &library.emit[..], &library.embed].concat();
+        for form in BTreeSet::from_iter(wanted).into_iter().filter(|f| f.exists_for(arch.vendor()))
+        {
+            let need = match form {
+                Form::Bitcode | Form::Ptx => None,
+                Form::Cubin => Some(Need::Ptxas),
+                Form::CodeObject => Some(Need::Lld),
+                Form::Package => Some(Need::Packager),
+            };
+            if need.is_none_or(|need| can_make(form.name(), need, library.embed.contains(&form))) {
+                files.insert(form, library.file(arch, form));
+            }
+        }
+    }
+    Steps { files, dropped }
+}
