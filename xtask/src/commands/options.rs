@@ -1,12 +1,115 @@
 //! `offconf options`.
 
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::BufReader;
 use std::process::ExitCode;
 
-use crate::error::{Error, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::Host;
+use offconf_probes::host::Environment;
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use crate::build_dir::{BuildDir, check_format};
+use crate::error::{Error, Result, say};
+use crate::manifest::{self, Manifest};
+use crate::options::{Setting, reference};
+use crate::plan;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  offconf options              every option of ./build, with its value and origin
+  offconf options cuda flags   what the options with these words in a name mean")]
+pub struct Args {
+    /// Describes only the options that have one of these words in their name or CMake's
+    #[arg(value_name = "WORD")]
+    words: Vec<String>,
+    /// The build directory [default: build, if it is configured]
+    #[arg(short = 'B', value_name = "DIR")]
+    build: Option<Utf8PathBuf>,
+    /// Lists the defaults of the project in this folder instead
+    #[arg(short = 'S', value_name = "DIR", conflicts_with = "build")]
+    source: Option<Utf8PathBuf>,
+    /// Prints the reference of the manual
+    #[arg(long, hide = true)]
+    markdown: bool,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    Err(Error::new("`options` is not built yet"))
+pub fn run(args: Args) -> Result<ExitCode> {
+    if args.markdown {
+        return super::print(&reference::markdown());
+    }
+    let dir = match (&args.build, &args.source) {
+        (Some(build), _) => Some(BuildDir::open(build)?),
+        (None, None) => BuildDir::open("build".as_ref()).or(BuildDir::open(".".as_ref())).ok(),
+        (None, Some(_)) => None,
+    };
+    let (manifest, settings) = match (dir, &args.source) {
+        (Some(dir), _) => {
+            let Head { source, options, .. } = Head::read(&dir.path.join("plan.json"))?;
+            // The manifest only adds descriptions, so the values are listed without it too.
+            let described = (!args.words.is_empty()).then(|| load(&source).ok());
+            (described.flatten().unwrap_or_default(), options)
+        }
+        (None, None) if !Utf8Path::new(manifest::FILE_NAME).exists() => (Manifest::default(), None),
+        (None, source) => (load(source.as_deref().unwrap_or(".".as_ref()))?, None),
+    };
+    if settings.is_none() {
+        say(format_args!("note: no build directory was read, so these are the defaults"));
+    }
+    super::print(&reference::list(&manifest, settings, &args.words)?)
+}
+
+fn load(folder: &Utf8Path) -> Result<Manifest> {
+    let absolute = folder.canonicalize_utf8().map_err(|error| Error::io("open", folder, error))?;
+    let host = Host::new(Environment::current());
+    manifest::load(&host, &host, &absolute)
+}
+
+/// A plan as far as its options. The graph after them may be huge, and is never read.
+#[derive(Default)]
+struct Head {
+    format: u64,
+    source: Utf8PathBuf,
+    options: Option<BTreeMap<String, Setting>>,
+}
+
+impl Head {
+    fn read(path: &Utf8Path) -> Result<Head> {
+        let damaged = |error: &dyn std::fmt::Display| {
+            Error::io("read", path, error).help("run `offconf configure` to write it again")
+        };
+        let file = File::open(path).map_err(|error| damaged(&error))?;
+        let mut head = Head::default();
+        // Stopping early looks like an error to the parser.
+        let end =
+            serde_json::Deserializer::from_reader(BufReader::new(file)).deserialize_map(&mut head);
+        check_format(path, head.format, plan::FORMAT)?;
+        match (&head.options, end) {
+            (Some(_), _) => Ok(head),
+            (None, Err(error)) => Err(damaged(&error)),
+            (None, Ok(())) => Err(damaged(&"it holds no options")),
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Head {
+    type Value = ();
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a plan")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while self.options.is_none() {
+            match map.next_key::<String>()?.as_deref() {
+                Some("format") => self.format = map.next_value()?,
+                Some("source") => self.source = map.next_value()?,
+                Some("options") => self.options = map.next_value()?,
+                Some(_) => drop(map.next_value::<IgnoredAny>()?),
+                None => break,
+            }
+        }
+        Ok(())
+    }
 }

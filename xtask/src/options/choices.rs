@@ -7,7 +7,27 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Choices {
-    pub values: BTreeMap<String, String>,
+    pub values: BTreeMap<String, Choice>,
+    /// Definitions that are no option, which scripts may read.
+    pub script_values: BTreeMap<String, String>,
+    /// The options that took their value from a variable, by option.
+    pub inherited: BTreeMap<String, Inherited>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Choice {
+    pub value: String,
+    /// The name that it was given under, which may be one of CMake's.
+    pub spelling: String,
+    pub origin: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Inherited {
+    /// The text of the variable.
+    pub text: String,
+    /// What it meant where it was first seen, as it may hold a relative path.
+    pub value: String,
 }
 
 /// The project that a build directory belongs to.
@@ -16,4 +36,12 @@ pub struct Source {
     pub folder: Utf8PathBuf,
     /// The folder is a lit suite, and no manifest is read.
     pub bare_suite: bool,
+}
+
+impl std::ops::Deref for Choice {
+    type Target = String;
+
+    fn deref(&self) -> &String {
+        &self.value
+    }
 }

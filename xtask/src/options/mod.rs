@@ -1,30 +1,43 @@
 //! Options: one typed table, the user's choices, and the values in force.
 
+mod catalogue;
 mod choices;
+mod edits;
+mod foreign;
+mod presets;
+pub mod reference;
 mod request;
+mod resolve;
+mod scripts;
 pub mod table;
+mod translate;
+mod value;
 
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use offconf_probes::{Candidate, Host};
+use offconf_probes::Candidate;
 
 pub use self::choices::{Choices, Source};
 pub use self::request::Request;
-use self::table::{Kind, Spec};
-use crate::error::{Error, Result};
-use crate::manifest::Manifest;
+pub use self::resolve::resolve;
 
 /// Every option that has a value.
 #[derive(Debug, Default, serde::Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
-pub struct Options(BTreeMap<String, Setting>);
+pub struct Options {
+    settings: BTreeMap<String, Setting>,
+    #[serde(skip)]
+    notes: Vec<String>,
+}
 
-#[derive(Debug, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
 pub struct Setting {
     pub value: String,
     /// `default`, a variable, or where the user chose it.
     pub origin: String,
+    /// The user set it on the command line, or in a preset or a script.
+    pub chosen: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,7 +50,10 @@ pub enum Switch {
 impl Options {
     /// The value, unless it is unset or empty.
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(|setting| setting.value.as_str()).filter(|value| !value.is_empty())
+        self.settings
+            .get(name)
+            .map(|setting| setting.value.as_str())
+            .filter(|value| !value.is_empty())
     }
 
     pub fn path(&self, name: &str) -> Option<Utf8PathBuf> {
@@ -68,71 +84,25 @@ impl Options {
 
     /// The items of a path list, as places for a probe to look.
     pub fn candidates(&self, name: &str) -> Vec<Candidate> {
-        self.list(name).into_iter().map(|path| Candidate::new(path, format!("-D{name}"))).collect()
+        let origin = match self.origin(name) {
+            flag if flag.starts_with('-') => flag.to_owned(),
+            other => format!("-D{name}, from {other}"),
+        };
+        self.list(name).into_iter().map(|path| Candidate::new(path, origin.clone())).collect()
     }
 
     /// Whether the user set it, as opposed to a variable or the default.
     pub fn is_chosen(&self, name: &str) -> bool {
-        self.origin(name).starts_with('-')
+        self.settings.get(name).is_some_and(|setting| setting.chosen)
     }
 
     /// Where the value came from, for a message.
     pub fn origin(&self, name: &str) -> &str {
-        self.0.get(name).map_or("default", |setting| &setting.origin)
+        self.settings.get(name).map_or("default", |setting| &setting.origin)
     }
-}
 
-/// Adds the request to `choices` and gives the values then in force: a choice, else a variable,
-/// else the default. `project` takes the files read, and `machine` the variables.
-pub fn resolve(
-    _project: &Host,
-    machine: &Host,
-    request: &Request,
-    choices: &mut Choices,
-    manifest: &Manifest,
-) -> Result<Options> {
-    let known = table::instances(manifest);
-    let mut problems = Error::default();
-    for (name, value) in request.definitions()? {
-        let Some(spec) = known.get(&name) else {
-            let error = Error::usage(format!("-D{name}: there is no such option"));
-            problems.add(error.suggest(&name, known.keys().map(String::as_str)));
-            continue;
-        };
-        if let Some(value) = problems.keep(normalise(&name, spec, &value)) {
-            choices.values.insert(name, value);
-        }
-    }
-    let setting = |name: &String, spec: &Spec| {
-        let chosen = choices.values.get(name).map(|value| (value.clone(), format!("-D{name}")));
-        let variable = || spec.variable.and_then(|var| Some((machine.var(var)?, var.to_owned())));
-        let default = || (spec.default.to_owned(), "default".to_owned());
-        let (value, origin) = chosen.or_else(variable).unwrap_or_else(default);
-        Setting { value, origin }
-    };
-    problems
-        .or(Options(known.iter().map(|(name, spec)| (name.clone(), setting(name, spec))).collect()))
-}
-
-fn normalise(name: &str, spec: &Spec, value: &str) -> Result<String> {
-    let choose = |choices: &[&str]| match choices.iter().find(|c| c.eq_ignore_ascii_case(value)) {
-        Some(choice) => Ok((*choice).to_owned()),
-        None => Err(Error::usage(format!("-D{name}={value}: that is not a choice"))
-            .suggest(value, choices.iter().copied())),
-    };
-    let absolute = |path: &str| {
-        camino::absolute_utf8(path)
-            .map(String::from)
-            .map_err(|error| Error::io("find", path, error))
-    };
-    match spec.kind {
-        Kind::Bool => choose(&["on", "off"]),
-        Kind::Switch => choose(&["auto", "on", "off"]),
-        Kind::Choice(choices) => choose(choices),
-        Kind::Path | Kind::Paths if !value.is_empty() => {
-            Ok(value.split(';').map(absolute).collect::<Result<Vec<_>>>()?.join(";"))
-        }
-        Kind::Program if value.contains('/') => absolute(value),
-        _ => Ok(value.to_owned()),
+    /// What the user should hear about the options, such as those that had no effect.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 }

@@ -4,21 +4,27 @@ mod build;
 mod cluster;
 mod gpu;
 mod install;
+mod nvcc;
 mod tests;
 mod toolchain;
-
-use std::collections::BTreeMap;
 
 use crate::manifest::Manifest;
 
 pub const SECTIONS: &[(&str, &[Spec])] = &[
     ("Plugins and devices", gpu::OPTIONS),
     ("Compilers and target", toolchain::OPTIONS),
+    ("CMake files", &[TOOLCHAIN]),
     ("Building", build::OPTIONS),
+    ("CUDA sources", nvcc::OPTIONS),
     ("Testing", tests::OPTIONS),
     ("Clusters", cluster::OPTIONS),
     ("Installing", install::OPTIONS),
 ];
+
+pub const TOOLCHAIN: Spec =
+    Spec::new("toolchain", Kind::Path, "", "A CMake toolchain file, read at every configure.")
+        .aliases(&["CMAKE_TOOLCHAIN_FILE"])
+        .variable("CMAKE_TOOLCHAIN_FILE");
 
 #[derive(Debug, Clone, Copy)]
 pub struct Spec {
@@ -31,7 +37,7 @@ pub struct Spec {
     pub aliases: &'static [&'static str],
     /// The environment variable that gives the value when the user chose none.
     pub variable: Option<&'static str>,
-    members: fn(&Manifest) -> Vec<String>,
+    pub members: fn(&Manifest) -> Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -86,16 +92,4 @@ impl Spec {
 
 fn plugins(manifest: &Manifest) -> Vec<String> {
     manifest.plugins().iter().map(|(name, ..)| (*name).to_owned()).collect()
-}
-
-/// Every option that this project has, by name.
-pub fn instances(manifest: &Manifest) -> BTreeMap<String, Spec> {
-    let names = |spec: &Spec| match spec.name.strip_suffix("NAME") {
-        Some(family) => {
-            (spec.members)(manifest).iter().map(|name| format!("{family}{name}")).collect()
-        }
-        None => vec![spec.name.to_owned()],
-    };
-    let specs = SECTIONS.iter().flat_map(|(_, specs)| *specs);
-    specs.flat_map(|spec| names(spec).into_iter().map(|name| (name, *spec))).collect()
 }

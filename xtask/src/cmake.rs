@@ -1,1 +1,0 @@
-//! Reading CMake's own files: scripts and presets.
