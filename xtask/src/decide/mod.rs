@@ -1,5 +1,6 @@
 //! Turns facts and options into decisions, each with its reason. Nothing here touches the machine.
 
+pub mod device_steps;
 pub mod devices;
 pub mod plugins;
 pub mod tests;
@@ -35,6 +36,7 @@ pub struct Decisions {
     pub bitcode: Choice,
     pub plugins: BTreeMap<String, plugins::Plugin>,
     pub devices: BTreeMap<String, devices::Device>,
+    pub device_libraries: device_steps::Decided,
     #[serde(flatten)]
     pub tests: tests::TestDecisions,
     pub warnings: Vec<String>,
@@ -94,9 +96,11 @@ pub fn decide(grounds: Grounds) -> Result<Decisions> {
         devices: devices::decide(grounds, &plugins)?,
         tools,
         plugins,
+        device_libraries: Default::default(),
         tests: Default::default(),
         warnings: Vec::new(),
     };
+    decisions.device_libraries = device_steps::decide(grounds, &decisions)?;
     decisions.tests = tests::decide(grounds, &decisions)?;
     Ok(decisions)
 }
