@@ -32,6 +32,16 @@ pub fn say(line: impl std::fmt::Display) {
     let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
+/// Refuses a stored file that a later release wrote.
+pub fn check_format(path: &camino::Utf8Path, found: u64, known: u32) -> Result<()> {
+    if found <= known.into() {
+        return Ok(());
+    }
+    let message =
+        format!("{path} has format {found}, from a newer offconf; this one reads format {known}");
+    Err(Error::new(message).help("use the newer offconf"))
+}
+
 impl Error {
     pub fn new(message: impl Into<String>) -> Error {
         let problem = Problem { message: message.into(), place: None, help: Vec::new() };

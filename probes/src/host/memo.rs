@@ -42,29 +42,46 @@ impl Host {
         key: &str,
         probe: impl FnOnce(&Host) -> Result<T>,
     ) -> Result<T> {
-        let key = format!("{key} {}", self.root().map_or("", |root| root.as_str()));
+        self.recall(key).map_or_else(|| self.learn(key, probe), Ok)
+    }
+
+    /// The remembered answer, if its trail holds. That trail joins this host's.
+    pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let key = self.memo_key(key);
         let current = lock(&self.memo.current).get(&key).cloned();
-        let known = current.or_else(|| {
+        let entry = current.or_else(|| {
             let entry = lock(&self.memo.earlier).remove(&key)?;
             entry.trail.holds(&self.environment).then_some(entry)
-        });
-        if let Some((Ok(answer), entry)) = known.map(|entry| (T::deserialize(&entry.answer), entry))
-        {
-            self.keep(key, entry);
-            return Ok(answer);
-        }
+        })?;
+        let answer = T::deserialize(&entry.answer).ok()?;
+        self.keep(key, entry);
+        Some(answer)
+    }
 
+    /// Runs `probe`, and remembers its answer in place of any other under `key`.
+    pub fn learn<T: Serialize>(
+        &self,
+        key: &str,
+        probe: impl FnOnce(&Host) -> Result<T>,
+    ) -> Result<T> {
         let inner = Host { log: Default::default(), ..self.fork() };
         let answer = probe(&inner);
         let (trail, log) = (inner.trail(), inner.log());
         match answer.as_ref().ok().and_then(|answer| serde_json::to_value(answer).ok()) {
-            Some(answer) => self.keep(key, Entry { answer, trail, log }),
+            Some(answer) => {
+                lock(&self.memo.current).remove(&self.memo_key(key));
+                self.keep(self.memo_key(key), Entry { answer, trail, log });
+            }
             None => {
                 lock(&self.trail).merge(&Trail { volatile: true, ..trail });
                 lock(&self.log).push_str(&log);
             }
         }
         answer
+    }
+
+    fn memo_key(&self, key: &str) -> String {
+        format!("{key} {}", self.root().map_or("", |root| root.as_str()))
     }
 
     fn keep(&self, key: String, entry: Entry) {

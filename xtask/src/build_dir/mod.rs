@@ -13,6 +13,7 @@ pub use self::lock::Lock;
 pub use self::saved::{Saved, Shared};
 pub use self::state::State;
 use crate::characters::refused_by_ninja;
+pub use crate::error::check_format;
 use crate::error::{Error, Result};
 
 const PRIVATE: &str = ".offconf";
@@ -98,14 +99,4 @@ fn refuse_foreign(path: &Utf8Path) -> Result<()> {
             .help("nothing there was touched; choose another folder with -B")),
         None => Ok(()),
     }
-}
-
-/// Refuses a stored file that a later release wrote.
-pub fn check_format(path: &Utf8Path, found: u64, known: u32) -> Result<()> {
-    if found <= known.into() {
-        return Ok(());
-    }
-    let message =
-        format!("{path} has format {found}, from a newer offconf; this one reads format {known}");
-    Err(Error::new(message).help("use the newer offconf"))
 }

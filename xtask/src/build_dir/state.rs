@@ -26,6 +26,7 @@ pub struct State {
     /// What configure wrote. A symlink has no stamp.
     pub outputs: BTreeMap<String, Option<Stamp>>,
     pub rows: Vec<Row>,
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
 

@@ -57,7 +57,10 @@ pub fn build(dir: &BuildDir, args: &[String]) -> Result<()> {
 /// The chosen Ninja, or else the one on PATH now or at configure time.
 pub fn ninja(dir: &BuildDir) -> Result<Utf8PathBuf> {
     let saved = Saved::load(dir)?;
-    let chosen = saved.as_ref().and_then(|saved| saved.choices.values.get("ninja"));
+    let chosen = saved
+        .as_ref()
+        .and_then(|saved| saved.choices.values.get("ninja"))
+        .map(|choice| &choice.value);
     let names = match chosen.filter(|name| !name.is_empty()) {
         Some(name) => vec![name.as_str()],
         None => vec!["ninja", "ninja-build"],

@@ -15,8 +15,12 @@ pub const EXAMPLES: &str = "Examples:
   offconf configure --suite llvm-project/offload/test";
 
 pub fn run(request: &Request) -> Result<ExitCode> {
-    let report = configure::configure(request)?;
+    if let Some(list) = request.preset_list()? {
+        return super::print(&list);
+    }
+    let report = configure::configure(&request.settle()?)?;
     let code = super::print(&summary::table(&report.rows));
+    report.notes.iter().for_each(|note| say(format_args!("note: {note}")));
     report.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
     report.changes.iter().for_each(|change| say(format_args!("changed: {change}")));
     say(format_args!("Configured {}", report.build));

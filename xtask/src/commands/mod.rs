@@ -4,7 +4,6 @@ mod build;
 mod bundle;
 mod completions;
 mod configure;
-mod embed;
 mod explain;
 mod import;
 mod init;
@@ -65,8 +64,6 @@ enum Command {
     Regenerate,
     #[command(hide = true)]
     QueryDevices(query_devices::Args),
-    #[command(hide = true)]
-    Embed(embed::Args),
 }
 
 /// `-B`, for commands that use a configured build directory.
@@ -101,7 +98,6 @@ pub fn run() -> Result<ExitCode> {
         Command::Completions(args) => completions::run(args),
         Command::Regenerate => configure::regenerate(),
         Command::QueryDevices(args) => query_devices::run(args),
-        Command::Embed(args) => embed::run(args),
     }
 }
 

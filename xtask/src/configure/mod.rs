@@ -5,7 +5,7 @@ mod source;
 
 use camino::Utf8PathBuf;
 use offconf_probes::Host;
-use offconf_probes::host::{Environment, Memo, Stamp};
+use offconf_probes::host::{Memo, Stamp};
 
 use crate::build_dir::{BuildDir, Commit, Saved, Shared, State};
 use crate::error::{Error, Result, say};
@@ -20,6 +20,7 @@ pub const LOG: &str = "configure.log";
 pub struct Report {
     pub build: Utf8PathBuf,
     pub rows: Vec<Row>,
+    pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// Decisions that differ from those before.
     pub changes: Vec<String>,
@@ -40,7 +41,7 @@ struct Run<'a> {
 
 /// `offconf configure`: the one command that may change decisions about the machine.
 pub fn configure(request: &Request) -> Result<Report> {
-    let environment = Environment::current();
+    let environment = request.environment();
     let project = Host::new(environment.clone());
     let dir = BuildDir::claim(&request.build_folder(&project)?)?;
     let _locks = (dir.lock_outputs()?, dir.lock_configuration()?);
@@ -64,8 +65,8 @@ pub fn configure(request: &Request) -> Result<Report> {
         };
         match State::load(&dir) {
             Some(state) if is_current(&state) => {
-                let State { rows, warnings, .. } = state;
-                Ok(Report { build: dir.path.clone(), rows, warnings, changes: Vec::new() })
+                let State { rows, notes, warnings, .. } = state;
+                Ok(Report { build: dir.path.clone(), rows, notes, warnings, changes: Vec::new() })
             }
             state => {
                 Run { dir: &dir, project, request, request_text, source, saved, state, host_name }
@@ -111,14 +112,15 @@ pub fn refresh(dir: &BuildDir) -> Result<()> {
         let changed = state.changed_in_project();
         let Some(first) = changed.first() else { return Ok(()) };
         let different = state.different_on_machine();
-        if !different.is_empty() {
+        // A wrapper script or `arch=native` could answer differently here with every file the same.
+        if !different.is_empty() || state.machine.volatile {
             return Err(refusal(&saved, &format!("{first} has changed"), &different));
         }
     }
     let run = Run {
         dir,
         project: Host::new(environment),
-        request: &Request::default(),
+        request: &Request::unchanged(&dir.path),
         request_text: String::new(),
         source: saved.source_for(&dir.path),
         host_name: saved.host.clone(),
@@ -206,6 +208,7 @@ impl Run<'_> {
             tools: plan.graph.tools().into_iter().map(str::to_owned).collect(),
             outputs: Default::default(),
             rows: summary::rows(&plan),
+            notes: plan.options.notes().to_vec(),
             warnings: plan.decisions.warnings.clone(),
         };
         outputs::stage(&commit, &plan, &state, &self.host_name)?;
@@ -228,6 +231,7 @@ impl Run<'_> {
         let report = Report {
             build: dir.path.clone(),
             rows: state.rows.clone(),
+            notes: state.notes.clone(),
             warnings: state.warnings.clone(),
             changes: self
                 .state
