@@ -30,6 +30,8 @@ pub enum Error {
     Killed { command: String, signal: i32 },
     #[error("`{command}` printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)]
     TooMuchOutput { command: String },
+    #[error("`{command}` broke down: {reason}")]
+    Broke { command: String, reason: String },
     #[error("cannot write {path}: {reason}")]
     Scratch { path: Utf8PathBuf, reason: String },
 }

@@ -62,7 +62,8 @@ impl Command {
         Command { timeout: Some(timeout), ..self }
     }
 
-    fn line(&self) -> String {
+    /// As one would type it.
+    pub fn line(&self) -> String {
         let words = [self.program.as_str()].into_iter().chain(self.args.iter().map(String::as_str));
         shlex::Quoter::new().allow_nul(true).join(words).unwrap_or_default()
     }

@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod dependencies;
 pub mod gpu;
+pub mod nodes;
 pub mod nvcc;
 pub mod tests;
 pub mod toolchain;
@@ -29,6 +30,7 @@ pub struct Facts {
     pub checks: checks::Answers,
     pub dependencies: dependencies::Found,
     pub gpu: gpu::GpuFacts,
+    pub nodes: nodes::NodeFacts,
     pub nvcc: nvcc::NvccFacts,
     pub tests: tests::TestFacts,
 }
@@ -47,7 +49,8 @@ pub fn gather(inquiry: Inquiry) -> Result<Facts> {
         },
     );
     let ((checks, dependencies), (tests, nvcc, gpu)) = (host_side?, device_side?);
-    Ok(Facts { toolchain, checks, dependencies, gpu, nvcc, tests })
+    let nodes = nodes::gather(inquiry, &toolchain, &gpu)?;
+    Ok(Facts { toolchain, checks, dependencies, gpu, nodes, nvcc, tests })
 }
 
 /// Runs two pieces of work at once.
