@@ -36,6 +36,7 @@ pub enum Need {
     Packager,
     Libdevice,
     CudaHeaders,
+    RocmLibraries,
 }
 
 impl Need {
@@ -47,6 +48,7 @@ impl Need {
             Need::Packager => {
                 llvm.get("llvm-offload-binary").or(llvm.get("clang-offload-packager"))
             }
+            Need::RocmLibraries => gpu.rocm_bitcode.found(),
             Need::Ptxas => toolkit?.ptxas.as_ref(),
             Need::Libdevice => toolkit?.libdevice.as_ref(),
             Need::CudaHeaders => toolkit?.include_dir.as_ref(),
@@ -64,6 +66,9 @@ impl Need {
             Need::Ptxas => of_cuda("ptxas"),
             Need::Libdevice => of_cuda("libdevice"),
             Need::CudaHeaders => of_cuda("headers"),
+            Need::RocmLibraries => {
+                "ROCm's device libraries were not found; set -Dhsa-root".to_owned()
+            }
         }
     }
 }
@@ -134,11 +139,14 @@ fn steps(
         }
         present
     };
-    let mut from_toolkit =
-        [(library.cuda_headers, Need::CudaHeaders), (library.libdevice, Need::Libdevice)]
-            .into_iter()
-            .filter(|(wanted, _)| *wanted && arch.vendor() == Vendor::Nvidia);
-    if from_toolkit.all(|(_, need)| can_make("NVIDIA code", need, true)) {
+    let (code, from_vendor): (_, &[_]) = match arch.vendor() {
+        Vendor::Nvidia => (
+            "NVIDIA code",
+            &[(library.cuda_headers, Need::CudaHeaders), (library.libdevice, Need::Libdevice)],
+        ),
+        Vendor::Amd => ("AMD code", &[(library.rocm_libraries, Need::RocmLibraries)]),
+    };
+    if from_vendor.iter().all(|(wanted, need)| !wanted || can_make(code, *need, true)) {
         if library.internalize.is_some() || !library.opt.is_empty() {
             can_make("run of opt", Need::Opt, true);
         }

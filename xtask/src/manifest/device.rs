@@ -43,6 +43,7 @@ const WHOLE: &[Key] = &[
     Key::new("min-ptx", Shape::Text, "The lowest PTX version that its code needs."),
     Key::new("cuda-headers", Shape::Bool, "Gives its CUDA sources the toolkit's headers."),
     Key::new("libdevice", Shape::Bool, "Links the functions of NVIDIA's libdevice that it calls."),
+    Key::new("rocm-libraries", Shape::Bool, "Links those of ROCm's device libraries on AMD."),
     Key::new(
         "internalize",
         Shape::Text,
@@ -67,6 +68,7 @@ pub struct DeviceLibrary {
     pub min_ptx: Option<Ptx>,
     pub cuda_headers: bool,
     pub libdevice: bool,
+    pub rocm_libraries: bool,
     pub internalize: Option<Text>,
     pub opt: Vec<String>,
     pub emit: Vec<Form>,
@@ -196,6 +198,7 @@ fn read_library(name: Text, table: &Table, reader: &mut Reader) -> DeviceLibrary
         }),
         cuda_headers: table.bool("cuda-headers").unwrap_or(false),
         libdevice: table.bool("libdevice").unwrap_or(false),
+        rocm_libraries: table.bool("rocm-libraries").unwrap_or(false),
         internalize: reader.sources.expand(exports, &mut reader.problems).pop(),
         opt: table.strings("opt"),
         emit: forms("emit"),

@@ -19,7 +19,9 @@ fn prebuilt() -> Sandbox {
     let deps = Utf8Path::new(OFFCONF).with_file_name("deps");
     let files = deps.read_dir_utf8().unwrap().map(|entry| entry.unwrap().into_path());
     let probes = files
-        .filter(|file| file.extension() == Some("rlib") && file.as_str().contains("liboffconf_probes-"))
+        .filter(|file| {
+            file.extension() == Some("rlib") && file.as_str().contains("liboffconf_probes-")
+        })
         .max_by_key(|file| file.metadata().unwrap().modified().unwrap())
         .unwrap();
     let flags = [format!("--extern=offconf_probes={probes}"), format!("-Ldependency={deps}")];
@@ -48,8 +50,12 @@ fn the_example_links_what_is_there_and_reruns_only_for_a_change() {
     assert_eq!(rpath(&sandbox, program.as_str()), "");
 
     // Only a folder that the user names makes the stub stand in for a driver.
-    sandbox.link("driver/libcuda.so.1", tool(TOOLKIT).join("targets/x86_64-linux/lib/stubs/libcuda.so"));
-    let run = Run::of(sandbox.command(&program, &[]).env("LD_LIBRARY_PATH", sandbox.path("driver")));
+    sandbox.link(
+        "driver/libcuda.so.1",
+        tool(TOOLKIT).join("targets/x86_64-linux/lib/stubs/libcuda.so"),
+    );
+    let run =
+        Run::of(sandbox.command(&program, &[]).env("LD_LIBRARY_PATH", sandbox.path("driver")));
     run.ok().says("cuInit: 34").says("hsa_init: ").says("LLVMIsMultithreaded: 1");
 
     sandbox.set("CLANG_PATH", "/bin/true");

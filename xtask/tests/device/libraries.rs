@@ -42,9 +42,6 @@ fn the_starter_lowers_to_ptx_that_ptxas_takes_and_to_code_objects() {
         let run = sandbox.run("llvm-readelf-19", &["-h", "--notes", &file]).ok();
         run.says("DYN").says(&format!("--{arch}")).says(&format!(".wavefront_size: {wavefront}"));
     }
-
-    sandbox.write("device/device.h", sandbox.read("device/device.h") + "\n");
-    sandbox.ninja(&["-n", "kernels"]).ok().says("sm_90/sources/device/entry.cu.bc");
 }
 
 #[test]
@@ -64,7 +61,10 @@ fn ptx_has_the_plans_version_whatever_toolkit_clang_could_find() {
         assert_eq!(plan["devices"]["sm_35"]["ptx"], if ptx.is_empty() { "4.2" } else { ptx });
         sandbox.ninja(&["kernels"]).ok();
         let text = sandbox.read("build/lib/libkernels-sm_35.ptx");
-        assert!(text.contains(&version_line(&plan, "sm_35")) && text.contains("shfl.down"), "{text}");
+        assert!(
+            text.contains(&version_line(&plan, "sm_35")) && text.contains("shfl.down"),
+            "{text}"
+        );
     }
 }
 
@@ -73,6 +73,8 @@ fn every_language_builds_on_every_clang() {
     let manifest = r#"
         [device-libraries.mixed]
         sources = ["macros.c", "plain.cpp", "kernel.cu", "other.hip"]
+        flags = ["-include", "all.h"]
+        includes = ["."]
         emit = ["ptx"]
         [device-libraries.runtime]
         sources = ["parallel.cpp"]
@@ -83,6 +85,7 @@ fn every_language_builds_on_every_clang() {
     let parallel = "#include <stdlib.h>\n#pragma omp declare target\n\
                     void work(size_t *x) {\n#pragma omp parallel\n++*x;\n}\n#pragma omp end declare target\n";
     let files = [
+        ("all.h", ""),
         ("macros.c", macros),
         ("plain.cpp", "namespace n { int twice(int x) { return 2 * x; } }"),
         ("kernel.cu", KERNEL),
@@ -94,8 +97,13 @@ fn every_language_builds_on_every_clang() {
         let clang = format!("-Dclang=clang-{clang}");
         let plan = sandbox.configure(&[&cuda_root(), &clang, "-Darch=sm_80;gfx90a:xnack-"]);
         sandbox.ninja(&[]).ok().never_says("warning");
-        assert!(sandbox.read("build/lib/libmixed-sm_80.ptx").contains(&version_line(&plan, "sm_80")));
-        let sizes = [("sm_80", "i32 32, i32 32, i32 64"), ("gfx90a_xnack-", "i32 64, i32 64, i32 64")];
+        let known = sandbox.ninja(&["-t", "deps"]).ok().stdout;
+        assert_eq!(known.matches("all.h").count(), 8, "{clang}: {known}");
+        assert!(
+            sandbox.read("build/lib/libmixed-sm_80.ptx").contains(&version_line(&plan, "sm_80"))
+        );
+        let sizes =
+            [("sm_80", "i32 32, i32 32, i32 64"), ("gfx90a_xnack-", "i32 64, i32 64, i32 64")];
         for (arch, sizes) in sizes {
             let text = disassemble(&sandbox, &format!("libmixed-{arch}.bc"));
             for part in [sizes, "@_ZN1n5twiceEi", "@kernel", "@other"] {
@@ -127,12 +135,16 @@ fn vendors_have_their_own_sources_flags_and_names() {
     let common = "const char arch[] = ARCH; int hidden(void) { return 1; }\n\
                   #ifdef EXTRA\nint extra = EXTRA;\n#endif\n";
     let sine = "float __nv_sinf(float); float sine(float x) { return __nv_sinf(x); }";
-    let sandbox =
-        project(manifest, &[("common.c", common), ("sine.c", sine), ("exports", "arch\nsine\nextra\n")]);
+    let sandbox = project(
+        manifest,
+        &[("common.c", common), ("sine.c", sine), ("exports", "arch\nsine\nextra\n")],
+    );
     sandbox.configure(&[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80;gfx90a"]);
     sandbox.ninja(&[]).ok();
     let nvidia = disassemble(&sandbox, "libomptarget-nvptx-sm_80.bc");
-    assert!(nvidia.contains("sm_80\\00") && nvidia.contains("@sine") && !nvidia.contains("@hidden"));
+    assert!(
+        nvidia.contains("sm_80\\00") && nvidia.contains("@sine") && !nvidia.contains("@hidden")
+    );
     assert!(!nvidia.contains("declare float @__nv_sinf") && !nvidia.contains("@extra"));
     assert!(disassemble(&sandbox, "libomptarget-amdgpu-gfx90a.bc").contains("@extra"));
     sandbox.run("readelf", &["-h", "build/lib/libomptarget-nvptx-sm_80.cubin"]).ok().says("CUDA");
@@ -142,6 +154,24 @@ fn vendors_have_their_own_sources_flags_and_names() {
     sandbox.write("exports", "hidden\n");
     sandbox.ninja(&[]).ok().never_says("Compiling");
     assert!(disassemble(&sandbox, "libomptarget-amdgpu-gfx90a.bc").contains("@hidden"));
+}
+
+#[test]
+fn rocm_device_libraries_are_linked_on_request() {
+    let manifest = r#"
+        [device-libraries.m]
+        sources = ["sine.c", "cosine.hip"]
+        rocm-libraries = true
+        emit = ["code-object"]
+    "#;
+    let sine = "float __ocml_sin_f32(float); float sine(float x) { return __ocml_sin_f32(x); }";
+    let cosine = "extern \"C\" __device__ float __ocml_cos_f32(float);\n\
+                  __global__ void cosine(float *x) { *x = __ocml_cos_f32(*x); }";
+    let mut sandbox = project(manifest, &[("sine.c", sine), ("cosine.hip", cosine)]);
+    sandbox.set("ROCM_PATH", tool("rocm-device-libs/usr"));
+    sandbox.configure(&["-Dclang=clang-19", "-Darch=gfx90a"]);
+    // The link allows no undefined symbol.
+    sandbox.ninja(&["lib/libm-gfx90a.hsaco"]).ok();
 }
 
 const EMBEDDING: &str = r#"
