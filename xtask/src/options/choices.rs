@@ -37,11 +37,3 @@ pub struct Source {
     /// The folder is a lit suite, and no manifest is read.
     pub bare_suite: bool,
 }
-
-impl std::ops::Deref for Choice {
-    type Target = String;
-
-    fn deref(&self) -> &String {
-        &self.value
-    }
-}

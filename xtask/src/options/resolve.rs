@@ -345,8 +345,10 @@ impl Resolver<'_> {
         // A known family with an unknown member, such as `plugin.rocm`, lists the members.
         let family = name.rfind('.').map_or("\0", |dot| &name[..=dot]);
         let members: Vec<_> = self.spellings().filter(|known| known.starts_with(family)).collect();
-        let known = if members.is_empty() { self.spellings().collect() } else { members };
-        error.suggest(name, known).help("`offconf options` lists them all")
+        if !members.is_empty() {
+            return error.help(format!("this project has {}", members.join(", ")));
+        }
+        error.suggest(name, self.spellings()).help("`offconf options` lists them all")
     }
 }
 
