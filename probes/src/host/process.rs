@@ -79,13 +79,18 @@ impl Host {
     /// Runs a command in the C locale and logs it. Any exit code is an answer; a signal or a
     /// timeout is an error, so that it cannot pass for one.
     pub fn run(&self, command: &Command) -> Result<Output> {
+        self.run_bytes(command).map(|(output, _)| output)
+    }
+
+    /// [`Host::run`], with stdout also as the bytes it was.
+    pub fn run_bytes(&self, command: &Command) -> Result<(Output, Vec<u8>)> {
         TOOL_VARIABLES.iter().for_each(|name| drop(self.var(name)));
         if self.read_start(&command.program, 2).is_ok_and(|start| start == b"#!") {
             self.mark_volatile();
         }
         let result = self.supervise(command);
         let outcome = match &result {
-            Ok(output) => format!("{}{}[exit {}]", output.stdout, output.stderr, output.code),
+            Ok((output, _)) => format!("{}{}[exit {}]", output.stdout, output.stderr, output.code),
             Err(error) => format!("[{error}]"),
         };
         self.note(&format!("$ {}\n{outcome}\n", command.line()));
@@ -97,7 +102,7 @@ impl Host {
         self.remember(&format!("{command:?}"), |host| host.run(command))
     }
 
-    fn supervise(&self, command: &Command) -> Result<Output> {
+    fn supervise(&self, command: &Command) -> Result<(Output, Vec<u8>)> {
         let failed =
             |error: io::Error| Error::Start { command: command.line(), reason: error.to_string() };
         let timeout = command.timeout.unwrap_or(self.timeout);
@@ -122,10 +127,12 @@ impl Host {
         }
         let status =
             group.handle.wait_deadline(deadline).map_err(failed)?.ok_or_else(timed_out)?.status;
-        let [stdout, stderr] =
-            streams.map(|stream| String::from_utf8_lossy(&stream.bytes).into_owned());
+        let [stdout, stderr] = streams.map(|stream| stream.bytes);
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         match status.code() {
-            Some(code) => Ok(Output { code, stdout, stderr }),
+            Some(code) => {
+                Ok((Output { code, stdout: text(&stdout), stderr: text(&stderr) }, stdout))
+            }
             None => {
                 Err(Error::Killed { command: command.line(), signal: status.signal().unwrap_or(0) })
             }
