@@ -1,1 +1,1 @@
-"""What every lit config that offconf writes relies on."""
+"""Runs lit suites from an offconf build directory. It needs only Python and lit."""

@@ -1,53 +1,249 @@
 //! Test suites and their variants.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::Reader;
-use super::shape::{Key, Shape};
-use super::table::Table;
+use super::shape::{Key, Shape, TEXTS};
+use super::table::{Table, Text};
+use crate::backends;
+use crate::error::Error;
+use crate::place::Place;
 
-pub const SUITES: Shape = Shape::Named(&Shape::Table(&[
+const BY_NAME: Shape = Shape::Named(&Shape::Text);
+const SETTINGS: &[Key] = &[
+    Key::new("backends", Shape::List(&Shape::Choice(backends::NAMES)), "Default: every one."),
+    Key::new("flags", TEXTS, "Flags for compiling each test."),
+    Key::new("environment", BY_NAME, "Variables that each test gets."),
+    Key::new("features", TEXTS, "Further names for `REQUIRES`, `UNSUPPORTED` and `XFAIL`."),
+    Key::new(
+        "device-library",
+        Shape::Text,
+        "The device library that the tests need. For OpenMP it is the device runtime.",
+    ),
+];
+const SUITE: &[Key] = &[
     Key::required("dir", Shape::Text, "The folder of tests."),
-    Key::new("model", Shape::Choice(&["openmp", "native"]), "How its tests reach a device."),
-]));
-pub const VARIANTS: Shape = Shape::Table(&[]);
+    Key::new(
+        "model",
+        Shape::Choice(&["openmp", "native", "sycl", "opencl"]),
+        "How its tests reach a device. Default: `openmp`.",
+    ),
+    Key::new("links", TEXTS, "The project's libraries that each test is built against."),
+    Key::new("link-flags", TEXTS, "Flags that follow the test's source."),
+    Key::new("canary", Shape::Text, "A test that passes only on the device. `native` needs one."),
+    Key::new("variants", TEXTS, "The variants of an OpenMP suite. Default: all but `JIT-LTO`."),
+    Key::new("devices", TEXTS, "What a SYCL or OpenCL suite runs on, such as `opencl:cpu`."),
+    Key::new("substitutions", BY_NAME, "Further names for run lines, each with its `%`."),
+    Key::new(
+        "attributes",
+        Shape::Named(&Shape::Either(&[Shape::Text, Shape::Bool, Shape::Integer, TEXTS])),
+        "Values for the suite's own `lit.cfg` and `lit.site.cfg.in`.",
+    ),
+    Key::new("suffixes", TEXTS, "The endings of test files, such as `.c`."),
+    Key::new("excludes", TEXTS, "Names of files and folders that hold no tests."),
+    Key::new("timeout", Shape::Integer, "Seconds that one test may take."),
+];
+pub const SUITES: Shape = Shape::Named(&Shape::Joined(&[SUITE, SETTINGS]));
+pub const VARIANTS: Shape = Shape::Named(&Shape::Table(SETTINGS));
+
+pub const BUILT_IN_VARIANTS: &[&str] = &["newRTL", "oldDriver", "LTO", "JIT-LTO"];
 
 #[derive(Debug, Default)]
 pub struct Tests {
     pub suites: Vec<Suite>,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Debug, Default)]
+pub struct Suite {
+    pub name: String,
+    /// Where its `dir` stands. The suite of `--suite` has no manifest.
+    pub place: Option<Place>,
+    pub folder: Utf8PathBuf,
+    /// `None` leaves it to an option.
+    pub model: Option<Model>,
+    pub settings: Settings,
+    pub links: Vec<Text>,
+    pub link_flags: Vec<String>,
+    pub canary: Option<Text>,
+    pub variants: Option<Vec<Text>>,
+    pub devices: Vec<Text>,
+    pub substitutions: BTreeMap<String, String>,
+    pub attributes: BTreeMap<String, Value>,
+    pub suffixes: Vec<String>,
+    pub excludes: Vec<String>,
+    pub timeout: Option<u64>,
 }
 
 #[derive(Debug)]
-pub struct Suite {
-    pub name: String,
-    pub folder: Utf8PathBuf,
-    pub model: Model,
+pub struct Variant {
+    pub name: Text,
+    pub settings: Settings,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// What a suite and a variant can both say.
+#[derive(Debug, Default)]
+pub struct Settings {
+    backends: Option<Vec<String>>,
+    pub flags: Vec<String>,
+    pub environment: BTreeMap<String, String>,
+    pub features: Vec<String>,
+    pub device_library: Option<Text>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Model {
     OpenMp,
     /// Host programs that drive the project's own plugins.
     Native,
+    Sycl,
+    OpenCl,
 }
 
 impl Tests {
     pub fn of_folder(folder: &Utf8Path) -> Tests {
-        let name = folder.file_name().unwrap_or("suite").to_owned();
-        Tests { suites: vec![Suite { name, folder: folder.to_owned(), model: Model::OpenMp }] }
+        let name = folder.file_name().unwrap_or_default().replace(|c| !is_name_character(c), "_");
+        let name = if is_name(&name) { name } else { "suite".to_owned() };
+        let suite = Suite { name, folder: folder.to_owned(), ..Suite::default() };
+        Tests { suites: vec![suite], variants: Vec::new() }
     }
 
-    pub fn read(&mut self, root: &Table, _reader: &mut Reader) {
+    pub fn read(&mut self, root: &Table, reader: &mut Reader) {
+        let problems = &mut reader.problems;
         for (name, table) in root.named("suites") {
-            let Some(folder) = table.text("dir") else { continue };
-            let native = table.text("model").is_some_and(|model| model.value == "native");
-            let model = if native { Model::Native } else { Model::OpenMp };
-            self.suites.push(Suite { name: name.value, folder: folder.path(), model });
+            check_name(&name, problems);
+            self.suites.extend(Suite::read(name, &table, problems));
+        }
+        for (name, table) in root.named("variants") {
+            check_name(&name, problems);
+            if BUILT_IN_VARIANTS.contains(&name.as_str()) {
+                let error = name.error(format!("the variant `{}` is built in", name.value));
+                problems.add(error.help("give this one another name"));
+            }
+            self.variants.push(Variant { name, settings: Settings::read(&table, problems) });
         }
     }
 
-    /// Whether some suite is compiled by the device compiler.
+    /// Whether some suite may be compiled by the device compiler.
     pub fn need_clang(&self) -> bool {
-        self.suites.iter().any(|suite| suite.model == Model::OpenMp)
+        self.suites.iter().any(|suite| suite.model.is_none_or(|model| model == Model::OpenMp))
     }
+}
+
+impl Suite {
+    fn read(name: Text, table: &Table, problems: &mut Error) -> Option<Suite> {
+        let folder = table.text("dir")?;
+        let model = table.text("model").and_then(|model| Model::named(model.as_str()));
+        if model == Some(Model::Native) && !table.has("canary") {
+            let error = name.error(format!("the native suite `{}` has no `canary`", name.value));
+            problems.add(error.help("name a small test that passes only on the plugin's device"));
+        }
+        let timeout = table.integer("timeout").map(u64::try_from);
+        if let Some(Err(_)) = timeout {
+            problems.add(name.error("`timeout` is negative").help("give seconds, or 0 for none"));
+        }
+        let substitutions = by_name(table, "substitutions", problems, |name| {
+            (name.len() > 1 && name.starts_with('%')).then_some(()).ok_or("`%` and a name")
+        });
+        Some(Suite {
+            name: name.value,
+            folder: folder.path(),
+            place: Some(folder.place),
+            model,
+            settings: Settings::read(table, problems),
+            links: table.texts("links"),
+            link_flags: table.strings("link-flags"),
+            canary: table.text("canary"),
+            variants: table.has("variants").then(|| table.texts("variants")),
+            devices: table.texts("devices"),
+            substitutions,
+            attributes: table.table("attributes").map(attributes).unwrap_or_default(),
+            suffixes: table.strings("suffixes"),
+            excludes: table.strings("excludes"),
+            timeout: timeout.and_then(Result::ok),
+        })
+    }
+}
+
+impl Settings {
+    fn read(table: &Table, problems: &mut Error) -> Settings {
+        let is_variable = |name: &str| {
+            name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        Settings {
+            backends: table.has("backends").then(|| table.strings("backends")),
+            flags: table.strings("flags"),
+            environment: by_name(table, "environment", problems, |name| {
+                is_variable(name).then_some(()).ok_or("letters, digits and `_`")
+            }),
+            features: table.strings("features"),
+            device_library: table.text("device-library"),
+        }
+    }
+
+    pub fn serves(&self, backend: &str) -> bool {
+        self.backends.as_ref().is_none_or(|names| names.iter().any(|name| name == backend))
+    }
+}
+
+impl Model {
+    pub fn named(name: &str) -> Option<Model> {
+        match name {
+            "openmp" => Some(Model::OpenMp),
+            "native" => Some(Model::Native),
+            "sycl" => Some(Model::Sycl),
+            "opencl" => Some(Model::OpenCl),
+            _ => None,
+        }
+    }
+}
+
+/// A table of texts. `judge` says what a bad key should have been.
+fn by_name(
+    table: &Table,
+    key: &str,
+    problems: &mut Error,
+    judge: impl Fn(&str) -> Result<(), &'static str>,
+) -> BTreeMap<String, String> {
+    let Some(inner) = table.table(key) else { return BTreeMap::new() };
+    let entry = |name: Text| {
+        if let Err(form) = judge(name.as_str()) {
+            let error = name.error(format!("`{}` cannot be a key of `{key}`", name.value));
+            problems.add(error.help(format!("write {form}")));
+        }
+        inner.text(name.as_str()).map(|text| (name.value, text.value))
+    };
+    inner.keys().into_iter().filter_map(entry).collect()
+}
+
+fn attributes(table: Table) -> BTreeMap<String, Value> {
+    let value = |key: &str| {
+        (table.text(key).map(|text| text.value.into()))
+            .or_else(|| table.bool(key).map(Value::from))
+            .or_else(|| table.integer(key).map(Value::from))
+            .unwrap_or_else(|| table.strings(key).into())
+    };
+    table.keys().into_iter().map(|key| (key.value.clone(), value(key.as_str()))).collect()
+}
+
+/// These names become folders, Ninja targets and lit features.
+fn check_name(name: &Text, problems: &mut Error) {
+    if !is_name(name.as_str()) {
+        let error = name.error(format!("`{}` cannot name a suite or a variant", name.value));
+        problems.add(error.help("use letters, digits, `_` and `-`; lit keeps `Output` for itself"));
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c| c != '-') && name.chars().all(is_name_character) && name != "Output"
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }

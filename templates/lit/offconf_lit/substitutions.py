@@ -1,0 +1,167 @@
+"""The `%` names that run lines may use."""
+
+from __future__ import annotations
+
+import functools
+import re
+import shlex
+from typing import Iterable, List, Tuple
+
+import lit.TestRunner
+
+from .layout import Suite
+
+Substitutions = List[Tuple[str, str]]
+
+# These two are filled in for each test, after all others.
+LAUNCH = "%offconf-launch"
+COMPILER = "%offconf-compiler"
+
+END = r"(?![-\w])"
+IGNORED = "true ignored-command"
+HOST_TRIPLES = [
+    "x86_64-pc-linux-gnu",
+    "x86_64-unknown-linux-gnu",
+    "aarch64-unknown-linux-gnu",
+    "powerpc64-ibm-linux-gnu",
+    "powerpc64le-ibm-linux-gnu",
+    "s390x-ibm-linux-gnu",
+    "riscv64-unknown-linux-gnu",
+    "loongarch64-unknown-linux-gnu",
+]
+TRIPLES = [*HOST_TRIPLES, "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"]
+DEVICE_TYPES = ("CPU", "GPU", "HOST", "ACC")
+_FOR_TARGET = r"%(?:libomptarget-[-a-z]+?|clang|clangxx|flang|fcheck)-"
+# A command that is meant for one target only.
+PER_TARGET = r"{}(?:{})[-\w]*|%(?:{})_(?:RUN|CHECK)_PLACEHOLDER".format(
+    _FOR_TARGET, "|".join([*TRIPLES, "nec-aurora-unknown"]), "|".join(DEVICE_TYPES)
+)
+
+
+def spellings(suite: Suite) -> list[str]:
+    """The suite's triple, and the name that other releases of LLVM have for it."""
+    same = HOST_TRIPLES[:2]
+    return (
+        sorted(same, key=lambda one: one != suite.triple)
+        if suite.triple in same
+        else [suite.triple]
+    )
+
+
+def for_this_target(suite: Suite) -> str:
+    """Matches a command that does something on the suite's target."""
+    if suite.model in ("sycl", "opencl"):
+        return rf"%(?:{_device_type(suite)}|BE)_RUN_PLACEHOLDER|%\{{run"
+    return (
+        rf"{_FOR_TARGET}{_current(suite)}|-generic-force-usm|%(?:compile|run)\b|%\{{(?:build|run)"
+    )
+
+
+def ours(suite: Suite) -> Substitutions:
+    """No value uses another's name, so these also work after those of a suite's own config."""
+    flags = words([*suite.openmp_flags, *suite.target_flags, *suite.flags])
+    link = words(suite.link_flags)
+    cc, cxx = (words(command) or "%offconf-no-compiler" for command in (suite.cc, suite.cxx))
+    check, negate = (words([suite.tools.get(name, name)]) for name in ("FileCheck", "not"))
+    build = f"{COMPILER} {flags} %s {link}"
+    short = {
+        "compile-run-and-check": f"{build} -o %t && {LAUNCH} %t | {check} %s",
+        "compile-and-run": f"{build} -o %t && {LAUNCH} %t",
+        "compile": f"{build} -o %t",
+        "run": f"{LAUNCH} %t",
+        "check": f"{check} %s",
+        "cc": cc,
+        "cxx": cxx,
+        "clang": cc,
+        "clangxx": cxx,
+        "not": negate,
+        "openmp_flags": words(suite.openmp_flags),
+        "flags": words([*suite.flags, *suite.link_flags]),
+        "link_flags": link,
+        "plugin": words([suite.plugin or ""]),
+        "target": suite.target,
+        "target_triple": suite.triple,
+        "sycl_triple": suite.triple,
+        "opencl_lib": link,
+        "cuda_flags": "",
+        "flags_clang": "",
+    }
+    found = _libomptarget(suite, cc, cxx, flags, link, check, negate) + _placeholders(suite, check)
+    found += [(PER_TARGET, IGNORED), (r"%\{build\}", build), (r"%\{run\}", LAUNCH)]
+    return found + [(f"%{name}{END}", value) for name, value in short.items()]
+
+
+def users(suite: Suite) -> Substitutions:
+    """The manifest's own. They come first, so they may use every other name."""
+    longest_first = sorted(suite.substitutions, key=len, reverse=True)
+    return [(re.escape(name), verbatim(suite.substitutions[name])) for name in longest_first]
+
+
+def words(arguments: Iterable[str]) -> str:
+    """Arguments as the value of a substitution."""
+    return verbatim(join(arguments).replace("%", "%%"))
+
+
+def join(arguments: Iterable[str]) -> str:
+    return " ".join(map(shlex.quote, arguments))
+
+
+def verbatim(text: str) -> str:
+    return text.replace("\\", "\\\\") if _backslash_is_escape() else text
+
+
+@functools.lru_cache(maxsize=None)
+def _backslash_is_escape() -> bool:
+    """Older releases of lit hand a value to `re.sub` as it is."""
+    return bool(lit.TestRunner.applySubstitutions(["x"], [("x", "\\\\")]) == ["\\"])
+
+
+def _current(suite: Suite) -> str:
+    variant = f"(?:-{re.escape(suite.variant)})?" if suite.variant else ""
+    return "(?:generic|(?:{}){}){}".format("|".join(spellings(suite)), variant, END)
+
+
+def _libomptarget(
+    suite: Suite, cc: str, cxx: str, flags: str, link: str, check: str, negate: str
+) -> Substitutions:
+    if suite.model != "openmp":
+        return []
+    fortran = words([suite.attributes["test_fortran_compiler"] or "flang"])
+    compilers = {
+        "compile": cc,
+        "compilexx": cxx,
+        "compileopt": f"{cc} -O3",
+        "compileoptxx": f"{cxx} -O3",
+        "compile-fortran": fortran,
+    }
+    commands = {
+        "libomptarget-run": f"{LAUNCH} %t",
+        "libomptarget-run-fail": f"{negate} --crash {LAUNCH} %t",
+        "clang": f"{cc} {flags} {link}",
+        "clangxx": f"{cxx} {flags} {link}",
+        "flang": f"{fortran} {flags} {link}",
+        "fcheck": f"{check} %s",
+        "fcheck-plain": check,
+    }
+    for name, compiler in compilers.items():
+        build = f"{compiler} {flags} %s {link} -o %t"
+        commands[f"libomptarget-{name}"] = build
+        commands[f"libomptarget-{name}-and-run"] = f"{build} && {LAUNCH} %t"
+        commands[f"libomptarget-{name}-run-and-check"] = f"{build} && {LAUNCH} %t | {check} %s"
+    found = [(f"%{name}-{_current(suite)}", value) for name, value in commands.items()]
+    forced = f"{cxx} -fopenmp-force-usm {flags} %s {link} -o %t"
+    return [*found, ("%libomptarget-compilexxx-generic-force-usm", forced)]
+
+
+def _device_type(suite: Suite) -> str:
+    return suite.target.rsplit("-", 1)[-1].upper()
+
+
+def _placeholders(suite: Suite, check: str) -> Substitutions:
+    if suite.model not in ("sycl", "opencl"):
+        return []
+    return [
+        (f"%(?:{_device_type(suite)}|BE)_RUN_PLACEHOLDER", LAUNCH),
+        (f"%{_device_type(suite)}_CHECK_PLACEHOLDER", f"| {check} %s"),
+        (r"%\w+_CHECK_PLACEHOLDER", ""),
+    ]

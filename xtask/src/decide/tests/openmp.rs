@@ -1,0 +1,254 @@
+//! The command line that builds an OpenMP offload program for a test target.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::gpu::{Arch, Vendor};
+
+use super::variants::{self, Variant};
+use super::{Attempt, Destination, Recipe, archs_of, bitcode, no_architecture};
+use crate::decide::{Decisions, Grounds};
+use crate::facts::tests::Offloading;
+use crate::manifest::Text;
+use crate::manifest::suites::Suite;
+
+/// One GPU target of one suite.
+struct Gpu<'a> {
+    grounds: Grounds<'a>,
+    decisions: &'a Decisions,
+    found: &'a Offloading,
+    device: &'a Destination,
+    vendor: Vendor,
+    release: u64,
+}
+
+pub fn recipe(
+    grounds: Grounds,
+    decisions: &Decisions,
+    suite: &Suite,
+    device: &Destination,
+    variant: Option<&Variant>,
+) -> Attempt {
+    let Grounds { facts, options, .. } = grounds;
+    let found = facts.tests.offloading.as_ref().ok_or_else(|| match options.text("test-cc") {
+        Some(name) => format!("-Dtest-cc={name} is not a clang"),
+        None => "no clang was found; set -Dclang".to_owned(),
+    })?;
+    let release = found.clang.version.major();
+    let mut flags = variants::base_flags(release, device.vendor, device.variant.as_deref());
+    if let Some(variant) = variant {
+        flags.extend(variant.flags(found, device)?);
+        variant.unwanted(grounds, suite).map_or(Ok(()), Err)?;
+    }
+    let runtime = &found.runtime;
+    if let missing @ [_, ..] = &runtime.missing()[..] {
+        let missing = missing.join(", ");
+        return Err(format!("clang {release} has no {missing}; install it, or set -Druntime-dir"));
+    }
+
+    let toolchain = &facts.toolchain;
+    let mut recipe = Recipe {
+        cc: vec![found.clang.path.to_string()],
+        cxx: found.cxx.iter().map(ToString::to_string).collect(),
+        target_flags: vec![format!("-fopenmp-targets={}", device.triple)],
+        flags: toolchain.clang_flags.clone(),
+        library_dirs: [&runtime.libomptarget, &runtime.libomp]
+            .into_iter()
+            .filter_map(folder)
+            .collect(),
+        ..Recipe::default()
+    };
+    recipe.library_dirs.dedup();
+    let headers =
+        folder(&runtime.header).filter(|it| *it != found.clang.resource_dir.join("include"));
+    recipe.flags.extend(headers.map(|headers| format!("-I{headers}")));
+    recipe.link_flags.extend(recipe.library_dirs.iter().map(|folder| format!("-L{folder}")));
+    if toolchain.target.cross {
+        // GNU ld would look for the runtime's own libraries, and `--sysroot` breaks the device link.
+        let flag = if found.has_lld { "-fuse-ld=lld" } else { "-Wl,--allow-shlib-undefined" };
+        recipe.link_flags.push(flag.to_owned());
+    }
+    let own = variant.and_then(|variant| variant.settings);
+    if let Some(vendor) = device.vendor {
+        let library = own.and_then(|own| own.device_library.as_ref());
+        let gpu = Gpu { grounds, decisions, found, device, vendor, release };
+        gpu.add(suite, library.or(suite.settings.device_library.as_ref()), &mut recipe)?;
+    }
+    recipe.flags.extend(flags);
+    if let Some(own) = own {
+        recipe.environment = own.environment.clone();
+        recipe.features = own.features.clone();
+    }
+    Ok(recipe)
+}
+
+fn folder(file: &Option<Utf8PathBuf>) -> Option<Utf8PathBuf> {
+    file.as_deref()?.parent().map(Utf8Path::to_owned)
+}
+
+impl Gpu<'_> {
+    fn add(
+        &self,
+        suite: &Suite,
+        library: Option<&Text>,
+        recipe: &mut Recipe,
+    ) -> Result<(), String> {
+        match self.vendor {
+            Vendor::Nvidia => self.add_toolkit(recipe)?,
+            Vendor::Amd => self.add_rocm(library.is_some(), recipe)?,
+        }
+        let mut archs = archs_of(self.decisions, Some(self.vendor));
+        archs.retain(|arch| self.found.clang.processors.iter().any(|it| it == arch.processor()));
+        let wanted = archs.first().map(|arch| self.runtime_name(arch));
+        let wanted = wanted.ok_or_else(|| no_architecture(self.vendor))?;
+        let bitcode_dir = match library {
+            Some(library) => Some(self.link_own_runtime(suite, library, &mut archs, recipe)?),
+            None => self.installed_runtime(&mut archs, recipe),
+        };
+        if archs.is_empty() {
+            return Err(format!("the device runtime {wanted} is missing; set -Druntime-dir"));
+        }
+        let family =
+            if self.release < 15 && self.vendor == Vendor::Amd { "amdgcn" } else { self.family() };
+        recipe.flags.extend(bitcode_dir.map(|it| format!("--libomptarget-{family}-bc-path={it}")));
+
+        if self.has_old_driver() {
+            // It builds for one architecture only. The oldest runs on the most GPUs.
+            archs.truncate(1);
+            recipe.flags.push(format!("-Xopenmp-target={}", self.device.triple));
+            recipe.flags.push(format!("-march={}", archs[0]));
+        } else {
+            recipe.flags.extend(archs.iter().map(|arch| format!("--offload-arch={arch}")));
+        }
+        self.add_ptx(&archs, recipe);
+        recipe.exact_arch = self.device.variant.as_deref() != Some("JIT-LTO");
+        recipe.archs = archs;
+        Ok(())
+    }
+
+    fn has_old_driver(&self) -> bool {
+        self.release < 15 || self.device.variant.as_deref() == Some("oldDriver")
+    }
+
+    fn add_toolkit(&self, recipe: &mut Recipe) -> Result<(), String> {
+        let toolkit = self.grounds.facts.gpu.toolkit.found();
+        let (Some(toolkit), Some(cuda)) = (toolkit, &self.decisions.cuda) else {
+            return Err("no CUDA toolkit with ptxas was found; set -Dcuda-root".to_owned());
+        };
+        let parts = [
+            ("ptxas", &toolkit.ptxas),
+            ("libdevice", &toolkit.libdevice),
+            ("nvlink", &toolkit.nvlink),
+        ];
+        // With LTO the device code is one module, which needs no device linker.
+        let is_lto = self.device.variant.as_deref().is_some_and(|name| name.ends_with("LTO"));
+        let needed = &parts[..if is_lto && self.release < 20 { 2 } else { 3 }];
+        if let Some((name, _)) = needed.iter().find(|(_, path)| path.is_none()) {
+            return Err(format!(
+                "the CUDA toolkit in {} has no {name}; set -Dcuda-root",
+                toolkit.root
+            ));
+        }
+        recipe.flags.push(format!("--cuda-path={}", cuda.clang_path));
+        // The PTX version is given, so a toolkit newer than clang is no news.
+        recipe.flags.push("-Wno-unknown-cuda-version".to_owned());
+        Ok(())
+    }
+
+    fn add_rocm(&self, own_runtime: bool, recipe: &mut Recipe) -> Result<(), String> {
+        if !self.found.has_lld {
+            return Err(format!("LLVM {} has no ld.lld; install it", self.release));
+        }
+        let archive = self.found.runtime.device_archive.as_ref();
+        match (self.grounds.facts.gpu.rocm_bitcode.found(), archive) {
+            (Some(rocm), _) => recipe.flags.push(format!("--rocm-device-lib-path={rocm}")),
+            (None, Some(archive)) if !own_runtime && !self.has_old_driver() => {
+                recipe.flags.push("-nogpulib".to_owned());
+                recipe.link_flags.push(archive.to_string());
+            }
+            (None, None) if !own_runtime && self.release >= 21 => {
+                recipe.flags.push("-nogpulib".to_owned());
+                recipe.link_flags.extend(["-Xoffload-linker", "-lompdevice"].map(String::from));
+            }
+            _ => return Err("ROCm's device bitcode was not found; set -Dhsa-root".to_owned()),
+        }
+        Ok(())
+    }
+
+    /// Keeps the architectures that have a device runtime, and gives the folder of its bitcode.
+    fn installed_runtime(&self, archs: &mut Vec<Arch>, recipe: &Recipe) -> Option<Utf8PathBuf> {
+        let runtime = &self.found.runtime;
+        let file = |arch: &Arch| match self.release {
+            13 | 14 => runtime.device_bitcode.get(&self.runtime_name(arch)).map(AsRef::as_ref),
+            _ => runtime.device_runtime(arch),
+        };
+        let archive_serves = recipe.flags.iter().any(|flag| flag == "-nogpulib");
+        // From clang 21 on the driver links `libompdevice.a` by itself.
+        if self.release < 21 && !(archive_serves && runtime.device_bitcode.is_empty()) {
+            archs.retain(|arch| file(arch).is_some());
+        }
+        let file: &Utf8Path = archs.iter().find_map(file).filter(|_| !archive_serves)?;
+        file.parent().map(Utf8Path::to_owned)
+    }
+
+    /// Makes a folder where clang finds one of the project's device libraries as its runtime.
+    fn link_own_runtime(
+        &self,
+        suite: &Suite,
+        library: &Text,
+        archs: &mut Vec<Arch>,
+        recipe: &mut Recipe,
+    ) -> Result<Utf8PathBuf, String> {
+        archs.retain(|arch| bitcode(self.decisions, library, arch).is_some());
+        if archs.is_empty() {
+            let reason = &self.decisions.bitcode.reason;
+            return Err(format!("`{}` is not built for {}: {reason}", library.value, self.vendor));
+        }
+        // From clang 20 on, one name serves every architecture.
+        archs.truncate(if self.release < 20 { archs.len() } else { 1 });
+        let folder = format!("test/{}/{}/device-runtime", suite.name, self.device.name);
+        recipe.links.extend(archs.iter().filter_map(|arch| {
+            let file = bitcode(self.decisions, library, arch)?;
+            Some((format!("{folder}/{}", self.runtime_name(arch)), format!("../../../../{file}")))
+        }));
+        Ok(self.grounds.build.join(folder))
+    }
+
+    fn family(&self) -> &'static str {
+        match (self.vendor, self.release) {
+            (Vendor::Nvidia, _) => "nvptx",
+            (Vendor::Amd, ..14) => "amdgcn",
+            (Vendor::Amd, _) => "amdgpu",
+        }
+    }
+
+    /// The file that clang looks for in its bitcode folder.
+    fn runtime_name(&self, arch: &Arch) -> String {
+        let (family, processor) = (self.family(), arch.processor());
+        match self.device.variant.as_deref() {
+            Some("newRTL") => format!("libomptarget-new-{family}-{processor}.bc"),
+            _ if self.release >= 20 => format!("libomptarget-{family}.bc"),
+            _ => format!("libomptarget-{family}-{processor}.bc"),
+        }
+    }
+
+    /// Clang 14 has no flag that replaces its own choice.
+    fn add_ptx(&self, archs: &[Arch], recipe: &mut Recipe) {
+        let newest = self.found.clang.ptx_versions.iter().max().copied();
+        let feature = |arch: &Arch| {
+            let ptx =
+                self.decisions.devices.get(arch.as_str())?.ptx.filter(|_| self.release >= 15)?;
+            Some(format!("--cuda-feature={}", ptx.min(newest.unwrap_or(ptx)).feature()))
+        };
+        let features: Vec<_> =
+            archs.iter().filter_map(|arch| Some((arch, feature(arch)?))).collect();
+        match &features[..] {
+            [(_, first), rest @ ..] if rest.iter().all(|(_, other)| other == first) => {
+                recipe.flags.push(first.clone());
+            }
+            _ => recipe.flags.extend(
+                features
+                    .into_iter()
+                    .flat_map(|(arch, feature)| [format!("-Xarch_{arch}"), feature]),
+            ),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The test targets of SYCL and OpenCL suites, whose programs choose a device when they start.
+
+use std::collections::BTreeMap;
+
+use offconf_probes::Outcome;
+use offconf_probes::gpu::Vendor;
+
+use super::{Attempt, Destination, Recipe, archs_of, host_recipe, no_architecture};
+use crate::decide::{Decisions, Grounds};
+use crate::error::{Error, Result};
+use crate::facts::tests::model;
+use crate::manifest::suites::{Model, Suite};
+
+const SYCL_BACKENDS: &[&str] = &["opencl", "level_zero", "cuda", "hip", "native_cpu"];
+const KINDS: &[&str] = &["cpu", "gpu", "acc"];
+const HOST: Selector = Selector { backend: "host", kind: "host" };
+
+/// A back end and a kind of device: `opencl:cpu`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Selector {
+    backend: &'static str,
+    kind: &'static str,
+}
+
+type Targets = BTreeMap<String, (Destination, Vec<(usize, Attempt)>)>;
+
+pub fn targets(
+    grounds: Grounds,
+    decisions: &Decisions,
+) -> Result<impl Iterator<Item = (Destination, Vec<(usize, Attempt)>)>> {
+    let mut targets = Targets::new();
+    for (at, suite) in grounds.manifest.tests.suites.iter().enumerate() {
+        let model = model(suite, grounds.options);
+        for selector in selectors(grounds, suite, model)? {
+            let device = selector.destination(grounds, model);
+            let attempt = match model {
+                Model::Sycl => sycl(grounds, decisions, selector, &device),
+                _ => opencl(grounds, selector),
+            };
+            let (_, attempts) = targets.entry(device.name.clone()).or_insert((device, Vec::new()));
+            if attempts.iter().all(|(known, _)| *known != at) {
+                attempts.push((at, attempt));
+            }
+        }
+    }
+    Ok(targets.into_values())
+}
+
+/// The option's, else the suite's, else the usual ones.
+fn selectors(grounds: Grounds, suite: &Suite, model: Model) -> Result<Vec<Selector>> {
+    let (option, usual): (_, &[&str]) = match model {
+        Model::Sycl if is_legacy(grounds) => {
+            ("sycl-devices", &["host", "opencl:cpu", "opencl:gpu"])
+        }
+        Model::Sycl => ("sycl-devices", &["opencl:cpu", "opencl:gpu", "level_zero:gpu"]),
+        Model::OpenCl => ("opencl-devices", &["cpu", "gpu"]),
+        Model::OpenMp | Model::Native => return Ok(Vec::new()),
+    };
+    let parse = |text: &str, error: &dyn Fn(String) -> Error| {
+        Selector::parse(text, model).ok_or_else(|| {
+            let kinds = KINDS.join(", ");
+            error(format!("`{text}` is not a device")).help(match model {
+                Model::Sycl => format!(
+                    "write `host`, or BACKEND:KIND with one of {} and one of {kinds}",
+                    SYCL_BACKENDS.join(", ")
+                ),
+                _ => format!("choose from: {kinds}"),
+            })
+        })
+    };
+    let listed = suite.devices.iter().map(|text| parse(text.as_str(), &|it| text.error(it)));
+    let listed = listed.collect::<Result<Vec<_>>>()?;
+    let chosen = grounds.options.list(option);
+    let names = match (&chosen[..], &listed[..]) {
+        ([], [_, ..]) => return Ok(listed),
+        ([], []) => usual,
+        (chosen, _) => chosen,
+    };
+    names.iter().map(|text| parse(text, &|it| Error::usage(format!("-D{option}: {it}")))).collect()
+}
+
+impl Selector {
+    fn parse(text: &str, model: Model) -> Option<Selector> {
+        let text = text.trim().to_lowercase().replace("fpga", "acc");
+        if text == "host" && model == Model::Sycl {
+            return Some(HOST);
+        }
+        let (backend, kind) = text.split_once(':').unwrap_or(("opencl", &text));
+        let backends = if model == Model::Sycl { SYCL_BACKENDS } else { &["opencl"] };
+        let among = |known: &[&'static str], name| known.iter().copied().find(|it| *it == name);
+        Some(Selector { backend: among(backends, backend)?, kind: among(KINDS, kind)? })
+    }
+
+    fn destination(self, grounds: Grounds, model: Model) -> Destination {
+        let Selector { backend, kind } = self;
+        let (ours, vendor) = match backend {
+            "cuda" => ("cuda", Some(Vendor::Nvidia)),
+            "hip" => ("amdgpu", Some(Vendor::Amd)),
+            other => (other, None),
+        };
+        let mut plugins = grounds.manifest.plugins().into_iter();
+        let plugin = plugins.find(|(_, backend, target)| backend.name == ours && target.is_some());
+        let portable = if backend == "native_cpu" { backend } else { "spir64" };
+        Destination {
+            name: match model {
+                Model::Sycl if self == HOST => "sycl-host".to_owned(),
+                Model::Sycl => format!("sycl-{backend}-{kind}"),
+                _ => format!("opencl-{kind}"),
+            },
+            triple: vendor.map_or(portable, Vendor::triple).to_owned(),
+            plugin: plugin.map(|(name, ..)| name.to_owned()),
+            backend: backend.to_owned(),
+            vendor,
+            variant: None,
+        }
+    }
+
+    fn oneapi(self) -> (String, String) {
+        let kind = if self.kind == "acc" { "fpga" } else { self.kind };
+        ("ONEAPI_DEVICE_SELECTOR".to_owned(), format!("{}:{kind}", self.backend))
+    }
+
+    fn features(self) -> Vec<String> {
+        vec![if self.kind == "acc" { "accelerator" } else { self.kind }.to_owned()]
+    }
+}
+
+fn is_legacy(Grounds { options, facts, .. }: Grounds) -> bool {
+    match options.text("sycl-selector") {
+        Some("legacy") => true,
+        Some("oneapi") => false,
+        _ => facts.tests.sycl.as_ref().is_some_and(|sycl| sycl.legacy),
+    }
+}
+
+fn sycl(
+    grounds: Grounds,
+    decisions: &Decisions,
+    selector: Selector,
+    device: &Destination,
+) -> Attempt {
+    let found = grounds.facts.tests.sycl.as_ref();
+    let found = found.ok_or("no SYCL compiler was found; set -Dsycl-cxx")?;
+    let mut recipe = Recipe {
+        cc: vec![found.compiler.to_string()],
+        cxx: vec![found.compiler.to_string()],
+        target_flags: vec!["-fsycl".to_owned(), format!("-fsycl-targets={}", device.triple)],
+        library_dirs: found.library_dir.iter().cloned().collect(),
+        features: selector.features(),
+        ..Recipe::default()
+    };
+    if is_legacy(grounds) {
+        recipe.selection.insert("SYCL_DEVICE_TYPE".to_owned(), selector.kind.to_uppercase());
+        // With a back end named, these runtimes pass over the host device.
+        let backend = format!("PI_{}", selector.backend.to_uppercase());
+        recipe.selection.extend((selector != HOST).then(|| ("SYCL_BE".to_owned(), backend)));
+    } else if selector == HOST {
+        return Err("only old SYCL runtimes have a host device; see -Dsycl-selector".to_owned());
+    } else {
+        recipe.selection.extend([selector.oneapi()]);
+    }
+    match device.vendor {
+        Some(Vendor::Nvidia) => {
+            recipe
+                .flags
+                .extend(decisions.cuda.iter().map(|it| format!("--cuda-path={}", it.clang_path)));
+        }
+        Some(vendor @ Vendor::Amd) => {
+            let arch = archs_of(decisions, device.vendor).into_iter().next();
+            let named =
+                || grounds.options.list("arch").into_iter().filter_map(|it| it.parse().ok());
+            let arch = arch
+                .or_else(|| named().find(|it: &offconf_probes::gpu::Arch| it.vendor() == vendor));
+            let arch = arch.ok_or_else(|| no_architecture(vendor))?;
+            recipe
+                .flags
+                .extend(["-Xsycl-target-backend".to_owned(), format!("--offload-arch={arch}")]);
+            (recipe.archs, recipe.exact_arch) = (vec![arch], true);
+        }
+        None => {}
+    }
+    Ok(recipe)
+}
+
+fn opencl(grounds: Grounds, selector: Selector) -> Attempt {
+    let loader = match &grounds.facts.tests.opencl.outcome {
+        Outcome::Found { value, .. } => value,
+        Outcome::Broken(reason) => return Err(reason.clone()),
+        _ => return Err("libOpenCL.so with CL/cl.h was not found; set -Dopencl-root".to_owned()),
+    };
+    let mut recipe = host_recipe(grounds)?;
+    let searched = &grounds.facts.toolchain.target.include_dirs;
+    let headers = loader.include_dirs.iter().filter(|folder| !searched.contains(folder));
+    recipe.flags.extend(headers.map(|folder| format!("-I{folder}")));
+    recipe.link_flags.push(loader.path.to_string());
+    recipe.library_dirs.extend(loader.run_dir.clone());
+    recipe.features = selector.features();
+    // OpenCL itself has no variable for this. The name is that of Khronos's conformance suite.
+    let kind = format!("CL_DEVICE_TYPE_{}", recipe.features[0].to_uppercase());
+    recipe.selection.extend([selector.oneapi(), ("CL_DEVICE_TYPE".to_owned(), kind)]);
+    Ok(recipe)
+}

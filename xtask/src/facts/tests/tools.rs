@@ -1,0 +1,68 @@
+//! lit, FileCheck and `not`, which distributions tend to keep off PATH.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::llvm::Clang;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::named;
+use crate::error::Result;
+use crate::facts::Inquiry;
+
+#[derive(Debug, Default, Clone, Serialize, JsonSchema)]
+pub struct Tools {
+    #[schemars(with = "Option<String>")]
+    pub lit: Option<Utf8PathBuf>,
+    #[schemars(with = "Option<String>")]
+    pub filecheck: Option<Utf8PathBuf>,
+    #[schemars(with = "Option<String>")]
+    pub not: Option<Utf8PathBuf>,
+}
+
+/// The releases whose packages are looked for, when nothing nearer has a tool.
+const RELEASES: std::ops::RangeInclusive<u64> = 14..=32;
+/// An older clang's own lit is passed over for a newer one.
+const OLDEST_GOOD_LIT: u64 = 18;
+
+const LIT: &[&str] = &["bin/lit", "bin/llvm-lit", "build/utils/lit/lit.py", "utils/lit/lit.py"];
+
+pub fn find(inquiry: Inquiry, clang: Option<&Clang>) -> Result<Tools> {
+    let Inquiry { host, options, .. } = inquiry;
+    let own = clang.map(|clang| clang.prefix().to_owned());
+    let environments = || {
+        let variables = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter();
+        let user =
+            std::iter::once_with(|| Some(Utf8PathBuf::from(host.var("HOME")?).join(".local")));
+        variables.filter_map(|name| host.var(name).map(Utf8PathBuf::from)).chain(user.flatten())
+    };
+    let packages = || {
+        let prefixes =
+            |major| [format!("/usr/lib/llvm-{major}"), format!("/usr/lib64/llvm{major}")];
+        let versioned = RELEASES.rev().flat_map(prefixes).map(Utf8PathBuf::from);
+        versioned.filter(|prefix| host.is_dir(prefix)).chain(["/usr".into()])
+    };
+    let under = |prefix: &Utf8Path, files: &[&str]| {
+        let mut paths = files.iter().map(|file| prefix.join(file));
+        paths.find(|path| host.is_program(path))
+    };
+    let chosen = |option, names: &[&str]| -> Result<_> {
+        let folder = options.path("llvm-tools-dir");
+        Ok(named(inquiry, option)?.or_else(|| under(&folder?, names)))
+    };
+    let on_path = |names: &[&str]| names.iter().find_map(|name| host.which(name));
+
+    let own_lit =
+        own.clone().filter(|_| clang.is_some_and(|c| c.version.major() >= OLDEST_GOOD_LIT));
+    let lit = (chosen("lit", &["lit", "llvm-lit"])?.or_else(|| on_path(&["lit", "llvm-lit"])))
+        .or_else(|| environments().chain(own_lit).chain(packages()).find_map(|it| under(&it, LIT)));
+    let llvm_tool = |option, name: &str| -> Result<_> {
+        let files = [format!("bin/{name}"), format!("libexec/llvm/{name}")];
+        let files = [files[0].as_str(), &files[1]];
+        Ok((chosen(option, &[name])?.or_else(|| under(own.as_ref()?, &files)))
+            .or_else(|| on_path(&[name]))
+            .or_else(|| environments().chain(packages()).find_map(|it| under(&it, &files))))
+    };
+    // PyPI's `filecheck` is a port, and the last choice.
+    let filecheck = llvm_tool("filecheck", "FileCheck")?.or_else(|| on_path(&["filecheck"]));
+    Ok(Tools { lit, filecheck, not: llvm_tool("not", "not")? })
+}

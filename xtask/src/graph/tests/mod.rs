@@ -1,0 +1,88 @@
+//! A lit config and a `check` target for each suite and test target.
+//!
+//! The configs are alike, and only call the Python package beside them. What differs is JSON.
+
+mod record;
+mod suite;
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use offconf_templates::lit;
+use serde_json::{Value, json};
+
+use super::host::Built;
+use super::{Content, Context, Graph, Job};
+use crate::error::Result;
+
+const FORMAT: u32 = 1;
+
+pub fn add(context: Context, built: &[Built], graph: &mut Graph) -> Result<()> {
+    graph.jobs.push(job("check".to_owned(), None));
+    if context.manifest.tests.suites.is_empty() {
+        return Ok(());
+    }
+    let mut ids = Vec::new();
+    for run in &context.decisions.tests.runs {
+        let name = &context.manifest.tests.suites[run.suite].name;
+        let id = format!("{name}/{}", run.device.name);
+        add_json(graph, format!("test/{id}/suite.json"), suite::describe(context, built, run)?);
+        let config = Content::Text(lit::SUITE_CONFIG.to_owned());
+        graph.files.insert(format!("test/{id}/lit.site.cfg.py"), config);
+        let links = run.recipe.links.iter().cloned();
+        graph.files.extend(links.map(|(name, target)| (name, Content::Link(target))));
+        graph.jobs.push(job(format!("check-{name}-{}", run.device.name), Some(&id)));
+        ids.push(id);
+    }
+    add_json(graph, "test/index.json".to_owned(), index(context, ids));
+    graph
+        .files
+        .insert("test/lit.site.cfg.py".to_owned(), Content::Text(lit::TOP_CONFIG.to_owned()));
+    for (name, bytes) in lit::helpers() {
+        graph.files.insert(format!("lit/{name}"), Content::Bytes(bytes.to_vec()));
+    }
+    record::add(context, graph);
+    Ok(())
+}
+
+fn job(name: String, suite: Option<&str>) -> Job {
+    let args = ["test", "-B", ".", "--no-build"].into_iter().chain(suite);
+    Job { name, args: args.map(str::to_owned).collect(), runs_anywhere: true }
+}
+
+fn add_json(graph: &mut Graph, name: String, mut value: Value) {
+    value["format"] = FORMAT.into();
+    graph.files.insert(name, Content::Text(format!("{value:#}\n")));
+}
+
+fn index(context: Context, suites: Vec<String>) -> Value {
+    let Context { manifest, options, decisions, build, .. } = context;
+    let folders = manifest.tests.suites.iter().map(|suite| suite.folder.as_path());
+    let outside = folders.filter(|folder| !folder.starts_with(&manifest.folder));
+    let roots = [build, &manifest.folder].into_iter().chain(outside);
+    let roots: BTreeMap<_, _> =
+        roots.map(|root| (root, relative(&build.join("test"), root))).collect();
+    let (mut plugins, mut off) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+    for (name, target) in &decisions.tests.test_targets {
+        target.plugin.iter().for_each(|plugin| plugins.entry(plugin).or_default().push(name));
+        off.extend((!target.enabled).then_some((name, &target.reason)));
+    }
+    json!({
+        "roots": roots,
+        "lit": decisions.tests.test_tools.lit,
+        "lit_args": options.words("lit-args"),
+        "offconf": context.program,
+        "image": options.path("root"),
+        "query_timeout": options.text("probe-timeout").unwrap_or("60"),
+        "suites": suites,
+        "plugins": plugins,
+        "off": off,
+    })
+}
+
+/// The way from one absolute folder to another.
+fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Utf8Component::ParentDir);
+    up.chain(to.components().skip(shared)).collect()
+}
