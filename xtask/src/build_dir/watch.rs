@@ -40,14 +40,16 @@ pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf
             }
         }
     }
-    // The kernel's folders change all the time.
+    // Some of the system's folders change all the time.
     let is_usable = |path: &Utf8PathBuf| {
         path.is_absolute()
-            && path != "/dev"
+            && !["/dev", "/run"].contains(&path.as_str())
             && ![build.as_str(), "/proc", "/sys"].iter().any(|above| path.starts_with(above))
             && refused_by_ninja(path.as_str()).is_none()
     };
-    watch.paths.into_iter().filter(is_usable).collect()
+    // Ninja reads `/` as an empty path, which is always missing.
+    let spell = |path: Utf8PathBuf| if path == "/" { "/proc/self/root".into() } else { path };
+    watch.paths.into_iter().filter(is_usable).map(spell).collect()
 }
 
 impl Watch {

@@ -36,7 +36,7 @@ fn plugins_link_the_real_stub_and_the_real_hsa() {
     needed(&sandbox, "libstarter_cuda.so").says("[libcuda.so.1]").never_says("stubs");
     needed(&sandbox, "libstarter_amdgpu.so").says("[libhsa-runtime64.so.1]");
     sandbox.run(sandbox.path("build/bin/offload-info"), &[]).ok().says("host 0: CPU");
-    sandbox.ninja(&[]).ok().says("no work to do");
+    sandbox.ninja(&["-n"]).ok().says("no work to do");
 }
 
 #[test]
