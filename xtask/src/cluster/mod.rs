@@ -1,6 +1,11 @@
-//! Tests on other nodes. The work is done by the Python package `offconf_cluster`, which also
-//! travels in bundles; this is its command line.
+//! Tests on other nodes. Splitting and scheduling them is the work of the Python package
+//! `offconf_cluster`, which travels with them. Here are its command line and the writing of bundles.
 
+mod archive;
 mod args;
+pub mod bundle;
+mod description;
+mod libraries;
 
+pub use self::archive::Destination;
 pub use self::args::TestArgs;

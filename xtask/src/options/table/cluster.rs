@@ -1,5 +1,8 @@
 //! Options for tests that run on other nodes.
 
-use super::Spec;
+use super::{Kind, Spec};
 
-pub const OPTIONS: &[Spec] = &[];
+pub const OPTIONS: &[Spec] = &[
+    Spec::new("slurm", Kind::Flags, "", "Arguments for `sbatch` under `test --slurm`."),
+    Spec::new("slurm.NAME", Kind::Flags, "", "Further ones for the plugin's test targets."),
+];

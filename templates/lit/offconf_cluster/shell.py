@@ -1,0 +1,202 @@
+"""Catching build tools in lit's two shells.
+
+This rests on two functions of `lit.TestRunner` that are the same from lit 18 to 23:
+`_executeShCmd`, which runs a parsed command, and `executeScript`, which hands a script to bash.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+from typing import Any, Iterator
+
+from lit import ShCommands, TestRunner
+
+from . import tools
+from .session import Call, Session
+from .shim import Shims
+from .store import Unrecorded
+
+# These start no other program.
+_BUILTINS = (
+    *("cd", "pushd", "popd", "export", "ulimit", "umask", ":", "@echo"),
+    *("mkdir", "rm", "cat", "diff", "grep"),
+)
+
+
+def temp_base(test: Any) -> str:
+    return str(TestRunner.getTempPaths(test)[1])
+
+
+@contextlib.contextmanager
+def intercepted(session: Session, known: tools.Tools) -> Iterator[None]:
+    originals = TestRunner._executeShCmd, TestRunner.executeScript
+    shell = (_Recorder if session.recording else _Player)(session, known, *originals)
+    TestRunner._executeShCmd, TestRunner.executeScript = shell.command, shell.script
+    try:
+        yield
+    finally:
+        TestRunner._executeShCmd, TestRunner.executeScript = originals
+
+
+class _Shell:
+    def __init__(self, session: Session, known: tools.Tools, command: Any, script: Any) -> None:
+        self.session, self.tools, self.shims = session, known, Shims(session)
+        self.lit_command, self.lit_script = command, script
+
+    def pipeline(self, pipeline: Any, shenv: Any, results: list[Any], timer: Any) -> Any:
+        if self.is_lone_tool(pipeline):
+            return self.lone_tool(pipeline.commands[0], shenv, results)
+        commands = [self.with_shims(command) for command in pipeline.commands]
+        rewritten = ShCommands.Pipeline(commands, pipeline.negate, pipeline.pipe_err)
+        if not any(map(self.is_opaque, pipeline.commands)):
+            return self.lit_command(rewritten, shenv, results, timer)
+        path = shenv.env["PATH"]
+        shenv.env["PATH"] = f"{self.shims.path_folder()}:{path}"
+        try:
+            return self.lit_command(rewritten, shenv, results, timer)
+        finally:
+            shenv.env["PATH"] = path
+
+    def is_lone_tool(self, pipeline: Any) -> bool:
+        command = pipeline.commands[0]
+        is_plain = len(pipeline.commands) == 1 and not (command.redirects or pipeline.negate)
+        is_expanded = not any("%{readfile:" in str(arg) for arg in command.args)
+        return is_plain and is_expanded and self.is_tool(str(command.args[0]))
+
+    def lone_tool(self, command: Any, shenv: Any, results: list[Any]) -> int:
+        """The usual compile, which needs no shim and so no further process."""
+        argv: list[str] = []
+        for arg in command.args:
+            argv += [arg] if isinstance(arg, str) else sorted(arg.resolve(shenv.cwd))
+        try:
+            code, *streams = self.session.perform(Call(argv, shenv.cwd, shenv.env))
+        except Unrecorded as error:
+            raise TestRunner.InternalShellError(command, str(error)) from None
+        stdout, stderr = (stream.decode(errors="replace") for stream in streams)
+        results.append(TestRunner.ShellCommandResult(command, stdout, stderr, code, False))
+        return code
+
+    def with_shims(self, command: Any) -> Any:
+        args, start = list(command.args), _program_index(command)
+        if self.is_tool(_program(command)):
+            args[start] = self.shims.of(_program(command))
+        elif self.is_opaque(command) or _program(command) == "echo":
+            replace = self.tools.replace_in
+            args = [replace(arg, self.shims.of) if isinstance(arg, str) else arg for arg in args]
+        return ShCommands.Command(args, command.redirects)
+
+    def is_tool(self, program: str) -> bool:
+        return self.tools.includes(program) and not program.startswith(self.session.scratch)
+
+    def is_opaque(self, command: Any) -> bool:
+        """Whether it may call a compiler out of our sight, as `sh` or `make` may."""
+        program = _program(command)
+        is_ours = program.startswith(self.session.scratch) and not program.endswith((".sh", ".py"))
+        is_known = program in (*_BUILTINS, "echo") or tools.is_filecheck(program)
+        return not (is_ours or is_known or self.is_tool(program))
+
+    def lines_with_shims(self, lines: list[str]) -> list[str]:
+        path = f'export PATH={shlex.quote(self.shims.path_folder())}:"$PATH"'
+        return [path, *(self.tools.replace_in(line, self.shims.of) for line in lines)]
+
+
+class _Player(_Shell):
+    """Runs the whole script, and stops at the first thing that this node cannot do."""
+
+    def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> Any:
+        if isinstance(command, ShCommands.Seq):
+            return self.lit_command(command, shenv, results, timer)
+        try:
+            code = self.pipeline(command, shenv, results, timer)
+        except TestRunner.InternalShellError as error:
+            if "command not found" in error.message and self.session.scratch not in error.message:
+                self.session.note("unresolved", f"{error.message} on this node")
+            raise
+        for reason in self.session.notes("unresolved"):
+            raise TestRunner.InternalShellError(command.commands[0], reason)
+        return code
+
+    def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
+        result = self.lit_script(test, config, base, self.lines_with_shims(lines), cwd)
+        for program in re.findall(r"(\S+): command not found", result[1]):
+            self.session.note("unresolved", f"{program}: command not found on this node")
+        return result
+
+
+class _Recorder(_Shell):
+    """Runs the script as far as its last build tool. The test's programs cannot start, so the
+    outcome of most commands is unknown, and then both ways are followed."""
+
+    def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> int:
+        self._ahead = sum(map(self._builds, _pipelines(command)))
+        self._has_guessed = False
+        return 1 if self._follow(command, shenv, results, timer) is False else 0
+
+    def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
+        wanted = max((n + 1 for n, line in enumerate(lines) if self.tools.are_in(line)), default=0)
+        bare = [re.sub(r"^%dbg\([^)]*\)", "", line) for line in lines[:wanted]]
+        lenient = [f"{{ :; {line}\n}} || true" for line in self.lines_with_shims(bare)]
+        return self.lit_script(test, config, base, lenient, cwd)
+
+    def _follow(self, command: Any, *context: Any) -> bool | None:
+        """Whether a full run would see success, or None if that is unknown."""
+        if not isinstance(command, ShCommands.Seq):
+            return self._attempt(command, *context)
+        left = self._follow(command.lhs, *context)
+        decisive = {"&&": False, "||": True}.get(command.op)
+        if left is not None and left is decisive:
+            self._ahead -= sum(map(self._builds, _pipelines(command.rhs)))
+            return left
+        right = self._follow(command.rhs, *context)
+        return None if left is None and decisive not in (None, right) else right
+
+    def _attempt(self, pipeline: Any, *context: Any) -> bool | None:
+        builds = self._builds(pipeline)
+        checks = any(tools.is_filecheck(_program(command)) for command in pipeline.commands)
+        code = None
+        if self._ahead and (builds or not checks):
+            self._ahead -= builds
+            with contextlib.suppress(TestRunner.InternalShellError):
+                code = self.pipeline(pipeline, *context)
+        if code == 0 and (self.is_lone_tool(pipeline) or _program(pipeline.commands[0]) == "@echo"):
+            return True
+        if code and self.is_lone_tool(pipeline) and not self._may_lack_input(pipeline.commands[0]):
+            return False
+        self._has_guessed |= code != 0
+        return None
+
+    def _may_lack_input(self, command: Any) -> bool:
+        """Whether a tool reads what a program that was not run might have written."""
+        words = list(map(str, command.args))
+        read = (word for before, word in zip(words, words[1:]) if before != "-o")
+        return self._has_guessed and any(os.path.dirname(self.session.scratch) in w for w in read)
+
+    def _builds(self, pipeline: Any) -> bool:
+        return any(
+            self.is_tool(_program(command))
+            or (self.is_opaque(command) and self.tools.are_in(" ".join(map(str, command.args))))
+            for command in pipeline.commands
+        )
+
+
+def _pipelines(command: Any) -> list[Any]:
+    if isinstance(command, ShCommands.Seq):
+        return _pipelines(command.lhs) + _pipelines(command.rhs)
+    return [command]
+
+
+def _program(command: Any) -> str:
+    return str(command.args[_program_index(command)])
+
+
+def _program_index(command: Any) -> int:
+    """Where the program stands, after any `env NAME=value` and `not`."""
+    words = list(map(str, command.args))
+    for index, word in enumerate(words):
+        is_prefix = os.path.basename(word) in ("env", "not", "!") or word in ("--crash", "-u", "-i")
+        if not (is_prefix or re.match(r"\w+=", word) or words[index - 1 : index] == ["-u"]):
+            return index
+    return 0

@@ -1,0 +1,50 @@
+//! `offconf-bundle.json`: what a bundle holds, and what it needs from the node that runs it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
+
+use crate::build_dir::check_format;
+use crate::error::Result;
+
+pub const NAME: &str = "offconf-bundle.json";
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Description {
+    pub format: u32,
+    pub cpu: String,
+    #[serde(flatten)]
+    pub needs: Needs,
+    /// The size of each file, to notice a copy that broke off. A link has none.
+    pub files: BTreeMap<String, Option<u64>>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Needs {
+    /// The dynamic loader.
+    pub loader: Option<String>,
+    /// One binary for each distinct set of needs, for the node's loader to try.
+    pub samples: Vec<String>,
+    /// Libraries that come with a GPU driver. Only that GPU's tests need them.
+    pub drivers: BTreeSet<String>,
+    /// Libraries that the tests make, or that the build node lacks too.
+    pub unchecked: BTreeSet<String>,
+}
+
+impl Description {
+    /// Of the bundle in `folder`, if it is one.
+    pub fn load(folder: &Utf8Path) -> Result<Option<Description>> {
+        let path = folder.join(NAME);
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        let value: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        check_format(&path, value["format"].as_u64().unwrap_or(0), FORMAT)?;
+        Ok(serde_json::from_value(value).ok())
+    }
+
+    /// Whether a file was packed, or is one that running the bundle leaves.
+    pub fn accounts_for(&self, name: &str) -> bool {
+        name == NAME || name.starts_with("build/test/") || self.files.contains_key(name)
+    }
+}

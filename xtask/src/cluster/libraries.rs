@@ -1,0 +1,156 @@
+//! Choosing the shared libraries that travel in a bundle.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::libraries::{Loader, elf};
+use offconf_probes::{Host, Target};
+
+use super::description::Needs;
+use crate::error::{Error, Result};
+
+// Each list holds the starts of library names.
+/// These must match the node's own loader.
+const GLIBC: &[&str] = &[
+    "ld-linux",
+    "ld64.so",
+    "libc.so",
+    "libm.so",
+    "libmvec.so",
+    "libdl.so",
+    "libpthread.so",
+    "librt.so",
+    "libutil.so",
+    "libresolv.so",
+    "libanl.so",
+    "libnsl.so.1",
+    "libnss_",
+];
+/// These must match the node's kernel driver.
+const DRIVERS: &[&str] = &["libcuda.so", "libnvidia-", "libhsa-runtime", "libhsakmt", "libdrm"];
+/// A driver may need the node's newer copy of these, so ours are only spares.
+const SPARES: &[&str] = &["libstdc++.so", "libgcc_s.so", "libOpenCL.so", "libze_loader.so"];
+/// Runtimes, each with what it opens by name from its own folder.
+const COMPANIONS: &[(&str, &[&str])] = &[
+    ("libomptarget.so", &["libomptarget.rtl."]),
+    ("libsycl.so", &["libur_loader.so", "libur_adapter_", "libpi_"]),
+];
+
+pub struct Libraries<'a> {
+    host: &'a Host,
+    cpu: &'a str,
+    loader: Loader<'a>,
+    /// Searched first, as when the tests run.
+    folders: &'a [Utf8PathBuf],
+    /// The files that are in the bundle anyway.
+    packed: BTreeSet<Utf8PathBuf>,
+    examined: BTreeSet<Vec<Vec<String>>>,
+    /// By path inside the bundle.
+    pub chosen: BTreeMap<String, Utf8PathBuf>,
+    pub needs: Needs,
+}
+
+impl<'a> Libraries<'a> {
+    pub fn new(
+        host: &'a Host,
+        target: &'a Target,
+        folders: &'a [Utf8PathBuf],
+        packed: impl Iterator<Item = &'a Utf8PathBuf>,
+    ) -> Libraries<'a> {
+        Libraries {
+            host,
+            cpu: target.triple.cpu(),
+            loader: Loader::new(host, target),
+            folders,
+            packed: packed.filter_map(|path| host.resolve(path)).collect(),
+            examined: BTreeSet::new(),
+            chosen: BTreeMap::new(),
+            needs: Needs::default(),
+        }
+    }
+
+    /// Adds what the file at `path` needs, if it is a binary for the target. The node is checked
+    /// for it too, if it has a `name` in the bundle.
+    pub fn add_for(&mut self, path: &Utf8Path, name: Option<&str>) -> Result<()> {
+        let Ok(binary) = elf::read(self.host, path) else { return Ok(()) };
+        let is_for_target = elf::check_cpu(&binary.cpu, self.cpu).is_ok();
+        if !is_for_target || binary.needed.is_empty() {
+            return Ok(());
+        }
+        self.needs.loader = self.needs.loader.take().or(binary.interpreter);
+        // Most tests of a suite need just the same.
+        let kind =
+            vec![binary.needed.clone(), binary.versions_needed, binary.rpath, binary.runpath];
+        if name.is_some() && !self.examined.insert(kind) {
+            return Ok(());
+        }
+        self.needs.samples.extend(name.map(str::to_owned));
+
+        let found = self.loader.closure(path, self.folders).found;
+        let (mut pending, mut seen) = (binary.needed, BTreeSet::new());
+        while let Some(name) = pending.pop() {
+            if starts_with_any(&name, GLIBC) || !seen.insert(name.clone()) {
+                continue;
+            }
+            match found.get(&name) {
+                path if is_driver(&name, path) => drop(self.needs.drivers.insert(name)),
+                None => drop(self.needs.unchecked.insert(name)),
+                Some(path) => {
+                    pending.extend(elf::read(self.host, path).unwrap_or_default().needed);
+                    self.choose(&name, path)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Leaves out the libraries of these names, which the tests make themselves.
+    pub fn leave_to_tests(&mut self, names: &BTreeSet<String>) {
+        for name in names {
+            if self.chosen.remove(&format!("lib/{name}")).is_some() {
+                self.needs.unchecked.insert(name.clone());
+            }
+        }
+    }
+
+    fn choose(&mut self, name: &str, path: &Utf8Path) -> Result<()> {
+        let file = self.host.resolve(path).unwrap_or_else(|| path.to_owned());
+        if name.contains('/') {
+            // Linked by its path, which no folder of the bundle can stand for.
+            self.needs.unchecked.insert(name.to_owned());
+        }
+        if name.contains('/') || self.packed.contains(&file) {
+            return Ok(());
+        }
+        let is_spare = starts_with_any(name, SPARES);
+        let place =
+            if is_spare { format!("lib/spare/{name}/{name}") } else { format!("lib/{name}") };
+        match self.chosen.get(&place) {
+            None => drop(self.chosen.insert(place, file.clone())),
+            Some(other) if *other == file || is_spare => return Ok(()),
+            Some(other) => {
+                let message =
+                    format!("the tests need two libraries called {name}: {other}, {file}");
+                return Err(Error::new(message).help("bundle their suites one at a time"));
+            }
+        }
+        let runtimes = COMPANIONS.iter().filter(|(runtime, _)| name.starts_with(runtime));
+        for ((_, starts), folder) in runtimes.zip(file.parent()) {
+            for name in self.host.list(folder).iter().filter(|name| starts_with_any(name, starts)) {
+                self.choose(name, &folder.join(name))?;
+                self.add_for(&folder.join(name), None)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A toolkit's stub stands for a library that the node must have.
+fn is_driver(name: &str, path: Option<&Utf8PathBuf>) -> bool {
+    let is_stub = |path: &Utf8PathBuf| path.parent().is_some_and(|dir| dir.ends_with("stubs"));
+    starts_with_any(name, DRIVERS) || path.is_some_and(is_stub)
+}
+
+fn starts_with_any(name: &str, starts: &[&str]) -> bool {
+    starts.iter().any(|start| name.starts_with(start))
+}

@@ -1,0 +1,149 @@
+//! `--slurm`, on a real cluster of two nodes.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::suite::{FAILS, HELLO, PASSES, project, verdicts, with_verdict, write_test};
+use crate::support::{OFFCONF, Run, Sandbox, checkout};
+
+/// It ends when its input is closed, so also if the test is killed.
+struct Cluster<'a> {
+    sandbox: &'a Sandbox,
+    holder: Child,
+}
+
+impl<'a> Cluster<'a> {
+    fn start(sandbox: &'a Sandbox) -> Cluster<'a> {
+        let script = checkout().join("xtask/tests/cluster/two-nodes.sh");
+        let home = sandbox.path("slurm");
+        let private = ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"];
+        let mut command = sandbox.command("unshare", &private);
+        command.args([script, home]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut holder = command.spawn().unwrap();
+        let said = BufReader::new(holder.stdout.take().unwrap()).lines().next();
+        assert_eq!(said.transpose().unwrap().as_deref(), Some("ready"), "Slurm needs root");
+        Cluster { sandbox, holder }
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let network = format!("--net=/proc/{}/ns/net", self.holder.id());
+        let mut command = self.sandbox.command("nsenter", &[&[network.as_str()], args].concat());
+        command.env("SLURM_CONF", self.sandbox.path("slurm/slurm.conf"));
+        command
+    }
+
+    fn run(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.command(args))
+    }
+
+    fn test_command(&self, args: &[&str]) -> Command {
+        self.command(&[&[OFFCONF, "test", "--slurm", "--results", "results.json"], args].concat())
+    }
+
+    fn test(&self, args: &[&str]) -> Run {
+        Run::of(&mut self.test_command(args))
+    }
+
+    /// Starts a run, and waits until it has a task in this state.
+    fn start_test(&self, args: &[&str], state: &str) -> (Child, String) {
+        let child = self.test_command(args).stdout(Stdio::null()).spawn().unwrap();
+        let mut job = String::new();
+        wait_until(|| {
+            job = self.run(&["squeue", "-h", "-t", state, "-o", "%F"]).ok().stdout;
+            !job.is_empty()
+        });
+        (child, job.lines().next().unwrap().to_owned())
+    }
+}
+
+impl Drop for Cluster<'_> {
+    fn drop(&mut self) {
+        drop(self.holder.stdin.take());
+        let _ = self.holder.wait();
+    }
+}
+
+#[track_caller]
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+#[test]
+fn shards_run_on_both_nodes_and_every_test_counts_once() {
+    let names: Vec<String> = (1..=7).map(|number| format!("test {number}.c")).collect();
+    let lines =
+        "%compile && %run\nsh -c 'echo $SLURM_ARRAY_TASK_ID $CUDA_VISIBLE_DEVICES' >> %s.log";
+    let tests: Vec<_> = names.iter().map(|name| (name.as_str(), lines, HELLO)).collect();
+    let sandbox = project(&tests, &["-Dslurm.host=--time=7"]);
+    let cluster = Cluster::start(&sandbox);
+    let logs = || names.iter().map(|name| sandbox.read(&format!("test/{name}.log")));
+
+    cluster.test(&["--shards", "4", "--junit", "junit.xml"]).ok().says("4 of 4 shards ended");
+    assert_eq!(with_verdict(&sandbox, "PASS"), names);
+    assert_eq!(sandbox.read("junit.xml").matches("<testcase ").count(), names.len());
+    assert_eq!(logs().collect::<String>(), "1\n2\n3\n4\n1\n2\n3\n");
+    let jobs = cluster.run(&["squeue", "-h", "-t", "all", "-o", "%N %l"]).ok();
+    jobs.says("cpu1 7:00").says("gpu1 7:00");
+
+    write_test(&sandbox, "wrong.c", FAILS, HELLO);
+    let text = "a 'b' \"c\" $(touch hacked) `touch hacked` %j ; é";
+    let comment = shlex::try_quote(&format!("--comment={text}")).unwrap().into_owned();
+    let settings = [
+        ["--partition", "absent"],
+        ["--partition", "host=debug"],
+        ["--gres", "x86_64-pc-linux-gnu=gpu:1"],
+        ["--constraint", "fast"],
+        ["--time", "9"],
+        ["--sbatch", &comment],
+    ];
+    cluster.test(&settings.concat()).exits(1).says("CHECK: goodbye");
+    assert_eq!(with_verdict(&sandbox, "PASS"), names);
+    assert_eq!(with_verdict(&sandbox, "FAIL"), ["wrong.c"]);
+    assert!(logs().all(|log| log.ends_with("\n1 0\n")), "tests see the GPU that Slurm gave");
+    let jobs = cluster.run(&["squeue", "-h", "-t", "all", "-p", "debug", "-o", "%N %f %l %k"]);
+    assert_eq!(jobs.ok().stdout, format!("gpu1 fast 9:00 {text}\n"));
+
+    cluster.test(&["--run-only", "--gres", "gpu:9"]).exits(1).says("could not be submitted");
+    assert_eq!(with_verdict(&sandbox, "UNRESOLVED").len(), names.len() + 1);
+}
+
+#[test]
+fn a_cancelled_shard_a_lost_result_and_ctrl_c_are_never_green() {
+    let sandbox = project(&[("a.c", PASSES, HELLO), ("b.c", PASSES, HELLO)], &[]);
+    let cluster = Cluster::start(&sandbox);
+    let codes = || Vec::from_iter(verdicts(&sandbox).into_values());
+
+    // Slurm gives a task that is cancelled in the queue the exit code 0.
+    let (mut run, job) = cluster.start_test(&["--shards=2", "--sbatch=--hold"], "pending");
+    cluster.run(&["scancel", &format!("{job}_2")]).ok();
+    cluster.run(&["scontrol", "release", &format!("{job}_1")]).ok();
+    assert_eq!(run.wait().unwrap().code(), Some(1));
+    assert_eq!(codes(), ["PASS", "UNRESOLVED"]);
+    assert!(sandbox.read("results.json").contains("CANCELLED"));
+
+    // The first task completes, but its result vanishes while the second is still held.
+    let lose = || sandbox.run("sh", &["-c", "rm build/test/Output/run-*/*/1.result.json"]);
+    lose().ok();
+    let (mut run, job) = cluster.start_test(&["--shards=2", "--sbatch=--hold"], "pending");
+    cluster.run(&["scontrol", "release", &format!("{job}_1")]).ok();
+    wait_until(|| lose().code == 0);
+    cluster.run(&["scontrol", "release", &format!("{job}_2")]).ok();
+    assert_eq!(run.wait().unwrap().code(), Some(1));
+    assert_eq!(codes(), ["UNRESOLVED", "PASS"]);
+    assert!(sandbox.read("results.json").contains("COMPLETED"));
+
+    write_test(&sandbox, "b.c", "touch %S/started && sleep 600", HELLO);
+    let (mut run, _) = cluster.start_test(&["--filter=b.c"], "running");
+    wait_until(|| sandbox.path("test/started").exists());
+    kill_process(Pid::from_child(&run), Signal::INT).unwrap();
+    assert!(!run.wait().unwrap().success());
+    assert_eq!(codes(), ["UNRESOLVED"]);
+    wait_until(|| cluster.run(&["squeue", "-h"]).ok().stdout.is_empty());
+}
