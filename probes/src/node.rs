@@ -6,8 +6,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::devices::{Answer, Platform, Query};
-use crate::libraries::elf;
-use crate::{Host, Triple, Version};
+use crate::libraries::{System, elf};
+use crate::{Host, Target, Triple, Version};
 
 /// The value of `kind`, which tells a node file from other JSON.
 pub const KIND: &str = "offconf-node";
@@ -37,8 +37,7 @@ impl Node {
             kind: KIND.to_owned(),
             format: FORMAT,
             name: image.map_or_else(Host::name, str::to_owned),
-            target: cpu
-                .map_or_else(Triple::native, |cpu| Triple::new(format!("{cpu}-unknown-linux-gnu"))),
+            target: cpu.map_or_else(Triple::native, |cpu| Triple::native().with_cpu(&cpu)),
             glibc: libc.and_then(|path| glibc_release(host, &path)),
             gpus: query.ask_all(&Platform::ALL),
         }
@@ -47,7 +46,8 @@ impl Node {
 
 /// The system's own glibc, not one that a cross toolchain brought.
 fn c_library(host: &Host) -> Option<Utf8PathBuf> {
-    let native = Triple::native().multiarch();
+    let target = Target::native();
+    let native = target.triple.multiarch();
     let folders = ["/usr/lib", "/lib"].map(|folder| host.system(folder));
     let others = folders.iter().flat_map(|folder| {
         let names = host.list(folder).into_iter().filter(|name| name.contains("-linux-gnu"));
@@ -58,10 +58,10 @@ fn c_library(host: &Host) -> Option<Utf8PathBuf> {
         .chain(folders.iter().cloned())
         .chain(others)
         .map(|folder| folder.join("libc.so.6"))
-        .find(|path| host.is_file(path))
+        .find_map(|path| System::for_gpus(host, &target).file(path))
 }
 
 /// From the banner that glibc prints when it is run, which a foreign CPU's cannot be.
-pub fn glibc_release(host: &Host, library: &Utf8Path) -> Option<Version> {
+fn glibc_release(host: &Host, library: &Utf8Path) -> Option<Version> {
     Version::after(" release version", &String::from_utf8_lossy(&host.read(library).ok()?))
 }

@@ -26,18 +26,6 @@ pub fn gpus(host: &Host, platform: Platform) -> Vec<Device> {
     cards.map(|card| unnamed(&format!("PCI {}", card.file_name().unwrap_or_default()))).collect()
 }
 
-/// The version of NVIDIA's kernel module.
-pub fn driver(host: &Host, platform: Platform) -> Option<Version> {
-    let file =
-        (platform == Platform::Nvidia).then(|| host.system("/proc/driver/nvidia/version"))?;
-    let text = read(host, &file);
-    text.lines()
-        .next()?
-        .split_whitespace()
-        .filter(|word| word.contains('.'))
-        .find_map(Version::leading)
-}
-
 fn nvidia(host: &Host) -> Vec<Device> {
     let describe = |folder: Utf8PathBuf| {
         let information = read(host, &folder.join("information"));

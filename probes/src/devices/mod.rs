@@ -15,7 +15,8 @@ use serde::{Deserialize, Serialize};
 use self::calls::Reply;
 use crate::gpu::{Arch, Vendor};
 use crate::host::Command;
-use crate::{Host, Version};
+use crate::libraries::{Loader, System};
+use crate::{Host, Target, Version, cuda, hsa};
 
 /// Starts the child's line, since a driver may print too.
 const MARK: &str = "offconf-devices: ";
@@ -137,6 +138,27 @@ impl fmt::Display for Platform {
     }
 }
 
+impl Answer {
+    /// Such as "2 x NVIDIA H100 (sm_90), driver 580.178.04, CUDA 13.0", or else the reason.
+    pub fn describe(&self) -> String {
+        if self.state != State::Devices {
+            return self.reason.clone();
+        }
+        let alike = self.devices.chunk_by(|a, b| a == b).map(|alike| {
+            let count = if alike.len() > 1 { format!("{} x ", alike.len()) } else { String::new() };
+            let arch = alike[0].target_id().map(|arch| format!(" ({arch})")).unwrap_or_default();
+            format!("{count}{}{arch}", alike[0].name)
+        });
+        let driver = self.driver.iter().map(|driver| format!("driver {driver}"));
+        let cuda = self.cuda.iter().map(|cuda| format!("CUDA {cuda}"));
+        alike.chain(driver).chain(cuda).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn archs(&self) -> impl Iterator<Item = Arch> {
+        self.devices.iter().filter_map(|device| device.arch.clone())
+    }
+}
+
 impl Device {
     fn gpu(name: String, arch: Option<Arch>) -> Device {
         Device { name, kind: Kind::Gpu, arch, features: Vec::new() }
@@ -162,13 +184,14 @@ impl Query<'_> {
     }
 
     pub fn ask(self, platform: Platform) -> Answer {
-        // No file says which GPUs a job was given.
-        self.host.mark_volatile();
+        let search =
+            (platform == Platform::Nvidia).then(|| cuda::find_driver(self.host, &Target::native()));
+        let driver = search.and_then(|search| search.ok()?.found()?.version.clone());
         let answer = |state, reason, devices| Answer {
             state,
             reason,
             devices,
-            driver: hardware::driver(self.host, platform),
+            driver: driver.clone(),
             cuda: None,
         };
         let Reply { devices, failure, cuda } = match self.run_child(platform) {
@@ -230,21 +253,23 @@ impl Query<'_> {
 
     /// What to load, in order: what a program would get by name, then the copies off that path.
     fn libraries(self, platform: Platform) -> Vec<Utf8PathBuf> {
-        let host = self.host;
-        let mut folders = Vec::new();
-        if host.root().is_some() {
-            let multiarch = format!("/usr/lib/{}", crate::Triple::native().multiarch());
-            folders.extend(host.var_paths("LD_LIBRARY_PATH"));
-            folders.extend([&multiarch, "/usr/lib64", "/usr/lib"].map(|dir| host.system(dir)));
-        }
-        folders.extend_from_slice(self.library_dirs);
+        let (host, target, soname) = (self.host, &Target::native(), platform.soname());
+        let system = System::for_gpus(host, target);
+        let by_name = match host.root() {
+            None => Some(soname.into()),
+            Some(_) => Loader::of(system).find(soname),
+        };
+        let mut folders = self.library_dirs.to_vec();
         if platform == Platform::Amd {
-            let prefixes = host.var_paths("ROCM_PATH").into_iter();
-            folders.extend(prefixes.chain([host.system("/opt/rocm")]).map(|dir| dir.join("lib")));
+            let runtime = hsa::find_runtime(host, target, &[]).unwrap_or_default();
+            folders.extend(runtime.found().and_then(|library| library.run_dir.clone()));
+            // A run node may have the library without the headers that make it a find.
+            let prefixes =
+                host.var_paths("ROCM_PATH").into_iter().chain([host.system("/opt/rocm")]);
+            folders.extend(prefixes.map(|prefix| prefix.join("lib")));
         }
-        let files = folders.iter().map(|folder| folder.join(platform.soname()));
-        let by_name = host.root().is_none().then(|| platform.soname().into());
-        by_name.into_iter().chain(files.filter(|path| host.is_file(path))).collect()
+        let files = folders.iter().filter_map(|folder| system.file(folder.join(soname)));
+        by_name.into_iter().chain(files).collect()
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use offconf_probes::gpu::{Arch, Ptx, Vendor};
+use offconf_probes::gpu::{Arch, Form, Ptx, Vendor};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Grounds;
-use super::plugins::Plugin;
-use crate::backends;
+use super::archs::{self, Standing, Wanted};
+use super::drivers::{self, Driver};
+use super::solver::{Bound, Demands, Refusal, Solution, Solver};
 use crate::error::{Error, Result};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -28,45 +29,148 @@ pub struct Device {
     /// Whether nvcc embeds PTX for it. CMake's `80-real` says no.
     #[serde(rename = "virtual")]
     pub virtual_: bool,
+    /// What asked for this architecture.
+    pub origin: String,
+    /// What settled its PTX version, or for AMD its origin.
     pub reason: String,
+    #[serde(skip)]
+    pub evidence: Vec<String>,
 }
 
-pub fn decide(
-    grounds: Grounds,
-    plugins: &BTreeMap<String, Plugin>,
-) -> Result<BTreeMap<String, Device>> {
-    let Some(clang) = grounds.facts.gpu.clang.found() else { return Ok(BTreeMap::new()) };
-    let mut names = grounds.options.list("arch");
-    if names.is_empty() {
-        let built = plugins.values().filter(|plugin| plugin.build);
-        names.extend(
-            built
-                .filter_map(|plugin| backends::named(plugin.backend))
-                .flat_map(|b| b.default_archs),
-        );
-        names.retain(|name| clang.processors.iter().any(|known| known == name));
+/// An architecture that was wanted and is not built.
+#[derive(Debug)]
+pub struct LeftOut {
+    pub arch: Arch,
+    pub standing: Standing,
+    pub refusal: Refusal,
+}
+
+#[derive(Debug, Default)]
+pub struct Decided {
+    pub devices: BTreeMap<String, Device>,
+    pub left_out: Vec<LeftOut>,
+}
+
+pub fn solver<'a>(grounds: Grounds<'a>) -> Solver<'a> {
+    let gpu = &grounds.facts.gpu;
+    let min_ptx = &grounds.facts.nodes.min_ptx;
+    Solver { clang: gpu.clang.found(), toolkit: gpu.toolkit.found(), min_ptx }
+}
+
+pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
+    let (solver, common) = (solver(grounds), common_demands(grounds)?);
+    let wanted = archs::wanted(grounds, &solver)?;
+    // Only what the tools can build competes for a node's GPU.
+    let is_buildable = |arch: &&Arch| solver.solve(arch, &common).is_ok();
+    let built: Vec<Arch> = wanted.keys().filter(is_buildable).cloned().collect();
+    let (mut decided, mut problems) = (Decided::default(), Error::default());
+    for (arch, wanted) in wanted {
+        let standing = wanted.standing;
+        if let Some(refusal) = lack_of_compiler(grounds, &arch) {
+            decided.left_out.push(LeftOut { arch, standing, refusal });
+            continue;
+        }
+        let mut demands = common.clone();
+        let loading = drivers.iter().filter(|driver| driver.loads(&arch, &built));
+        demands.ceilings.extend(loading.map(Driver::ceiling));
+        match solver.solve(&arch, &demands) {
+            Ok(solution) => {
+                decided.devices.insert(arch.to_string(), device(&solver, arch, wanted, solution));
+            }
+            Err(refusal) if standing == Standing::Required => {
+                problems.add(refuse(&arch, &wanted, refusal, solver.nearest(&arch, &demands)));
+            }
+            Err(refusal) => decided.left_out.push(LeftOut { arch, standing, refusal }),
+        }
     }
-    let toolkit = grounds.facts.gpu.toolkit.found().and_then(|toolkit| toolkit.version.as_ref());
-    let ptx = toolkit.map_or(Ptx(78), |cuda| Ptx(((cuda.major() - 4) * 10 + cuda.minor()) as u32));
-    let ptx = clang.ptx_versions.iter().copied().filter(|known| *known <= ptx).max();
-    let device = |name: &str| {
-        let arch: Arch = name.parse().map_err(Error::usage)?;
-        let device = Device {
-            ptx: ptx.filter(|_| arch.vendor() == Vendor::Nvidia),
-            lane_mask_bits: arch.lane_mask_bits(),
-            wavefront: arch.wavefront(),
-            syncwarp_mask_bits: if clang.version.major() >= 14 {
-                64
-            } else {
-                arch.lane_mask_bits()
-            },
-            unified_shared_memory: arch.has_unified_shared_memory(),
-            real: !name.ends_with("-virtual"),
-            virtual_: !name.ends_with("-real"),
-            reason: grounds.options.origin("arch").to_owned(),
-            arch,
+    // A demand may thin a list, but one that empties it is not what the user meant.
+    let has_nvidia = decided.devices.values().any(|device| device.arch.vendor() == Vendor::Nvidia);
+    if let Some(first) = decided.left_out.iter().find(|out| out.refusal.by_demand && !has_nvidia) {
+        problems.add(first.refusal.to_error().help("or choose other architectures with -Darch"));
+    }
+    problems.or(decided)
+}
+
+impl Refusal {
+    pub fn to_error(&self) -> Error {
+        self.remedies.iter().fold(Error::new(&self.reason), Error::help)
+    }
+}
+
+/// The bounds on PTX that hold for every architecture.
+fn common_demands(grounds: Grounds) -> Result<Demands> {
+    let mut demands = Demands::default();
+    let libraries = grounds.manifest.device_libraries.iter();
+    for library in
+        libraries.filter(|library| grounds.wants_bitcode() && library.builds_for(Vendor::Nvidia))
+    {
+        demands.floors.extend(library.min_ptx.map(|ptx| Bound {
+            ptx,
+            cause: format!("`min-ptx` of device library `{}`", library.name.value),
+            remedy: "-Dbitcode=off builds without the device libraries".to_owned(),
+        }));
+    }
+    demands.wish = drivers::of_workstation(grounds).as_ref().map(Driver::ceiling);
+    if let Some(text) = grounds.options.text("ptx") {
+        let ptx: Ptx = text.parse().map_err(|reason| Error::usage(format!("-Dptx: {reason}")))?;
+        let cause = format!("-Dptx={ptx}");
+        let remedy = "change -Dptx, or set it empty to have a version chosen".to_owned();
+        let solver = solver(grounds);
+        let fixed = solver.assembler_ceiling().filter(|_| solver.clang.is_none());
+        if let Some(fixed) =
+            fixed.filter(|fixed| fixed.ptx != ptx && grounds.manifest.has_cuda_sources())
+        {
+            let message = format!("{cause}, but this toolkit's nvcc writes only PTX {}", fixed.ptx);
+            return Err(Error::new(message).help(remedy));
+        }
+        demands.floors.push(Bound { ptx, cause: cause.clone(), remedy: remedy.clone() });
+        demands.ceilings.push(Bound { ptx, cause, remedy });
+    }
+    Ok(demands)
+}
+
+/// Why nothing would be compiled for an architecture that the user named.
+fn lack_of_compiler(grounds: Grounds, arch: &Arch) -> Option<Refusal> {
+    if archs::is_compiled(grounds, arch.vendor()) {
+        return None;
+    }
+    let (reason, remedies) =
+        match grounds.needs_clang() && grounds.facts.gpu.clang.found().is_none() {
+            true => ("there is no clang to compile it".to_owned(), vec!["set -Dclang".to_owned()]),
+            false => (format!("no device code is built for {}", arch.vendor()), Vec::new()),
         };
-        Ok((device.arch.to_string(), device))
-    };
-    names.into_iter().map(device).collect()
+    Some(Refusal { reason, remedies, by_demand: false })
+}
+
+fn device(solver: &Solver, arch: Arch, wanted: Wanted, solution: Solution) -> Device {
+    let is_before_14 = solver.clang.is_some_and(|clang| clang.version.major() < 14);
+    Device {
+        ptx: solution.ptx,
+        lane_mask_bits: arch.lane_mask_bits(),
+        wavefront: arch.wavefront(),
+        syncwarp_mask_bits: if is_before_14 { arch.lane_mask_bits() } else { 64 },
+        unified_shared_memory: arch.has_unified_shared_memory(),
+        real: wanted.forms.cubin,
+        virtual_: wanted.forms.ptx,
+        reason: match arch.vendor() {
+            Vendor::Nvidia => solution.reason,
+            Vendor::Amd => format!("from {}", wanted.origin),
+        },
+        origin: wanted.origin,
+        evidence: solution.evidence,
+        arch,
+    }
+}
+
+fn refuse(arch: &Arch, wanted: &Wanted, mut refusal: Refusal, nearest: Option<Arch>) -> Error {
+    refusal.reason = format!("{} asks for {arch}, but {}", wanted.origin, refusal.reason);
+    refusal.remedies.extend(nearest.map(|nearest| {
+        let reach = match [Form::Binary, Form::Ptx].map(|form| nearest.runs_on(arch, form)) {
+            [true, _] => "its code runs",
+            [_, true] => "its PTX, though not its cubins, runs",
+            _ => "its code does not run",
+        };
+        format!("the nearest that works is -Darch={nearest}; {reach} on {arch}")
+    }));
+    refusal.to_error()
 }

@@ -1,19 +1,27 @@
 //! Turns facts and options into decisions, each with its reason. Nothing here touches the machine.
 
+mod archs;
+mod bitcode;
 pub mod device_steps;
 pub mod devices;
+pub mod drivers;
+pub mod explanations;
 pub mod plugins;
+mod run_nodes;
+pub mod solver;
 pub mod tests;
 
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use offconf_probes::Outcome;
+use offconf_probes::compiler::Compiler;
+use offconf_probes::{Outcome, Search, Version};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::facts::Facts;
+use crate::facts::gpu::GpuFacts;
 use crate::manifest::Manifest;
 use crate::options::{Options, Switch};
 
@@ -36,14 +44,19 @@ pub struct Decisions {
     pub bitcode: Choice,
     pub plugins: BTreeMap<String, plugins::Plugin>,
     pub devices: BTreeMap<String, devices::Device>,
+    /// The files made of each device library, by library and architecture.
     pub device_libraries: device_steps::Decided,
     #[serde(flatten)]
     pub tests: tests::TestDecisions,
     pub warnings: Vec<String>,
+    /// The evidence for each decision, which `offconf explain` prints.
+    pub explanations: Vec<explanations::Explanation>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Tools {
+    pub cc: Option<Tool>,
+    pub cxx: Option<Tool>,
     pub clang: Option<Tool>,
     pub llvm_link: Option<Tool>,
 }
@@ -52,7 +65,8 @@ pub struct Tools {
 pub struct Tool {
     #[schemars(with = "String")]
     pub path: Utf8PathBuf,
-    pub version: String,
+    /// Null if it does not say.
+    pub version: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -71,65 +85,72 @@ pub struct Choice {
     pub reason: String,
 }
 
-pub fn decide(grounds: Grounds) -> Result<Decisions> {
-    let gpu = &grounds.facts.gpu;
-    refuse_broken(&gpu.toolkit.outcome)?;
-    refuse_broken(&gpu.clang.outcome)?;
-    gpu.libraries.values().try_for_each(|search| refuse_broken(&search.outcome))?;
+impl Grounds<'_> {
+    fn wants_bitcode(self) -> bool {
+        !self.manifest.device_libraries.is_empty() && self.options.switch("bitcode") != Switch::Off
+    }
 
-    let tool = |path: &Utf8PathBuf| {
-        Some(Tool { path: path.clone(), version: gpu.clang.found()?.version.to_string() })
-    };
-    let tools = Tools {
-        clang: gpu.clang.found().and_then(|clang| tool(&clang.path)),
-        llvm_link: gpu.llvm_tools.get("llvm-link").and_then(tool),
-    };
-    let plugins = plugins::decide(grounds)?;
-    let mut decisions = Decisions {
-        target: grounds.facts.toolchain.target.triple.to_string(),
-        cuda: gpu.toolkit.found().map(|toolkit| Cuda {
-            root: toolkit.root.clone(),
-            version: toolkit.version.as_ref().map(ToString::to_string),
-            clang_path: grounds.build.join("cuda"),
-        }),
-        bitcode: bitcode(grounds, &tools)?,
-        devices: devices::decide(grounds, &plugins)?,
-        tools,
-        plugins,
-        device_libraries: Default::default(),
-        tests: Default::default(),
-        warnings: Vec::new(),
-    };
-    decisions.device_libraries = device_steps::decide(grounds, &decisions)?;
-    decisions.tests = tests::decide(grounds, &decisions)?;
-    Ok(decisions)
-}
-
-fn refuse_broken<T>(outcome: &Outcome<T>) -> Result<()> {
-    match outcome {
-        Outcome::Broken(reason) => {
-            Err(Error::new(reason).help("correct that option, or set it empty to search"))
-        }
-        _ => Ok(()),
+    fn needs_clang(self) -> bool {
+        self.wants_bitcode() || self.manifest.tests.need_clang()
     }
 }
 
-fn bitcode(grounds: Grounds, tools: &Tools) -> Result<Choice> {
-    let off = |reason: &str| Ok(Choice { enabled: false, reason: reason.to_owned() });
-    let missing = match tools {
-        Tools { clang: None, .. } => Some("no clang was found; set -Dclang"),
-        Tools { llvm_link: None, .. } => Some("no llvm-link was found; set -Dllvm-link"),
-        _ => None,
+pub fn decide(grounds: Grounds) -> Result<Decisions> {
+    let gpu = &grounds.facts.gpu;
+    refuse_broken(gpu)?;
+    let mut warnings = gpu.warnings();
+    warnings.extend(gpu.toolkit.found().and_then(solver::beyond_the_tables));
+
+    let drivers = drivers::of_run_nodes(grounds)?;
+    let plugins = plugins::decide(grounds)?;
+    let devices = devices::decide(grounds, &drivers)?;
+    let mut decisions = Decisions {
+        target: grounds.facts.toolchain.target.triple.to_string(),
+        tools: tools(grounds),
+        cuda: gpu.toolkit.found().map(|toolkit| Cuda {
+            root: toolkit.root.clone(),
+            version: toolkit.version.as_ref().map(ToString::to_string),
+            clang_path: toolkit.clang_path(grounds.build),
+        }),
+        bitcode: bitcode::decide(grounds, &devices, &mut warnings)?,
+        plugins,
+        devices: devices.devices,
+        device_libraries: Default::default(),
+        tests: Default::default(),
+        warnings,
+        explanations: Vec::new(),
     };
-    match (grounds.options.switch("bitcode"), missing) {
-        _ if grounds.manifest.device_libraries.is_empty() => {
-            off("the manifest has no device library")
-        }
-        (Switch::Off, _) => off("-Dbitcode=off"),
-        (Switch::On, Some(missing)) => Err(Error::new(format!("-Dbitcode=on, but {missing}"))),
-        (Switch::Auto, Some(missing)) => off(missing),
-        (_, None) => {
-            Ok(Choice { enabled: true, reason: "clang and llvm-link were found".to_owned() })
-        }
+    decisions.device_libraries = device_steps::decide(grounds, &decisions)?;
+    decisions.tests = tests::decide(grounds, &decisions)?;
+    decisions.warnings.extend(run_nodes::check(grounds, &decisions, &drivers)?);
+    decisions.explanations = explanations::record(grounds, &decisions, &devices.left_out);
+    Ok(decisions)
+}
+
+/// What the user named is used or is an error: nothing else is taken in its place.
+fn refuse_broken(gpu: &GpuFacts) -> Result<()> {
+    fn fault<T>(search: &Search<T>) -> Option<&String> {
+        if let Outcome::Broken(reason) = &search.outcome { Some(reason) } else { None }
+    }
+    let tools = [fault(&gpu.toolkit), fault(&gpu.clang), fault(&gpu.llvm_link)];
+    let mut problems = Error::default();
+    for reason in tools.into_iter().chain(gpu.libraries.values().map(fault)).flatten() {
+        problems.add(Error::new(reason).help("correct that option, or set it empty to search"));
+    }
+    problems.or(())
+}
+
+fn tools(grounds: Grounds) -> Tools {
+    let Facts { gpu, toolchain, .. } = grounds.facts;
+    let tool = |path: &Utf8PathBuf, version: Option<&Version>| Tool {
+        path: path.clone(),
+        version: version.map(ToString::to_string),
+    };
+    let compiler = |compiler: &Compiler| tool(&compiler.path, Some(&compiler.version));
+    Tools {
+        cc: toolchain.cc.as_ref().map(compiler),
+        cxx: toolchain.cxx.as_ref().map(compiler),
+        clang: gpu.clang.found().map(|clang| tool(&clang.path, Some(&clang.version))),
+        llvm_link: gpu.llvm_link.found().map(|linker| tool(&linker.path, linker.version.as_ref())),
     }
 }

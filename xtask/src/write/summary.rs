@@ -1,60 +1,133 @@
-//! The table of decisions that `configure` prints.
+//! The table of decisions that `configure` prints. It is meant to fit one screen.
 
 use serde::{Deserialize, Serialize};
 
-use crate::decide::plugins::Linkage;
+use crate::decide::explanations::{Explanation, Shown, on_or_off};
 use crate::plan::Plan;
+
+/// More names than this on one line are shown as a range.
+const MOST_JOINED: usize = 3;
+/// A longer cell pushes its own line out, and leaves the column alone.
+const WIDEST_COLUMN: usize = 28;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
     pub topic: String,
     pub value: String,
     pub reason: String,
+    /// Whether it shares a line with others of the same value and reason.
+    #[serde(default)]
+    pub joins: bool,
+}
+
+impl Row {
+    pub fn new(
+        topic: impl Into<String>,
+        value: impl Into<String>,
+        reason: impl Into<String>,
+    ) -> Row {
+        Row { topic: topic.into(), value: value.into(), reason: reason.into(), joins: false }
+    }
+}
+
+impl From<&Explanation> for Row {
+    fn from(record: &Explanation) -> Row {
+        let row = Row::new(&record.topic, &record.value, &record.reason);
+        Row { joins: record.shown == Shown::Joined, ..row }
+    }
 }
 
 pub fn rows(plan: &Plan) -> Vec<Row> {
-    let decisions = &plan.decisions;
-    let row = |topic: &str, value: &str, reason: &str| Row {
-        topic: topic.to_owned(),
-        value: value.to_owned(),
-        reason: reason.to_owned(),
-    };
-    let on = |enabled| if enabled { "on" } else { "off" };
-    let mut rows = Vec::new();
-    rows.extend(
-        decisions.tools.clang.iter().map(|tool| row("clang", &tool.version, tool.path.as_str())),
-    );
-    rows.extend(
-        decisions.cuda.iter().map(|cuda| {
-            row("CUDA", cuda.version.as_deref().unwrap_or("unknown"), cuda.root.as_str())
-        }),
-    );
-    rows.push(row("bitcode", on(decisions.bitcode.enabled), &decisions.bitcode.reason));
-    for (name, plugin) in &decisions.plugins {
-        let value = match plugin.linkage {
-            Some(Linkage::Link) => "link",
-            Some(Linkage::Dlopen) => "dlopen",
-            None => on(plugin.build),
-        };
-        rows.push(row(&format!("plugin {name}"), value, &plugin.reason));
+    let shown = plan.decisions.explanations.iter().filter(|record| record.shown != Shown::No);
+    shown.map(Row::from).chain(dependencies(plan)).chain(test_targets(plan)).collect()
+}
+
+/// One line for all that were found, and one for each that was not.
+fn dependencies(plan: &Plan) -> Vec<Row> {
+    let (mut found, mut rows) = (Vec::new(), Vec::new());
+    for (name, dependency) in &plan.dependencies {
+        match (dependency.found, &dependency.version) {
+            (true, Some(version)) => found.push(format!("{name} {version}")),
+            (true, None) => found.push(name.clone()),
+            (false, _) => {
+                rows.push(Row::new(format!("dependency {name}"), "none", &dependency.reason))
+            }
+        }
     }
-    for (name, device) in &decisions.devices {
-        let value = device
-            .ptx
-            .map_or_else(|| format!("wave{}", device.wavefront), |ptx| format!("PTX {ptx}"));
-        rows.push(row(name, &value, &device.reason));
-    }
-    for (name, target) in &decisions.tests.test_targets {
-        rows.push(row(&format!("tests {name}"), on(target.enabled), &target.reason));
+    if !found.is_empty() {
+        rows.insert(
+            0,
+            Row::new("dependencies", format!("{} found", found.len()), found.join(", ")),
+        );
     }
     rows
 }
 
+/// A variant that goes the way of its base target shares that line. The others that are off share
+/// one line for each reason.
+fn test_targets(plan: &Plan) -> Vec<Row> {
+    let targets = &plan.decisions.tests.test_targets;
+    let (mut rows, mut off): (Vec<Row>, Vec<(&str, Vec<&str>)>) = Default::default();
+    // Names are sorted, so a base comes just before its variants.
+    let mut base: Option<(&str, bool, usize)> = None;
+    for (name, target) in targets {
+        let variant = base.and_then(|(base, ..)| name.strip_prefix(base)?.strip_prefix('-'));
+        match (variant.zip(base), target.enabled) {
+            (Some((variant, (_, true, row))), true) => rows[row].value += &format!(" +{variant}"),
+            (Some((_, (_, false, _))), false) => {}
+            (Some((variant, _)), false) => {
+                match off.iter_mut().find(|(reason, _)| *reason == target.reason) {
+                    Some((_, names)) if names.contains(&variant) => {}
+                    Some((_, names)) => names.push(variant),
+                    None => off.push((&target.reason, vec![variant])),
+                }
+            }
+            _ => {
+                base =
+                    base.filter(|_| variant.is_some()).or(Some((name, target.enabled, rows.len())));
+                rows.push(Row::new(
+                    format!("tests {name}"),
+                    on_or_off(target.enabled),
+                    &target.reason,
+                ));
+            }
+        }
+    }
+    let variants = off
+        .into_iter()
+        .map(|(reason, names)| Row::new(format!("variant {}", names.join(", ")), "off", reason));
+    rows.extend(variants);
+    rows
+}
+
 pub fn table(rows: &[Row]) -> String {
-    let width = |cell: fn(&Row) -> &str| rows.iter().map(|row| cell(row).len()).max().unwrap_or(0);
-    let (topics, values) = (width(|row| &row.topic), width(|row| &row.value));
-    rows.iter()
-        .map(|row| format!("{:topics$}  {:values$}  {}\n", row.topic, row.value, row.reason))
+    let mut lines: Vec<(Vec<&str>, &Row)> = Vec::new();
+    for row in rows {
+        let is_alike = |other: &Row| {
+            row.joins && other.joins && (&row.value, &row.reason) == (&other.value, &other.reason)
+        };
+        match lines.iter_mut().find(|(_, other)| is_alike(other)) {
+            Some((topics, _)) => topics.push(&row.topic),
+            None => lines.push((vec![&row.topic], row)),
+        }
+    }
+    let join = |topics: &[&str]| match topics {
+        [first, .., last] if topics.len() > MOST_JOINED => {
+            format!("{first} to {last} ({})", topics.len())
+        }
+        _ => topics.join(" "),
+    };
+    let cells: Vec<_> = lines
+        .iter()
+        .map(|(topics, row)| [join(topics), row.value.clone(), row.reason.clone()])
+        .collect();
+    let [topics, values] = [0, 1].map(|column| {
+        let widths = cells.iter().map(|line| line[column].chars().count());
+        widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
+    });
+    cells
+        .iter()
+        .map(|[topic, value, reason]| format!("{topic:topics$}  {value:values$}  {reason}\n"))
         .collect()
 }
 

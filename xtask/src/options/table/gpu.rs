@@ -28,7 +28,7 @@ pub const OPTIONS: &[Spec] = &[
     Spec::new("hsa-root", Kind::Paths, "", "The HSA runtime.").aliases(&["hsa-runtime64_ROOT"]),
     Spec::new("opencl-root", Kind::Paths, "", "The OpenCL headers and loader.")
         .aliases(&["OpenCL_ROOT"]),
-    Spec::new("arch", Kind::List, "", "GPU architectures, `all` or `native`.").aliases(&[
+    Spec::new("arch", Kind::Names, "", "GPU architectures, `all` or `native`.").aliases(&[
         "LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES",
         "LIBOMPTARGET_DEVICE_ARCHITECTURES",
         "CMAKE_CUDA_ARCHITECTURES",

@@ -1,0 +1,160 @@
+//! Whether what is about to be built could run on the run nodes. What surely could not is an
+//! error, and what might not is a warning.
+
+use offconf_probes::Version;
+use offconf_probes::devices::State;
+use offconf_probes::gpu::{Arch, Form, Vendor};
+
+use super::devices::{self, Device};
+use super::drivers::{self, Driver};
+use super::solver::Refusal;
+use super::{Decisions, Grounds, archs};
+use crate::backends;
+use crate::error::{Error, Result};
+use crate::facts::nodes::RunNode;
+use crate::manifest::device::Form as File;
+
+/// Every program linked against this glibc or a later one needs its `__libc_start_main`.
+const GLIBC_START_MAIN: (u64, u64) = (2, 34);
+
+/// Gives the warnings.
+pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Result<Vec<String>> {
+    let (mut warnings, mut problems) = (Vec::new(), Error::default());
+    for run in &grounds.facts.nodes.nodes {
+        warnings.extend(problems.keep(check_system(grounds, run)).flatten());
+        for vendor in Vendor::ALL {
+            warnings.extend(check_gpus(grounds, decisions, run, vendor));
+        }
+    }
+    for driver in drivers {
+        problems
+            .keep(check_driver(grounds, decisions, driver).map_err(|refusal| refusal.to_error()));
+    }
+    // This machine may be a mere build node, so its driver stops nothing.
+    if let Some(driver) = drivers::of_workstation(grounds) {
+        let refusal = check_driver(grounds, decisions, &driver).err();
+        warnings.extend(
+            refusal.map(|refusal| format!("{}; {}", refusal.reason, refusal.remedies.join("; "))),
+        );
+    }
+    problems.or(warnings)
+}
+
+/// The CPU and the C library.
+fn check_system(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
+    let (name, triple) = (run.label(), &run.node.target);
+    let target = &grounds.facts.toolchain.target.triple;
+    if triple.cpu() != target.cpu() {
+        let message =
+            format!("the build is for {}, but the CPU of {name} is {}", target.cpu(), triple.cpu());
+        let help = format!("give that node a build directory of its own, with --target {triple}");
+        return Err(Error::new(message).help(help));
+    }
+    let versions = grounds.facts.nodes.glibc.as_ref().zip(run.node.glibc.as_ref());
+    let Some((here, there)) = versions.filter(|(here, there)| here > there) else {
+        return Ok(None);
+    };
+    let difference = format!("{name} has glibc {there}, and the build is against glibc {here}");
+    let remedy = "build against that node's libraries with --sysroot DIR, or on an older system";
+    let step = Version::new(GLIBC_START_MAIN.0, GLIBC_START_MAIN.1);
+    if *there < step && step <= *here {
+        return Err(Error::new(format!("{difference}: no program would start there")).help(remedy));
+    }
+    Ok(Some(format!(
+        "{difference}: a program that uses a newer function will not start there; {remedy}"
+    )))
+}
+
+fn check_gpus(
+    grounds: Grounds,
+    decisions: &Decisions,
+    run: &RunNode,
+    vendor: Vendor,
+) -> Vec<String> {
+    let name = run.label();
+    let of_vendor =
+        |backend| backends::named(backend).is_some_and(|known| known.vendor == Some(vendor));
+    let plugins: Vec<_> =
+        decisions.plugins.iter().filter(|(_, plugin)| of_vendor(plugin.backend)).collect();
+    let is_served = archs::is_served(grounds, vendor);
+    let Some(answer) = run.answer(vendor).filter(|_| is_served || !plugins.is_empty()) else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    if matches!(answer.state, State::Unknown | State::Unusable) {
+        let reason = &answer.reason;
+        warnings.push(format!(
+            "{name} shows no usable {vendor} GPU: {reason}; mend that and probe it again"
+        ));
+    }
+    for (plugin, decision) in
+        plugins.iter().filter(|(_, plugin)| !plugin.build && run.has_gpu(vendor))
+    {
+        if !grounds.options.is_chosen(&format!("plugin.{plugin}")) {
+            warnings.push(format!(
+                "{name} has an {vendor} GPU, but plugin {plugin} is not built: {}",
+                decision.reason
+            ));
+        }
+    }
+    let built: Vec<&Arch> = decisions.devices.values().map(|device| &device.arch).collect();
+    let list = built.iter().map(|arch| arch.as_str()).collect::<Vec<_>>().join(", ");
+    for gpu in answer.devices.iter().filter_map(|device| device.target_id()).filter(|_| is_served) {
+        let runs = |form| built.iter().any(|arch| arch.runs_on(&gpu, form));
+        let what = match (runs(Form::Binary), runs(Form::Ptx)) {
+            (true, _) => continue,
+            (_, true) if !makes_cubins(grounds, decisions) => continue,
+            (_, true) => "only its PTX will run there, and no cubin or OpenMP program",
+            _ => "its device code will not run there",
+        };
+        let processor = gpu.processor();
+        warnings.push(format!(
+            "{name} has {gpu}, and the build is for {list}: {what}; add {processor} to -Darch"
+        ));
+    }
+    warnings.dedup();
+    warnings
+}
+
+fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Result<(), Refusal> {
+    let built: Vec<Arch> = decisions.devices.values().map(|device| device.arch.clone()).collect();
+    let loaded: Vec<&Device> =
+        decisions.devices.values().filter(|device| driver.loads(&device.arch, &built)).collect();
+    let solver = devices::solver(grounds);
+    let Some(cuda) = solver.assembler_version().filter(|_| !loaded.is_empty()) else {
+        return Ok(());
+    };
+    if makes_cubins(grounds, decisions) {
+        driver.check_cubins(cuda)?;
+    }
+    // nvcc cannot lower its PTX, which matters where it embeds nothing else.
+    let (limit, written) = (driver.ceiling(), solver.assembler_ceiling());
+    let too_new =
+        written.filter(|written| written.ptx > limit.ptx && grounds.manifest.has_cuda_sources());
+    match too_new.zip(loaded.iter().find(|device| !device.real)) {
+        Some((written, Device { arch, .. })) => Err(Refusal {
+            reason: format!(
+                "nvcc embeds only PTX {} for {arch}, and {} is {}",
+                written.ptx, limit.cause, limit.ptx
+            ),
+            remedies: vec!["drop `-virtual` from -Darch, so that it gets a cubin too".to_owned()],
+            by_demand: true,
+        }),
+        None => Ok(()),
+    }
+}
+
+/// Whether ptxas runs: under nvcc, for a device library, or for OpenMP tests.
+fn makes_cubins(grounds: Grounds, decisions: &Decisions) -> bool {
+    let mut steps = decisions.device_libraries.values().flat_map(|by_arch| by_arch.values());
+    let mut targets = decisions.tests.test_targets.iter();
+    let gpu = &grounds.facts.gpu;
+    let has_openmp = gpu.openmp.as_ref().is_some_and(|runtime| runtime.missing().is_empty());
+    let has_ptxas = gpu.toolkit.found().is_some_and(|toolkit| toolkit.ptxas.is_some());
+    grounds.manifest.has_cuda_sources()
+        || steps.any(|steps| steps.files.contains_key(&File::Cubin))
+        || has_openmp
+            && has_ptxas
+            && targets
+                .any(|(name, target)| target.enabled && name.starts_with(Vendor::Nvidia.triple()))
+}

@@ -1,0 +1,55 @@
+//! Reading the files that `probe -o` writes.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::Host;
+use offconf_probes::devices::{Answer, State};
+use offconf_probes::gpu::Vendor;
+use offconf_probes::node::{FORMAT, KIND, Node};
+use serde_json::Value;
+
+use crate::error::{Error, Result};
+use crate::place::SourceFile;
+
+#[derive(Debug)]
+pub struct RunNode {
+    pub path: Utf8PathBuf,
+    pub node: Node,
+}
+
+impl RunNode {
+    pub fn read(host: &Host, path: &Utf8Path) -> Result<RunNode> {
+        let again = "make it on the run node with `offconf probe -o FILE`; -Dnode= forgets it";
+        let refuse = |what: String| Error::new(format!("{path} {what}")).help(again);
+        let file = SourceFile::read(host, path).map_err(|text| Error::new(text).help(again))?;
+        let value: Value = serde_json::from_str(&file.text)
+            .map_err(|error| refuse(format!("is not a whole node file: {error}")))?;
+        if value["kind"] != KIND {
+            return Err(refuse("is not a node file".to_owned()));
+        }
+        crate::build_dir::check_format(path, value["format"].as_u64().unwrap_or(0), FORMAT)?;
+        // From the text again, so that the error has a line and a column.
+        let node = serde_json::from_str(&file.text)
+            .map_err(|error| refuse(format!("is a damaged node file: {error}")))?;
+        Ok(RunNode { path: path.to_owned(), node })
+    }
+
+    /// The file's name, which the user chose. Host names may be alike, or mean nothing.
+    pub fn label(&self) -> &str {
+        self.path.file_name().unwrap_or_default()
+    }
+
+    pub fn answer(&self, vendor: Vendor) -> Option<&Answer> {
+        self.node.gpus.get(&vendor.into())
+    }
+
+    /// Whether it has such a GPU, even one that was unusable when the file was made.
+    pub fn has_gpu(&self, vendor: Vendor) -> bool {
+        self.answer(vendor).is_some_and(|answer| matches!(answer.state, State::Devices | State::Unusable))
+    }
+}
+
+/// Whether `path` holds a node file of any format.
+pub fn is_node_file(host: &Host, path: &Utf8Path) -> bool {
+    let value = SourceFile::read(host, path).map(|file| serde_json::from_str::<Value>(&file.text));
+    matches!(value, Ok(Ok(value)) if value["kind"] == KIND)
+}
