@@ -92,7 +92,7 @@ pub fn is_compiled(grounds: Grounds, vendor: Vendor) -> bool {
 }
 
 pub fn has_nvcc_code(grounds: Grounds, vendor: Vendor) -> bool {
-    vendor == Vendor::Nvidia && grounds.manifest.has_cuda_sources()
+    vendor == Vendor::Nvidia && grounds.facts.nvcc.is_ok()
 }
 
 /// Whether this vendor gets architectures that the user did not name: it has code, and a project

@@ -1,8 +1,12 @@
 //! Whether the device libraries are built.
 
+use offconf_probes::llvm::{Clang, Tool};
+
 use super::devices::Decided;
+use super::solver::Refusal;
 use super::{Choice, Grounds};
 use crate::error::{Error, Result};
+use crate::manifest::Manifest;
 use crate::options::Switch;
 
 pub fn decide(grounds: Grounds, devices: &Decided, warnings: &mut Vec<String>) -> Result<Choice> {
@@ -19,8 +23,13 @@ pub fn decide(grounds: Grounds, devices: &Decided, warnings: &mut Vec<String>) -
         (Some(clang), None) => {
             (format!("clang {} has no llvm-link", clang.version), "set -Dllvm-link=PROGRAM")
         }
-        (Some(clang), Some(_)) => {
-            warnings.extend(check_linker(grounds)?);
+        (Some(clang), Some(linker)) => {
+            if let Some(mismatch) = linker_mismatch(clang, linker) {
+                if linker.version.as_ref() < Some(&clang.version) || is_read_back(manifest) {
+                    return Err(mismatch.to_error());
+                }
+                warnings.push(mismatch.to_warning());
+            }
             if !devices.devices.is_empty() {
                 let reason = format!("compiled by clang {}, merged by llvm-link", clang.version);
                 return Ok(Choice { enabled: true, reason });
@@ -35,34 +44,34 @@ pub fn decide(grounds: Grounds, devices: &Decided, warnings: &mut Vec<String>) -
     }
 }
 
-/// LLVM reads the bitcode of its own and earlier releases, and no other. Gives a warning.
-fn check_linker(grounds: Grounds) -> Result<Option<String>> {
-    let Grounds { manifest, facts, .. } = grounds;
-    let Some((clang, linker)) = facts.gpu.clang.found().zip(facts.gpu.llvm_link.found()) else {
-        return Ok(None);
-    };
+/// LLVM reads the bitcode of its own and earlier releases, and no other.
+pub fn linker_mismatch(clang: &Clang, linker: &Tool) -> Option<Refusal> {
     let release = clang.version.major();
-    let Some(version) = linker.version.as_ref().filter(|version| version.major() != release) else {
-        return Ok(None);
-    };
-    let names = [
+    let version = linker.version.as_ref().filter(|version| version.major() != release)?;
+    let mut names = [
         format!("llvm-link {version} ({})", linker.path),
         format!("clang {} ({})", clang.version, clang.path),
     ];
-    let is_older = version.major() < release;
-    let [reader, writer] = if is_older { [&names[0], &names[1]] } else { [&names[1], &names[0]] };
-    let message = format!("{reader} is older than {writer}, and cannot read its bitcode");
-    let remedy =
-        format!("name the llvm-link of LLVM {release}, or set -Dllvm-link empty to search");
-    let is_read_back = manifest.tests.need_clang()
+    if version.major() > release {
+        names.reverse();
+    }
+    let [reader, writer] = names;
+    Some(Refusal {
+        reason: format!("{reader} is older than {writer}, and cannot read its bitcode"),
+        remedies: vec![format!(
+            "name the llvm-link of LLVM {release}, or set -Dllvm-link empty to search"
+        )],
+        by_demand: false,
+    })
+}
+
+/// Whether a tool of clang's release reads what llvm-link writes.
+fn is_read_back(manifest: &Manifest) -> bool {
+    manifest.tests.need_clang()
         || manifest.device_libraries.iter().any(|library| {
             !library.emit.is_empty()
                 || !library.embed.is_empty()
                 || !library.opt.is_empty()
                 || library.internalize.is_some()
-        });
-    match is_older || is_read_back {
-        true => Err(Error::new(message).help(remedy)),
-        false => Ok(Some(format!("{message}; {remedy}"))),
-    }
+        })
 }

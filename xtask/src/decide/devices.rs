@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use offconf_probes::gpu::{Arch, Form, Ptx, Vendor};
+use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -77,8 +77,10 @@ pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
             Ok(solution) => {
                 decided.devices.insert(arch.to_string(), device(&solver, arch, wanted, solution));
             }
-            Err(refusal) if standing == Standing::Required => {
-                problems.add(refuse(&arch, &wanted, refusal, solver.nearest(&arch, &demands)));
+            Err(mut refusal) if standing == Standing::Required => {
+                refusal.reason =
+                    format!("{} asks for {arch}, but {}", wanted.origin, refusal.reason);
+                problems.add(solver.offer_nearest(&arch, &demands, refusal).to_error());
             }
             Err(refusal) => decided.left_out.push(LeftOut { arch, standing, refusal }),
         }
@@ -89,12 +91,6 @@ pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
         problems.add(first.refusal.to_error().help("or choose other architectures with -Darch"));
     }
     problems.or(decided)
-}
-
-impl Refusal {
-    pub fn to_error(&self) -> Error {
-        self.remedies.iter().fold(Error::new(&self.reason), Error::help)
-    }
 }
 
 /// The bounds on PTX that hold for every architecture.
@@ -117,9 +113,7 @@ fn common_demands(grounds: Grounds) -> Result<Demands> {
         let remedy = "change -Dptx, or set it empty to have a version chosen".to_owned();
         let solver = solver(grounds);
         let fixed = solver.assembler_ceiling().filter(|_| solver.clang.is_none());
-        if let Some(fixed) =
-            fixed.filter(|fixed| fixed.ptx != ptx && grounds.manifest.has_cuda_sources())
-        {
+        if let Some(fixed) = fixed.filter(|fixed| fixed.ptx != ptx && grounds.facts.nvcc.is_ok()) {
             let message = format!("{cause}, but this toolkit's nvcc writes only PTX {}", fixed.ptx);
             return Err(Error::new(message).help(remedy));
         }
@@ -160,17 +154,4 @@ fn device(solver: &Solver, arch: Arch, wanted: Wanted, solution: Solution) -> De
         evidence: solution.evidence,
         arch,
     }
-}
-
-fn refuse(arch: &Arch, wanted: &Wanted, mut refusal: Refusal, nearest: Option<Arch>) -> Error {
-    refusal.reason = format!("{} asks for {arch}, but {}", wanted.origin, refusal.reason);
-    refusal.remedies.extend(nearest.map(|nearest| {
-        let reach = match [Form::Binary, Form::Ptx].map(|form| nearest.runs_on(arch, form)) {
-            [true, _] => "its code runs",
-            [_, true] => "its PTX, though not its cubins, runs",
-            _ => "its code does not run",
-        };
-        format!("the nearest that works is -Darch={nearest}; {reach} on {arch}")
-    }));
-    refusal.to_error()
 }

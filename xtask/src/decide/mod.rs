@@ -1,7 +1,7 @@
 //! Turns facts and options into decisions, each with its reason. Nothing here touches the machine.
 
 mod archs;
-mod bitcode;
+pub mod bitcode;
 pub mod device_steps;
 pub mod devices;
 pub mod drivers;

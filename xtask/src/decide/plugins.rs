@@ -103,6 +103,11 @@ fn row(
 ) -> Result<(Row, String)> {
     let Grounds { options, facts, .. } = grounds;
     let cpu = facts.toolchain.target.triple.cpu();
+    let has_cuda =
+        |target: &Target| target.sources.iter().any(|source| source.value.ends_with(".cu"));
+    if let Some(reason) = facts.nvcc.as_ref().err().filter(|_| target.is_some_and(has_cuda)) {
+        return Ok((Row::Skipped, format!("its .cu sources cannot be compiled: {reason}")));
+    }
     let Some(needed) = backend.library else {
         return Ok((Row::Built { linkage: None, tested: true }, format!("runs on {cpu}")));
     };

@@ -33,9 +33,7 @@ pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Res
     // This machine may be a mere build node, so its driver stops nothing.
     if let Some(driver) = drivers::of_workstation(grounds) {
         let refusal = check_driver(grounds, decisions, &driver).err();
-        warnings.extend(
-            refusal.map(|refusal| format!("{}; {}", refusal.reason, refusal.remedies.join("; "))),
-        );
+        warnings.extend(refusal.as_ref().map(Refusal::to_warning));
     }
     problems.or(warnings)
 }
@@ -129,8 +127,7 @@ fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Res
     }
     // nvcc cannot lower its PTX, which matters where it embeds nothing else.
     let (limit, written) = (driver.ceiling(), solver.assembler_ceiling());
-    let too_new =
-        written.filter(|written| written.ptx > limit.ptx && grounds.manifest.has_cuda_sources());
+    let too_new = written.filter(|written| written.ptx > limit.ptx && grounds.facts.nvcc.is_ok());
     match too_new.zip(loaded.iter().find(|device| !device.real)) {
         Some((written, Device { arch, .. })) => Err(Refusal {
             reason: format!(
@@ -151,7 +148,7 @@ fn makes_cubins(grounds: Grounds, decisions: &Decisions) -> bool {
     let gpu = &grounds.facts.gpu;
     let has_openmp = gpu.openmp.as_ref().is_some_and(|runtime| runtime.missing().is_empty());
     let has_ptxas = gpu.toolkit.found().is_some_and(|toolkit| toolkit.ptxas.is_some());
-    grounds.manifest.has_cuda_sources()
+    grounds.facts.nvcc.is_ok()
         || steps.any(|steps| steps.files.contains_key(&File::Cubin))
         || has_openmp
             && has_ptxas

@@ -7,6 +7,8 @@ use offconf_probes::cuda::Toolkit;
 use offconf_probes::gpu::{Arch, Form, Ptx, Release, Vendor};
 use offconf_probes::llvm::Clang;
 
+use crate::error::Error;
+
 #[derive(Clone, Copy)]
 pub struct Solver<'a> {
     /// With none, nvcc writes the PTX, and it writes only its toolkit's version.
@@ -49,6 +51,16 @@ pub struct Refusal {
     pub remedies: Vec<String>,
     /// The tools have the architecture, and the demands rule it out.
     pub by_demand: bool,
+}
+
+impl Refusal {
+    pub fn to_error(&self) -> Error {
+        self.remedies.iter().fold(Error::new(&self.reason), Error::help)
+    }
+
+    pub fn to_warning(&self) -> String {
+        format!("{}; {}", self.reason, self.remedies.join("; "))
+    }
 }
 
 impl Solver<'_> {
@@ -119,8 +131,21 @@ impl Solver<'_> {
         all
     }
 
+    /// Adds to a refusal the architecture to take instead, and what it is good for.
+    pub fn offer_nearest(&self, arch: &Arch, demands: &Demands, mut refusal: Refusal) -> Refusal {
+        refusal.remedies.extend(self.nearest(arch, demands).map(|nearest| {
+            let reach = match [Form::Binary, Form::Ptx].map(|form| nearest.runs_on(arch, form)) {
+                [true, _] => "its code runs",
+                [_, true] => "its PTX, though not its cubins, runs",
+                _ => "its code does not run",
+            };
+            format!("the nearest that works is -Darch={nearest}; {reach} on {arch}")
+        }));
+        refusal
+    }
+
     /// The best stand-in for `arch`: one whose code runs on that GPU, or else its neighbour.
-    pub fn nearest(&self, arch: &Arch, demands: &Demands) -> Option<Arch> {
+    fn nearest(&self, arch: &Arch, demands: &Demands) -> Option<Arch> {
         let mut working = self.candidates();
         working
             .retain(|other| other.vendor() == arch.vendor() && self.solve(other, demands).is_ok());

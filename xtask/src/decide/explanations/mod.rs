@@ -1,6 +1,7 @@
 //! The record of each decision. The summary and `explain` are both printed from it.
 
 mod devices;
+mod host_code;
 pub mod tools;
 
 use offconf_probes::{Candidate, Rejected, Search};
@@ -98,6 +99,8 @@ pub fn record(grounds: Grounds, decisions: &Decisions, left_out: &[LeftOut]) -> 
     all.extend(bitcode(grounds, decisions));
     all.extend(devices::archs(decisions, left_out));
     all.extend(test_targets(decisions));
+    all.extend(host_code::dependencies(grounds));
+    all.extend(host_code::checks(grounds));
     all
 }
 

@@ -6,7 +6,7 @@ use offconf_probes::cuda::{Driver, Toolkit};
 use offconf_probes::gpu::Vendor;
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
-use offconf_probes::{Search, Version};
+use offconf_probes::{Outcome, Search, Version};
 
 use super::{Explanation, Shown};
 use crate::decide::{Grounds, archs};
@@ -47,11 +47,12 @@ pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
             unused.also(record.also).shown(Shown::No)
         }
     }));
+    all.extend(library("cuda").map(|search| libcuda(search).shown(Shown::No)));
     all.push(driver(&gpu.driver).shown_if(gpu.driver.found().is_some()));
     all
 }
 
-fn compiler(option: &str, compiler: &Compiler, origin: &str) -> Explanation {
+pub fn compiler(option: &str, compiler: &Compiler, origin: &str) -> Explanation {
     let value = format!("{:?} {}", compiler.family, compiler.version).to_lowercase();
     Explanation::new(option, value, format!("{} ({origin})", compiler.words().join(" ")))
         .also(["compiler"])
@@ -64,7 +65,9 @@ fn compiler(option: &str, compiler: &Compiler, origin: &str) -> Explanation {
 
 pub fn clang(search: &Search<Clang>, openmp: Option<&OpenMp>) -> Explanation {
     let record = match search.found() {
-        None => missing("clang", "none is on PATH; install one or set -Dclang, for device code"),
+        None => {
+            missing("clang", "none is on PATH; install one or set -Dclang, for device code", search)
+        }
         Some(clang) => {
             let vendors: Vec<_> = clang.vendors.iter().map(ToString::to_string).collect();
             let newest = clang.ptx_versions.iter().max();
@@ -85,7 +88,9 @@ pub fn clang(search: &Search<Clang>, openmp: Option<&OpenMp>) -> Explanation {
 
 pub fn llvm_link(search: &Search<Tool>) -> Explanation {
     let record = match search.found() {
-        None => missing("llvm-link", "clang's release has none; install it or set -Dllvm-link"),
+        None => {
+            missing("llvm-link", "clang's release has none; install it or set -Dllvm-link", search)
+        }
         Some(tool) => found("llvm-link", tool.version.as_ref(), &tool.path, search),
     };
     (record.also(["llvm_link"]).passing_over(search).change("-Dllvm-link=PROGRAM"))
@@ -94,7 +99,7 @@ pub fn llvm_link(search: &Search<Tool>) -> Explanation {
 
 pub fn toolkit(search: &Search<Toolkit>) -> Explanation {
     let record = match search.found() {
-        None => missing("CUDA", "no toolkit was found; load its module or set -Dcuda-root"),
+        None => missing("CUDA", "no toolkit was found; load its module or set -Dcuda-root", search),
         Some(toolkit) => {
             let pieces = [
                 ("version from", &toolkit.version_source),
@@ -124,6 +129,21 @@ pub fn toolkit(search: &Search<Toolkit>) -> Explanation {
     .change("else variables such as CUDA_HOME, else PATH, else the default folders")
 }
 
+pub fn libcuda(search: &Search<Library>) -> Explanation {
+    let record = match search.found() {
+        None => missing(
+            "libcuda",
+            "there is none to link; a plugin can still load it at run time",
+            search,
+        ),
+        Some(library) => {
+            let value = if library.stub { "stub" } else { "driver" }.to_owned();
+            Explanation { value, ..found("libcuda", None, &library.path, search) }
+        }
+    };
+    record.passing_over(search).change("-Dcuda-root=DIR, for a toolkit with the stub")
+}
+
 pub fn hsa(search: &Search<Library>, bitcode: &Search<Utf8PathBuf>) -> Explanation {
     library("HSA", "hsa-runtime64", "hsa-root", search)
         .also(["rocm"])
@@ -137,7 +157,9 @@ pub fn opencl(search: &Search<Library>) -> Explanation {
 
 fn library(topic: &str, name: &str, option: &str, search: &Search<Library>) -> Explanation {
     let record = match search.found() {
-        None => missing(topic, &format!("no {name} with its header was found; set -D{option}")),
+        None => {
+            missing(topic, &format!("no {name} with its header was found; set -D{option}"), search)
+        }
         Some(library) => found(topic, library.version.as_ref(), &library.path, search)
             .evidence(library.include_dirs.iter().map(|folder| format!("headers: {folder}")))
             .evidence(library.run_dir.iter().map(|folder| format!("rpath: {folder}"))),
@@ -147,7 +169,7 @@ fn library(topic: &str, name: &str, option: &str, search: &Search<Library>) -> E
 
 pub fn driver(search: &Search<Driver>) -> Explanation {
     let record = match search.found() {
-        None => missing("NVIDIA driver", "none is in use here, and building needs none"),
+        None => missing("NVIDIA driver", "none is in use here, and building needs none", search),
         Some(driver) => {
             let library = driver.library.clone().unwrap_or_else(|| "no libcuda".into());
             found("NVIDIA driver", driver.version.as_ref(), &library, search)
@@ -167,8 +189,11 @@ fn found<T>(
     Explanation::new(topic, value, format!("{path} ({})", search.origin().unwrap_or_default()))
 }
 
-fn missing(topic: &str, reason: &str) -> Explanation {
-    Explanation::new(topic, "none", reason)
+fn missing<T>(topic: &str, reason: &str, search: &Search<T>) -> Explanation {
+    match search.outcome {
+        Outcome::Broken(_) => Explanation::new(topic, "broken", "see the problems"),
+        _ => Explanation::new(topic, "none", reason),
+    }
 }
 
 fn piece(name: &str, path: &Option<Utf8PathBuf>) -> String {

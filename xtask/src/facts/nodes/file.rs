@@ -7,7 +7,7 @@ use offconf_probes::gpu::Vendor;
 use offconf_probes::node::{FORMAT, KIND, Node};
 use serde_json::Value;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_format};
 use crate::place::SourceFile;
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ impl RunNode {
         if value["kind"] != KIND {
             return Err(refuse("is not a node file".to_owned()));
         }
-        crate::build_dir::check_format(path, value["format"].as_u64().unwrap_or(0), FORMAT)?;
+        check_format(path, value["format"].as_u64().unwrap_or(0), FORMAT)?;
         // From the text again, so that the error has a line and a column.
         let node = serde_json::from_str(&file.text)
             .map_err(|error| refuse(format!("is a damaged node file: {error}")))?;
@@ -44,7 +44,8 @@ impl RunNode {
 
     /// Whether it has such a GPU, even one that was unusable when the file was made.
     pub fn has_gpu(&self, vendor: Vendor) -> bool {
-        self.answer(vendor).is_some_and(|answer| matches!(answer.state, State::Devices | State::Unusable))
+        self.answer(vendor)
+            .is_some_and(|answer| matches!(answer.state, State::Devices | State::Unusable))
     }
 }
 

@@ -39,7 +39,8 @@ pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result
     if let Some(clang) = gpu.clang.found() {
         let mut wanted = wanted(&request, &nodes);
         wanted.extend(native.values().flat_map(Answer::archs));
-        min_ptx = ask_min_ptx(host, clang, |arch| request.every.is_some() || wanted.contains(arch))?;
+        min_ptx =
+            ask_min_ptx(host, clang, |arch| request.every.is_some() || wanted.contains(arch))?;
     }
     Ok(NodeFacts { nodes, request, native, min_ptx, glibc })
 }
@@ -60,7 +61,9 @@ pub fn requested_archs(inquiry: Inquiry) -> Result<Vec<Arch>> {
 
 fn wanted(request: &ArchRequest, nodes: &[RunNode]) -> Vec<Arch> {
     match request.is_empty() {
-        true => nodes.iter().flat_map(|run| run.node.gpus.values()).flat_map(Answer::archs).collect(),
+        true => {
+            nodes.iter().flat_map(|run| run.node.gpus.values()).flat_map(Answer::archs).collect()
+        }
         false => request.named.keys().cloned().collect(),
     }
 }
@@ -88,14 +91,17 @@ pub fn ask_min_ptx(
                 .args(["-cc1", "-triple", Vendor::Nvidia.triple(), "-target-cpu", arch.as_str()])
                 .args(["-S", "-o", "-", "-x", "c", "/dev/null"]);
             let version = Version::after(".version", &host.ask(&command)?.stdout);
-            answers.extend(version.and_then(|version| Some((arch, version.to_string().parse::<Ptx>().ok()?))));
+            answers.extend(
+                version.and_then(|version| Some((arch, version.to_string().parse::<Ptx>().ok()?))),
+            );
         }
     }
     Ok(answers)
 }
 
 fn glibc(host: &Host, target: &Target) -> Option<Version> {
-    let header = target.include_dirs.iter().find_map(|dir| host.read(&dir.join("features.h")).ok())?;
+    let header =
+        target.include_dirs.iter().find_map(|dir| host.read(&dir.join("features.h")).ok())?;
     let header = String::from_utf8_lossy(&header);
     let number = |name: &str| {
         header.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {

@@ -1,0 +1,119 @@
+//! `offconf probe`: this machine on one screen, as JSON, or as a node file.
+
+mod node_file;
+mod problems;
+mod software;
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use offconf_probes::Host;
+use offconf_probes::devices::{Query, State};
+use offconf_probes::host::Environment;
+use offconf_probes::node::Node;
+use serde::Serialize;
+
+use self::problems::Problem;
+use self::software::{Named, Software};
+use super::query_devices::seconds;
+use crate::decide::explanations::Explanation;
+use crate::error::{Error, Result, say};
+use crate::facts::side_by_side;
+use crate::write::summary::{self, Row};
+
+/// Enough for a driver to start eight cold GPUs.
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Prints JSON, with the evidence
+    #[arg(long)]
+    json: bool,
+    /// Writes a node file, for `configure --node FILE` on another machine
+    #[arg(short = 'o', long, value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
+    /// Describes the system under DIR, such as a node image
+    #[arg(long, value_name = "DIR")]
+    root: Option<Utf8PathBuf>,
+    /// Sets probe-timeout, clang, llvm-link, cuda-root, hsa-root or opencl-root
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    defines: Vec<String>,
+}
+
+/// With the node's keys at the top, it also serves as a node file.
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    node: Node,
+    software: Vec<Explanation>,
+    problems: Vec<Problem>,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (named, timeout) = settings(&args.defines)?;
+    let root = args.root.map(|root| {
+        root.join(".").canonicalize_utf8().map_err(|error| Error::io("open the root", &root, error))
+    });
+    let host =
+        &Host::new(Environment::current()).with_root(root.transpose()?).with_timeout(timeout);
+    let output = args.output.map(|path| node_file::claim(host, &path)).transpose()?;
+
+    let library_dirs = named.library_dirs();
+    let (node, software) = side_by_side(
+        || Node::describe(Query { host, library_dirs: &library_dirs }),
+        || Software::find(host, &named),
+    );
+    if let Some(path) = &output {
+        node_file::write(path, &node)?;
+    }
+    let report =
+        Report { problems: problems::find(&node, &software), software: software.records(), node };
+    let text = match args.json {
+        true => format!("{:#}\n", serde_json::json!(report)),
+        false => screen(&report),
+    };
+    let code = super::print(&text);
+    if let Some(path) = output {
+        say(format_args!("Wrote {path}; build for this node with `offconf configure --node FILE`"));
+    }
+    code
+}
+
+fn settings(defines: &[String]) -> Result<(Named, Duration)> {
+    let (mut named, mut timeout) = (Named::default(), TIMEOUT);
+    for define in defines {
+        let refuse = |reason: &str| Error::usage(format!("-D{define}: {reason}"));
+        match define.split_once('=').ok_or_else(|| refuse("write -DNAME=VALUE"))? {
+            ("probe-timeout", value) => timeout = seconds(value).map_err(refuse)?,
+            (name, value) if Named::OPTIONS.contains(&name) => named.set(name, value),
+            (name, _) => {
+                let known = Named::OPTIONS.into_iter().chain(["probe-timeout"]);
+                return Err(refuse("`probe` has no such option").suggest(name, known));
+            }
+        }
+    }
+    Ok((named, timeout))
+}
+
+fn screen(report: &Report) -> String {
+    let node = &report.node;
+    let libc = node.glibc.as_ref().map_or("no glibc".to_owned(), |glibc| format!("glibc {glibc}"));
+    let mut rows = vec![Row::new("machine", node.target.cpu(), format!("{}, {libc}", node.name))];
+    rows.extend(node.gpus.iter().map(|(platform, answer)| {
+        let value = match answer.state {
+            State::Devices => answer.devices.len().to_string(),
+            State::None => "none".to_owned(),
+            State::Unusable => "unusable".to_owned(),
+            State::Unknown => "unknown".to_owned(),
+        };
+        Row::new(format!("{platform} devices"), value, answer.describe())
+    }));
+    rows.extend(report.software.iter().map(Row::from));
+    let mut text = summary::table(&rows);
+    for Problem { problem, remedies } in &report.problems {
+        text += &format!("\nproblem: {problem}\n");
+        text.extend(remedies.iter().map(|remedy| format!("  try: {remedy}\n")));
+    }
+    text
+}
