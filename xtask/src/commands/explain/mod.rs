@@ -65,7 +65,8 @@ fn about(records: &Records, topic: &str) -> Result<Vec<Explanation>> {
         found.push(Explanation::new(wanted, "not built", "nothing asked for it"));
         found.extend(called("arch"));
     }
-    if let Some(Setting { value, origin }) = records.options.get(topic).filter(|_| found.is_empty())
+    if let Some(Setting { value, origin, .. }) =
+        records.options.get(topic).filter(|_| found.is_empty())
     {
         let change = vec![format!("-D{topic}=VALUE; `offconf options {topic}` describes it")];
         let value = if value.is_empty() { "not set" } else { value };
