@@ -122,6 +122,7 @@ pub fn decide(grounds: Grounds) -> Result<Decisions> {
     };
     decisions.device_libraries = device_steps::decide(grounds, &decisions)?;
     decisions.tests = tests::decide(grounds, &decisions)?;
+    decisions.warnings.extend_from_slice(&decisions.tests.warnings);
     decisions.warnings.extend(run_nodes::check(grounds, &decisions, &drivers)?);
     decisions.explanations = explanations::record(grounds, &decisions, &devices.left_out);
     Ok(decisions)
