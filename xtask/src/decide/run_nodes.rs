@@ -141,17 +141,11 @@ fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Res
     }
 }
 
-/// Whether ptxas runs: under nvcc, for a device library, or for OpenMP tests.
+/// Whether ptxas runs: under nvcc, for a device library, or for tests such as OpenMP's.
 fn makes_cubins(grounds: Grounds, decisions: &Decisions) -> bool {
     let mut steps = decisions.device_libraries.values().flat_map(|by_arch| by_arch.values());
-    let mut targets = decisions.tests.test_targets.iter();
-    let gpu = &grounds.facts.gpu;
-    let has_openmp = gpu.openmp.as_ref().is_some_and(|runtime| runtime.missing().is_empty());
-    let has_ptxas = gpu.toolkit.found().is_some_and(|toolkit| toolkit.ptxas.is_some());
+    let mut runs = decisions.tests.runs.iter();
     grounds.facts.nvcc.is_ok()
         || steps.any(|steps| steps.files.contains_key(&File::Cubin))
-        || has_openmp
-            && has_ptxas
-            && targets
-                .any(|(name, target)| target.enabled && name.starts_with(Vendor::Nvidia.triple()))
+        || runs.any(|run| run.device.vendor == Some(Vendor::Nvidia) && run.recipe.exact_arch)
 }

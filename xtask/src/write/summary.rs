@@ -1,5 +1,7 @@
 //! The table of decisions that `configure` prints. It is meant to fit one screen.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 use crate::decide::explanations::{Explanation, Shown, on_or_off};
@@ -63,40 +65,28 @@ fn dependencies(plan: &Plan) -> Vec<Row> {
     rows
 }
 
-/// A variant that goes the way of its base target shares that line. The others that are off share
-/// one line for each reason.
+/// A variant that goes the way of its base target shares that line. Those that are off beside a
+/// base that is on share one line for each reason.
 fn test_targets(plan: &Plan) -> Vec<Row> {
     let targets = &plan.decisions.tests.test_targets;
-    let (mut rows, mut off): (Vec<Row>, Vec<(&str, Vec<&str>)>) = Default::default();
-    // Names are sorted, so a base comes just before its variants.
-    let mut base: Option<(&str, bool, usize)> = None;
-    for (name, target) in targets {
-        let variant = base.and_then(|(base, ..)| name.strip_prefix(base)?.strip_prefix('-'));
-        match (variant.zip(base), target.enabled) {
-            (Some((variant, (_, true, row))), true) => rows[row].value += &format!(" +{variant}"),
-            (Some((_, (_, false, _))), false) => {}
-            (Some((variant, _)), false) => {
-                match off.iter_mut().find(|(reason, _)| *reason == target.reason) {
-                    Some((_, names)) if names.contains(&variant) => {}
-                    Some((_, names)) => names.push(variant),
-                    None => off.push((&target.reason, vec![variant])),
+    let mut rows = Vec::new();
+    let mut off: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    for (name, base) in targets.iter().filter(|(_, target)| target.variant.is_none()) {
+        let mut value = on_or_off(base.enabled).to_owned();
+        for target in targets.values().filter(|target| target.plugin == base.plugin) {
+            match (&target.variant, target.enabled) {
+                (Some(variant), true) => value += &format!(" +{variant}"),
+                (Some(variant), false) if base.enabled => {
+                    off.entry(&target.reason).or_default().insert(variant);
                 }
-            }
-            _ => {
-                base =
-                    base.filter(|_| variant.is_some()).or(Some((name, target.enabled, rows.len())));
-                rows.push(Row::new(
-                    format!("tests {name}"),
-                    on_or_off(target.enabled),
-                    &target.reason,
-                ));
+                _ => {}
             }
         }
+        rows.push(Row::new(format!("tests {name}"), value, &base.reason));
     }
-    let variants = off
-        .into_iter()
-        .map(|(reason, names)| Row::new(format!("variant {}", names.join(", ")), "off", reason));
-    rows.extend(variants);
+    rows.extend(off.into_iter().map(|(reason, variants)| {
+        Row::new(format!("variant {}", Vec::from_iter(variants).join(", ")), "off", reason)
+    }));
     rows
 }
 

@@ -177,9 +177,17 @@ fn bitcode(grounds: Grounds, decisions: &Decisions) -> Vec<Explanation> {
 /// The summary folds these by variant, from the decisions themselves.
 fn test_targets(decisions: &Decisions) -> impl Iterator<Item = Explanation> {
     decisions.tests.test_targets.iter().map(|(name, target)| {
-        Explanation::new(format!("tests {name}"), on_or_off(target.enabled), &target.reason)
-            .also([name, "tests"])
-            .change("-Dtests.NAME=on|off, for the plugin that drives it")
-            .shown(Shown::No)
+        let suites = target.suites.iter().map(|(suite, choice)| {
+            format!("suite {suite} is {}: {}", on_or_off(choice.enabled), choice.reason)
+        });
+        let change =
+            target.plugin.iter().map(|plugin| format!("-Dtests.{plugin}=on|off")).collect();
+        let record =
+            Explanation::new(format!("tests {name}"), on_or_off(target.enabled), &target.reason)
+                .also([name, "tests"])
+                .also(&target.variant)
+                .also(target.suites.keys().map(|suite| format!("suite {suite}")))
+                .evidence(suites);
+        Explanation { change, ..record.shown(Shown::No) }
     })
 }
