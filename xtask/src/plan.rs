@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::decide::Decisions;
+use crate::facts::toolchain::Toolchain;
 use crate::facts::{checks, dependencies};
 use crate::graph::Graph;
 use crate::options::Options;
@@ -25,6 +26,8 @@ pub struct Plan {
     pub options: Options,
     pub checks: checks::Answers,
     pub dependencies: dependencies::Found,
+    #[serde(skip)]
+    pub toolchain: Toolchain,
     /// Last in the file, so that readers of the decisions can stop before it.
     pub graph: Graph,
 }

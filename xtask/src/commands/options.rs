@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn load(folder: &Utf8Path) -> Result<Manifest> {
     let absolute = folder.canonicalize_utf8().map_err(|error| Error::io("open", folder, error))?;
     let host = Host::new(Environment::current());
-    manifest::load(&host, &host, &absolute)
+    Ok(manifest::Project::open(&host, &host, &absolute, &absolute.join("build"))?.manifest)
 }
 
 /// A plan as far as its options. The graph after them may be huge, and is never read.

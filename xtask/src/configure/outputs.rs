@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::facts::side_by_side;
 use crate::graph::Content;
 use crate::plan::Plan;
-use crate::write::{compile_commands, environment, ninja};
+use crate::write::{cmake_cache, compile_commands, environment, ninja};
 
 pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Result<()> {
     let (program, machine) = (&state.program.0, &state.machine);
@@ -23,6 +23,10 @@ pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Re
             watched.insert(program.clone());
             let small = [
                 (environment::PATH, environment::script(plan, machine, host_name)),
+                (
+                    cmake_cache::PATH,
+                    cmake_cache::script(&plan.decisions, &plan.toolchain, &plan.options),
+                ),
                 (ninja::WATCHED, ninja::watched(&watched)),
                 (ninja::NEEDS_HERE, ninja::needs(plan, " | all")),
                 (ninja::NEEDS_AWAY, ninja::needs(plan, "")),

@@ -2,9 +2,14 @@
 
 mod cuda_tree;
 mod device;
+mod generated;
 mod host;
-mod install;
+pub mod install;
+pub mod layout;
 mod model;
+mod nvcc;
+mod outputs;
+mod rpath;
 mod tests;
 
 use camino::Utf8Path;
@@ -32,9 +37,12 @@ pub struct Context<'a> {
 pub fn build(context: Context) -> Result<Graph> {
     let mut graph = Graph::default();
     cuda_tree::add(context, &mut graph);
-    device::add(context, &mut graph)?;
-    let built = host::add(context, &mut graph)?;
+    let embedded = device::add(context, &mut graph)?;
+    let (built, programs) = host::add(context, &embedded, &mut graph)?;
+    generated::add(context, &programs, &mut graph)?;
     install::add(context, &built, &mut graph)?;
     tests::add(context, &built, &mut graph)?;
+    generated::add_templates(context, &mut graph)?;
+    outputs::check(context, &graph)?;
     Ok(graph)
 }

@@ -2,23 +2,35 @@
 //!
 //! Each folder is listed once, which costs far fewer round trips than a `stat` for each file.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::fs::FileType;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use offconf_probes::Host;
 
-use super::Text;
+use super::{Text, paths};
+use crate::characters::has_byte;
 use crate::error::{Error, Result};
+
+/// Files that mark a build directory, which `**` does not enter.
+const BUILD_MARKS: &[&str] = &[".offconf", "CMakeCache.txt", "meson-private"];
+
+type Listing = Vec<(String, FileType)>;
 
 pub struct Sources<'a> {
     project: &'a Host,
     listing: &'a Host,
-    listed: HashMap<String, Vec<String>>,
+    build: Utf8PathBuf,
+    /// The folders that globs have looked in.
+    globbed: HashMap<String, Listing>,
+    matchers: HashMap<String, GlobMatcher>,
+    /// The entries so far that name a file under the build directory.
+    pub(super) generated: Vec<Text>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Language {
     C,
     Cxx,
@@ -29,96 +41,241 @@ pub enum Language {
 
 impl Language {
     pub fn of(source: &str) -> Option<Language> {
-        Some(match source.rsplit_once('.')?.1 {
-            "c" => Language::C,
-            "cc" | "cpp" | "cxx" | "c++" | "C" => Language::Cxx,
-            "s" | "S" => Language::Assembly,
-            "cu" => Language::Cuda,
-            "hip" => Language::Hip,
+        Some(match extension(source) {
+            b"c" => Language::C,
+            b"cc" | b"cpp" | b"cxx" | b"c++" | b"C" | b"CPP" | b"cp" => Language::Cxx,
+            b"s" | b"S" | b"sx" => Language::Assembly,
+            b"cu" => Language::Cuda,
+            b"hip" => Language::Hip,
             _ => return None,
         })
     }
 }
 
+/// Whether a file is one that sources include.
+pub fn is_header(path: &str) -> bool {
+    const HEADERS: &str = "h hh hpp hxx h++ H cuh inc inl def ipp tcc tpp";
+    HEADERS.split(' ').any(|known| known.as_bytes() == extension(path))
+}
+
+pub fn is_object(path: &str) -> bool {
+    extension(path) == b"o"
+}
+
+fn extension(path: &str) -> &[u8] {
+    path.bytes().rposition(|byte| byte == b'.').map_or(&[], |dot| &path.as_bytes()[dot + 1..])
+}
+
 impl<'a> Sources<'a> {
-    pub fn new(project: &'a Host, listing: &'a Host) -> Sources<'a> {
-        Sources { project, listing, listed: HashMap::new() }
+    pub(super) fn new(project: &'a Host, listing: &'a Host, build: &Utf8Path) -> Sources<'a> {
+        Sources {
+            project,
+            listing,
+            build: build.to_owned(),
+            globbed: HashMap::new(),
+            matchers: HashMap::new(),
+            generated: Vec::new(),
+        }
     }
 
-    /// The files that `entries` name, each relative to its manifest.
+    /// The files that `entries` name, each once. A generated one is an absolute path under the
+    /// build directory, and others are relative to their manifest if they can be.
     pub fn expand(&mut self, entries: Vec<Text>, problems: &mut Error) -> Vec<Text> {
-        let mut files = Vec::with_capacity(entries.len());
-        for entry in entries {
-            if entry.value.contains(['*', '?', '[']) {
-                files.extend(problems.keep(self.glob(&entry)).unwrap_or_default());
-            } else if problems.keep(self.check(&entry)).is_some() {
-                files.push(entry);
-            }
-        }
+        let files = self.expand_unchecked(entries, problems);
+        problems.add(self.missing(&files));
         files
     }
 
-    fn check(&mut self, entry: &Text) -> Result<()> {
-        let path = entry.place.file.folder().join(&entry.value).into_string();
-        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        if !self.listed.contains_key(folder) {
-            self.listed.insert(folder.to_owned(), self.listing.list(folder.into()));
+    /// The same, for a caller that asks [`Sources::missing`] later.
+    pub(super) fn expand_unchecked(
+        &mut self,
+        entries: Vec<Text>,
+        problems: &mut Error,
+    ) -> Vec<Text> {
+        let mut files: Vec<Text> = Vec::with_capacity(entries.len());
+        for mut entry in entries {
+            let is_exclusion = entry.value.starts_with('!');
+            if is_exclusion {
+                entry.value.remove(0);
+            }
+            let (is_generated, count) = (self.tidy(&mut entry), files.len());
+            let is_glob = has_byte(entry.as_str(), |byte| matches!(byte, b'*' | b'?' | b'['));
+            if is_generated {
+                self.generated.push(entry.clone());
+                files.push(entry);
+            } else if is_glob && !self.is_literal(&entry) {
+                // One that fails stays, as its extension says which compiler may be needed.
+                files.extend(problems.keep(self.glob(&entry, is_exclusion)).unwrap_or(vec![entry]));
+            } else {
+                files.push(entry);
+            }
+            if is_exclusion {
+                let unwanted: HashSet<_> = files.drain(count..).map(|file| file.value).collect();
+                files.retain(|file| !unwanted.contains(&file.value));
+            }
         }
-        let names = &self.listed[folder];
-        if names.binary_search_by(|known| known.as_str().cmp(name)).is_ok() {
-            return Ok(());
-        }
-        let error = entry.error(format!("there is no file {path}"));
-        Err(error.suggest(name, names.iter().map(String::as_str)))
+        drop_repeats(&mut files);
+        files
     }
 
-    fn glob(&self, entry: &Text) -> Result<Vec<Text>> {
-        let matcher = |part: &str| -> Result<GlobMatcher> {
-            let glob = GlobBuilder::new(part).literal_separator(true).build();
-            Ok(glob.map_err(|error| entry.error(error.to_string()))?.compile_matcher())
-        };
-        let base = entry.place.file.folder();
+    /// A problem for each file that is not there, or whose path Ninja cannot carry.
+    pub(super) fn missing<'t>(&self, files: impl IntoIterator<Item = &'t Text>) -> Error {
+        let (mut problems, mut listed) = (Error::default(), HashMap::new());
+        let mut path = String::new();
+        for file in files.into_iter().filter(|file| !self.is_generated(file)) {
+            path.clear();
+            if !file.value.starts_with('/') {
+                path.extend([file.folder(), "/"]);
+            }
+            path.push_str(file.as_str());
+            let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+            if !self.globbed.contains_key(folder) && !listed.contains_key(folder) {
+                listed.insert(folder.to_owned(), self.listing.entries(folder.into()));
+            }
+            let entries = listed.get(folder).unwrap_or_else(|| &self.globbed[folder]);
+            let found = entries.binary_search_by(|(known, _)| known.as_str().cmp(name));
+            // A folder may let us open its files and yet not list them.
+            if found.is_ok_and(|at| entries[at].1.is_file()) || self.listing.is_file(path.as_ref())
+            {
+                problems.keep(paths::carried(file));
+            } else if !is_pattern(file.as_str()) {
+                let error = file.error(format!("there is no file {}", file.path()));
+                let others = entries.iter().map(|(other, _)| other.as_str());
+                problems.add(error.suggest(name, others.filter(|other| *other != name)));
+            }
+        }
+        problems
+    }
+
+    pub(super) fn is_generated(&self, file: &Text) -> bool {
+        paths::under(file.as_str(), &self.build).is_some()
+    }
+
+    /// Gives an entry its one spelling, and says whether the build makes it.
+    fn tidy(&self, entry: &mut Text) -> bool {
+        if let Cow::Owned(normal) = paths::normal(entry.as_str()) {
+            entry.value = normal;
+        }
+        if !entry.value.starts_with('/') {
+            return false;
+        }
+        // Either folder may lie inside the other.
+        let generated = paths::under(entry.as_str(), &self.build).map(str::len);
+        match paths::under(entry.as_str(), entry.folder().into()) {
+            Some(own) if generated.is_none_or(|rest| own.len() < rest) => {
+                entry.value = own.to_owned();
+                false
+            }
+            _ => generated.is_some(),
+        }
+    }
+
+    /// Whether a file has brackets in its very name.
+    fn is_literal(&self, entry: &Text) -> bool {
+        !entry.value.contains(['*', '?']) && self.project.is_file(&entry.path())
+    }
+
+    fn glob(&mut self, entry: &Text, may_be_empty: bool) -> Result<Vec<Text>> {
+        let base = Utf8Path::new(entry.folder());
+        let mut parts: Vec<&str> = Utf8Path::new(&entry.value).iter().collect();
+        parts.dedup_by(|a, b| *a == "**" && *b == "**");
+        if parts.last() == Some(&"**") {
+            parts.push("*");
+        }
         let mut found = vec![Utf8PathBuf::new()];
-        for part in Utf8Path::new(&entry.value) {
+        for (index, part) in parts.iter().copied().enumerate() {
+            let is_last = index + 1 == parts.len();
             found = match part {
-                "**" => found.into_iter().flat_map(|folder| self.descend(base, folder)).collect(),
-                _ if !part.contains(['*', '?', '[']) => {
-                    found.iter().map(|at| at.join(part)).collect()
+                "**" => self.descend(base, found),
+                _ if !is_last && !is_pattern(part) => {
+                    found.iter().map(|folder| folder.join(part)).collect()
                 }
-                _ => {
-                    let matcher = matcher(part)?;
-                    let children = found.iter().flat_map(|folder| self.children(base, folder));
-                    let paths = children.map(|(path, _)| path);
-                    paths.filter(|path| matcher.is_match(path.file_name().unwrap_or(""))).collect()
-                }
+                _ => self.select(base, &found, part, is_last).map_err(|why| entry.error(why))?,
             };
         }
-        found.retain(|path| self.listing.is_file(&base.join(path)));
-        if found.is_empty() {
-            return Err(entry
-                .error(format!("`{}` matches no file", entry.value))
-                .help(format!("patterns start at {base}")));
+        if found.is_empty() && !may_be_empty {
+            let error = entry.error(format!("`{}` matches no file", entry.value));
+            return Err(error.help(format!("patterns start at {base}")));
         }
-        found.sort();
-        Ok(found
-            .into_iter()
-            .map(|path| Text { value: path.into(), place: entry.place.clone() })
-            .collect())
+        let mut found: Vec<String> = found.into_iter().map(String::from).collect();
+        found.sort_unstable();
+        Ok(found.into_iter().map(|path| entry.with(path)).collect())
     }
 
-    /// Hidden entries, such as an editor's lock files, never match.
-    fn children(&self, base: &Utf8Path, folder: &Utf8Path) -> Vec<(Utf8PathBuf, FileType)> {
-        let entries = self.project.entries(&base.join(folder)).into_iter();
-        entries
-            .filter(|(name, _)| !name.starts_with('.'))
-            .map(|(name, kind)| (folder.join(name), kind))
-            .collect()
+    /// The files, or else the folders, in `folders` whose name fits `pattern`.
+    fn select(
+        &mut self,
+        base: &Utf8Path,
+        folders: &[Utf8PathBuf],
+        pattern: &str,
+        wants_files: bool,
+    ) -> Result<Vec<Utf8PathBuf>, String> {
+        // The usual `*.c` needs no regular expression.
+        let suffix = pattern.strip_prefix('*').filter(|rest| !rest.contains(['*', '?', '[', '{']));
+        if suffix.is_none() && !self.matchers.contains_key(pattern) {
+            let glob = GlobBuilder::new(pattern).literal_separator(true).build();
+            let matcher = glob.map_err(|error| error.to_string())?.compile_matcher();
+            self.matchers.insert(pattern.to_owned(), matcher);
+        }
+        let mut found = Vec::new();
+        for folder in folders {
+            let full = self.list(base, folder);
+            for (name, kind) in &self.globbed[full.as_str()] {
+                let fits = match suffix {
+                    Some(suffix) => name.ends_with(suffix),
+                    None => self.matchers[pattern].is_match(name),
+                };
+                let is_wanted = || match kind.is_symlink() {
+                    true if wants_files => self.listing.is_file(&full.join(name)),
+                    true => self.listing.is_dir(&full.join(name)),
+                    false if wants_files => kind.is_file(),
+                    false => kind.is_dir() && full.join(name) != self.build,
+                };
+                // Hidden entries, such as an editor's lock files, match only if asked for.
+                if fits && (!name.starts_with('.') || pattern.starts_with('.')) && is_wanted() {
+                    found.push(folder.join(name));
+                }
+            }
+        }
+        Ok(found)
     }
 
-    /// `folder` and all below it. Symlinks are not followed, so a loop cannot trap us.
-    fn descend(&self, base: &Utf8Path, folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
-        let below = self.children(base, &folder).into_iter().filter(|(_, kind)| kind.is_dir());
-        let below: Vec<_> = below.flat_map(|(child, _)| self.descend(base, child)).collect();
-        [folder].into_iter().chain(below).collect()
+    /// `folders` and all below them. Symlinks are not followed, so a loop cannot trap us.
+    fn descend(&mut self, base: &Utf8Path, mut folders: Vec<Utf8PathBuf>) -> Vec<Utf8PathBuf> {
+        let mut found = HashSet::new();
+        while let Some(folder) = folders.pop() {
+            let full = self.list(base, &folder);
+            let entries = &self.globbed[full.as_str()];
+            let is_build = entries.iter().any(|(name, _)| BUILD_MARKS.contains(&name.as_str()));
+            if (full == base || !is_build) && found.insert(folder.clone()) {
+                let below = entries.iter().filter(|(name, kind)| {
+                    kind.is_dir() && !name.starts_with('.') && full.join(name) != self.build
+                });
+                folders.extend(below.map(|(name, _)| folder.join(name)));
+            }
+        }
+        found.into_iter().collect()
+    }
+
+    /// Makes sure that a folder is in `globbed`, and gives its key there.
+    fn list(&mut self, base: &Utf8Path, folder: &Utf8Path) -> Utf8PathBuf {
+        let full = if folder == "" { base.to_owned() } else { base.join(folder) };
+        if !self.globbed.contains_key(full.as_str()) {
+            self.globbed.insert(full.to_string(), self.project.entries(&full));
+        }
+        full
+    }
+}
+
+fn is_pattern(text: &str) -> bool {
+    text.contains(['*', '?', '['])
+}
+
+fn drop_repeats(files: &mut Vec<Text>) {
+    let mut names: Vec<&str> = files.iter().map(Text::as_str).collect();
+    names.sort_unstable();
+    if names.windows(2).any(|pair| pair[0] == pair[1]) {
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.value.clone()));
     }
 }

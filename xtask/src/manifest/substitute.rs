@@ -1,5 +1,7 @@
 //! The template syntax of CMake's `configure_file`, byte for byte.
 
+use crate::cmake::is_off;
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Style {
     /// Leaves `${NAME}` alone, as scripts need.
@@ -34,15 +36,6 @@ pub fn render(
         out.push(b'\n');
     }
     Ok(out)
-}
-
-/// Whether CMake takes this text for false.
-pub fn is_off(text: &str) -> bool {
-    ["", "0", "n", "no", "off", "false", "ignore"]
-        .iter()
-        .any(|word| word.eq_ignore_ascii_case(text))
-        || text == "NOTFOUND"
-        || text.ends_with("-NOTFOUND")
 }
 
 /// The line with its directive carried out, if it has one.
@@ -121,7 +114,7 @@ fn expand(
     if open.is_empty() { Ok(()) } else { Err("a `${` is never closed".to_owned()) }
 }
 
-fn is_in_name(byte: u8) -> bool {
+pub(super) fn is_in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"/_.+-".contains(&byte)
 }
 

@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use offconf_probes::Candidate;
 
+pub use self::catalogue::Catalogue;
 pub use self::choices::{Choices, Source};
 pub use self::request::Request;
 pub use self::resolve::resolve;

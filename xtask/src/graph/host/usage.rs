@@ -1,0 +1,84 @@
+//! Passing public compiler flags on to whatever links a library.
+//!
+//! Each distinct flag is stored once, and a library keeps only the numbers of those that it passes
+//! on. The work thus grows with the commands, and not with the depth of the graph.
+
+use std::collections::HashMap;
+
+use super::Built;
+use crate::manifest::settings::Usage;
+use crate::manifest::sources::Language;
+
+/// Where on a command line some words go.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// Macros and folders, before the user's flags, so that an installed copy hides no header.
+    Preprocessor,
+    Flags,
+    Only(Language),
+}
+
+/// Words that stay together, such as `-include x.h`.
+type Piece = (Slot, Vec<String>);
+
+#[derive(Default)]
+pub struct Usages {
+    pieces: Vec<Piece>,
+    numbers: HashMap<Piece, u32>,
+    /// For each target so far, the pieces that its users get.
+    passed_on: Vec<Vec<u32>>,
+    /// For each piece, the last target that got it, plus one.
+    last_user: Vec<usize>,
+}
+
+/// The pieces of one usage, in order.
+pub fn pieces(usage: &Usage) -> impl Iterator<Item = Piece> {
+    let lists = [
+        (Slot::Flags, &usage.flags),
+        (Slot::Only(Language::C), &usage.c_flags),
+        (Slot::Only(Language::Cxx), &usage.cxx_flags),
+    ];
+    let lists = lists.into_iter().filter(|(_, words)| !words.is_empty());
+    let single = usage.preprocessor_args().map(|word| (Slot::Preprocessor, vec![word]));
+    single.chain(lists.map(|(slot, words)| (slot, words.clone())))
+}
+
+impl Usages {
+    /// Takes the next target in the order of building, and gives the pieces that it gets from its
+    /// own public usage and from what it links.
+    pub fn add(&mut self, one: &Built) -> Vec<u32> {
+        let of_dependencies = |is_public: bool| {
+            let chosen = one.dependencies.iter().filter(move |(_, public)| *public == is_public);
+            chosen.map(|(dependency, _)| (Slot::Flags, dependency.compile_flags.clone()))
+        };
+        let own = pieces(&one.target.public).chain(of_dependencies(true));
+        let mut numbers = Vec::new();
+        self.gather(own, &one.public_uses, &mut numbers);
+        let public = numbers.clone();
+        self.gather(of_dependencies(false), &one.private_uses, &mut numbers);
+        self.passed_on.push(public);
+        numbers
+    }
+
+    pub fn get(&self, number: u32) -> &Piece {
+        &self.pieces[number as usize]
+    }
+
+    fn gather(&mut self, own: impl Iterator<Item = Piece>, uses: &[usize], out: &mut Vec<u32>) {
+        let own: Vec<u32> = own.map(|piece| self.number(piece)).collect();
+        let user = self.passed_on.len() + 1;
+        for number in own.iter().chain(uses.iter().flat_map(|used| &self.passed_on[*used])) {
+            if std::mem::replace(&mut self.last_user[*number as usize], user) != user {
+                out.push(*number);
+            }
+        }
+    }
+
+    fn number(&mut self, piece: Piece) -> u32 {
+        *self.numbers.entry(piece).or_insert_with_key(|piece| {
+            self.pieces.push(piece.clone());
+            self.last_user.push(0);
+            self.pieces.len() as u32 - 1
+        })
+    }
+}

@@ -1,0 +1,111 @@
+//! Giving the manifest's built-in names their values, as each stage finds them.
+
+use crate::decide::Decisions;
+use crate::decide::plugins::Linkage;
+use crate::error::Result;
+use crate::facts::Facts;
+use crate::manifest::Project;
+use crate::manifest::values::Value;
+use crate::options::table::Kind;
+use crate::options::{Catalogue, Options};
+
+pub fn options(project: &mut Project, options: &Options) -> Result<()> {
+    let Project { manifest, values, .. } = project;
+    for (name, entry) in &Catalogue::of(manifest)?.entries {
+        let text = Value::text(options.text(name));
+        let value = match entry.kind {
+            Kind::Bool => Value::Flag(options.is_on(name)),
+            Kind::List | Kind::Names | Kind::Paths => list(options.list(name)),
+            Kind::Flags | Kind::Command => Value::List(options.words(name)),
+            _ => text.clone(),
+        };
+        let own_names = entry.spellings(name).filter(|_| entry.is_own).map(String::from);
+        for spelling in own_names.chain([format!("options.{name}")]) {
+            if matches!(entry.kind, Kind::Choice(_) | Kind::Switch) {
+                values.set_choices(&spelling, entry.choices.iter().chain([&""]));
+            }
+            values.set(spelling, value.clone());
+        }
+        // CMake keeps flags as one text, and not as a list.
+        let for_cmake = if matches!(entry.kind, Kind::Flags) { text } else { value };
+        entry.aliases.iter().for_each(|alias| values.set_for_templates(alias, for_cmake.clone()));
+    }
+    project.shared_by_default = options.is_on("shared-libs");
+    Ok(())
+}
+
+pub fn facts(project: &mut Project, facts: &Facts) {
+    let (values, toolchain) = (&mut project.values, &facts.toolchain);
+    let triple = &toolchain.target.triple;
+    values.set("target.triple", Value::Text(triple.to_string()));
+    values.set("target.cpu", Value::Text(triple.cpu().to_owned()));
+    values.set("target.cross", Value::Flag(toolchain.target.cross));
+    let compiler = toolchain.cc.as_ref().or(toolchain.cxx.as_ref());
+    let family = compiler.map(|compiler| format!("{:?}", compiler.family).to_lowercase());
+    values.set("compiler.family", Value::text(family));
+    values.set_choices("compiler.family", ["gcc", "clang", ""]);
+    values.set("compiler.version", Value::text(compiler.map(|compiler| &compiler.version)));
+    values.set("compiler.path", Value::text(compiler.map(|compiler| &compiler.driver)));
+    for (name, compiler) in [("C", &toolchain.cc), ("CXX", &toolchain.cxx)] {
+        let Some(compiler) = compiler else { continue };
+        let [path, version] = [compiler.driver.to_string(), compiler.version.to_string()];
+        values.set_for_templates(format!("CMAKE_{name}_COMPILER"), Value::Text(path));
+        values.set_for_templates(format!("CMAKE_{name}_COMPILER_VERSION"), Value::Text(version));
+    }
+    values.set_for_templates("CMAKE_SYSTEM_NAME", Value::Text("Linux".to_owned()));
+    values.set_for_templates("CMAKE_SYSTEM_PROCESSOR", Value::Text(triple.cpu().to_owned()));
+
+    for (name, answer) in &facts.checks {
+        values.set(name, Value::Text(answer.clone()));
+    }
+    for (name, one) in &facts.dependencies {
+        let mut set = |field: &str, value| values.set(format!("dependencies.{name}{field}"), value);
+        set("", Value::Flag(one.found));
+        set(".version", Value::text(one.version.as_ref()));
+        set(".path", Value::text(one.path.as_ref()));
+        set(".compile-flags", list(&one.compile_flags));
+        set(".link-flags", list(&one.link_flags));
+        for (key, text) in &one.values {
+            let value =
+                if text.contains(';') { list(text.split(';')) } else { Value::Text(text.clone()) };
+            set(&format!(".values.{key}"), value);
+        }
+    }
+}
+
+pub fn decisions(project: &mut Project, decisions: &Decisions) {
+    let Project { manifest, values, .. } = project;
+    for name in manifest.outline.names("plugins") {
+        values.set_absent("plugins", name);
+        values.set_choices(&format!("plugins.{name}.linkage"), ["link", "dlopen", ""]);
+    }
+    let mut built = Vec::new();
+    for (name, _, target) in manifest.plugins() {
+        let Some(plugin) = decisions.plugins.get(name).filter(|plugin| plugin.build) else {
+            continue;
+        };
+        let linkage =
+            plugin.linkage.map(|how| if how == Linkage::Link { "link" } else { "dlopen" });
+        let artifact = target.and_then(|target| target.artifact.as_ref());
+        let mut set = |field: &str, value| values.set(format!("plugins.{name}{field}"), value);
+        set("", Value::Flag(true));
+        set(".linkage", Value::text(linkage));
+        set(".tests", Value::Flag(plugin.tests));
+        set(".file", Value::text(artifact.and_then(|one| one.file.value.rsplit('/').next())));
+        built.push(name);
+    }
+    values.set("built.plugins", list(built));
+    values.set("built.archs", list(decisions.devices.keys()));
+    values.set("built.bitcode", Value::Flag(decisions.bitcode.enabled));
+    let (cuda, clang) = (decisions.cuda.as_ref(), decisions.tools.clang.as_ref());
+    values.set("cuda.found", Value::Flag(cuda.is_some()));
+    values.set("cuda.version", Value::text(cuda.and_then(|cuda| cuda.version.as_ref())));
+    values.set("cuda.root", Value::text(cuda.map(|cuda| &cuda.root)));
+    values.set("clang.found", Value::Flag(clang.is_some()));
+    values.set("clang.version", Value::text(clang.and_then(|clang| clang.version.as_ref())));
+    values.set("clang.path", Value::text(clang.map(|clang| &clang.path)));
+}
+
+fn list(items: impl IntoIterator<Item = impl ToString>) -> Value {
+    Value::List(items.into_iter().map(|item| item.to_string()).collect())
+}
