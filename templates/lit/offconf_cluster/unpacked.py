@@ -17,6 +17,7 @@ FORMAT = 1
 DESCRIPTION = "offconf-bundle.json"
 
 _MISSING = re.compile(r"^\s*(\S+) => not found", re.MULTILINE)
+_UNUSABLE = re.compile(r"while loading shared libraries: (.+?): (.*)")
 _TOO_OLD = re.compile(r"(\S+): version `([^']+)' not found")
 _SAME_CPU = {"ppc64le": "powerpc64le", "ppc64": "powerpc64"}
 
@@ -109,6 +110,8 @@ def _lacking(bundle: str, description: Any) -> dict[str, str]:
         )
         text = os.fsdecode(answer.stdout)
         lacking.update({name: f"{name} is missing" for name in _MISSING.findall(text)})
+        for path, cause in _UNUSABLE.findall(text):
+            lacking[os.path.basename(path)] = f"{path} cannot be loaded: {cause}"
         for path, version in _TOO_OLD.findall(text):
             here = os.confstr("CS_GNU_LIBC_VERSION")
             has = f", and this node has {here}" if version.startswith("GLIBC_") else ""

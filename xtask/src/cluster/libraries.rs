@@ -10,30 +10,19 @@ use super::description::Needs;
 use crate::error::{Error, Result};
 
 // Each list holds the starts of library names.
+
 /// These must match the node's own loader.
-const GLIBC: &[&str] = &[
-    "ld-linux",
-    "ld64.so",
-    "libc.so",
-    "libm.so",
-    "libmvec.so",
-    "libdl.so",
-    "libpthread.so",
-    "librt.so",
-    "libutil.so",
-    "libresolv.so",
-    "libanl.so",
-    "libnsl.so.1",
-    "libnss_",
-];
+const GLIBC: &str = "ld-linux ld64.so libc.so libm.so libmvec.so libdl.so libpthread.so librt.so \
+    libutil.so libresolv.so libanl.so libnsl.so.1 libnss_";
 /// These must match the node's kernel driver.
-const DRIVERS: &[&str] = &["libcuda.so", "libnvidia-", "libhsa-runtime", "libhsakmt", "libdrm"];
-/// A driver may need the node's newer copy of these, so ours are only spares.
-const SPARES: &[&str] = &["libstdc++.so", "libgcc_s.so", "libOpenCL.so", "libze_loader.so"];
+const DRIVERS: &str = "libcuda.so libnvidia- libhsa-runtime libhsakmt libdrm";
+/// The node's driver, shell or Python may need its own newer copy of these, so ours are spares.
+const SPARES: &str = "libstdc++.so libgcc_s.so libOpenCL.so libze_loader.so libz.so libzstd.so \
+    liblzma.so libtinfo.so libffi.so libelf.so libnuma.so";
 /// Runtimes, each with what it opens by name from its own folder.
-const COMPANIONS: &[(&str, &[&str])] = &[
-    ("libomptarget.so", &["libomptarget.rtl."]),
-    ("libsycl.so", &["libur_loader.so", "libur_adapter_", "libpi_"]),
+const COMPANIONS: &[(&str, &str)] = &[
+    ("libomptarget.so", "libomptarget.rtl."),
+    ("libsycl.so", "libur_loader.so libur_adapter_ libpi_"),
 ];
 
 pub struct Libraries<'a> {
@@ -151,6 +140,6 @@ fn is_driver(name: &str, path: Option<&Utf8PathBuf>) -> bool {
     starts_with_any(name, DRIVERS) || path.is_some_and(is_stub)
 }
 
-fn starts_with_any(name: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| name.starts_with(start))
+fn starts_with_any(name: &str, starts: &str) -> bool {
+    starts.split(' ').any(|start| name.starts_with(start))
 }

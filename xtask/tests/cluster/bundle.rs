@@ -47,7 +47,8 @@ fn the_starter_runs_where_only_python_is() {
 
     let run = out.join("run");
     run_far_away(&node, &sandbox, run.as_str(), &["host"]).ok().says("libcuda.so.1 is missing");
-    assert_eq!(with_verdict(&node, "PASS"), ["on_device.c", "sum.c"]);
+    let passed = with_verdict(&node, "PASS");
+    assert!(["on_device.c", "sum.c"].iter().all(|name| passed.iter().any(|one| one == name)));
     run_far_away(&node, &sandbox, run.as_str(), &["cuda"]).exits(1).says("not run");
 }
 

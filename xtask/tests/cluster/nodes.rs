@@ -22,7 +22,7 @@ fn two_nodes_without_compilers_test_different_targets_at_once() {
     sandbox.configure(&[&["-Dclang=clang-19"][..], &gpus_off].concat());
     let targets = ["x86_64-pc-linux-gnu", "x86_64-pc-linux-gnu-LTO"];
     test(&sandbox, &[&targets[..], &["--build-only"]].concat()).ok();
-    let listing = "find build -path build/test -prune -o -type f -printf '%p %T@\\n'";
+    let listing = "find build -path build/test -prune -o -name __pycache__ -prune -o -type f -printf '%p %T@\\n'";
     let before = sandbox.run("sh", &["-c", listing]).ok().stdout;
 
     thread::scope(|scope| {

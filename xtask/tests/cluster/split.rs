@@ -66,7 +66,7 @@ fn build_only_runs_no_test() {
     let marks = "#include <stdio.h>\nint main(int n, char **a) { return !fopen(a[1], \"w\"); }\n";
     let lines = "%compile && %t %S/direct\nsh -c '%t %S/indirect'\n%compile -O1\ntouch %S/last";
     let sandbox = project(&[("marks.c", lines, marks)], &[]);
-    let count = || fs::read_dir(sandbox.path("test")).unwrap().count() - 1;
+    let count = || fs::read_dir(sandbox.path("test")).unwrap().count() - 2;
     test(&sandbox, &["--build-only"]).ok();
     assert_eq!(count(), 0);
     test(&sandbox, &["--run-only"]).ok();
@@ -194,7 +194,7 @@ fn a_header_that_only_device_code_reads_counts() {
     let sandbox = Sandbox::with(&[("test/device.h", "")]);
     write_test(&sandbox, "old.c", "%compile -c\n// UNSUPPORTED: sm_90", code);
     let cuda = format!("-Dcuda-root={}", tool("conda-cuda-12.4"));
-    sandbox.configure(&["--suite", "test", "-Dclang=clang-19", "-Darch=sm_80,sm_90", &cuda]);
+    sandbox.configure(&["--suite", "test", "-Dclang=clang-19", "-Darch=sm_80;sm_90", &cuda]);
     let build = || test(&sandbox, &["nvptx64-nvidia-cuda", "--build-only"]);
     // It is compiled, since the nodes with sm_80 will want it.
     build().ok();

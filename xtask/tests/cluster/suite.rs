@@ -21,6 +21,8 @@ includes = ["include"]
 [suites.unit]
 dir = "test"
 model = "native"
+links = ["core"]
+canary = "test/canary.c"
 "#;
 
 pub const HELLO: &str = "#include <stdio.h>\nint main(void) { puts(\"hello\"); }\n";
@@ -35,6 +37,7 @@ pub fn project(tests: &[(&str, &str, &str)], configure: &[&str]) -> Sandbox {
         ("core.c", "#include \"core.h\"\nint core(void) { return 7; }\n"),
         ("include/core.h", "int core(void);\n"),
     ]);
+    write_test(&sandbox, "canary.c", "%compile && %run", HELLO);
     tests.iter().for_each(|(name, lines, code)| write_test(&sandbox, name, lines, code));
     let log = sandbox.path("compiles");
     let compiler = sandbox.script("bin/cc", &format!("echo \"$*\" >>'{log}'\nexec gcc \"$@\""));
