@@ -94,7 +94,7 @@ class Session(NamedTuple):
             if not change:
                 return self._restore(folder, record)
             reason = f"{change} since {tool} ran on the build node"
-        raise Unrecorded(reason)
+        raise Unrecorded(f"{reason}; run `offconf test --build-only`")
 
     def _record(self, call: Call) -> Outcome:
         key, toolchain = self._key(call), _toolchain(call)

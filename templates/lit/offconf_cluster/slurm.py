@@ -121,9 +121,12 @@ def _wait(waiting: dict[str, shards.Shard], stop: threading.Event) -> None:
         else:
             heard = time.monotonic()
             for task in list(waiting):
-                state = states.get(task, "FORGOTTEN")
-                if state.split()[0] in (*ENDED, "FORGOTTEN"):
-                    waiting.pop(task).fate = f"Slurm reports job {task} as {state}"
+                if task not in states:
+                    waiting.pop(
+                        task
+                    ).fate = f"job {task} left the queue; it may have been cancelled"
+                elif states[task].split()[0] in ENDED:
+                    waiting.pop(task).fate = f"Slurm reports job {task} as {states[task]}"
             active = collections.Counter(states[task].lower() for task in waiting)
             counts = [f"{count} {state}" for state, count in sorted(active.items())]
             progress = ", ".join([f"{total - len(waiting)} of {total} shards ended", *counts])

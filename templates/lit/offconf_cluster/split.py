@@ -66,8 +66,7 @@ class _Split(Extension):
                 outputs.remove(session.folder)
         if not reasons:
             return result
-        advice = "\nhelp: run `offconf test --build-only` again" if self.executes else ""
-        return lit.Test.Result(lit.Test.UNRESOLVED, f"{reasons[0]}{advice}\n\n{result.output}")
+        return lit.Test.Result(lit.Test.UNRESOLVED, f"{reasons[0]}\n\n{result.output}")
 
     def within(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
         raise NotImplementedError

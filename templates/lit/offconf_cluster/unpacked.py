@@ -124,7 +124,7 @@ def _copy_for_running(bundle: str, copy: str) -> None:
     os.mkdir(copy)
     for name in files.names_in(bundle):
         original, path = os.path.join(bundle, name), os.path.join(copy, name)
-        if name.startswith(("build", "source")):
+        if os.path.isdir(original) and name not in ("bin", "lib"):
             shutil.copytree(original, path, symlinks=True, ignore=shutil.ignore_patterns("Output"))
             for folder, _, _ in os.walk(path):
                 os.chmod(folder, 0o700)

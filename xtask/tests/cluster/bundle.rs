@@ -79,9 +79,10 @@ fn archives_are_equal_for_equal_tests_and_run_from_any_path() {
     let place = node.write("it's: 100%/note", "").with_file_name("");
     node.run("tar", &["-xf", sandbox.path("one/b.tar").as_str(), "-C", place.as_str()]).ok();
     assert!(!names_in(&node, ".").contains(".env"));
-    run_far_away(&node, &sandbox, place.join("b/run").as_str(), &[]).exits(1).says("compiled in");
+    let run = run_far_away(&node, &sandbox, place.join("b/run").as_str(), &[]);
+    let said = run.exits(1).says("compiled in").text();
     let codes = Vec::from_iter(verdicts(&node).into_values());
-    assert_eq!(codes, ["PASS", "PASS", "PASS", "UNRESOLVED", "FAIL"]);
+    assert_eq!(codes, ["PASS", "PASS", "PASS", "UNRESOLVED", "FAIL"], "{said}");
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn a_cancelled_shard_a_lost_result_and_ctrl_c_are_never_green() {
     cluster.run(&["scontrol", "release", &format!("{job}_1")]).ok();
     assert_eq!(run.wait().unwrap().code(), Some(1));
     assert_eq!(codes(), ["PASS", "UNRESOLVED"]);
-    assert!(sandbox.read("results.json").contains("CANCELLED"));
+    assert!(sandbox.read("results.json").contains("shard 2 left no result"));
 
     // The first task completes, but its result vanishes while the second is still held.
     let lose = || sandbox.run("sh", &["-c", "rm build/test/Output/run-*/*/1.result.json"]);

@@ -162,7 +162,8 @@ fn a_killed_compiler_and_a_damaged_record_satisfy_nothing() {
     let sandbox = project(&[("negated.c", "not %compile", HELLO), ("plain.c", PASSES, HELLO)], &[]);
     sandbox.script("bin/cc", "case $* in *negated.c*) kill -KILL $$;; esac\nexec gcc \"$@\"");
     test(&sandbox, &["--build-only"]).exits(1).says("was killed");
-    sandbox.run("sh", &["-c", "truncate -s 100 build/test/unit/*/recorded/*/*/0"]).ok();
+    let record = "$(grep -l plain.c build/test/unit/*/recorded/*/*/record.json)";
+    sandbox.run("sh", &["-c", &format!("truncate -s 100 $(dirname {record})/0")]).ok();
     test(&sandbox, &["--run-only"]).exits(1).says("is damaged");
     assert_eq!(with_verdict(&sandbox, "UNRESOLVED"), ["negated.c", "plain.c"]);
     test(&sandbox, &["--build-only", "--filter", "plain"]).ok();

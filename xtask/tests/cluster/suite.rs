@@ -54,11 +54,11 @@ pub fn write_test(sandbox: &Sandbox, name: &str, lines: &str, code: &str) {
     sandbox.write(&format!("test/{name}"), head + code);
 }
 
-/// The compiler's calls since this was last asked.
+/// The compiler's calls since this was last asked, less configure's questions.
 pub fn take_compiles(sandbox: &Sandbox) -> Vec<String> {
     let log = sandbox.read("compiles");
     sandbox.write("compiles", "");
-    log.lines().map(str::to_owned).collect()
+    log.lines().filter(|line| !line.contains("/dev/null")).map(str::to_owned).collect()
 }
 
 /// Runs `offconf test`, with its report in `results.json`.
