@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Compiler, Dialect, Family, names};
+use super::{Compiler, Dialect, Family, diagnostics, names};
 use crate::host::{Command, Output};
 use crate::{Host, Result, Triple, Verdict, Version};
 
@@ -39,17 +39,19 @@ pub fn identify(host: &Host, invocation: Invocation) -> Result<Verdict<Compiler>
         let input = ["-x", dialect.name(), "/dev/null"];
         let preprocess = start.clone().args(["-w", "-E", "-dD", "-v"]).args(input);
         let dry_link = start.args(["-###"]).args(input).args(["-x", "none"]).args(link_flags);
-        let mut outputs = super::each(&[preprocess, dry_link], |command| host.run(command))?;
+        let mut outputs =
+            super::each(&[preprocess, dry_link], |command| diagnostics::run(host, command))?;
         let (jobs, output) = (outputs.remove(1), outputs.remove(0));
         watch_named_files(host, args.iter().chain(flags).chain(link_flags));
-        Ok(describe(host, invocation, &output, &jobs.stderr))
+        // A compiler that failed has not said which of its parts is missing.
+        Ok(describe(host, invocation, &output, &jobs.stderr).inspect_err(|_| host.mark_volatile()))
     })
 }
 
 fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) -> Verdict<Compiler> {
     let (Some((family, version)), true) = (release(&output.stdout), output.succeeded()) else {
-        let mut lines = output.stderr.lines();
-        let said = lines.clone().find(|line| line.contains("error")).or(lines.next_back());
+        let said = output.stderr.lines().find(|line| diagnostics::is_error(line));
+        let said = said.or(output.stderr.lines().next_back().filter(|_| !output.succeeded()));
         let said = said.unwrap_or("it printed no macros of gcc or clang");
         return Err(format!("it does not preprocess {}: {said}", invocation.dialect.name()));
     };

@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod cross;
+mod diagnostics;
 mod identify;
 pub mod names;
 

@@ -46,7 +46,7 @@ pub struct Check {
     /// For compiling and linking.
     pub flags: Vec<String>,
     /// `-D` and `-I`.
-    pub preprocessor_flags: Vec<String>,
+    pub compile_flags: Vec<String>,
     /// What follows the objects.
     pub link_flags: Vec<String>,
     pub dependencies: Vec<Text>,
@@ -89,11 +89,11 @@ fn read_check(name: Text, table: &Table) -> Result<Option<Check>> {
     }
     let question = problems.keep(question(key, &subject));
 
-    let mut preprocessor_flags: Vec<String> = (table.strings("defines").iter())
+    let mut compile_flags: Vec<String> = (table.strings("defines").iter())
         .map(|define| format!("-D{}", define.strip_prefix("-D").unwrap_or(define)))
         .collect();
     let includes = table.texts("includes");
-    preprocessor_flags.extend(includes.iter().map(|folder| format!("-I{}", folder.path())));
+    compile_flags.extend(includes.iter().map(|folder| format!("-I{}", folder.path())));
     let mut link_flags = table.strings("link-flags");
     link_flags.extend(table.texts("libraries").iter().map(|library| match library.as_str() {
         flag if flag.starts_with('-') => flag.to_owned(),
@@ -107,9 +107,10 @@ fn read_check(name: Text, table: &Table) -> Result<Option<Check>> {
             Some(language) if language.value == "c++" => Dialect::Cxx,
             _ => Dialect::C,
         },
+
         headers: headers.iter().map(|header| header.value.trim().to_owned()).collect(),
         flags: table.strings("flags"),
-        preprocessor_flags,
+        compile_flags,
         link_flags,
         dependencies: table.texts("dependencies"),
     }))
@@ -136,6 +137,8 @@ fn question(key: &str, subject: &Text) -> Result<Question> {
         "function" => return not_a("the name of a C function"),
         "sizeof" => Question::Size(text),
         "flag" => Question::Flag(words()?),
-        _ => Question::LinkFlag(words()?),
+        _ => Question::LinkFlag(
+            words()?.iter().map(|word| word.replacen("LINKER:", "-Wl,", 1)).collect(),
+        ),
     })
 }

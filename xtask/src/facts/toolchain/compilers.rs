@@ -9,7 +9,6 @@ use super::{dialect, language, missing};
 use crate::error::{Error, Result};
 use crate::facts::Inquiry;
 use crate::manifest::Manifest;
-use crate::manifest::dependencies::Source;
 use crate::manifest::sources::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,15 +33,11 @@ impl Needs {
             target.sources.iter().chain(loader)
         });
         let mut languages = sources.filter_map(|source| Language::of(source.as_str()));
-        let mut dependencies = manifest.dependencies.list.iter();
         let required =
             |is_required: bool, otherwise| if is_required { Need::Required } else { otherwise };
         Needs {
             c: required(
-                !manifest.targets.is_empty()
-                    || !manifest.checks.list.is_empty()
-                    || dependencies
-                        .any(|dependency| matches!(dependency.source, Source::Builtin(_))),
+                !manifest.targets.is_empty() || !manifest.checks.list.is_empty(),
                 Need::Wanted,
             ),
             cxx: required(

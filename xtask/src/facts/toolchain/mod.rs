@@ -5,6 +5,7 @@ mod flags;
 mod target;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::compiler::checks::{Answer, Bench, Check};
 use offconf_probes::compiler::{Compiler, Dialect, cross, names};
 use offconf_probes::{Host, Target};
 
@@ -51,6 +52,38 @@ impl Toolchain {
     /// The flags that follow [`Toolchain::command`] in a link.
     pub fn link_flags(&self, linked: Linked, options: &Options) -> Vec<String> {
         [self.target_link_flags.clone(), self.machine.link_flags(linked, options)].concat()
+    }
+
+    /// Answers checks, and so shows that the compiler works. With no checks it only shows that.
+    pub fn check(
+        &self,
+        inquiry: Inquiry,
+        dialect: Dialect,
+        checks: &[Check],
+    ) -> Result<Vec<Answer>> {
+        let Inquiry { host, options, .. } = inquiry;
+        let compiler = self.compiler(language(dialect));
+        let bench = Bench {
+            compiler,
+            dialect,
+            flags: self.machine.compile_flags(language(dialect), options),
+            link_flags: self.link_flags(Linked::Program, options),
+            links: options.text(&self.machine.option("try-compile-type")) != Some("STATIC_LIBRARY"),
+        };
+        bench.answer(host, checks)?.map_err(|said| {
+            let (name, title) = (compiler.words().join(" "), dialect.name().to_uppercase());
+            let error = Error::new(format!("{name} cannot build a {title} program: {said}"));
+            let flags = [self.machine.compile_options(language(dialect)), self.machine.link_options(Linked::Program)];
+            let cpu = compiler.triple.cpu();
+            flags::blame(error, options, &flags.concat()).help(match &self.target.sysroot {
+                Some(root) => format!("the sysroot {root} must hold the {title} library for {cpu}, with its headers"),
+                None if self.target.cross => format!(
+                    "install a cross compiler such as {}-gcc with its {title} library, or name a --sysroot",
+                    compiler.triple.multiarch()
+                ),
+                None => format!("check that the {title} library's development files and a linker are installed"),
+            })
+        })
     }
 
     /// The programs that a compile runs. Its output is stale when one of them changes.
@@ -175,7 +208,7 @@ fn dialect(language: Language) -> Dialect {
     }
 }
 
-pub fn language(dialect: Dialect) -> Language {
+fn language(dialect: Dialect) -> Language {
     match dialect {
         Dialect::C => Language::C,
         Dialect::Cxx => Language::Cxx,

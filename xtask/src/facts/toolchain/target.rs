@@ -5,7 +5,7 @@ use offconf_probes::compiler::{Compiler, cross};
 use offconf_probes::{Target, Triple};
 
 use crate::error::{Error, Result};
-use crate::facts::Inquiry;
+use crate::facts::{Inquiry, nodes};
 use crate::options::Options;
 
 /// What the user asked for, before any compiler is consulted.
@@ -53,6 +53,8 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
             named.push((triple, origin));
         }
     }
+    let nodes = nodes::load(inquiry)?.into_iter();
+    named.extend(nodes.map(|run| (run.node.target, format!("the node file {}", run.path))));
     if let Some((first, first_origin)) = named.first()
         && let Some((other, origin)) = named.iter().find(|(other, _)| other.cpu() != first.cpu())
     {

@@ -1,0 +1,293 @@
+//! Compiling units and linking their objects until every check has its answer.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use object::{Object as _, ObjectSymbol};
+
+use super::evidence::Evidence;
+use super::units::{self, Unit};
+use super::{Answer, Bench, Check, Question, source};
+use crate::compiler::{Dialect, Family, diagnostics, each};
+use crate::host::{Command, Output};
+use crate::{Error, Host, Result};
+
+struct Session<'a> {
+    host: &'a Host,
+    bench: &'a Bench<'a>,
+    checks: &'a [&'a Check],
+    folder: &'a Path,
+    files_made: AtomicUsize,
+    evidence: Evidence,
+}
+
+/// A unit that compiled.
+#[derive(Clone)]
+struct Object {
+    unit: Unit,
+    file: String,
+    undefined: Vec<String>,
+}
+
+/// What one run settled, and what it left to do.
+#[derive(Default)]
+struct Progress {
+    answers: Vec<(usize, Answer)>,
+    to_compile: Vec<Unit>,
+    to_link: Vec<Object>,
+}
+
+pub fn run(host: &Host, bench: &Bench, checks: &[&Check]) -> Result<Vec<Answer>> {
+    let scratch = host.scratch()?;
+    let session = Session {
+        host,
+        bench,
+        checks,
+        folder: scratch.path(),
+        files_made: AtomicUsize::new(0),
+        evidence: Evidence::default(),
+    };
+    let (answers, to_compile) = units::plan(host, bench, checks);
+    let mut all = Progress { answers, to_compile, to_link: Vec::new() };
+    while !all.to_compile.is_empty() || !all.to_link.is_empty() {
+        let steps = match std::mem::take(&mut all.to_compile) {
+            units if !units.is_empty() => each(&units, |unit| session.compile(unit))?,
+            _ => each(&session.pools(std::mem::take(&mut all.to_link)), |pool| session.link(pool))?,
+        };
+        steps.into_iter().for_each(|step| all.add(step));
+    }
+    session.evidence.record(host, bench, checks, scratch.path());
+    all.answers.sort_by_key(|(index, _)| *index);
+    Ok(all.answers.into_iter().map(|(_, answer)| answer).collect())
+}
+
+impl Progress {
+    fn answered(answers: Vec<(usize, Answer)>) -> Progress {
+        Progress { answers, ..Progress::default() }
+    }
+
+    fn add(&mut self, other: Progress) {
+        self.answers.extend(other.answers);
+        self.to_compile.extend(other.to_compile);
+        self.to_link.extend(other.to_link);
+    }
+}
+
+impl Session<'_> {
+    fn compile(&self, unit: &Unit) -> Result<Progress> {
+        let checks = || unit.checks.iter().map(|index| (*index, self.checks[*index]));
+        let (first, first_check) = (unit.checks[0], self.checks[unit.checks[0]]);
+        let file = self.new_file(if self.bench.dialect == Dialect::C { "c" } else { "cpp" });
+        let (text, object) = (source::program(checks(), self.bench.dialect), self.new_file("o"));
+        std::fs::write(self.folder.join(&file), &text).map_err(|error| Error::Scratch {
+            path: self.folder.join(&file).to_string_lossy().as_ref().into(),
+            reason: error.to_string(),
+        })?;
+        let command = (self.start().args(units::compile_flags(self.bench, first_check)))
+            .args(checks().flat_map(|(_, check)| tried_flags(check)))
+            .args(["-H", "-c", &file, "-o", &object]);
+        let output = self.run(&command)?;
+        self.evidence.compiled(&output);
+
+        let is_flag = matches!(first_check.question, Question::Flag(_));
+        let mut said =
+            diagnostics::messages(&output.stderr).filter(|line| !self.is_about_users_flag(line));
+        let failure = match unit.checks.len() {
+            _ if !output.succeeded() => diagnostics::cause(&output.stderr),
+            1 if is_flag => said.find(|line| diagnostics::is_refusal(line)),
+            // Flags that are tried together must pass in silence.
+            _ if is_flag => said.next(),
+            _ => None,
+        };
+        let Some(failure) = failure else { return Ok(self.compiled(unit, object)) };
+        self.host.note(&format!("{file} was:\n{text}"));
+        if unit.checks.len() == 1 {
+            return Ok(Progress::answered(vec![(first, Answer::No(failure.to_owned()))]));
+        }
+        let mut progress = Progress::answered(self.blame(unit, &output));
+        match unit.without(&progress.answers) {
+            _ if progress.answers.is_empty() => progress.to_compile.extend(unit.split()),
+            Some(rest) => progress.add(self.compile(&rest)?),
+            None => {}
+        }
+        Ok(progress)
+    }
+
+    /// The checks that the compiler's words show to fail, whatever their company.
+    fn blame(&self, unit: &Unit, output: &Output) -> Vec<(usize, Answer)> {
+        let lines = diagnostics::messages(&output.stderr);
+        let fault = |index: usize| match tried_flags(self.checks[index]) {
+            // gcc mentions an unknown -Wno-x only when something else is wrong.
+            [flag] if flag.starts_with("-Wno-") && self.bench.compiler.family == Family::Gcc => {
+                None
+            }
+            [flag] => lines.clone().find(|line| {
+                diagnostics::is_refusal(line) && diagnostics::quoted(line) == Some(flag)
+            }),
+            _ => lines
+                .clone()
+                .find(|line| diagnostics::is_error(line) && source::owner(line) == Some(index)),
+        };
+        let blamed = |index: &usize| Some((*index, Answer::No(fault(*index)?.to_owned())));
+        unit.checks.iter().filter_map(blamed).collect()
+    }
+
+    fn compiled(&self, unit: &Unit, file: String) -> Progress {
+        let Ok(bytes) = std::fs::read(self.folder.join(&file)) else {
+            let none = |index: &usize| (*index, Answer::No("no object file was made".to_owned()));
+            return Progress::answered(unit.checks.iter().map(none).collect());
+        };
+        let only_compiles = matches!(self.checks[unit.checks[0]].question, Question::Compiles(_));
+        if only_compiles || !self.bench.links {
+            return Progress::answered(self.passed(unit, &bytes).collect());
+        }
+        let (mut unit, mut undefined) = (unit.clone(), Vec::new());
+        for symbol in object::File::parse(&*bytes).iter().flat_map(|parsed| parsed.symbols()) {
+            if symbol.is_undefined() {
+                undefined.extend(symbol.name().map(str::to_owned));
+            }
+            // What a header defines must not make up for what another check lacks.
+            unit.links_alone |= symbol.is_definition() && symbol.is_global() && !symbol.is_weak();
+        }
+        Progress { to_link: vec![Object { unit, file, undefined }], ..Progress::default() }
+    }
+
+    fn passed(&self, unit: &Unit, binary: &[u8]) -> impl Iterator<Item = (usize, Answer)> {
+        unit.checks.iter().map(|index| {
+            let answer = match self.checks[*index].question {
+                Question::Size(_) => source::size_in(binary, *index).map_or_else(
+                    || Answer::No("the output holds no size".to_owned()),
+                    Answer::Size,
+                ),
+                _ => Answer::Yes,
+            };
+            (*index, answer)
+        })
+    }
+
+    /// The objects in groups that can be linked as one program.
+    fn pools(&self, objects: Vec<Object>) -> Vec<Vec<Object>> {
+        let mut pools = BTreeMap::<_, Vec<Object>>::new();
+        for object in objects {
+            let first = object.unit.checks[0];
+            let setting = &self.checks[first].setting;
+            let key =
+                (object.unit.links_alone.then_some(first), &setting.flags, &setting.link_flags);
+            pools.entry(key).or_default().push(object);
+        }
+        pools.into_values().collect()
+    }
+
+    fn link(&self, pool: &[Object]) -> Result<Progress> {
+        let first = pool[0].unit.checks[0];
+        let Check { question, setting } = self.checks[first];
+        let tried = if let Question::LinkFlag(words) = question { &words[..] } else { &[] };
+        let program = self.new_file("out");
+        let command = (self.start().args(&self.bench.flags).args(&setting.flags))
+            .args(self.bench.link_flags.iter().chain(tried))
+            .args(pool.iter().map(|object| &object.file))
+            .args(["-o", &program, "-Wl,-t"])
+            .args(&setting.link_flags);
+        let output = self.run(&command)?;
+        self.evidence.linked(&output);
+
+        let is_ignored = |line: &&str| {
+            let names_it = tried.iter().any(|flag| line.contains(flag.as_str()));
+            let ignores = line.contains("warning: ") && names_it && line.contains(" ignored");
+            !tried.is_empty()
+                && !self.is_about_users_flag(line)
+                && (ignores || diagnostics::is_refusal(line))
+        };
+        let failure = match output.succeeded() {
+            true => output.stderr.lines().find(is_ignored),
+            false => diagnostics::cause(&output.stderr),
+        };
+        Ok(match (failure, pool) {
+            (None, _) => {
+                let binary = std::fs::read(self.folder.join(program)).unwrap_or_default();
+                Progress::answered(
+                    pool.iter().flat_map(|object| self.passed(&object.unit, &binary)).collect(),
+                )
+            }
+            (Some(failure), [only]) if only.unit.checks.len() == 1 => {
+                Progress::answered(vec![(first, Answer::No(failure.to_owned()))])
+            }
+            (Some(_), _) => self.take_apart(pool, &output),
+        })
+    }
+
+    /// After a failed link: drops the checks whose own symbol is undefined, or else sets apart the
+    /// objects that the linker named, or else all of them.
+    fn take_apart(&self, pool: &[Object], output: &Output) -> Progress {
+        let mut progress = Progress::default();
+        for object in pool {
+            let fault = |index: &usize| {
+                let (Question::Symbol(name) | Question::Function(name)) =
+                    &self.checks[*index].question
+                else {
+                    return None;
+                };
+                let line = output
+                    .stderr
+                    .lines()
+                    .find(|line| diagnostics::undefined(line) == Some(name))?;
+                object.undefined.contains(name).then(|| (*index, Answer::No(line.to_owned())))
+            };
+            match object.unit.checks.iter().filter_map(fault).collect::<Vec<_>>() {
+                blamed if blamed.is_empty() => progress.to_link.push(object.clone()),
+                blamed => {
+                    progress.to_compile.extend(object.unit.without(&blamed));
+                    progress.answers.extend(blamed);
+                }
+            }
+        }
+        if !progress.answers.is_empty() {
+            return progress;
+        }
+        let is_named = |object: &Object| output.stderr.contains(&object.file);
+        let names_any = pool.iter().any(is_named);
+        for object in progress.to_link.iter_mut().filter(|object| !names_any || is_named(object)) {
+            object.unit.links_alone = true;
+        }
+        if let [only] = &progress.to_link[..] {
+            return Progress { to_compile: only.unit.split().collect(), ..Progress::default() };
+        }
+        progress
+    }
+
+    fn start(&self) -> Command {
+        let compiler = self.bench.compiler;
+        Command::new(&compiler.path)
+            .args(&compiler.args)
+            .folder(self.folder)
+            .var("CCACHE_DISABLE", "1")
+    }
+
+    /// A failure that gives no reason may be anything, so it is no answer.
+    fn run(&self, command: &Command) -> Result<Output> {
+        let output = diagnostics::run(self.host, command)?;
+        if !output.succeeded() && diagnostics::cause(&output.stderr).is_none() {
+            let reason = format!("it exited with {} and gave no reason", output.code);
+            return Err(diagnostics::broke(command, &reason));
+        }
+        Ok(output)
+    }
+
+    /// A warning about one of the user's own flags must not turn every flag down.
+    fn is_about_users_flag(&self, line: &str) -> bool {
+        let is_tried = |flag: &str| {
+            self.checks.iter().flat_map(|check| tried_flags(check)).any(|own| own == flag)
+        };
+        diagnostics::quoted(line)
+            .is_some_and(|flag| self.bench.flags.iter().any(|own| own == flag) && !is_tried(flag))
+    }
+
+    fn new_file(&self, extension: &str) -> String {
+        format!("check{}.{extension}", self.files_made.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+fn tried_flags(check: &Check) -> &[String] {
+    if let Question::Flag(words) = &check.question { words } else { &[] }
+}

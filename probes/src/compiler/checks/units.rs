@@ -1,0 +1,175 @@
+//! Which checks may share one translation unit and still get the answer that each would get alone.
+//!
+//! Checks with the same flags and the same headers may, since each adds only a function of its own.
+//! So may the C library's headers, and flags that do not act on one another.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::{Answer, Bench, Check, Question, Setting, source};
+use crate::Host;
+
+/// Headers that ISO C, POSIX or glibc promise to compile on their own. Any other header gets a run
+/// to itself, since it may lean on one that came before.
+const SELF_CONTAINED: &str = "\
+    alloca.h arpa/inet.h assert.h byteswap.h ctype.h dirent.h dlfcn.h elf.h endian.h errno.h \
+    execinfo.h fcntl.h fenv.h float.h fnmatch.h getopt.h glob.h grp.h inttypes.h langinfo.h \
+    libgen.h limits.h link.h locale.h malloc.h math.h memory.h netdb.h netinet/in.h netinet/tcp.h \
+    poll.h pthread.h pwd.h regex.h sched.h semaphore.h setjmp.h signal.h spawn.h stdarg.h \
+    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys/auxv.h sys/epoll.h \
+    sys/eventfd.h sys/file.h sys/ioctl.h sys/mman.h sys/param.h sys/prctl.h sys/resource.h \
+    sys/select.h sys/socket.h sys/stat.h sys/statvfs.h sys/syscall.h sys/sysinfo.h sys/time.h \
+    sys/times.h sys/types.h sys/uio.h sys/un.h sys/utsname.h sys/wait.h syslog.h termios.h time.h \
+    unistd.h utime.h wchar.h wctype.h";
+
+/// A folder that holds one of these belongs to the C library or to the compiler.
+const SYSTEM_MARKS: &[&str] = &["features.h", "bits/types.h", "stdarg.h"];
+
+/// `-f` flags that neither need another flag nor hide another's fault, without any `no-`.
+const INDEPENDENT: &str = "\
+    PIC PIE pic pie asynchronous-unwind-tables builtin color-diagnostics common data-sections \
+    exceptions function-sections omit-frame-pointer plt rtti semantic-interposition \
+    strict-aliasing unwind-tables visibility visibility-inlines-hidden wrapv";
+
+/// Checks, by index, that are compiled together.
+#[derive(Debug, Clone)]
+pub struct Unit {
+    pub checks: Vec<usize>,
+    /// Its object shares no link with others.
+    pub links_alone: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Company {
+    /// Those with these headers.
+    After(Vec<String>),
+    /// Flags of one class, no two of them the same flag.
+    Flags(&'static str, usize),
+    Alone(usize),
+}
+
+impl Unit {
+    /// One unit for each of its checks.
+    pub fn split(&self) -> impl Iterator<Item = Unit> {
+        self.checks.iter().map(|index| Unit { checks: vec![*index], links_alone: self.links_alone })
+    }
+
+    /// What is left of it once some checks have their answers.
+    pub fn without(&self, answered: &[(usize, Answer)]) -> Option<Unit> {
+        let is_open = |index: &usize| answered.iter().all(|(own, _)| own != index);
+        let checks: Vec<_> = self.checks.iter().copied().filter(is_open).collect();
+        (!checks.is_empty()).then_some(Unit { checks, links_alone: self.links_alone })
+    }
+}
+
+/// The answers that need no compiler, and the units for the rest, with the slowest first.
+pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> (Vec<(usize, Answer)>, Vec<Unit>) {
+    let (mut answers, mut groups) = (Vec::new(), BTreeMap::<_, Vec<usize>>::new());
+    let mut namesakes = BTreeMap::<_, usize>::new();
+    for (index, check) in checks.iter().enumerate() {
+        let headers = source::headers(check, bench.dialect);
+        if let Some(header) = missing_header(host, bench, &check.setting, &headers) {
+            answers.push((index, Answer::No(format!("{header} is in no include folder"))));
+            continue;
+        }
+        let company = match &check.question {
+            Question::Size(name) if !is_plain_type(name) => Company::Alone(index),
+            Question::Header(_)
+            | Question::Symbol(_)
+            | Question::Size(_)
+            | Question::Function(_) => Company::After(headers),
+            Question::Flag(words) => match flag_class(words) {
+                Some((class, name)) => {
+                    let earlier =
+                        namesakes.entry(name).and_modify(|count| *count += 1).or_default();
+                    Company::Flags(class, *earlier)
+                }
+                None => Company::Alone(index),
+            },
+            Question::LinkFlag(_) | Question::Compiles(_) | Question::Links(_) => {
+                Company::Alone(index)
+            }
+        };
+        let key = (company, compile_flags(bench, check), &check.setting.link_flags);
+        groups.entry(key).or_default().push(index);
+    }
+
+    let is_system = |index: &usize| match checks[*index] {
+        Check { question: Question::Header(name), setting } if *setting == Setting::default() => {
+            is_self_contained(host, bench, name)
+        }
+        _ => false,
+    };
+    let (system, others): (Vec<_>, Vec<_>) =
+        groups.into_values().partition(|group| group.iter().all(is_system));
+    let unit = |group: Vec<usize>| {
+        let question = &checks[*group.first()?].question;
+        let links_alone = matches!(question, Question::LinkFlag(_) | Question::Links(_));
+        Some(Unit { checks: group, links_alone })
+    };
+    (answers, [system.concat()].into_iter().chain(others).filter_map(unit).collect())
+}
+
+/// The user's flags and the check's. As in CMake, a symbol is looked up without the user's
+/// `-Werror`, since taking a function's address as data is worth a warning.
+pub fn compile_flags(bench: &Bench, check: &Check) -> Vec<String> {
+    let is_lenient = matches!(check.question, Question::Symbol(_));
+    let is_strict = |flag: &str| flag.starts_with("-Werror") || flag == "-pedantic-errors";
+    let own = bench.flags.iter().filter(|flag| !(is_lenient && is_strict(flag)));
+    own.chain(&check.setting.flags).chain(&check.setting.compile_flags).cloned().collect()
+}
+
+/// A header that no include folder holds, when the flags leave no doubt about the folders.
+fn missing_header<'a>(
+    host: &Host,
+    bench: &Bench,
+    setting: &Setting,
+    headers: &'a [String],
+) -> Option<&'a String> {
+    let flags = || setting.flags.iter().chain(&setting.compile_flags);
+    let is_known = |flag: &String| flag.starts_with("-D") || flag.starts_with("-I/");
+    if bench.compiler.include_dirs.is_empty() || !flags().all(is_known) {
+        return None;
+    }
+    let own = flags().filter_map(|flag| flag.strip_prefix("-I")).map(Utf8PathBuf::from);
+    let folders: Vec<_> = own.chain(bench.compiler.include_dirs.iter().cloned()).collect();
+    headers.iter().find(|header| folder_of(host, &folders, header).is_none())
+}
+
+fn folder_of<'a>(host: &Host, folders: &'a [Utf8PathBuf], header: &str) -> Option<&'a Utf8Path> {
+    folders.iter().find(|folder| host.is_file(&folder.join(header))).map(AsRef::as_ref)
+}
+
+fn is_self_contained(host: &Host, bench: &Bench, header: &str) -> bool {
+    SELF_CONTAINED.split(' ').any(|known| known == header)
+        && folder_of(host, &bench.compiler.include_dirs, header)
+            .is_some_and(|folder| SYSTEM_MARKS.iter().any(|mark| host.is_file(&folder.join(mark))))
+}
+
+/// A mistake in such a name cannot spill into the text that follows it.
+fn is_plain_type(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || "_ *:".contains(c))
+}
+
+/// The class of flags that this one may be tried with, and its name without `no-` or a value.
+fn flag_class(words: &[String]) -> Option<(&'static str, &str)> {
+    let [flag] = words else { return None };
+    let classes = [
+        ("-Werror=", "errors"),
+        ("-Wno-", "silences"),
+        ("-W", "plain"),
+        ("-fno-", "plain"),
+        ("-f", "plain"),
+    ];
+    let (rest, class) =
+        classes.iter().find_map(|(prefix, class)| Some((flag.strip_prefix(prefix)?, *class)))?;
+    let name = rest.split('=').next()?;
+    // gcc takes -Wformat-security only after -Wformat, and the others govern diagnostics themselves.
+    let entangled = ["format-", "error", "unknown", "command-line", "ignored", "everything", ","];
+    let is_independent = match flag.starts_with("-f") {
+        true => INDEPENDENT.split(' ').any(|known| known == name),
+        false => !entangled.iter().any(|part| rest.contains(part)),
+    };
+    is_independent.then_some((class, name))
+}
