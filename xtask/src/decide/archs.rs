@@ -50,7 +50,8 @@ pub fn wanted(grounds: Grounds, solver: &Solver) -> Result<BTreeMap<Arch, Wanted
     if let Some(every) = request.every {
         let is_first =
             |arch: &Arch| arch.number().is_some_and(|number| number % 10 == 0 || number == 35);
-        let all = solver.candidates().into_iter().filter(Arch::is_plain);
+        let all =
+            solver.candidates().into_iter().filter(|arch| arch.is_plain() && !is_obsolete(arch));
         add(
             &mut all.filter(|arch| every == Every::Gpu || is_first(arch)),
             option,
@@ -107,6 +108,11 @@ pub fn is_served(grounds: Grounds, vendor: Vendor) -> bool {
     });
     has_nvcc_code(grounds, vendor)
         || is_compiled(grounds, vendor) && (plugins.is_empty() || has_plugin)
+}
+
+/// Those before sm_35 and gfx8 lack shuffles or calls that device runtimes take for granted.
+fn is_obsolete(arch: &Arch) -> bool {
+    arch.number().map_or(arch.generation().0 < 8, |number| number < 35)
 }
 
 fn native(grounds: Grounds) -> Result<Vec<Arch>> {

@@ -42,7 +42,7 @@ pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Res
 fn check_system(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
     let (name, triple) = (run.label(), &run.node.target);
     let target = &grounds.facts.toolchain.target.triple;
-    if triple.cpu() != target.cpu() {
+    if triple.cpu() != target.cpu() && (triple.cpu(), target.cpu()) != ("x86_64", "i686") {
         let message =
             format!("the build is for {}, but the CPU of {name} is {}", target.cpu(), triple.cpu());
         let help = format!("give that node a build directory of its own, with --target {triple}");

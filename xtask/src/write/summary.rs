@@ -10,7 +10,7 @@ use crate::plan::Plan;
 /// More names than this on one line are shown as a range.
 const MOST_JOINED: usize = 3;
 /// A longer cell pushes its own line out, and leaves the column alone.
-const WIDEST_COLUMN: usize = 28;
+const WIDEST_COLUMNS: [usize; 2] = [36, 18];
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
@@ -66,17 +66,18 @@ fn dependencies(plan: &Plan) -> Vec<Row> {
 }
 
 /// A variant that goes the way of its base target shares that line. Those that are off beside a
-/// base that is on share one line for each reason.
+/// base that is on share one line for each reason, under the first reason found.
 fn test_targets(plan: &Plan) -> Vec<Row> {
     let targets = &plan.decisions.tests.test_targets;
     let mut rows = Vec::new();
     let mut off: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    let mut listed = BTreeSet::new();
     for (name, base) in targets.iter().filter(|(_, target)| target.variant.is_none()) {
         let mut value = on_or_off(base.enabled).to_owned();
         for target in targets.values().filter(|target| target.plugin == base.plugin) {
             match (&target.variant, target.enabled) {
                 (Some(variant), true) => value += &format!(" +{variant}"),
-                (Some(variant), false) if base.enabled => {
+                (Some(variant), false) if base.enabled && listed.insert(variant) => {
                     off.entry(&target.reason).or_default().insert(variant);
                 }
                 _ => {}
@@ -91,31 +92,27 @@ fn test_targets(plan: &Plan) -> Vec<Row> {
 }
 
 pub fn table(rows: &[Row]) -> String {
-    let mut lines: Vec<(Vec<&str>, &Row)> = Vec::new();
-    for row in rows {
-        let is_alike = |other: &Row| {
-            row.joins && other.joins && (&row.value, &row.reason) == (&other.value, &other.reason)
-        };
-        match lines.iter_mut().find(|(_, other)| is_alike(other)) {
-            Some((topics, _)) => topics.push(&row.topic),
-            None => lines.push((vec![&row.topic], row)),
+    let same_reason = |a: &Row, b: &Row| a.joins && b.joins && a.reason == b.reason;
+    let mut lines = Vec::new();
+    for alike in groups(rows, same_reason) {
+        let by_value = groups(alike.iter().copied(), |a, b| a.value == b.value);
+        match &by_value[..] {
+            [first, .., last] if by_value.len() > MOST_JOINED => {
+                let value = format!("{} to {}", first[0].value, last[0].value);
+                lines.push([topics(&alike), value, alike[0].reason.clone()]);
+            }
+            _ => lines.extend(
+                by_value
+                    .iter()
+                    .map(|rows| [topics(rows), rows[0].value.clone(), rows[0].reason.clone()]),
+            ),
         }
     }
-    let join = |topics: &[&str]| match topics {
-        [first, .., last] if topics.len() > MOST_JOINED => {
-            format!("{first} to {last} ({})", topics.len())
-        }
-        _ => topics.join(" "),
-    };
-    let cells: Vec<_> = lines
-        .iter()
-        .map(|(topics, row)| [join(topics), row.value.clone(), row.reason.clone()])
-        .collect();
     let [topics, values] = [0, 1].map(|column| {
-        let widths = cells.iter().map(|line| line[column].chars().count());
-        widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0)
+        let widths = lines.iter().map(|line| line[column].chars().count());
+        widths.filter(|width| *width <= WIDEST_COLUMNS[column]).max().unwrap_or(0)
     });
-    cells
+    lines
         .iter()
         .map(|[topic, value, reason]| format!("{topic:topics$}  {value:values$}  {reason}\n"))
         .collect()
@@ -129,9 +126,35 @@ pub fn changes(before: &[Row], after: &[Row]) -> Vec<String> {
             .map_or("none".to_owned(), |row| row.value.clone())
     };
     let gone = before.iter().filter(|old| after.iter().all(|new| new.topic != old.topic));
-    let line = |Row { topic, .. }: &Row| {
-        let (old, new) = (value(before, topic), value(after, topic));
-        (old != new).then(|| format!("{topic}: {old} -> {new}"))
+    let change = |row: &Row| {
+        let (old, new) = (value(before, &row.topic), value(after, &row.topic));
+        (old != new).then(|| Row { value: format!("{old} -> {new}"), ..row.clone() })
     };
-    after.iter().chain(gone).filter_map(line).collect()
+    let changed: Vec<Row> = after.iter().chain(gone).filter_map(change).collect();
+    let alike = groups(&changed, |a, b| a.joins && b.joins && a.value == b.value);
+    alike.iter().map(|rows| format!("{}: {}", topics(rows), rows[0].value)).collect()
+}
+
+/// Each group stands where its first member stood.
+fn groups<'a>(
+    rows: impl IntoIterator<Item = &'a Row>,
+    belong: impl Fn(&Row, &Row) -> bool,
+) -> Vec<Vec<&'a Row>> {
+    let mut groups: Vec<Vec<&Row>> = Vec::new();
+    for row in rows {
+        match groups.iter_mut().find(|group| belong(group[0], row)) {
+            Some(group) => group.push(row),
+            None => groups.push(vec![row]),
+        }
+    }
+    groups
+}
+
+fn topics(rows: &[&Row]) -> String {
+    match rows {
+        [first, .., last] if rows.len() > MOST_JOINED => {
+            format!("{} to {} ({})", first.topic, last.topic, rows.len())
+        }
+        _ => rows.iter().map(|row| row.topic.as_str()).collect::<Vec<_>>().join(" "),
+    }
 }

@@ -64,6 +64,8 @@ fn all_is_whatever_both_tools_can_build() {
         ["sm_37", "sm_50", "sm_90", "sm_100", "gfx1201"].map(has),
         [false, true, true, false, true]
     );
+    let bare = configure(&sandbox, &["-Darch=all"]).ok().says("sm_35 to sm_90").says("gfx801 to");
+    assert!(bare.stdout.lines().count() <= 24, "{}", bare.stdout);
     let majors = plan(&sandbox, &[&cuda, "-Darch=all-major"]);
     assert_eq!(archs(&majors), ["sm_50", "sm_60", "sm_70", "sm_80", "sm_90"]);
 }

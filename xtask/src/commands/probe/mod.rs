@@ -98,7 +98,8 @@ fn settings(defines: &[String]) -> Result<(Named, Duration)> {
 
 fn screen(report: &Report) -> String {
     let node = &report.node;
-    let libc = node.glibc.as_ref().map_or("no glibc".to_owned(), |glibc| format!("glibc {glibc}"));
+    let libc =
+        node.glibc.as_ref().map_or("glibc not found".to_owned(), |glibc| format!("glibc {glibc}"));
     let mut rows = vec![Row::new("machine", node.target.cpu(), format!("{}, {libc}", node.name))];
     rows.extend(node.gpus.iter().map(|(platform, answer)| {
         let value = match answer.state {

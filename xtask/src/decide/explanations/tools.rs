@@ -10,6 +10,7 @@ use offconf_probes::{Outcome, Search, Version};
 
 use super::{Explanation, Shown};
 use crate::decide::{Grounds, archs};
+use crate::facts::tests::Tools;
 
 pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
     let Grounds { facts, options, .. } = grounds;
@@ -47,9 +48,37 @@ pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
             unused.also(record.also).shown(Shown::No)
         }
     }));
+    all.extend(nvcc(grounds));
+    all.extend(test_tools(grounds));
     all.extend(library("cuda").map(|search| libcuda(search).shown(Shown::No)));
     all.push(driver(&gpu.driver).shown_if(gpu.driver.found().is_some()));
     all
+}
+
+fn nvcc(grounds: Grounds) -> Option<Explanation> {
+    let record = match &grounds.facts.nvcc {
+        Ok(nvcc) => {
+            Explanation::new("nvcc", "found", format!("{} with {}", nvcc.path, nvcc.host_compiler))
+        }
+        Err(reason) => {
+            grounds.manifest.has_cuda_sources().then(|| Explanation::new("nvcc", "none", reason))?
+        }
+    };
+    Some(record.change("-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM"))
+}
+
+/// A missing one already gets a warning, so the summary has no line for these.
+fn test_tools(grounds: Grounds) -> impl Iterator<Item = Explanation> {
+    let Tools { lit, filecheck, .. } = &grounds.facts.tests.tools;
+    let has_suites = !grounds.manifest.tests.suites.is_empty();
+    let tools = [("lit", lit), ("filecheck", filecheck)].into_iter().filter(move |_| has_suites);
+    tools.map(|(name, path)| {
+        let record = match path {
+            Some(path) => Explanation::new(name, "found", path),
+            None => Explanation::new(name, "none", "tests cannot run here without it"),
+        };
+        record.change(format!("-D{name}=PROGRAM")).shown(Shown::No)
+    })
 }
 
 pub fn compiler(option: &str, compiler: &Compiler, origin: &str) -> Explanation {
@@ -123,7 +152,7 @@ pub fn toolkit(search: &Search<Toolkit>) -> Explanation {
         }
     };
     (record
-        .also(["cuda-root", "toolkit", "ptxas", "nvcc"])
+        .also(["cuda-root", "toolkit", "ptxas", "libdevice"])
         .passing_over(search)
         .change("-Dcuda-root=DIR"))
     .change("else variables such as CUDA_HOME, else PATH, else the default folders")

@@ -28,14 +28,14 @@ pub const OPTIONS: &[Spec] = &[
     Spec::new("hsa-root", Kind::Paths, "", "The HSA runtime.").aliases(&["hsa-runtime64_ROOT"]),
     Spec::new("opencl-root", Kind::Paths, "", "The OpenCL headers and loader.")
         .aliases(&["OpenCL_ROOT"]),
-    Spec::new("arch", Kind::Names, "", "GPU architectures, `all` or `native`.").aliases(&[
+    Spec::new("arch", Kind::Names, "", "GPU architectures such as `sm_90,gfx90a`, or `all` or `native`. Unset: those of the node files, else a short list.").aliases(&[
         "LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES",
         "LIBOMPTARGET_DEVICE_ARCHITECTURES",
         "CMAKE_CUDA_ARCHITECTURES",
     ]),
-    Spec::new("ptx", Kind::Text, "", "The PTX version, such as `8.4`."),
+    Spec::new("ptx", Kind::Text, "", "The PTX version, such as `8.4`. Unset: one that clang, ptxas and the drivers all take."),
     Spec::new("driver", Kind::Text, "", "The NVIDIA driver of the run node, such as `535.54.03`."),
-    Spec::new("node", Kind::Paths, "", "Node files of the run nodes."),
+    Spec::new("node", Kind::Paths, "", "Files that `offconf probe -o` wrote on the run nodes."),
     Spec::new(
         "root",
         Kind::Path,
