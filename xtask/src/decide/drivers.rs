@@ -15,7 +15,7 @@ pub struct Driver {
     version: Version,
     release: Release,
     /// The GPUs behind it. Empty if they are not known.
-    gpus: Vec<Arch>,
+    pub gpus: Vec<Arch>,
 }
 
 impl Driver {

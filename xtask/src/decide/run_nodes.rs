@@ -5,7 +5,7 @@ use offconf_probes::Version;
 use offconf_probes::devices::State;
 use offconf_probes::gpu::{Arch, Form, Vendor};
 
-use super::devices::{self, Device};
+use super::devices;
 use super::drivers::{self, Driver};
 use super::solver::Refusal;
 use super::{Decisions, Grounds, archs};
@@ -116,8 +116,8 @@ fn check_gpus(
 
 fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Result<(), Refusal> {
     let built: Vec<Arch> = decisions.devices.values().map(|device| device.arch.clone()).collect();
-    let loaded: Vec<&Device> =
-        decisions.devices.values().filter(|device| driver.loads(&device.arch, &built)).collect();
+    let loaded: Vec<Arch> =
+        built.iter().filter(|arch| driver.loads(arch, &built)).cloned().collect();
     let solver = devices::solver(grounds);
     let Some(cuda) = solver.assembler_version().filter(|_| !loaded.is_empty()) else {
         return Ok(());
@@ -125,16 +125,26 @@ fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Res
     if makes_cubins(grounds, decisions) {
         driver.check_cubins(cuda)?;
     }
-    // nvcc cannot lower its PTX, which matters where it embeds nothing else.
-    let (limit, written) = (driver.ceiling(), solver.assembler_ceiling());
-    let too_new = written.filter(|written| written.ptx > limit.ptx && grounds.facts.nvcc.is_ok());
-    match too_new.zip(loaded.iter().find(|device| !device.real)) {
-        Some((written, Device { arch, .. })) => Err(Refusal {
+    // nvcc cannot lower its PTX, which matters to a GPU that gets no cubin.
+    let limit = driver.ceiling();
+    let written = solver.assembler_ceiling().filter(|_| grounds.facts.nvcc.is_ok());
+    let Some(written) = written.filter(|written| written.ptx > limit.ptx) else { return Ok(()) };
+    let has_cubin = |gpu: &Arch| {
+        decisions
+            .devices
+            .values()
+            .any(|device| device.real && device.arch.runs_on(gpu, Form::Binary))
+    };
+    let gpus = if driver.gpus.is_empty() { &loaded } else { &driver.gpus };
+    match gpus.iter().find(|gpu| !has_cubin(gpu)) {
+        Some(gpu) => Err(Refusal {
             reason: format!(
-                "nvcc embeds only PTX {} for {arch}, and {} is {}",
+                "nvcc embeds only PTX {} for {gpu}, and {} is {}",
                 written.ptx, limit.cause, limit.ptx
             ),
-            remedies: vec!["drop `-virtual` from -Darch, so that it gets a cubin too".to_owned()],
+            remedies: vec![format!(
+                "put {gpu} in -Darch, without `-virtual`, so that it gets a cubin"
+            )],
             by_demand: true,
         }),
         None => Ok(()),

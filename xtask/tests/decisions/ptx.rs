@@ -172,4 +172,7 @@ fn nvcc_needs_no_clang_and_writes_its_own_ptx() {
     configure(&sandbox, &[&cuda, "-Dptx=8.0"]).exits(1).says("nvcc writes only PTX 8.4");
     configure(&sandbox, &[&cuda, "-Ddriver=535", "-Darch=80"]).ok();
     configure(&sandbox, &[&cuda, "-Ddriver=535", "-Darch=80-virtual"]).exits(1).says("-virtual");
+    node(&sandbox, "n.json", Some("535.54.03"), &[("MOCK_CUDA", "12020")]);
+    let run = configure(&sandbox, &[&cuda, "--node", "n.json", "-Darch=80"]).exits(1);
+    run.says("only PTX 8.4 for sm_90");
 }
