@@ -1,6 +1,6 @@
 //! A CMake package: its config file with imported targets, and its version file.
 
-use super::{Kind, Package, Target, join, up_to_prefix};
+use super::{Kind, Package, Target, Usage, join, up_to_prefix};
 
 pub(super) fn files(package: &Package, prefix: &str) -> Vec<(String, String)> {
     let name = &package.name;
@@ -44,19 +44,27 @@ fn imported(package: &Package, at: usize) -> String {
         ("IMPORTED_LOCATION", target.file.iter().map(|file| path(file)).collect()),
         ("IMPORTED_SONAME", target.soname.iter().map(|soname| escape(soname)).collect()),
     ];
+    let mut includes = String::new();
     if target.kind != Kind::Program {
-        properties.extend(interface(package, at));
+        let usage = package.usage(&[at]);
+        properties.extend(interface(package, target, &usage));
+        // CMake refuses a target that names a missing folder, and a project may have no headers.
+        includes.extend(usage.includes.iter().map(|folder| path(folder)).map(|folder| {
+            format!(
+                "  if(IS_DIRECTORY \"{folder}\")\n    set_property(TARGET \"{name}\" APPEND \
+                 PROPERTY INTERFACE_INCLUDE_DIRECTORIES \"{folder}\")\n  endif()\n"
+            )
+        }));
     }
     let set = |(property, values): &(&str, Vec<String>)| {
         format!("  set_property(TARGET \"{name}\" PROPERTY {property} \"{}\")\n", values.join(";"))
     };
     let lines: String =
         properties.iter().filter(|(_, values)| !values.is_empty()).map(set).collect();
-    format!("\nif(NOT TARGET \"{name}\")\n  {add}\n{lines}endif()\n")
+    format!("\nif(NOT TARGET \"{name}\")\n  {add}\n{lines}{includes}endif()\n")
 }
 
-fn interface(package: &Package, at: usize) -> [(&'static str, Vec<String>); 4] {
-    let usage = package.usage(&[at]);
+fn interface(package: &Package, target: &Target, usage: &Usage) -> [(&'static str, Vec<String>); 3] {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_=.-".contains(c);
     let (defines, flags): (Vec<&str>, Vec<&str>) = (usage.flags.iter())
         .partition(|flag| flag.len() > 2 && flag.starts_with("-D") && flag.chars().all(is_plain));
@@ -68,7 +76,7 @@ fn interface(package: &Package, at: usize) -> [(&'static str, Vec<String>); 4] {
     });
 
     // The usage above is whole, so these only add to the link.
-    let others = usage.libraries.iter().filter(|(used, _)| used.name != package.targets[at].name);
+    let others = usage.libraries.iter().filter(|(used, _)| used.name != target.name);
     let library = |(used, is_whole): &(&Target, bool)| {
         let file = path(used.file.as_deref().unwrap_or_default());
         match (is_whole, used.exported) {
@@ -79,7 +87,6 @@ fn interface(package: &Package, at: usize) -> [(&'static str, Vec<String>); 4] {
     };
     let links = others.map(library).chain(link_items(&usage.link_args));
     [
-        ("INTERFACE_INCLUDE_DIRECTORIES", usage.includes.iter().map(|at| path(at)).collect()),
         (
             "INTERFACE_COMPILE_DEFINITIONS",
             defines.iter().map(|flag| flag[2..].to_owned()).collect(),

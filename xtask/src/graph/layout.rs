@@ -66,6 +66,12 @@ pub fn is_ours(context: Context, path: &Utf8Path) -> bool {
     path.starts_with(context.build) || path.starts_with(&context.manifest.folder)
 }
 
+/// Whether a folder is one of stubs, which are good for linking and would hide the real driver.
+pub fn holds_stubs(context: Context, folder: &Utf8Path) -> bool {
+    let mut found = context.facts.gpu.libraries.values().filter_map(|search| search.found());
+    folder.ends_with("stubs") || found.any(|one| one.stub && one.path.parent() == Some(folder))
+}
+
 /// An absolute path without `.` and `..`. Nothing is left that could climb out of a DESTDIR.
 pub fn normalise(path: &Utf8Path) -> Utf8PathBuf {
     let mut clean = Utf8PathBuf::from("/");

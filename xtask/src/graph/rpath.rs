@@ -88,15 +88,12 @@ fn from_origin(from: &Utf8Path, to: &Utf8Path) -> String {
     parts.fold("$ORIGIN".to_owned(), |path, part| path + "/" + part)
 }
 
-/// Drops repeats and the folders of stubs, which would hide the real driver. Package managers
-/// list those among all the others.
+/// Drops repeats, and the folders of stubs, which package managers list among all the others.
 fn tidy(context: Context, entries: impl Iterator<Item = String>) -> Vec<String> {
-    let libraries = context.facts.gpu.libraries.values().filter_map(|search| search.found());
-    let stubs: Vec<_> = libraries.filter(|one| one.stub).map(|stub| stub.path.parent()).collect();
     let mut kept: Vec<String> = Vec::new();
     for joined in entries {
         for entry in joined.split(':').filter(|entry| !entry.is_empty()) {
-            if !stubs.contains(&Some(entry.as_ref())) && !kept.iter().any(|known| known == entry) {
+            if !layout::holds_stubs(context, entry.as_ref()) && !kept.iter().any(|one| one == entry) {
                 kept.push(entry.to_owned());
             }
         }

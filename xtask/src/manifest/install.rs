@@ -5,7 +5,7 @@ use globset::Glob;
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
 use super::{Reader, Text};
-use crate::error::Error;
+use crate::error::{Error, Result};
 
 /// The GNU directories, which a destination may start with as `{name}`. Each is also an option.
 pub const DIRECTORIES: &[&str] = &[
@@ -36,6 +36,7 @@ const OF_LIBRARY: &[Key] = &[
         "Folders whose headers go to `{includedir}`. Default: each public include folder that is \
          named `include`.",
     ),
+    Key::new("includes", TEXTS, "The header folders of its users. Default: `{includedir}`."),
     Key::new("export", Shape::Bool, "Whether the package files list it. Default: all but plugins."),
     Key::new("pkg-config", Shape::Text, "Its pkg-config name. Default: `<project>-<name>`."),
 ];
@@ -97,6 +98,7 @@ pub struct Placement {
     pub to: Option<String>,
     pub component: Option<String>,
     pub headers: Option<Vec<Text>>,
+    pub includes: Vec<String>,
     pub export: Option<bool>,
     pub pkg_config: Option<String>,
 }
@@ -172,6 +174,8 @@ impl Placement {
             to: destination(&table, problems),
             component: plain_name(&table, "component", problems),
             headers: table.has("headers").then(|| table.texts("headers")),
+            includes: (table.texts("includes").into_iter())
+.filter_map(|to| problems.keep(folder(to))).collect(),
             export: table.bool("export"),
             pkg_config: plain_name(&table, "pkg-config", problems),
         }
@@ -185,14 +189,16 @@ pub fn split_directory(to: &str) -> Option<(&str, &str)> {
 }
 
 fn destination(table: &Table, problems: &mut Error) -> Option<String> {
-    let to = table.text("to")?;
+    problems.keep(folder(table.text("to")?))
+}
+
+fn folder(to: Text) -> Result<String> {
     match split_directory(to.as_str()) {
         Some((name, _)) if !DIRECTORIES.contains(&name) => {
             let error = to.error(format!("`{name}` is not a GNU directory"));
-            problems.add(error.suggest(name, DIRECTORIES.iter().copied()));
-            None
+            Err(error.suggest(name, DIRECTORIES.iter().copied()))
         }
-        _ => Some(to.value),
+        _ => Ok(to.value),
     }
 }
 

@@ -42,6 +42,8 @@ pub enum Item {
     Link {
         text: String,
     },
+    /// The headers in a folder, which need not exist if it is `optional`.
+    Headers { from: Utf8PathBuf, optional: bool },
     Folder {
         from: Utf8PathBuf,
         matching: Vec<String>,
