@@ -64,7 +64,11 @@ fn imported(package: &Package, at: usize) -> String {
     format!("\nif(NOT TARGET \"{name}\")\n  {add}\n{lines}{includes}endif()\n")
 }
 
-fn interface(package: &Package, target: &Target, usage: &Usage) -> [(&'static str, Vec<String>); 3] {
+fn interface(
+    package: &Package,
+    target: &Target,
+    usage: &Usage,
+) -> [(&'static str, Vec<String>); 3] {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_=.-".contains(c);
     let (defines, flags): (Vec<&str>, Vec<&str>) = (usage.flags.iter())
         .partition(|flag| flag.len() > 2 && flag.starts_with("-D") && flag.chars().all(is_plain));

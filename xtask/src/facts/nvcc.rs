@@ -25,7 +25,7 @@ pub struct Nvcc {
 }
 
 pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<NvccFacts> {
-    if !inquiry.manifest.has_cuda_sources() {
+    if !inquiry.manifest.uses(Language::Cuda) {
         return Ok(Err("no source needs nvcc".to_owned()));
     }
     let nvcc = match locate(inquiry, toolchain, gpu) {

@@ -93,7 +93,8 @@ fn tidy(context: Context, entries: impl Iterator<Item = String>) -> Vec<String> 
     let mut kept: Vec<String> = Vec::new();
     for joined in entries {
         for entry in joined.split(':').filter(|entry| !entry.is_empty()) {
-            if !layout::holds_stubs(context, entry.as_ref()) && !kept.iter().any(|one| one == entry) {
+            if !layout::holds_stubs(context, entry.as_ref()) && !kept.iter().any(|one| one == entry)
+            {
                 kept.push(entry.to_owned());
             }
         }

@@ -1,5 +1,6 @@
 //! Device libraries.
 
+use camino::Utf8PathBuf;
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -9,7 +10,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::sources::Language;
 use super::table::Table;
 use super::targets::Usage;
-use super::{Manifest, Reader, Text};
+use super::{Reader, Text};
 use crate::error::Error;
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
@@ -39,6 +40,7 @@ const WHOLE: &[Key] = &[
     ),
     Key::new("nvidia", Shape::Table(PART), "Additions for NVIDIA architectures."),
     Key::new("amd", Shape::Table(PART), "Additions for AMD architectures."),
+    Key::new("needs", TEXTS, "Generators, targets and groups to build before it."),
     Key::new("openmp", Shape::Bool, "Compiles its C and C++ as OpenMP device code."),
     Key::new("min-ptx", Shape::Text, "The lowest PTX version that its code needs."),
     Key::new("cuda-headers", Shape::Bool, "Gives its CUDA sources the toolkit's headers."),
@@ -61,6 +63,9 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Joined(&[PART, WHOLE]));
 #[derive(Debug)]
 pub struct DeviceLibrary {
     pub name: Text,
+    /// The folder of its manifest under the build directory.
+    pub home: Utf8PathBuf,
+    pub needs: Vec<Text>,
     common: Part,
     /// The vendors that it is built for, each with its additions.
     vendors: Vec<(Vendor, Part)>,
@@ -154,14 +159,6 @@ pub fn in_file_name(arch: &Arch) -> String {
     arch.to_string().replace(':', "_")
 }
 
-impl Manifest {
-    /// Whether some library or program has a source for nvcc.
-    pub fn has_cuda_sources(&self) -> bool {
-        let mut sources = self.targets.iter().flat_map(|target| &target.sources);
-        sources.any(|source| source.value.ends_with(".cu"))
-    }
-}
-
 pub fn read(root: &Table, reader: &mut Reader) -> Vec<DeviceLibrary> {
     let libraries = root.named("device-libraries").into_iter();
     libraries.map(|(name, table)| read_library(name, &table, reader)).collect()
@@ -190,6 +187,8 @@ fn read_library(name: Text, table: &Table, reader: &mut Reader) -> DeviceLibrary
     let exports = table.text("internalize").into_iter().collect();
     DeviceLibrary {
         name,
+        home: reader.home.to_owned(),
+        needs: table.texts("needs"),
         common: read_part(table, reader),
         vendors,
         openmp: table.bool("openmp").unwrap_or(false),

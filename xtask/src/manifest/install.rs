@@ -175,7 +175,8 @@ impl Placement {
             component: plain_name(&table, "component", problems),
             headers: table.has("headers").then(|| table.texts("headers")),
             includes: (table.texts("includes").into_iter())
-.filter_map(|to| problems.keep(folder(to))).collect(),
+                .filter_map(|to| problems.keep(folder(to)))
+                .collect(),
             export: table.bool("export"),
             pkg_config: plain_name(&table, "pkg-config", problems),
         }

@@ -30,7 +30,8 @@ fn consume(sandbox: &Sandbox, library: &str, libdir: &str) -> [String; 2] {
     let with_cmake = sandbox.run(sandbox.path("used/main"), &[]).ok().stdout;
 
     let libdir = sandbox.path(PREFIX).join(libdir);
-    let mut command = sandbox.command("pkg-config", &["--cflags", "--libs", &format!("demo-{library}")]);
+    let mut command =
+        sandbox.command("pkg-config", &["--cflags", "--libs", &format!("demo-{library}")]);
     let output = command.env("PKG_CONFIG_PATH", libdir.join("pkgconfig")).output().unwrap();
     let flags = shlex::bytes::split(&output.stdout).unwrap();
     let flags: Vec<_> = flags.iter().map(|flag| str::from_utf8(flag).unwrap()).collect();
@@ -72,7 +73,10 @@ fn a_static_library_brings_all_that_it_needs() {
         ("include/top.h", "int top(void);"),
         ("base.c", "int base(void) { return 20; }"),
         ("words.cpp", words),
-        ("hooks.c", "int puts(const char *); __attribute__((constructor)) void hook(void) { puts(\"hook\"); }"),
+        (
+            "hooks.c",
+            "int puts(const char *); __attribute__((constructor)) void hook(void) { puts(\"hook\"); }",
+        ),
         ("top.c", "int words(int); int top(void) { return words(8); }"),
         ("user/main.c", "#ifndef HIDDEN\nint main(void) { printf(\"%d\", BASE + top()); }\n#endif"),
     ];
@@ -97,17 +101,32 @@ fn odd_macros_stay_text() {
 
 #[test]
 fn versions_and_components_are_judged() {
-    let requests = ["1", "1.2", "1.2.3 EXACT", "1.2 EXACT", "1.3", "0.9", "0.9...<2", "1...<1.2.3", "COMPONENTS b"];
+    let requests = [
+        "1",
+        "1.2",
+        "1.2.3 EXACT",
+        "1.2 EXACT",
+        "1.3",
+        "0.9",
+        "0.9...<2",
+        "1...<1.2.3",
+        "COMPONENTS b",
+    ];
     let ask = |request| {
         let words: &str = request;
         format!("find_package(Demo {words} QUIET)\nstring(APPEND all ${{Demo_FOUND}})\n")
     };
-    let body = requests.map(ask).concat() + "string(REPLACE FALSE 0 all ${all})\nmessage(found=${all})";
-    for (rule, found) in
-        [("same-major", "111000100"), ("same-minor", "011000100"), ("any-newer", "111001100"), ("exact", "001000100")]
-    {
-        let manifest =
-            format!("[libraries.a]\nkind = 'interface'\n[install]\npackage = 'Demo'\ncompatibility = '{rule}'");
+    let body =
+        requests.map(ask).concat() + "string(REPLACE FALSE 0 all ${all})\nmessage(found=${all})";
+    for (rule, found) in [
+        ("same-major", "111000100"),
+        ("same-minor", "011000100"),
+        ("any-newer", "111001100"),
+        ("exact", "001000100"),
+    ] {
+        let manifest = format!(
+            "[libraries.a]\nkind = 'interface'\n[install]\npackage = 'Demo'\ncompatibility = '{rule}'"
+        );
         let sandbox = project(&manifest, &[]);
         install_and_move(&sandbox, &[]);
         cmake(&sandbox, "NONE", &body).ok().says(&format!("found={found}\n"));

@@ -144,7 +144,8 @@ fn cmake_rpath_options_are_followed() {
     for (options, built, installed) in cases {
         sandbox.configure(&[&["--fresh"], *options].concat());
         sandbox.offconf(&["install", "--destdir=stage"]).ok();
-        let found = ["build/bin/tool", "stage/usr/local/bin/tool"].map(|file| rpath(&sandbox, file));
+        let found =
+            ["build/bin/tool", "stage/usr/local/bin/tool"].map(|file| rpath(&sandbox, file));
         assert_eq!(found, [*built, *installed], "{options:?}");
     }
 }
@@ -154,7 +155,13 @@ fn the_installed_starter_runs_from_anywhere() {
     let sandbox = Sandbox::starter();
     let stubs = crate::tool(crate::TOOLKIT).join("targets/x86_64-linux/lib/stubs");
     let rpaths = format!("-DCMAKE_BUILD_RPATH={stubs}");
-    sandbox.configure(&[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80", "-Dlibdir=lib/x", &rpaths]);
+    sandbox.configure(&[
+        &cuda_root(),
+        "-Dclang=clang-19",
+        "-Darch=sm_80",
+        "-Dlibdir=lib/x",
+        &rpaths,
+    ]);
     sandbox.offconf(&["install", "--prefix=first"]).ok();
     assert_eq!(rpath(&sandbox, "build/lib/libstarter_cuda.so"), "$ORIGIN");
     std::fs::rename(sandbox.path("first"), sandbox.path("é moved")).unwrap();
@@ -183,7 +190,8 @@ fn mistakes_stop_it_before_anything_is_copied() {
     run.says("would both be installed as /up/x").says("gone");
     assert!(!sandbox.path("stage").exists());
 
-    let refused = |manifest: &str| project(manifest, &[("a.c", "")]).offconf(&["configure"]).exits(1);
+    let refused =
+        |manifest: &str| project(manifest, &[("a.c", "")]).offconf(&["configure"]).exits(1);
     refused("[[install.files]]\nfrom = ['a.c']\nto = '{libdri}'").says("did you mean `libdir`");
     let manifest = "[libraries.a]\nkind = 'shared'\nsources = ['a.c']\ninstall = false\n\
                     [executables.b]\nsources = ['a.c']\nlinks = ['a']";

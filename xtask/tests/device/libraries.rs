@@ -174,6 +174,53 @@ fn rocm_device_libraries_are_linked_on_request() {
     sandbox.ninja(&["lib/libm-gfx90a.hsaco"]).ok();
 }
 
+#[test]
+fn generated_headers_and_sources_come_first() {
+    let manifest = r#"
+        [templates]
+        "config.h" = "config.h.in"
+        [executables.maker]
+        sources = ["maker.c"]
+        [generators.table]
+        program = "maker"
+        stdout = "table.h"
+        [generators.code]
+        script = "code.sh"
+        stdout = "code.c"
+        [device-libraries.k]
+        sources = ["${build}/code.c"]
+        needs = ["table"]
+        emit = ["code-object"]
+    "#;
+    let maker = "int puts(const char *); int main(void) { puts(\"#define TWO 2\"); }";
+    let sandbox = project(manifest, &[("config.h.in", "#define ONE 1"), ("maker.c", maker)]);
+    sandbox
+        .script("code.sh", "printf '#include <%s.h>\\n' config table; echo 'int sum = ONE + TWO;'");
+    sandbox.configure(&["-Dclang=clang-19", "-Darch=gfx11-generic"]);
+    sandbox.ninja(&["k"]).ok();
+    assert!(disassemble(&sandbox, "libk-gfx11-generic.bc").contains("global i32 3"));
+    sandbox.write("maker.c", maker.replace('2', "4"));
+    sandbox.ninja(&["k"]).ok();
+    assert!(disassemble(&sandbox, "libk-gfx11-generic.bc").contains("global i32 5"));
+    sandbox.ninja(&["k"]).ok().says("no work to do");
+}
+
+#[test]
+fn cuda_sources_can_have_the_toolkits_headers() {
+    let manifest = r#"
+        [device-libraries.k]
+        sources = ["k.cu"]
+        cuda-headers = true
+        libdevice = true
+        emit = ["ptx", "cubin"]
+    "#;
+    let source = "__global__ void k(float *x) { atomicAdd(x, sinf(x[threadIdx.x])); }";
+    let sandbox = project(manifest, &[("k.cu", source)]);
+    sandbox.configure(&[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80", "-Dptx=7.1"]);
+    sandbox.ninja(&[]).ok();
+    assert!(sandbox.read("build/lib/libk-sm_80.ptx").contains(".version 7.1\n"));
+}
+
 const EMBEDDING: &str = r#"
     [device-libraries.my-kernels]
     sources = ["kernel.cu"]

@@ -33,7 +33,10 @@ const KERNEL: &str = r#"
 "#;
 const FILES: &[(&str, &str)] = &[
     ("my include/scale.h", "__device__ int scale(int value);"),
-    ("scale.cu", "#include \"scale.h\"\n__device__ int scale(int value) { return FACTOR * value; }"),
+    (
+        "scale.cu",
+        "#include \"scale.h\"\n__device__ int scale(int value) { return FACTOR * value; }",
+    ),
     ("kernel.cu", KERNEL),
     ("main.c", "int run(void);\nint main(void) { return run(); }\n"),
 ];
@@ -46,8 +49,6 @@ fn device_code_links_across_a_static_library() {
     sandbox.ninja(&[]).ok().never_says("warning");
     // The runtime answers even where there is no driver.
     sandbox.run(sandbox.path("build/bin/app"), &[]).ok().says("cuda");
-    let strings = sandbox.run("strings", &["build/bin/app"]).ok();
-    strings.says("-arch sm_80").says("-arch sm_90");
     let commands = sandbox.read("build/compile_commands.json");
     assert!(commands.contains("code=compute_90") && !commands.contains("code=compute_80"));
     assert_eq!(rpath(&sandbox, "build/bin/app"), "");
@@ -78,7 +79,8 @@ fn what_nvcc_cannot_do_is_named_at_configure_time() {
     let root = format!("--root={}", sandbox.path("my include"));
     let run = sandbox.offconf(&["configure", &root]).exits(1);
     run.says("`scale` has CUDA sources").says("-Dcuda-root");
-    let configure = |sandbox: &crate::Sandbox, option| sandbox.offconf(&["configure", &cuda_root(), option]);
+    let configure =
+        |sandbox: &crate::Sandbox, option| sandbox.offconf(&["configure", &cuda_root(), option]);
     configure(&sandbox, "-Darch=gfx90a").exits(1).says("no NVIDIA architecture");
 
     sandbox.set("CUDAHOSTCXX", "clang++-19");

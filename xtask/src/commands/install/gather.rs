@@ -43,9 +43,7 @@ pub fn files(
             }
             Item::Link { text } => Ok(vec![(to, Payload::Link(text.into()))]),
             Item::Headers { from, optional: true } if !from.exists() => continue,
-            Item::Headers { from, .. } => {
-                folder(from, &to, &is_header, &GlobSet::empty(), build)
-            }
+            Item::Headers { from, .. } => folder(from, &to, &is_header, &GlobSet::empty(), build),
             Item::Folder { from, matching, excluding } => {
                 let matching = patterns(matching)?;
                 let takes = |name: &str| matching.is_empty() || matching.is_match(name);

@@ -9,12 +9,15 @@ use crate::manifest::sources::Language;
 /// Of several PTX versions the highest wins, so clang must not find a toolkit and add its own.
 const NO_TOOLKIT: &str = "--cuda-path=/dev/null";
 
+/// A folder in the build directory for headers that a toolkit may lack.
+pub const FALLBACKS: &str = ".offconf/cuda-fallbacks";
+
 /// What the vendors' headers would define as `__device__` and so on.
 const QUALIFIERS: [&str; 5] = ["host", "device", "global", "shared", "constant"];
 
 /// The whole command for sources of one language.
 pub fn for_source(unit: Unit, language: Language) -> Vec<String> {
-    let Unit { library, device, clang, .. } = unit;
+    let Unit { library, device, clang, headers, .. } = unit;
     let mut command = vec![clang.path.to_string()];
     match language {
         Language::Cuda | Language::Hip => command.extend(single_source(unit)),
@@ -40,6 +43,7 @@ pub fn for_source(unit: Unit, language: Language) -> Vec<String> {
     command.extend(macros.into_iter().filter_map(define));
     let own = library.parts(device.arch.vendor()).flat_map(|part| part.usage.args());
     command.extend(own.map(|flag| flag.replace("{arch}", device.arch.processor())));
+    command.extend(headers.includes(library.home.as_str()));
     command
 }
 
@@ -64,7 +68,7 @@ pub fn for_target(unit: Unit) -> Vec<String> {
         Vendor::Nvidia => format!("-march={arch} {NO_TOOLKIT}"),
         Vendor::Amd => format!("-mcpu={arch}"),
     }));
-    flags.extend(ptx(unit));
+    flags.extend(version(unit));
     flags
 }
 
@@ -99,11 +103,11 @@ fn single_source(unit: Unit) -> Vec<String> {
         Vendor::Nvidia => format!("-x cuda --cuda-gpu-arch={arch} -nocudalib"),
         Vendor::Amd => format!("-x hip --offload-arch={arch} --no-gpu-bundle-output"),
     }));
-    flags.extend(ptx(unit));
+    flags.extend(version(unit));
     match &context.decisions.cuda {
         Some(toolkit) if library.cuda_headers && arch.vendor() == Vendor::Nvidia => {
             flags.push(format!("--cuda-path={}", toolkit.clang_path));
-            flags.push("-Wno-unknown-cuda-version".to_owned());
+            flags.extend(words(&format!("-Wno-unknown-cuda-version -idirafter{FALLBACKS}")));
         }
         _ => {
             flags.extend((arch.vendor() == Vendor::Nvidia).then(|| NO_TOOLKIT.to_owned()));
@@ -114,7 +118,11 @@ fn single_source(unit: Unit) -> Vec<String> {
     flags
 }
 
-fn ptx(unit: Unit) -> Vec<String> {
+/// The version of PTX, or of AMD's code objects where clang's own may not do.
+fn version(unit: Unit) -> Vec<String> {
+    if unit.device.arch.processor().ends_with("-generic") {
+        return words("-mcode-object-version=6");
+    }
     let Some(feature) = unit.device.ptx.map(|ptx| ptx.feature()) else { return Vec::new() };
     // From release 15 on the driver picks a version even with no toolkit, and only this replaces it.
     match unit.clang.version.major() {

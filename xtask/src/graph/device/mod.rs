@@ -9,7 +9,8 @@ use offconf_probes::gpu::Vendor;
 use offconf_probes::llvm::Clang;
 
 pub use self::embed::Embedded;
-use super::{Command, Compiles, Context, Graph, Step};
+use super::generated::{self, Headers};
+use super::{Command, Compiles, Content, Context, Graph, Step};
 use crate::decide::device_steps::{Need, Steps};
 use crate::decide::devices::Device;
 use crate::error::Result;
@@ -24,26 +25,32 @@ struct Unit<'a> {
     library: &'a DeviceLibrary,
     device: &'a Device,
     clang: &'a Clang,
+    headers: &'a Headers<'a>,
 }
 
 pub fn add(context: Context, graph: &mut Graph) -> Result<Vec<Embedded>> {
-    let mut embedded = Vec::new();
+    let (mut embedded, headers) = (Vec::new(), &Headers::of(context));
     for library in &context.manifest.device_libraries {
         let decided = &context.decisions.device_libraries[library.name.as_str()];
         let mut files: Vec<String> = Vec::new();
         for (arch, steps) in decided {
             if let Some(clang) = context.facts.gpu.clang.found() {
                 let device = &context.decisions.devices[arch];
-                Unit { context, library, device, clang }.add(steps, graph);
+                Unit { context, library, device, clang, headers }.add(steps, graph);
                 files.extend(steps.files.values().cloned());
             }
+        }
+        if library.cuda_headers {
+            // Clang includes this part of cuRAND only to mend it, and small toolkits leave it out.
+            let header = format!("{}/curand_mtgp32_kernel.h", flags::FALLBACKS);
+            graph.files.insert(header, Content::Text(String::new()));
         }
         if let Some(archive) = library.archive() {
             embedded.push(embed::add(context, library, &archive, graph));
             files.push(archive);
         }
         graph.defaults.extend(files.clone());
-        graph.aliases.insert(library.name.value.clone(), files);
+        graph.alias(library.name.as_str(), files);
     }
     Ok(embedded)
 }
@@ -98,7 +105,8 @@ impl<'a> Unit<'a> {
                 sources: alike.iter().map(|source| source.value.clone()).collect(),
                 object_dir: self.scratch("sources"),
                 suffix: ".bc",
-                after: Vec::new(),
+                // A generator may need this library, so only those that need nothing are waited for.
+                after: self.headers.wait_for(&self.library.needs, true),
                 tools: tools.clone(),
             };
             if flags::loses_depfile(self, alike[0]) {
@@ -113,7 +121,8 @@ impl<'a> Unit<'a> {
     /// Links the objects, and then runs `opt` as often as the manifest asks.
     fn merge(self, objects: Vec<String>, output: &str, graph: &mut Graph) -> Option<()> {
         let llvm_link = &self.context.decisions.tools.llvm_link.as_ref()?.path;
-        let exports = self.library.internalize.as_ref().map(|file| file.path().into_string());
+        let exports =
+            self.library.internalize.as_ref().map(|file| generated::input(self.context, file));
         let mut passes = Vec::new();
         if let Some(opt) = self.tool(Need::Opt) {
             if let Some(exports) = exports {

@@ -43,7 +43,10 @@ pub enum Item {
         text: String,
     },
     /// The headers in a folder, which need not exist if it is `optional`.
-    Headers { from: Utf8PathBuf, optional: bool },
+    Headers {
+        from: Utf8PathBuf,
+        optional: bool,
+    },
     Folder {
         from: Utf8PathBuf,
         matching: Vec<String>,

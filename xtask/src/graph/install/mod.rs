@@ -110,7 +110,8 @@ impl Lister<'_> {
     /// The file that has the right rpath. Patching one would leave traces of the build's in it.
     fn relink(&self, one: &Built, all: &[Built], file: &str, graph: &mut Graph) -> String {
         let Lister { context, layout, .. } = *self;
-        let mut own: Vec<_> = one.shared.iter().map(|at| layout.of_target(all[*at].target)).collect();
+        let mut own: Vec<_> =
+            one.shared.iter().map(|at| layout.of_target(all[*at].target)).collect();
         own.dedup();
         let rpath = rpath::for_install(context, layout, one.target, &own, &one.outside);
         if rpath == one.rpath {
@@ -215,7 +216,8 @@ fn strip_names(context: Context) -> Vec<String> {
     };
     // In a cross build the archiver may be this machine's, as any will do for archiving.
     let mut names = vec![of_gnu, "llvm-strip".to_owned()];
-    let place = if toolchain.target.cross && toolchain.ar.ends_with("ar") { names.len() } else { 0 };
+    let place =
+        if toolchain.target.cross && toolchain.ar.ends_with("ar") { names.len() } else { 0 };
     names.splice(place..place, of_ar.map(String::from));
     names
 }

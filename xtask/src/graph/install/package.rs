@@ -10,7 +10,8 @@ use crate::graph::{Context, nvcc};
 use crate::manifest::targets::Kind;
 
 /// Flags whose value is the next word.
-const TAKE_A_PATH: &[&str] = &["-I", "-L", "-isystem", "-idirafter", "-iquote", "-include", "-Xlinker"];
+const TAKE_A_PATH: &[&str] =
+    &["-I", "-L", "-isystem", "-idirafter", "-iquote", "-include", "-Xlinker"];
 
 pub fn describe(context: Context, layout: &Layout, built: &[Built], installed: &[bool]) -> Package {
     let manifest = context.manifest;
@@ -92,9 +93,11 @@ fn lasting<'a>(context: Context, args: impl IntoIterator<Item = &'a String>) -> 
         let path = Utf8Path::new(arg.find('/').map_or("", |start| &arg[start..]));
         let is_stubs = |folder| layout::holds_stubs(context, folder);
         if arg.starts_with('/') && path.parent().is_some_and(is_stubs) {
-            kept.extend(name_of(arg).strip_prefix("lib").and_then(|name| {
-                Some(format!("-l{}", name.split_once(".so")?.0))
-            }));
+            kept.extend(
+                name_of(arg)
+                    .strip_prefix("lib")
+                    .and_then(|name| Some(format!("-l{}", name.split_once(".so")?.0))),
+            );
         } else if !is_stubs(path) && !path.starts_with(context.build) {
             kept.push(arg.clone());
         } else {
