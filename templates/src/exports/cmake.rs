@@ -72,12 +72,11 @@ fn interface(
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_=.-".contains(c);
     let (defines, flags): (Vec<&str>, Vec<&str>) = (usage.flags.iter())
         .partition(|flag| flag.len() > 2 && flag.starts_with("-D") && flag.chars().all(is_plain));
-    // As one item, since CMake drops repeats such as the second `-include`.
-    let options = (!flags.is_empty()).then(|| {
-        let quote =
-            |flag: &&str| format!("\"{}\"", flag.replace('\\', "\\\\").replace('"', "\\\""));
-        item(&format!("SHELL:{}", flags.iter().map(quote).collect::<Vec<_>>().join(" ")))
-    });
+    let mut options = Vec::from_iter(as_one_option(&flags));
+    for (language, flags) in ["C", "CXX"].iter().zip(&usage.language_flags) {
+        let only = |option| format!("$<$<COMPILE_LANGUAGE:{language}>:{option}>");
+        options.extend(as_one_option(flags).map(only));
+    }
 
     // The usage above is whole, so these only add to the link.
     let others = usage.libraries.iter().filter(|(used, _)| used.name != target.name);
@@ -95,9 +94,16 @@ fn interface(
             "INTERFACE_COMPILE_DEFINITIONS",
             defines.iter().map(|flag| flag[2..].to_owned()).collect(),
         ),
-        ("INTERFACE_COMPILE_OPTIONS", options.into_iter().collect()),
+        ("INTERFACE_COMPILE_OPTIONS", options),
         ("INTERFACE_LINK_LIBRARIES", links.collect()),
     ]
+}
+
+/// CMake would drop repeats among separate options, such as the second `-include`.
+fn as_one_option(flags: &[&str]) -> Option<String> {
+    let quote = |flag: &&str| format!("\"{}\"", flag.replace('\\', "\\\\").replace('"', "\\\""));
+    let words: Vec<_> = flags.iter().map(quote).collect();
+    (!words.is_empty()).then(|| item(&format!("SHELL:{}", words.join(" "))))
 }
 
 /// CMake quotes a file for the shell, and leaves a flag as it is. It takes a bare word for a
@@ -136,7 +142,7 @@ fn path(path: &str) -> String {
 
 /// One item of a list in which generator expressions are evaluated.
 fn item(text: &str) -> String {
-    escape(&text.replace("$<", "$<1:$><").replace(';', "\\;"))
+    escape(&text.split("$<").map(|part| part.replace('>', "$<ANGLE-R>")).collect::<Vec<_>>().join("$<1:$><").replace(';', "\\;"))
 }
 
 /// Text between double quotes. `@` is escaped for old policies, under which `@name@` is a reference.

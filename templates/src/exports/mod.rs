@@ -43,6 +43,8 @@ pub struct Target {
     pub includes: Vec<String>,
     /// The other compiler flags that its users need.
     pub flags: Vec<String>,
+    /// Those for C alone, and for C++ alone. Only CMake can tell them apart.
+    pub language_flags: [Vec<String>; 2],
     /// What its users must add to their link, apart from targets.
     pub link_args: Vec<String>,
     /// The targets whose usage it passes on, as indices.
@@ -67,6 +69,7 @@ pub enum Kind {
 struct Usage<'a> {
     includes: Vec<&'a str>,
     flags: Vec<&'a str>,
+    language_flags: [Vec<&'a str>; 2],
     /// Users come before what they use. The flag says that it is linked whole.
     libraries: Vec<(&'a Target, bool)>,
     link_args: Vec<&'a str>,
@@ -104,6 +107,10 @@ impl Package {
         Usage {
             includes: each(&public, |target| &target.includes),
             flags: each(&public, |target| &target.flags),
+            language_flags: [
+ each(&public, |target| &target.language_flags[0]),
+ each(&public, |target| &target.language_flags[1]),
+],
             libraries: libraries.filter(|(target, _)| target.file.is_some()).collect(),
             link_args: each(&linked, |target| &target.link_args),
         }
@@ -124,6 +131,11 @@ impl Package {
         order.reverse();
         order
     }
+}
+
+/// A name as both formats can hold it: neither has a way to quote one.
+pub fn plain_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && !"_.+-:".contains(c), "_")
 }
 
 /// The way from `folder` up to the prefix, unless the folder lies outside it.

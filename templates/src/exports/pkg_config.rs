@@ -57,8 +57,8 @@ fn module(package: &Package, name: &str, roots: &[usize], prefix: &str) -> Strin
          Name: {}\nDescription: Part of {}\nVersion: {}\nCflags: {}\nLibs: {}\n",
         path(&package.libdir),
         path(&package.includedir),
-        word(name),
-        word(&package.project),
+        name,
+        package.project,
         word(package.version.as_deref().unwrap_or("0")),
         cflags.join(" "),
         [folders, libs].concat().join(" "),
@@ -85,6 +85,8 @@ fn word(text: &str) -> String {
             // A backslash would be lost at the end of a line, and would change the meaning of a `#`.
             ' ' | '\t' | '\\' => word.extend(['\'', c, '\'']),
             '"' | '\'' | '#' | '{' => word.extend(['\\', c]),
+            // The format cannot hold a line break, and a space parts words just as well.
+            '\n' | '\r' => word.push_str("' '"),
             _ => word.push(c),
         }
     }

@@ -18,6 +18,8 @@ pub type NvccFacts = Verdict<Nvcc>;
 pub struct Nvcc {
     pub path: Utf8PathBuf,
     pub host_compiler: Utf8PathBuf,
+    /// What makes that compiler build for the target.
+    pub host_flags: Vec<String>,
     /// The files that its output rests on.
     pub tools: Vec<String>,
     /// Empty with `-Dcuda-runtime=none`.
@@ -58,14 +60,21 @@ fn locate(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Verdict<Nv
         "the toolkit at {} has no nvcc; install it, or set -Dcuda-root",
         toolkit.root
     ))?;
-    let host_compiler = named("cuda-host-compiler")?
-        .unwrap_or_else(|| toolchain.compiler(Language::Cxx).driver.clone());
+    let cxx = toolchain.compiler(Language::Cxx);
+    let mut host_flags = Vec::from_iter(cxx.sysroot.iter().map(|at| format!("--sysroot={at}")));
+    let mut tools = Vec::new();
+    let host_compiler = named("cuda-host-compiler")?.unwrap_or_else(|| {
+        // nvcc takes a program alone, so wrappers stay out.
+        host_flags = cxx.args.iter().skip_while(|arg| !arg.starts_with('-')).cloned().collect();
+        tools = toolchain.compile_tools(Language::Cxx);
+        cxx.driver.clone()
+    });
     let cicc = toolkit.libdevice.as_ref().and_then(|file| file.ancestors().nth(2));
     let cicc = cicc.map(|nvvm| nvvm.join("bin/cicc")).filter(|cicc| host.is_file(cicc));
     let parts = [&toolkit.ptxas, &toolkit.nvlink, &toolkit.libdevice, &cicc].into_iter().flatten();
-    let tools = [&path, &host_compiler].into_iter().chain(parts).map(ToString::to_string).collect();
+    tools.extend([&path, &host_compiler].into_iter().chain(parts).map(ToString::to_string));
     let runtime = runtime(host, toolkit, options.text("cuda-runtime").unwrap_or("static"))?;
-    Ok(Nvcc { path, host_compiler, tools, runtime })
+    Ok(Nvcc { path, host_compiler, host_flags, tools, runtime })
 }
 
 fn runtime(host: &Host, toolkit: &Toolkit, form: &str) -> Verdict<Vec<Utf8PathBuf>> {

@@ -1,9 +1,10 @@
 //! The folders that things are installed to.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Context;
 use crate::manifest::install::split_directory;
+use crate::manifest::paths;
 use crate::manifest::targets::{Kind, Target};
 
 /// Gives folders relative to the prefix, so that it can move, or absolute if they lie outside it.
@@ -74,13 +75,5 @@ pub fn holds_stubs(context: Context, folder: &Utf8Path) -> bool {
 
 /// An absolute path without `.` and `..`. Nothing is left that could climb out of a DESTDIR.
 pub fn normalise(path: &Utf8Path) -> Utf8PathBuf {
-    let mut clean = Utf8PathBuf::from("/");
-    for part in path.components() {
-        match part {
-            Utf8Component::Normal(name) => clean.push(name),
-            Utf8Component::ParentDir => drop(clean.pop()),
-            _ => {}
-        }
-    }
-    clean
+    paths::normal(path.as_str()).as_ref().into()
 }

@@ -37,7 +37,10 @@ pub fn compiles(
     }
     let options = context.options;
     let mut command = [options.words("cuda-launcher"), start(context, nvcc)].concat();
-    command.extend(options.text("cuda-standard").map(|year| format!("-std=c++{year}")));
+    let of_cxx = usage.iter().rev().find_map(|flag| flag.strip_prefix("-std=")?.split_once("++"));
+    let standard = options.text("cuda-standard").or(of_cxx.map(|(_, year)| year));
+    let is_given = command.iter().chain(&target.cuda_flags).any(|flag| flag.trim_start_matches('-').split('=').next() == Some("std"));
+    command.extend(standard.filter(|_| !is_given).map(|year| format!("-std=c++{year}")));
     command.extend(is_separable(context, target).then(|| "-rdc=true".to_owned()));
     command.extend(pic.then(|| for_host("-fPIC")));
     command.extend(translate(usage));
@@ -66,17 +69,19 @@ pub fn link(
     let Ok(nvcc) = &context.facts.nvcc else { return Link::default() };
     let mut objects = Vec::new();
     if separable {
-        let object = format!("device/{name}/linked.o");
+        let object = format!("obj/{name}/.device-link.o");
         let folder = nvcc.runtime.first().and_then(|library| library.parent());
-        // One response file would not do for nvcc, which has a syntax of its own for them.
+        // nvcc reads no `@file`, so the list is kept short by leaving out the host's objects.
+        let is_hosts = |file: &&String| file.starts_with("obj/") && !file.ends_with(".cu.o");
+        let inputs: Vec<_> = inputs.iter().filter(|file| !is_hosts(file)).cloned().collect();
         let command = Command::new(start(context, nvcc))
             .args([&for_host("-fPIC"), "-dlink", "-o", &object])
-            .args(inputs)
+            .args(&inputs)
             .args(folder.map(|folder| format!("-L{}", escape(folder.as_str()))));
         graph.steps.push(Step {
             action: "Linking device code",
             commands: vec![command],
-            inputs: inputs.to_vec(),
+            inputs,
             outputs: vec![object.clone()],
             tools: nvcc.tools.clone(),
             ..Step::default()
@@ -96,8 +101,7 @@ fn start(context: Context, nvcc: &Nvcc) -> Vec<String> {
     let fixed = [nvcc.path.as_str(), "-ccbin", nvcc.host_compiler.as_str()];
     let mut command: Vec<_> = fixed.map(String::from).into();
     command.push("-forward-unknown-to-host-compiler".to_owned());
-    let sysroot = &context.facts.toolchain.target.sysroot;
-    command.extend(sysroot.iter().map(|folder| for_host(&format!("--sysroot={folder}"))));
+    command.extend(nvcc.host_flags.iter().map(|flag| for_host(flag)));
     command.extend(context.options.words("cudaflags"));
     for device in context.decisions.devices.values() {
         if let Some(number) = device.arch.processor().strip_prefix("sm_") {
@@ -119,12 +123,12 @@ fn translate(flags: &[String]) -> Vec<String> {
             "-isystem" | "-include" | "-I" => {
                 out.extend([flag.clone()].into_iter().chain(flags.next().map(|path| escape(path))));
             }
-            "-g" | "-O0" | "-O1" | "-O2" | "-O3" => out.push(flag.clone()),
             // Both trip over the line markers in the code that nvcc generates.
             "-pedantic" | "-Wpedantic" | "-pedantic-errors" => {}
             // The objects of a CUDA source cannot be merged by LTO: their data share one label.
             _ if flag.starts_with("-flto") => {}
-            _ if flag.starts_with("-std=") => out.push(flag.replace("gnu++", "c++")),
+            // nvcc takes a standard once, and itself.
+            _ if flag.starts_with("-std=") => {}
             _ if flag.starts_with("-I") => out.push(escape(flag)),
             _ if is_plain && (flag.starts_with("-D") || flag.starts_with("-U")) => {
                 out.push(flag.clone());

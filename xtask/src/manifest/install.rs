@@ -1,10 +1,11 @@
 //! What `install` copies, and where.
 
 use globset::Glob;
+use offconf_templates::exports;
 
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
-use super::{Reader, Text};
+use super::{Reader, Text, paths};
 use crate::error::{Error, Result};
 
 /// The GNU directories, which a destination may start with as `{name}`. Each is also an option.
@@ -205,20 +206,14 @@ fn folder(to: Text) -> Result<String> {
 
 /// The value of a key that names a file without its folder.
 pub fn file_name(table: &Table, key: &str, problems: &mut Error) -> Option<Text> {
-    let name = table.text(key)?;
-    if name.value.contains('/') || matches!(name.as_str(), "" | "." | "..") {
-        let error = name.error(format!("`{}` is not a file name", name.value));
-        problems.add(error.help("leave the folder out"));
-    }
-    Some(name)
+    table.text(key).filter(|name| problems.keep(paths::file_name(name)).is_some())
 }
 
 /// These become file names, and names in CMake and pkg-config, which have no way to quote them.
 fn plain_name(table: &Table, key: &str, problems: &mut Error) -> Option<String> {
     let name = table.text(key)?;
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_.+-:".contains(c);
     let is_missing = key != "namespace" && name.value.trim_matches('.').is_empty();
-    if is_missing || !name.value.chars().all(is_plain) {
+    if is_missing || exports::plain_name(name.as_str()) != name.value {
         let error = name.error(format!("`{}` cannot be a {key} name", name.value));
         problems.add(error.help("use letters, digits and `_.+-`"));
     }

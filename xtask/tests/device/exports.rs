@@ -100,6 +100,22 @@ fn odd_macros_stay_text() {
 }
 
 #[test]
+fn cmake_gives_each_language_its_own_flags() {
+    let manifest = r#"
+        [libraries."é api"]
+        kind = "interface"
+        public-c-flags = ["-DVALUE=(2>1,3)"]
+        public-cxx-flags = ["-include", "missing.h"]
+    "#;
+    let sandbox = project(manifest, &[("user/main.c", "int main(void) { return VALUE; }")]);
+    install_and_move(&sandbox, &[]);
+    let body = "find_package(demo)\nadd_executable(main main.c)\ntarget_link_libraries(main demo::__api)";
+    cmake(&sandbox, "C", body).ok();
+    sandbox.run("ninja", &["-Cused"]).ok();
+    sandbox.run(sandbox.path("used/main"), &[]).exits(3);
+}
+
+#[test]
 fn versions_and_components_are_judged() {
     let requests = [
         "1",

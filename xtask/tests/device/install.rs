@@ -181,6 +181,55 @@ fn the_installed_starter_runs_from_anywhere() {
 }
 
 #[test]
+fn a_cross_build_is_stripped_by_the_targets_tool() {
+    let sandbox = demo();
+    sandbox.configure(&["--target=aarch64-linux-gnu", &format!("-Dprefix={}", sandbox.path("out"))]);
+    sandbox.ninja(&["install/strip"]).ok();
+    sandbox.run("readelf", &["-hS", "out/bin/tool"]).ok().says("AArch64").never_says(".symtab");
+}
+
+#[test]
+fn outside_libraries_stay_in_reach_and_stubs_do_not() {
+    let outside = Sandbox::with(&[("far.c", "int far(void) { return 9; }"), ("lib/keep", "")]);
+    outside.run("cc", &["-shared", "far.c", "-o", "lib/libfar.so", "-Wl,-soname,libfar.so"]).ok();
+    let manifest = r#"
+        [install]
+        all = false
+        [dependencies.far]
+        library = "far"
+        [libraries.near]
+        kind = "shared"
+        sources = ["near.c"]
+        private-links = ["far"]
+        [executables.app]
+        sources = ["app.c"]
+        links = ["near"]
+        install = true
+        [executables.other]
+        sources = ["app.c"]
+        links = ["near"]
+        [plugins.cuda]
+        backend = "cuda"
+        kind = "static"
+        sources = ["near.c"]
+        install = { export = true }
+    "#;
+    let near = "int far(void); int near(void) { return far(); }";
+    let app = "int near(void); int main(void) { return near(); }";
+    let sandbox = project(manifest, &[("near.c", near), ("app.c", app)]);
+    sandbox.configure(&[&cuda_root(), &format!("-DCMAKE_PREFIX_PATH={}", outside.root)]);
+    sandbox.offconf(&["install", "--prefix=out"]).ok();
+    sandbox.run(sandbox.path("out/bin/app"), &[]).exits(9);
+    assert!(!sandbox.path("out/bin/other").exists());
+    assert!(sandbox.read("out/lib/pkgconfig/demo-cuda.pc").contains("-ldemo_cuda -lcuda\n"));
+    sandbox.run("grep", &["-r", "stubs", "out"]).exits(1);
+
+    sandbox.configure(&["-DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF"]);
+    sandbox.offconf(&["install", "--prefix=out"]).ok();
+    assert_eq!(rpath(&sandbox, "out/lib/libnear.so"), "$ORIGIN");
+}
+
+#[test]
 fn mistakes_stop_it_before_anything_is_copied() {
     let clash = "[[install.files]]\nfrom = ['a/x', 'b/x']\nto = '../../../../../../../up'\n\
                  [[install.folders]]\nfrom = 'gone'\nto = ''\n";

@@ -299,5 +299,5 @@ fn mistakes_are_reported_together() {
     "#;
     let run = project(manifest, &[("x.s", "")]).offconf(&["configure"]).exits(1);
     let run = run.says("x.s cannot be compiled to bitcode").says("put `{arch}` in the name");
-    run.says("`b` has no `sources`").says("`../b.a` is not a file name");
+    run.says("`b` has no `sources`").says("`../b.a` cannot be a file name");
 }

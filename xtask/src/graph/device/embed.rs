@@ -35,7 +35,7 @@ pub fn add(
     if library.embed != [Form::Package] {
         let symbol = images::symbol(name);
         let (source, folder) =
-            (format!("device/{name}/images.c"), format!("device/{name}/include"));
+            (format!("obj/{name}/images.c"), format!("obj/{name}/include"));
         graph.files.insert(source.clone(), Content::Text(images::source(&symbol, &images)));
         graph.files.insert(format!("{folder}/{symbol}.h"), Content::Text(images::header(&symbol)));
         embedded.usage.push(format!("-I{}", context.build.join(folder)));
@@ -78,7 +78,7 @@ fn table(context: Context, source: String, images: &[Image]) -> Step {
 
 fn section(context: Context, library: &str, package: &str) -> Option<Step> {
     let clang = context.facts.gpu.clang.found()?;
-    let object = format!("device/{library}/{}.o", package.trim_start_matches("lib/"));
+    let object = format!("obj/{library}/{}.o", package.trim_start_matches("lib/"));
     let command = Command::new([&clang.path])
         .args([format!("--target={}", context.decisions.target)])
         .args(["-Xclang", &format!("-fembed-offload-object={package}")])

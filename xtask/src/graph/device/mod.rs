@@ -177,7 +177,7 @@ impl<'a> Unit<'a> {
 
     fn scratch(self, name: &str) -> String {
         let arch = in_file_name(&self.device.arch);
-        format!("device/{}/{arch}/{name}", self.library.name.value)
+        format!("obj/{}/{arch}/{name}", self.library.name.value)
     }
 
     fn tool(self, need: Need) -> Option<&'a Utf8Path> {

@@ -16,7 +16,8 @@ const TAKE_A_PATH: &[&str] =
 pub fn describe(context: Context, layout: &Layout, built: &[Built], installed: &[bool]) -> Package {
     let manifest = context.manifest;
     let install = &manifest.install;
-    let name = install.package.clone().unwrap_or_else(|| manifest.name.clone());
+    let project = exports::plain_name(&manifest.name);
+    let name = install.package.clone().unwrap_or_else(|| project.clone());
     let wants = |kind| install.exports.as_ref().is_none_or(|all| all.iter().any(|one| one == kind));
     let includedir = layout.resolve("{includedir}").into_string();
     let describe_one = |(one, is_installed): (&Built, &bool)| {
@@ -28,7 +29,7 @@ pub fn describe(context: Context, layout: &Layout, built: &[Built], installed: &
     };
     Package {
         targets: built.iter().zip(installed).map(describe_one).collect(),
-        project: manifest.name.clone(),
+        project,
         version: manifest.version.clone(),
         namespace: install.namespace.clone().unwrap_or_else(|| format!("{name}::")),
         name,
@@ -56,7 +57,7 @@ fn target(context: Context, layout: &Layout, one: &Built, is_installed: bool) ->
     let file = one.file.as_deref().filter(|_| is_installed);
     let is_linked = matches!(target.kind, Kind::Shared | Kind::Executable);
     exports::Target {
-        name: target.name.value.clone(),
+        name: exports::plain_name(target.name.as_str()),
         kind,
         exported: is_installed && is_exported(one),
         pkg_config: target.install.pkg_config.clone(),
@@ -65,6 +66,8 @@ fn target(context: Context, layout: &Layout, one: &Built, is_installed: bool) ->
         soname: one.soname.clone(),
         includes: target.install.includes.iter().map(|to| layout.resolve(to).into()).collect(),
         flags: flags(context, one),
+        language_flags: [&target.public.c_flags, &target.public.cxx_flags]
+.map(|flags| lasting(context, flags)),
         link_args: match is_linked {
             true => lasting(context, &one.public_link_args),
             false => [lasting(context, &one.link_args), runtimes(context, one)].concat(),
