@@ -27,7 +27,7 @@ pub struct Nvcc {
 }
 
 pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<NvccFacts> {
-    if !inquiry.manifest.uses(Language::Cuda) {
+    if !inquiry.manifest.has_cuda_sources() {
         return Ok(Err("no source needs nvcc".to_owned()));
     }
     let nvcc = match locate(inquiry, toolchain, gpu) {

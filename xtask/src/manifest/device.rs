@@ -10,7 +10,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::sources::Language;
 use super::table::Table;
 use super::targets::Usage;
-use super::{Reader, Text};
+use super::{Manifest, Reader, Text};
 use crate::error::Error;
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
@@ -157,6 +157,13 @@ impl DeviceLibrary {
 /// A colon would split the name in depfiles and search paths.
 pub fn in_file_name(arch: &Arch) -> String {
     arch.to_string().replace(':', "_")
+}
+
+impl Manifest {
+    /// Whether some library or program has a source for nvcc.
+    pub fn has_cuda_sources(&self) -> bool {
+        self.uses(Language::Cuda)
+    }
 }
 
 pub fn read(root: &Table, reader: &mut Reader) -> Vec<DeviceLibrary> {

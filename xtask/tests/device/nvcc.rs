@@ -1,6 +1,6 @@
 //! `.cu` sources in libraries and programs.
 
-use crate::support::tool;
+use crate::support::{Sandbox, tool};
 use crate::{TOOLKIT, cuda_root, odd_defines, odd_strings, project, rpath};
 
 const MANIFEST: &str = r#"
@@ -80,11 +80,26 @@ fn what_nvcc_cannot_do_is_named_at_configure_time() {
     let run = sandbox.offconf(&["configure", &root]).exits(1);
     run.says("`scale` has CUDA sources").says("-Dcuda-root");
     let configure =
-        |sandbox: &crate::Sandbox, option| sandbox.offconf(&["configure", &cuda_root(), option]);
+        |sandbox: &Sandbox, option| sandbox.offconf(&["configure", &cuda_root(), option]);
     configure(&sandbox, "-Darch=gfx90a").exits(1).says("no NVIDIA architecture");
 
     sandbox.set("CUDAHOSTCXX", "clang++-19");
     let run = configure(&sandbox, "-Darch=sm_80").exits(1);
     run.says("refuses the host compiler /usr/bin/clang++-19").says("must be less than 18");
     configure(&sandbox, "-Dcudaflags=-allow-unsupported-compiler").ok();
+}
+
+#[test]
+fn nvcc_from_wheels_builds_in_folders_with_odd_names() {
+    let mut sandbox = Sandbox::new();
+    let manifest = format!("[project]\nname = 'demo'\n{MANIFEST}");
+    for (name, text) in [("offload.toml", manifest.as_str())].iter().chain(FILES) {
+        sandbox.write(&format!("sources (é)/{name}"), text);
+    }
+    sandbox.set("VIRTUAL_ENV", tool("pip-cuda-13.0"));
+    let options = ["-Darch=sm_90", "-Dcudaflags=-DFACTOR=3", "-Dcuda-runtime=shared"];
+    sandbox.offconf(&[&["configure", "-Ssources (é)", "-Bmy büild"], &options[..]].concat()).ok();
+    sandbox.offconf(&["install", "-Bmy büild", "--prefix=out"]).ok().never_says("warning");
+    sandbox.run(sandbox.path("out/bin/app"), &[]).ok().says("cuda");
+    sandbox.offconf(&["build", "-Bmy büild"]).ok().says("no work to do");
 }
