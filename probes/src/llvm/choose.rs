@@ -73,7 +73,11 @@ pub fn choose(
         }
         match identify(host, &entries[best].candidate.path)? {
             Ok(clang) => entries[best].complete(system, clang, needs),
-            Err(reason) => search.reject(entries.remove(best).candidate, reason),
+            Err(reason) => {
+                let candidate = entries.remove(best).candidate;
+                search.warnings.push(format!("skipped {}: {reason}", candidate.path));
+                search.reject(candidate, reason);
+            }
         }
     };
     for entry in entries {
