@@ -1,5 +1,7 @@
 //! The loader's two lists: `ld.so.cache`, and the `ld.so.conf` that it is made from.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{System, under};
@@ -10,9 +12,10 @@ const HEADER_BYTES: usize = 48;
 const ENTRY_BYTES: usize = 24;
 /// The longest name or path in a cache, which is the kernel's limit on a path.
 const MAX_PATH_BYTES: usize = 4096;
-/// Limits on `ld.so.conf`: the size of one file, and the files that it may include in all.
+/// Limits on `ld.so.conf`: the size of one file, its includes or folders in all, and their nesting.
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
-const MAX_CONFIG_FILES: usize = 1000;
+const MAX_CONFIG_ITEMS: usize = 1000;
+const MAX_CONFIG_DEPTH: usize = 16;
 
 /// The name and path of each library in an `ld.so.cache`, in the loader's order of preference.
 ///
@@ -50,46 +53,55 @@ fn current_format(bytes: &[u8]) -> Option<&[u8]> {
 
 /// The folders that `ld.so.conf` and its includes list, under `root`.
 pub(super) fn configured_folders(system: System, root: &Utf8Path) -> Vec<Utf8PathBuf> {
-    enum Item {
-        File(Utf8PathBuf),
-        Folder(Utf8PathBuf),
-    }
-    let mut pending = vec![Item::File(under(root, "/etc/ld.so.conf"))];
-    let (mut folders, mut files) = (Vec::new(), Vec::new());
-    while let Some(item) = pending.pop() {
-        let file = match item {
-            Item::Folder(folder) => {
-                folders.push(folder);
-                continue;
-            }
-            Item::File(file) if files.contains(&file) || files.len() >= MAX_CONFIG_FILES => {
-                continue;
-            }
-            Item::File(file) => file,
-        };
-        let text = system.text(&file, MAX_CONFIG_BYTES).unwrap_or_default();
-        for line in text.lines().rev().map(|line| line.split('#').next().unwrap_or("").trim()) {
-            match line.split_once([' ', '\t']) {
-                Some(("include", patterns)) => {
-                    for pattern in patterns.split_whitespace().rev() {
-                        let pattern = match pattern.starts_with('/') {
-                            true => under(root, pattern),
-                            false => file.with_file_name(pattern),
-                        };
-                        pending.extend(expand(system, &pattern).rev().map(Item::File));
-                    }
-                }
-                _ if line.starts_with('/') => pending.push(Item::Folder(under(root, line))),
-                _ => {}
+    let mut reader = ConfigReader { system, root, seen: BTreeSet::new(), folders: Vec::new() };
+    reader.include(&under(root, "/etc/ld.so.conf"), 0);
+    reader.folders
+}
+
+struct ConfigReader<'a> {
+    system: System<'a>,
+    root: &'a Utf8Path,
+    /// The patterns and files met so far. Each is followed once, so loops end.
+    seen: BTreeSet<Utf8PathBuf>,
+    folders: Vec<Utf8PathBuf>,
+}
+
+impl ConfigReader<'_> {
+    fn include(&mut self, pattern: &Utf8Path, depth: usize) {
+        if depth > MAX_CONFIG_DEPTH || !self.is_new(pattern.join("*")) {
+            return;
+        }
+        for file in expand(self.system, pattern) {
+            if self.system.resolve(&file).is_some_and(|real| self.is_new(real)) {
+                self.read(&file, depth);
             }
         }
-        files.push(file);
     }
-    folders
+
+    fn read(&mut self, file: &Utf8Path, depth: usize) {
+        let text = self.system.text(file, MAX_CONFIG_BYTES).unwrap_or_default();
+        for line in text.lines().map(|line| line.split('#').next().unwrap_or("").trim()) {
+            if let Some(("include", patterns)) = line.split_once([' ', '\t']) {
+                for pattern in patterns.split_whitespace() {
+                    let pattern = match pattern.starts_with('/') {
+                        true => under(self.root, pattern),
+                        false => file.with_file_name(pattern),
+                    };
+                    self.include(&pattern, depth + 1);
+                }
+            } else if line.starts_with('/') && self.folders.len() < MAX_CONFIG_ITEMS {
+                self.folders.push(under(self.root, line));
+            }
+        }
+    }
+
+    fn is_new(&mut self, path: Utf8PathBuf) -> bool {
+        self.seen.len() < MAX_CONFIG_ITEMS && self.seen.insert(path)
+    }
 }
 
 /// The files that a pattern matches. It may have one `*`, in its last part.
-fn expand(system: System, pattern: &Utf8Path) -> impl DoubleEndedIterator<Item = Utf8PathBuf> {
+fn expand(system: System, pattern: &Utf8Path) -> impl Iterator<Item = Utf8PathBuf> {
     let (folder, name) = (pattern.parent().unwrap_or(pattern), pattern.file_name().unwrap_or(""));
     let names = match name.split_once('*') {
         Some((start, end)) => {
