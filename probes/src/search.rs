@@ -1,10 +1,11 @@
 //! The answer of a probe, with its evidence.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use crate::host::{Command, Output};
-use crate::{Host, Result};
+use crate::Result;
 
 /// A place to look, and what pointed there.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,21 +139,42 @@ impl<T> Search<T> {
     }
 }
 
-/// Runs a few commands at once. Each costs tens of milliseconds, mostly in starting up.
-pub(crate) fn run_side_by_side<const N: usize>(
-    host: &Host,
-    commands: [Command; N],
-) -> Result<[Output; N]> {
-    let results = std::thread::scope(|scope| {
-        let running = commands.each_ref().map(|command| scope.spawn(|| host.run(command)));
-        running.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+/// The most programs that one search runs at once, since login nodes are shared.
+const MOST_JOBS: usize = 16;
+
+/// Does `work` on every item, on as many threads as there are CPUs, and keeps their order. After
+/// an error no further item is started.
+pub(crate) fn each<T: Sync, U: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else { return done };
+            let result = work(item);
+            if result.is_err() {
+                next.store(items.len(), Ordering::Relaxed);
+            }
+            done.push((index, result));
+        }
+    };
+    let threads = match items.len() {
+        few @ 0..=2 => few,
+        many => {
+            std::thread::available_parallelism().map_or(1, usize::from).min(MOST_JOBS).min(many)
+        }
+    };
+    let mut done = std::thread::scope(|scope| {
+        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
+        let mut done = worker();
+        for other in others {
+            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        done
     });
-    let mut failure = Ok(());
-    let outputs = results.map(|result| {
-        result.unwrap_or_else(|error| {
-            failure = Err(error);
-            Output { code: 1, stdout: String::new(), stderr: String::new() }
-        })
-    });
-    failure.map(|()| outputs)
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
 }

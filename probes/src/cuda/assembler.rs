@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Toolkit, versions};
 use crate::gpu::Ptx;
 use crate::host::Command;
-use crate::search::run_side_by_side;
+use crate::search::each;
 use crate::{Error, Host, Outcome, Result, Search, Version};
 
 /// What ptxas says of itself. Whatever it does not say is left empty.
@@ -50,8 +50,9 @@ fn ask(host: &Host, ptxas: &Utf8Path) -> Result<Assembler> {
     // Every release names its newest PTX when it refuses a newer one; only 13.0 on can list them.
     let questions: [&[&str]; 3] =
         [&["--version"], &["--help"], &["--input-as-string", ".version 99.9", "-o", "/dev/null"]];
-    let answers = run_side_by_side(host, questions.map(|args| Command::new(ptxas).args(args)))?;
-    let [version, help, refusal] = answers.map(|output| output.stdout + &output.stderr);
+    let answers = each(&questions, |args| host.run(&Command::new(ptxas).args(*args)))?;
+    let [version, help, refusal] =
+        [0, 1, 2].map(|n| answers[n].stdout.clone() + &answers[n].stderr);
     Ok(Assembler {
         version: Version::after(", V", &version).or_else(|| Version::after("release", &version)),
         targets: targets(&help),

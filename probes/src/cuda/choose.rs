@@ -1,7 +1,7 @@
 //! Picks one toolkit from all that the machine has, and says why the others lost.
 
 use super::layout::{ARM_FLAVOURS, Inspector};
-use super::places::{self, Place, VARIABLES};
+use super::places::{self, Place, is_variable};
 use super::{Toolkit, versions};
 use crate::libraries::{DEFAULT_FOLDER, System};
 use crate::{Candidate, Host, Outcome, Result, Search, Target};
@@ -33,13 +33,12 @@ pub fn find_toolkit_for(
                     && place.candidate.origin != DEFAULT_FOLDER;
             let other =
                 place.toolkit.as_ref().ok().filter(|other| lends && completes(value, other));
-            let parts = other.map(|other| [&value.parts[..], &other.parts].concat());
-            if let Some(whole) = parts.and_then(|parts| inspector.assemble(parts)) {
+            if let Some(whole) = other.and_then(|other| inspector.extend(value, &other.parts)) {
                 *value = whole;
             }
         }
     }
-    record_losers(&mut search, places);
+    record_losers(inspector.system, &mut search, places, !named.is_empty());
     check_chosen(inspector, &mut search);
     Ok(search)
 }
@@ -59,30 +58,16 @@ fn first_usable(places: &[Place]) -> Search<Toolkit> {
 }
 
 fn from_named(inspector: Inspector, named: &[Candidate]) -> Search<Toolkit> {
-    let mut search = Search::absent();
-    let (mut toolkits, mut bare) = (Vec::new(), Vec::new());
-    for candidate in named {
-        match inspector.toolkits_at(&candidate.path) {
-            Ok(found) => toolkits.extend(found.into_iter().next()),
-            Err(reason) => {
-                // One prefix of a list may hold nothing but a library.
-                match inspector.system.folder(&candidate.path) {
-                    Some(folder) => bare.push(folder),
-                    None => search.warnings.push(unusable(candidate, &reason)),
-                }
-                search.reject(candidate.clone(), reason);
-            }
-        }
-    }
-    let toolkit = match &toolkits[..] {
-        [] => return Search { warnings: Vec::new(), ..search.required() },
-        [only] if bare.is_empty() => Some(only.clone()),
-        _ => inspector.assemble(toolkits.into_iter().flat_map(|it| it.parts).chain(bare).collect()),
+    let Some(value) = inspector.join(named) else {
+        let judge = |named: &Candidate| Ok(inspector.toolkits_at(&named.path)?.swap_remove(0));
+        return Search::first_by_files(named.to_vec(), judge).required();
     };
-    if let Some(value) = toolkit {
-        search.outcome = Outcome::Found { value, origin: named[0].origin.clone() };
+    let missing = named.iter().filter(|named| inspector.system.folder(&named.path).is_none());
+    Search {
+        outcome: Outcome::Found { value, origin: named[0].origin.clone() },
+        rejected: Vec::new(),
+        warnings: missing.map(|named| unusable(named, "it is not a folder")).collect(),
     }
-    search
 }
 
 /// Whether `other` is the rest of a toolkit that Nix, or a sysroot, keeps in several places.
@@ -93,62 +78,61 @@ fn completes(toolkit: &Toolkit, other: &Toolkit) -> bool {
     adds && !ptxas && !header
 }
 
-fn record_losers(search: &mut Search<Toolkit>, places: Vec<Place>) {
-    let chosen = search.found().cloned().zip(search.origin().map(str::to_owned));
-    let by_option = !matches!(&search.outcome, Outcome::Absent)
-        && search
-            .origin()
-            .is_none_or(|origin| places.iter().all(|it| it.candidate.origin != origin));
+/// Lists the other toolkits, and the empty places that came before the winner. What an option
+/// settled needs no warning.
+fn record_losers(
+    system: System,
+    search: &mut Search<Toolkit>,
+    places: Vec<Place>,
+    by_option: bool,
+) {
+    let winner = search.found().cloned().zip(search.origin().map(str::to_owned));
     let mut passed_winner = by_option;
     for Place { candidate, toolkit } in places {
-        let (other, (chosen, origin)) = match (toolkit, &chosen) {
-            (Ok(other), Some(chosen)) => (other, chosen),
-            (Ok(other), None) => {
-                search.reject(
-                    candidate,
-                    format!("{} is usable, but was not named", other.describe()),
-                );
-                continue;
-            }
-            (Err(reason), _) => {
-                if is_variable(&candidate.origin)
-                    && !by_option
-                    && search.origin() != Some(&candidate.origin)
-                {
-                    search.warnings.push(unusable(&candidate, &reason));
-                }
-                if !passed_winner {
-                    search.reject(candidate, reason);
-                }
-                continue;
-            }
-        };
-        if chosen.parts.contains(&other.root) || is_same(chosen, &other) {
-            passed_winner |= candidate.origin == *origin;
-            continue;
-        }
-        let rival =
-            is_variable(&candidate.origin) || candidate.origin == "PATH" && other.can_compile();
         let is_new = search.rejected.iter().all(|it| it.candidate.path != candidate.path);
-        if rival && is_new && !by_option && candidate.origin != *origin {
-            search.warnings.push(format!(
-                "{origin} and {} disagree: using {}, not {}; -Dcuda-root settles it",
-                candidate.origin,
-                chosen.describe(),
-                other.describe()
-            ));
-        }
-        let reason = match passed_winner {
-            true => format!("it is {}, but {origin} gave {} first", other.describe(), chosen.root),
-            false => format!("it is {}, but has no ptxas", other.describe()),
+        let (reason, warning) = match (toolkit, &winner) {
+            (Err(reason), _) => {
+                let warning = is_variable(&candidate.origin).then(|| unusable(&candidate, &reason));
+                if passed_winner && warning.is_none() {
+                    continue;
+                }
+                (reason, warning)
+            }
+            (Ok(other), None) => (format!("it is {}, but was not named", other.describe()), None),
+            (Ok(other), Some((chosen, origin))) if is_same(system, chosen, &other) => {
+                passed_winner |= candidate.origin == *origin;
+                continue;
+            }
+            (Ok(other), Some((chosen, origin))) => {
+                let release =
+                    other.version.as_ref().map_or("of unknown version".into(), ToString::to_string);
+                let reason = match passed_winner {
+                    true => format!("it is CUDA {release}, but {origin} comes first"),
+                    false => format!("it is CUDA {release}, but has no ptxas"),
+                };
+                let loser = &candidate.origin;
+                let is_rival = is_variable(loser) || loser == "PATH" && other.can_compile();
+                let warning = (is_rival && loser != origin).then(|| {
+                    let (used, unused) = (chosen.describe(), other.describe());
+                    format!("{origin} and {loser} disagree: using {used}, not {unused}; -Dcuda-root settles it")
+                });
+                (reason, warning)
+            }
         };
+        search.warnings.extend(warning.filter(|_| is_new && !by_option));
         search.reject(candidate, reason);
     }
 }
 
-/// A Spack view and the store behind it are one toolkit.
-fn is_same(chosen: &Toolkit, other: &Toolkit) -> bool {
-    chosen.ptxas.is_some() && chosen.ptxas == other.ptxas && chosen.include_dir == other.include_dir
+/// One toolkit may be reached by several roots, as a folder of links and the store behind it are.
+fn is_same(system: System, chosen: &Toolkit, other: &Toolkit) -> bool {
+    let real = |toolkit: &Toolkit| {
+        let header = toolkit.include_dir.as_ref().map(|folder| folder.join("cuda.h"));
+        [toolkit.ptxas.clone(), header].map(|piece| system.resolve(&piece?))
+    };
+    chosen.parts.contains(&other.root)
+        || other.ptxas.is_some()
+            && real(other).iter().zip(real(chosen)).all(|(a, b)| a.is_none() || *a == b)
 }
 
 /// Warns of files that disagree on the version, and checks the choice between Arm's folders.
@@ -173,6 +157,7 @@ fn check_chosen(inspector: Inspector, search: &mut Search<Toolkit>) {
             ));
         }
         None if system.target.cross
+            && toolkit.flavour.is_none()
             && ARM_FLAVOURS.iter().all(|it| offered.iter().any(|name| name == it)) =>
         {
             search.warnings.extend(toolkit.include_dir.as_ref().map(|folder| {
@@ -184,10 +169,6 @@ fn check_chosen(inspector: Inspector, search: &mut Search<Toolkit>) {
         }
         _ => {}
     }
-}
-
-fn is_variable(origin: &str) -> bool {
-    VARIABLES.contains(&origin)
 }
 
 fn unusable(candidate: &Candidate, reason: &str) -> String {

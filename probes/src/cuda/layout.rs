@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Toolkit, versions};
-use crate::Verdict;
 use crate::libraries::{System, elf, folders_of};
+use crate::{Candidate, Verdict};
 
 /// Where Debian and Ubuntu put the pieces that have no place of their own under `/usr`.
 const DISTRIBUTION_PARTS: [&str; 2] = ["lib/nvidia-cuda-toolkit", "lib/cuda"];
@@ -27,6 +27,7 @@ impl Inspector<'_> {
     pub fn toolkits_at(self, path: &Utf8Path) -> Verdict<Vec<Toolkit>> {
         let path = self.system.resolve(path).ok_or("it does not exist")?;
         self.system.folder(&path).ok_or("it is not a folder")?;
+        self.system.folder(path.join(".")).ok_or("it cannot be read")?;
         let (root, flavour) = self.enclosing(&path);
         let inspector = Inspector { flavour: self.flavour.or(flavour), ..self };
         let mut all: Vec<_> = inspector.assemble(self.parts_of(root)).into_iter().collect();
@@ -41,8 +42,29 @@ impl Inspector<'_> {
         }
     }
 
+    /// One toolkit from a list that the user gave, in which a prefix may hold only a library.
+    pub fn join(self, list: &[Candidate]) -> Option<Toolkit> {
+        let (mut toolkits, mut others) = (Vec::new(), Vec::new());
+        for Candidate { path, .. } in list {
+            match self.toolkits_at(path) {
+                Ok(found) => toolkits.extend(found.into_iter().next()),
+                Err(_) => others.extend(self.system.folder(path)),
+            }
+        }
+        let mut toolkits = toolkits.into_iter();
+        let first = toolkits.next()?;
+        let more: Vec<_> = toolkits.flat_map(|toolkit| toolkit.parts).chain(others).collect();
+        if more.is_empty() { Some(first) } else { self.extend(&first, &more) }
+    }
+
+    /// `toolkit`, with its missing pieces taken from `more`.
+    pub fn extend(self, toolkit: &Toolkit, more: &[Utf8PathBuf]) -> Option<Toolkit> {
+        let inspector = Inspector { flavour: toolkit.flavour.as_deref(), ..self };
+        inspector.assemble([&toolkit.parts, more].concat())
+    }
+
     /// One toolkit from several prefixes: each piece comes from the first that has it.
-    pub fn assemble(self, parts: Vec<Utf8PathBuf>) -> Option<Toolkit> {
+    fn assemble(self, parts: Vec<Utf8PathBuf>) -> Option<Toolkit> {
         let system = self.system;
         let program =
             |name| parts.iter().find_map(|part| system.program(part.join("bin").join(name)));
@@ -69,6 +91,7 @@ impl Inspector<'_> {
             ptxas: program("ptxas"),
             nvcc: program("nvcc"),
             parts: parts.clone(),
+            flavour: self.flavour.map(str::to_owned),
             ..Toolkit::default()
         };
         (toolkit.version_source, toolkit.version) =

@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use self::assembler::{Assembler, ask_assembler};
 pub use self::choose::{find_toolkit, find_toolkit_for};
 pub use self::driver::{Driver, find_driver, find_driver_library};
+pub use self::places::root_around;
 use crate::Version;
 
 /// The folder of a build directory that holds the tree of links for clang.
@@ -42,6 +43,8 @@ pub struct Toolkit {
     pub version: Option<Version>,
     /// The file or program that `version` comes from.
     pub version_source: Option<Utf8PathBuf>,
+    /// The folder under `targets/` that the user chose, by name or by pointing at it.
+    pub flavour: Option<String>,
     /// The folder of `cuda.h`.
     pub include_dir: Option<Utf8PathBuf>,
     /// The folder of the runtime library. It never is the folder of stubs.

@@ -6,11 +6,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Toolkit;
 use super::layout::{Inspector, starts_with_digit};
-use crate::libraries::{DEFAULT_FOLDER, under};
-use crate::{Candidate, Verdict};
+use crate::libraries::{DEFAULT_FOLDER, System, under};
+use crate::{Candidate, Host, Target, Verdict};
 
 /// Variables that name a toolkit, in the order they are tried.
-pub(super) const VARIABLES: &[&str] = &[
+const VARIABLES: &[&str] = &[
     "CUDAToolkit_ROOT",
     "CUDA_HOME",
     "CUDA_PATH",
@@ -33,24 +33,31 @@ pub(super) struct Place {
     pub toolkit: Verdict<Toolkit>,
 }
 
+impl Place {
+    fn of(toolkit: Toolkit, origin: &str) -> Place {
+        Place { candidate: Candidate::new(&toolkit.root, origin), toolkit: Ok(toolkit) }
+    }
+}
+
 /// The environment, then PATH, then the default folders.
 pub(super) fn all(inspector: Inspector) -> Vec<Place> {
     let system = inspector.system;
     let mut places = Vec::new();
-    for prefix in system.user_prefixes(VARIABLES) {
-        places.extend(look(inspector, prefix));
+    let one_list = |a: &Candidate, b: &Candidate| a.origin == b.origin && is_variable(&a.origin);
+    for prefixes in system.user_prefixes(VARIABLES).chunk_by(one_list) {
+        match (prefixes.len() > 1).then(|| inspector.join(prefixes)).flatten() {
+            Some(toolkit) => places.push(Place::of(toolkit, &prefixes[0].origin)),
+            None => places.extend(look(inspector, prefixes[0].clone())),
+        }
     }
-    let compiler = system.named_by("CUDACXX").into_iter().map(|nvcc| (nvcc.path, "CUDACXX"));
-    let mut programs: Vec<_> = compiler.collect();
     for folder in system.path_folders() {
         let found = ["ptxas", "nvcc"].iter().find_map(|name| system.file(folder.join(name)));
         // Wheels put nothing in `bin`, so a virtual environment there stands for its packages.
         let environment =
             || system.file(folder.with_file_name("pyvenv.cfg")).map(|_| folder.join("python"));
-        programs.extend(found.or_else(environment).map(|program| (program, "PATH")));
-    }
-    for (program, origin) in programs {
-        places.extend(around(inspector, &program, origin));
+        if let Some(program) = found.or_else(environment) {
+            places.extend(around(inspector, &program));
+        }
     }
     // Programs come from the build machine, so a cross build looks there as well as in the sysroot.
     let machine = system.host.root().unwrap_or("/".into());
@@ -61,20 +68,26 @@ pub(super) fn all(inspector: Inspector) -> Vec<Place> {
     places
 }
 
-pub(super) fn look(inspector: Inspector, candidate: Candidate) -> Vec<Place> {
+pub(super) fn is_variable(origin: &str) -> bool {
+    VARIABLES.contains(&origin)
+}
+
+/// The root of the toolkit that an nvcc or ptxas belongs to, seen through links and wrappers.
+pub fn root_around(host: &Host, target: &Target, program: &Utf8Path) -> Option<Utf8PathBuf> {
+    let inspector = Inspector { system: System::for_gpus(host, target), flavour: None };
+    let toolkit = around(inspector, program).into_iter().next()?.toolkit.ok()?;
+    toolkit.can_compile().then_some(toolkit.root)
+}
+
+fn look(inspector: Inspector, candidate: Candidate) -> Vec<Place> {
     match inspector.toolkits_at(&candidate.path) {
-        Ok(toolkits) => (toolkits.into_iter())
-            .map(|toolkit| Place {
-                candidate: Candidate::new(&toolkit.root, &candidate.origin),
-                toolkit: Ok(toolkit),
-            })
-            .collect(),
+        Ok(found) => found.into_iter().map(|it| Place::of(it, &candidate.origin)).collect(),
         Err(reason) => vec![Place { candidate, toolkit: Err(reason) }],
     }
 }
 
 /// The toolkit that a program belongs to: around it, or around what it links to or wraps.
-fn around(inspector: Inspector, program: &Utf8Path, origin: &str) -> Vec<Place> {
+fn around(inspector: Inspector, program: &Utf8Path) -> Vec<Place> {
     let system = inspector.system;
     let real = system.resolve(program).filter(|_| !program.ends_with("python"));
     if real.as_ref().and_then(|real| real.file_name()).is_some_and(|it| LAUNCHERS.contains(&it)) {
@@ -90,7 +103,7 @@ fn around(inspector: Inspector, program: &Utf8Path, origin: &str) -> Vec<Place> 
     if folders.first().is_some_and(|folder| system.is_system_programs(folder)) {
         folders.reverse();
     }
-    let looks = folders.into_iter().map(|folder| look(inspector, Candidate::new(folder, origin)));
+    let looks = folders.into_iter().map(|folder| look(inspector, Candidate::new(folder, "PATH")));
     let completeness = |places: &Vec<Place>| {
         let (compiles, pieces, _) = places.first()?.toolkit.as_ref().ok()?.merit();
         Some((compiles, pieces))

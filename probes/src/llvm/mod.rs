@@ -12,13 +12,14 @@ pub use self::linker::{Tool, find_linker, identify_tool};
 pub use self::openmp::{OpenMp, find_openmp};
 use crate::gpu::{Ptx, Vendor};
 use crate::host::Command;
-use crate::search::run_side_by_side;
+use crate::search::each;
 use crate::{Error, Host, Result, Triple, Verdict, Version};
 
 /// A clang, as it describes itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Clang {
-    /// As it was named or found, which may be a symlink, ccache or a wrapper.
+    /// The program to run: as it was named or found, which may be a symlink, ccache or a wrapper.
+    /// A wrapper that is of no use for GPU targets is replaced by the clang behind it.
     pub path: Utf8PathBuf,
     pub version: Version,
     /// What it compiles for unasked.
@@ -41,13 +42,13 @@ pub fn identify(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
     if !host.is_program(path) {
         return Ok(Err("it is not a program".to_owned()));
     }
-    match host.remember(&format!("clang {path}"), |host| ask(host, path)) {
+    match host.remember(&format!("clang {path}"), |host| ask(host, path, true)) {
         Err(Error::Start { reason, .. }) => Ok(Err(format!("it cannot be run: {reason}"))),
         answer => answer,
     }
 }
 
-fn ask(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
+fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Clang>> {
     let questions = [
         // The driver describes itself, and the front end lists its GPUs on refusing an unknown one.
         "-v -fsyntax-only -x c /dev/null \
@@ -55,9 +56,10 @@ fn ask(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
         "--target=nvptx64-nvidia-cuda -Xclang -target-feature -Xclang +help -S -x c /dev/null -o -",
         "-print-targets",
     ];
-    let commands = questions.map(|args| Command::new(path).args(args.split_whitespace()));
-    let answers = run_side_by_side(host, commands)?;
-    let [driver, features, back_ends] = answers.map(|output| output.stderr + &output.stdout);
+    let run = |args: &&str| host.run(&Command::new(path).args(args.split_whitespace()));
+    let answers = each(&questions, run)?;
+    let [driver, features, back_ends] =
+        [0, 1, 2].map(|n| answers[n].stderr.clone() + &answers[n].stdout);
 
     let mut lines = driver.lines().filter(|line| line.starts_with(' ') && line.contains(" -cc1 "));
     let job = lines.find_map(shlex::split).unwrap_or_default();
@@ -68,6 +70,11 @@ fn ask(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
     let value = |flag: &str| job.iter().skip_while(|word| *word != flag).nth(1).cloned();
     let features = features.lines().filter_map(|line| line.split_whitespace().next());
     let ptx_versions: Vec<_> = features.filter_map(Ptx::from_feature).collect();
+    let binary = host.resolve(binary.as_ref()).unwrap_or_else(|| path.to_owned());
+    // A vendor's driver, such as Cray's, adds flags for the host CPU that GPU targets refuse.
+    if ptx_versions.is_empty() && host.resolve(path).as_ref() != Some(&binary) && may_look_behind {
+        return ask(host, &binary, false);
+    }
     // Clang 10 and earlier cannot list their back ends.
     let has_amd = back_ends.contains("amdgcn") || !back_ends.contains("Registered Targets");
     let built = [(Vendor::Nvidia, "sm_", !ptx_versions.is_empty()), (Vendor::Amd, "gfx", has_amd)];
@@ -78,7 +85,7 @@ fn ask(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
         path: path.to_owned(),
         version,
         triple: value("-triple").map_or_else(Triple::native, Triple::new),
-        binary: host.resolve(binary.as_ref()).unwrap_or_else(|| path.to_owned()),
+        binary,
         resource_dir: value("-resource-dir").unwrap_or_default().into(),
         vendors: built().map(|(vendor, ..)| *vendor).collect(),
         processors: processors

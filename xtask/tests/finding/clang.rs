@@ -8,7 +8,7 @@ use crate::machine::{DEVICE_CODE, Machine, OPENMP_SUITE};
 /// A project on a machine whose PATH has gcc and then only what a test puts there.
 fn project(tables: &[&str]) -> Machine {
     let mut m = Machine::project(tables);
-    for name in ["cc", "gcc", "as", "ld", "ar", "ninja", "python3", "sh", "sleep"] {
+    for name in ["cc", "gcc", "as", "ld", "ar", "ninja", "python3", "sh", "sleep", "touch"] {
         m.link(&format!("base/{name}"), format!("/usr/bin/{name}"));
     }
     m.point("PATH", "base");
@@ -125,7 +125,8 @@ fn ccache_wrappers_and_vendor_drivers_are_seen_through() {
     );
     m.script("cray/cc", &wrapper);
     m.load("cray");
-    assert_eq!(chosen(&m, &["-Darch=gfx90a"]), ["19", "19"]);
+    assert_eq!(chosen(&m, &[]), ["19", "19"]);
+    m.ninja(&[]).ok();
     m.write("compiler", "/usr/bin/clang-14\n");
     assert_eq!(chosen(&m, &[]), ["14", "14"]);
 }
@@ -177,4 +178,16 @@ fn each_release_says_what_it_knows_and_what_it_has() {
             assert_eq!(openmp.device_runtime(&arch.parse().unwrap()).is_some(), release == 19);
         }
     }
+}
+
+#[test]
+fn a_clang_too_old_for_the_named_architecture_or_ptx_gives_way() {
+    let mut m = project(&[DEVICE_CODE]);
+    offer(&m, "old/clang", 14);
+    offer(&m, "new/clang", 19);
+    m.load("new");
+    m.load("old");
+    assert_eq!(chosen(&m, &[]), ["14", "14"]);
+    assert_eq!(chosen(&m, &["-Darch=80,90"]), ["19", "19"]);
+    assert_eq!(chosen(&m, &["-Darch=sm_80", "-Dptx=8.0"]), ["19", "19"]);
 }

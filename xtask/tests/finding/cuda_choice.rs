@@ -56,14 +56,11 @@ fn a_module_wins_by_any_one_variable() {
         "CUDAToolkit_ROOT",
         "CMAKE_PREFIX_PATH",
         "PATH",
-        "CUDACXX",
     ] {
         let mut m = Machine::new();
         m.install_cuda("apps/cuda", "12.4");
         m.install_cuda("image/usr/local/cuda", "11.0");
-        let inner =
-            [("PATH", "bin"), ("CUDACXX", "bin/nvcc")].into_iter().find(|it| it.0 == variable);
-        m.point(variable, &format!("apps/cuda/{}", inner.map_or("", |it| it.1)));
+        m.point(variable, if variable == "PATH" { "apps/cuda/bin" } else { "apps/cuda" });
         let search = m.search(&[]);
         assert_eq!(m.found(&[]), "12.4 apps/cuda");
         assert_eq!((search.origin(), &search.warnings[..]), (Some(variable), &[][..]));
@@ -219,4 +216,14 @@ fn installing_or_repointing_a_toolkit_is_noticed() {
         m.link("image/usr/local/cuda", format!("/apps/{version}"));
         assert_eq!(m.plan(&[])["cuda"]["version"], version);
     }
+}
+
+#[test]
+fn a_named_nvcc_brings_its_own_toolkit() {
+    let mut m = Machine::project(&[]);
+    m.install_cuda("a", "12.4");
+    m.install_cuda("b", "11.8");
+    m.point("CUDA_HOME", "a");
+    m.link("bin/nvcc", m.path("b/bin/nvcc"));
+    assert_eq!(m.plan(&["-DCMAKE_CUDA_COMPILER=bin/nvcc"])["cuda"]["version"], "11.8");
 }

@@ -204,7 +204,10 @@ fn a_folder_of_links_into_split_prefixes_is_the_toolkit() {
     m.link("joined/nvvm", m.path("nix/a/nvvm"));
     m.link("joined/include/cuda.h", m.path("nix/b/include/cuda.h"));
     m.load("joined/bin");
+    m.point("CUDA_PATH", "joined");
+    m.load("nix/a/bin");
     assert_eq!(m.found(&[]), "12.8 joined");
+    assert_eq!(m.search(&[]).warnings, [""; 0]);
 }
 
 #[test]

@@ -49,12 +49,18 @@ fn find_clang(inquiry: Inquiry, toolchain: &Toolchain, wanted: &Wanted) -> Resul
     if let Some(named) = named(inquiry, "clang") {
         return Ok(Search::first([named], |named| llvm::identify(host, &named.path))?.required());
     }
-    let needs_linker = wanted.bitcode && options.text("llvm-link").is_none();
+
+    // With no device library to build, the architectures are decided for the tests' own clang.
+    let for_tests = named(inquiry, "test-cc").filter(|_| !wanted.bitcode);
+    let search = Search::first(for_tests, |named| llvm::identify(host, &named.path))?;
+    if search.found().is_some() {
+        return Ok(search);
+    }
     let needs = Needs {
         archs: wanted.archs.clone(),
         ptx: options.text("ptx").and_then(|ptx| ptx.parse().ok()),
         vendors: wanted.vendors.clone(),
-        tools: needs_linker.then_some("llvm-link").into_iter().collect(),
+        tools: wanted.tools.clone(),
         openmp: wanted.openmp,
     };
     let cc = toolchain.cc.as_ref().filter(|cc| cc.family == Family::Clang);

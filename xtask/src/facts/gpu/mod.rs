@@ -10,7 +10,7 @@ use offconf_probes::cuda::{self, Driver, Toolkit};
 use offconf_probes::gpu::Vendor;
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
-use offconf_probes::{Outcome, Search, Target, hsa, opencl};
+use offconf_probes::{Candidate, Outcome, Search, Target, hsa, opencl};
 
 use self::wanted::Wanted;
 use super::toolchain::Toolchain;
@@ -48,7 +48,7 @@ impl GpuFacts {
 }
 
 pub fn gather(inquiry: Inquiry, toolchain: &Toolchain) -> Result<GpuFacts> {
-    let (target, wanted) = (&toolchain.target, &Wanted::of(inquiry));
+    let (target, wanted) = (&toolchain.target, &Wanted::of(inquiry)?);
     if !wanted.clang {
         return vendor_software(inquiry, target, wanted);
     }
@@ -71,7 +71,7 @@ fn vendor_software(inquiry: Inquiry, target: &Target, wanted: &Wanted) -> Result
     let mut facts = GpuFacts::default();
     if wanted.toolkit {
         let flavour = options.text("cuda-target").filter(|flavour| *flavour != "auto");
-        let named = options.candidates("cuda-root");
+        let named = named_toolkit(inquiry, target);
         facts.toolkit = cuda::find_toolkit_for(host, target, &named, flavour)?;
         if wanted.ptx {
             cuda::ask_assembler(host, &mut facts.toolkit)?;
@@ -94,6 +94,17 @@ fn vendor_software(inquiry: Inquiry, target: &Target, wanted: &Wanted) -> Result
         facts.hsa_link = serve_both_spellings(inquiry, value);
     }
     Ok(facts)
+}
+
+/// `cuda-root`, or else the toolkit around a named nvcc, so that the two never come apart.
+fn named_toolkit(Inquiry { host, options, .. }: Inquiry, target: &Target) -> Vec<Candidate> {
+    let mut named = options.candidates("cuda-root");
+    if named.is_empty() {
+        let nvcc = options.text("nvcc").and_then(|name| host.which(name));
+        let root = nvcc.and_then(|nvcc| cuda::root_around(host, target, &nvcc));
+        named.extend(root.map(|root| Candidate::new(root, options.origin("nvcc"))));
+    }
+    named
 }
 
 /// With a bare `include/hsa.h`, a source that asks for `<hsa/hsa.h>` would get the system's, of
