@@ -87,6 +87,13 @@ fn record_losers(
     by_option: bool,
 ) {
     let winner = search.found().cloned().zip(search.origin().map(str::to_owned));
+    // PATH, or an SDK, may lead to several toolkits. If the winner is among them, it agrees.
+    let is_winner = |place: &Place| match (&place.toolkit, &winner) {
+        (Ok(toolkit), Some((chosen, _))) => is_same(system, chosen, toolkit),
+        _ => false,
+    };
+    let agreeing = places.iter().filter(|place| is_winner(place));
+    let agreeing: Vec<_> = agreeing.map(|place| place.candidate.origin.clone()).collect();
     let mut passed_winner = by_option;
     for Place { candidate, toolkit } in places {
         let is_new = search.rejected.iter().all(|it| it.candidate.path != candidate.path);
@@ -112,7 +119,7 @@ fn record_losers(
                 };
                 let loser = &candidate.origin;
                 let is_rival = is_variable(loser) || loser == "PATH" && other.can_compile();
-                let warning = (is_rival && loser != origin).then(|| {
+                let warning = (is_rival && !agreeing.contains(loser)).then(|| {
                     let (used, unused) = (chosen.describe(), other.describe());
                     format!("{origin} and {loser} disagree: using {used}, not {unused}; -Dcuda-root settles it")
                 });

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Toolkit;
 use crate::libraries::{self, Library, Loader, System, elf, link_folders};
-use crate::{Candidate, Host, Outcome, Result, Search, Target, Verdict, Version};
+use crate::{Candidate, Host, Outcome, Rejected, Result, Search, Target, Verdict, Version};
 
 const SONAME: &str = "libcuda.so.1";
 
@@ -53,7 +53,7 @@ pub fn find_driver_library(
     let candidates = (stubs.map(|stub| Candidate::new(stub, "the toolkit")).chain(linkable)).chain(
         ["libcuda.so", SONAME].into_iter().flat_map(|name| installed(&loader, system, name)),
     );
-    Ok(Search::first_by_files(candidates, |candidate| {
+    let mut search = Search::first_by_files(candidates, |candidate| {
         let kind = classify(system, &candidate.path)?;
         let header = toolkit.and_then(|toolkit| toolkit.include_dir.clone());
         Ok(Library {
@@ -63,7 +63,13 @@ pub fn find_driver_library(
             stub: matches!(kind, Kind::Stub),
             ..Library::default()
         })
-    }))
+    });
+    // In a cross build, the build machine's own copies are expected to be of no use.
+    if search.found().is_none() && !target.cross {
+        let warn = |it: &Rejected| format!("cannot link {}: {}", it.candidate.path, it.reason);
+        search.warnings.extend(search.rejected.first().map(warn));
+    }
+    Ok(search)
 }
 
 /// The driver of this machine, or of the image at [`Host::root`], from files alone.

@@ -114,7 +114,7 @@ impl Inspector<'_> {
         let above = |steps| path.ancestors().nth(steps).unwrap_or(path);
         let has = |path: Utf8PathBuf| self.system.file(path).is_some();
         let name = path.file_name();
-        if above(1).ends_with("targets") {
+        if above(1).ends_with("targets") && path.as_str().ends_with("-linux") {
             (above(2), name.filter(|name| ARM_FLAVOURS.contains(name)))
         } else if name == Some("bin") {
             self.enclosing(above(1))

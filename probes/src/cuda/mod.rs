@@ -1,14 +1,19 @@
 //! The CUDA toolkit, the libcuda to link against, and the driver that would run the result.
 //!
 //! ```no_run
-//! # fn main() -> offconf_probes::Result<()> {
-//! # let (host, target): (offconf_probes::Host, offconf_probes::Target) = unimplemented!();
-//! use offconf_probes::cuda;
+//! use offconf_probes::host::Environment;
+//! use offconf_probes::{Host, Target, cuda};
 //!
+//! let (host, target) = (Host::new(Environment::current()), Target::native());
 //! let mut search = cuda::find_toolkit(&host, &target, &[])?; // reads files, runs nothing
 //! cuda::ask_assembler(&host, &mut search)?;
-//! let libcuda = cuda::find_driver_library(&host, &target, search.found())?;
-//! # Ok(()) }
+//! if let Some(libcuda) = cuda::find_driver_library(&host, &target, search.found())?.found() {
+//!     println!("link {}", libcuda.path);
+//! }
+//! for rejected in &search.rejected {
+//!     println!("not {}: {}", rejected.candidate.path, rejected.reason);
+//! }
+//! # Ok::<(), offconf_probes::Error>(())
 //! ```
 
 mod assembler;

@@ -1,5 +1,7 @@
 //! A vendor library whose header must come from the same install.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Library, System, folders_of, judge};
@@ -78,6 +80,8 @@ impl Package {
             prefixes.extend(self.expand(system, default));
         }
         prefixes.extend(around(system.compiler_folders()));
+        let mut seen = BTreeSet::new();
+        prefixes.retain(|prefix| seen.insert(prefix.path.clone()));
         prefixes
     }
 

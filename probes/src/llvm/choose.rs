@@ -130,7 +130,8 @@ impl Entry {
         let from_resources = |binary: &Utf8Path| {
             let releases = host.list(&binary.ancestors().nth(2)?.join("lib/clang"));
             let majors = releases.iter().filter_map(|name| Some(Version::leading(name)?.major()));
-            majors.max()
+            // A prefix that several releases share does not say which this one is.
+            majors.clone().min().filter(|lowest| majors.max() == Some(*lowest))
         };
         let installed = binary.as_deref().and_then(|binary| {
             let major = binary.file_name().and_then(suffix).or_else(|| from_resources(binary))?;

@@ -72,7 +72,8 @@ fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Cl
     let ptx_versions: Vec<_> = features.filter_map(Ptx::from_feature).collect();
     let binary = host.resolve(binary.as_ref()).unwrap_or_else(|| path.to_owned());
     // A vendor's driver, such as Cray's, adds flags for the host CPU that GPU targets refuse.
-    if ptx_versions.is_empty() && host.resolve(path).as_ref() != Some(&binary) && may_look_behind {
+    let is_hindered = ptx_versions.is_empty() && back_ends.contains("nvptx");
+    if is_hindered && may_look_behind && host.resolve(path).as_ref() != Some(&binary) {
         return ask(host, &binary, false);
     }
     // Clang 10 and earlier cannot list their back ends.

@@ -76,6 +76,7 @@ fn variables_that_disagree_are_reported_and_those_that_agree_are_not() {
     m.link("also-a", "a");
     m.point("CUDA_HOME", "a");
     m.point("CUDA_PATH", "also-a/targets/x86_64-linux");
+    m.load("b/bin");
     m.load("also-a/bin");
     assert_eq!(m.search(&[]).warnings, [""; 0]);
     m.point("CUDA_PATH", "b");

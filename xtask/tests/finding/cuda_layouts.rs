@@ -158,6 +158,7 @@ fn the_hpc_sdk_gives_its_newest_toolkit_and_never_its_own_number() {
     assert_eq!(m.found(&[]), format!("12.4 {sdk}/cuda/12.4"));
     m.point("NVHPC_CUDA_HOME", &format!("{sdk}/cuda/11.8"));
     assert_eq!(m.found(&[]), format!("11.8 {sdk}/cuda/11.8"));
+    assert_eq!(m.search(&[]).warnings, [""; 0]);
 }
 
 #[test]
@@ -237,4 +238,15 @@ fn cuda_8_has_a_libdevice_for_each_architecture() {
     m.write("cuda/nvvm/libdevice/libdevice.compute_35.10.bc", "");
     let libdevice = m.toolkit(&["cuda"]).libdevice;
     assert_eq!(m.short(libdevice), "cuda/nvvm/libdevice/libdevice.compute_35.10.bc");
+}
+
+#[test]
+fn a_toolkit_is_found_in_a_folder_of_any_name() {
+    for prefix in
+        ["targets/cuda", "nvidia", "lib/cuda", "stubs", "compat", "compilers", "cuda_nvcc"]
+    {
+        let m = Machine::new();
+        m.install_cuda(prefix, "12.4");
+        assert_eq!(m.found(&[prefix]), format!("12.4 {prefix}"));
+    }
 }
