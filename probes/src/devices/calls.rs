@@ -1,6 +1,6 @@
-//! The calls into the vendor libraries. They run in the child process alone.
+//! Listing devices through each vendor's library. This runs in the child process alone.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
@@ -8,6 +8,7 @@ use camino::Utf8Path;
 use libloading::Library;
 use serde::{Deserialize, Serialize};
 
+use super::api::{Api, Id};
 use super::{Device, Kind, Platform};
 use crate::Version;
 use crate::gpu::Arch;
@@ -38,7 +39,7 @@ pub fn ask<'a>(platform: Platform, libraries: impl Iterator<Item = &'a Utf8Path>
         // SAFETY: loading runs the library's own code, whose faults end this child and no more.
         match unsafe { Library::new(path.as_str()) } {
             // Unloading a driver that has started threads is a known way to crash.
-            Ok(library) => return ask_loaded(platform, &ManuallyDrop::new(library)),
+            Ok(library) => return ask_loaded(platform, &ManuallyDrop::new(Api(library))),
             Err(error) => {
                 let said = std::error::Error::source(&error).unwrap_or(&error).to_string();
                 if !said.starts_with(&format!("{path}: cannot open shared object file: No such")) {
@@ -50,15 +51,15 @@ pub fn ask<'a>(platform: Platform, libraries: impl Iterator<Item = &'a Utf8Path>
     Reply::failed(failure)
 }
 
-fn ask_loaded(platform: Platform, library: &Library) -> Reply {
+fn ask_loaded(platform: Platform, api: &Api) -> Reply {
     let mut reply = Reply::default();
     let devices = match platform {
         Platform::Nvidia => {
-            reply.cuda = cuda_version(library);
-            cuda_devices(library)
+            reply.cuda = cuda_version(api);
+            cuda_devices(api)
         }
-        Platform::Amd => hsa_devices(library),
-        Platform::OpenCl => opencl_devices(library),
+        Platform::Amd => hsa_devices(api),
+        Platform::OpenCl => opencl_devices(api),
     };
     match devices {
         Ok(devices) => reply.devices = devices,
@@ -67,102 +68,82 @@ fn ask_loaded(platform: Platform, library: &Library) -> Reply {
     reply
 }
 
-/// Calls a C function whose status is 0 for success. Each argument comes with its C type.
-macro_rules! call {
-    ($library:expr, $name:ident($($value:expr => $type:ty),*)) => {{
-        let name = stringify!($name);
-        // SAFETY: the types are those of the vendor's header, and each pointer is to a live value
-        // at least as large as that header asks for.
-        match unsafe { $library.get::<unsafe extern "C" fn($($type),*) -> c_int>(name) } {
-            Ok(function) => check(name, unsafe { function($($value),*) }),
-            Err(_) => Err(format!("the driver library has no {name}")),
-        }
-    }};
-}
-
-fn check(function: &str, status: c_int) -> Result<(), String> {
-    let meaning = match (function, status) {
-        (_, 0) => return Ok(()),
-        ("cuInit", 34) => ": libcuda.so.1 is the toolkit's stub, not a driver",
-        ("cuInit", 100) => ": no device",
-        ("cuInit", 802) => ": the fabric manager is not running",
-        ("cuInit", 803) => ": libcuda and the kernel module are of different versions",
-        ("cuInit", 804) => ": this GPU cannot use the forward-compatibility libcuda",
-        ("hsa_init", 0x1008) => ": it cannot use /dev/kfd",
-        ("clGetPlatformIDs", -1001) => ": no OpenCL implementation is installed",
-        _ => "",
-    };
-    Err(format!("{function} returned {status}{meaning}"))
-}
-
 /// The text that `fill` writes, in a buffer larger than any that these libraries ask for.
-fn text(fill: impl FnOnce(*mut c_char, usize) -> Result<(), String>) -> Result<String, String> {
+fn text(fill: impl FnOnce(*mut c_void, usize) -> Result<(), String>) -> Result<String, String> {
     let mut buffer = [0u8; 1024];
     fill(buffer.as_mut_ptr().cast(), buffer.len() - 1)?;
     let text = CStr::from_bytes_until_nul(&buffer).unwrap_or_default();
     Ok(text.to_string_lossy().trim().replace(char::is_control, " "))
 }
 
-fn cuda_version(library: &Library) -> Option<Version> {
-    let mut number = 0;
-    call!(library, cuDriverGetVersion(&mut number => *mut c_int)).ok()?;
+/// The one value that `fill` writes.
+fn value<T: Default>(fill: impl FnOnce(*mut T) -> Result<(), String>) -> Result<T, String> {
+    let mut value = T::default();
+    fill(&raw mut value).map(|()| value)
+}
+
+/// The IDs that `fill` writes, given the room for them and a place for their count.
+fn ids(
+    fill: impl FnOnce(c_uint, *mut Id, *mut c_uint) -> Result<(), String>,
+) -> Result<Vec<Id>, String> {
+    let mut ids = vec![null_mut(); MOST_DEVICES];
+    let count = value(|count| fill(MOST_DEVICES as c_uint, ids.as_mut_ptr(), count))?;
+    ids.truncate(count as usize);
+    Ok(ids)
+}
+
+// SAFETY, for each call below: its pointers come from `text`, `value` or `ids`, with the type that
+// the vendor's header gives for that key.
+
+fn cuda_version(api: &Api) -> Option<Version> {
+    let number = value(|number| unsafe { api.cuDriverGetVersion(number) }).ok()?;
     let number = u64::try_from(number).ok().filter(|number| *number >= 1000)?;
     Some(Version::new(number / 1000, number % 1000 / 10))
 }
 
-fn cuda_devices(library: &Library) -> Result<Vec<Device>, String> {
-    const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
-    let mut count = 0;
-    call!(library, cuInit(0 => c_uint))?;
-    call!(library, cuDeviceGetCount(&mut count => *mut c_int))?;
-    let describe = |index: c_int| {
-        let mut device = 0;
-        call!(library, cuDeviceGet(&mut device => *mut c_int, index => c_int))?;
-        let [major, minor] = COMPUTE_CAPABILITY.map(|key| {
-            let mut value = 0;
-            call!(library, cuDeviceGetAttribute(&mut value => *mut c_int, key => c_int, device => c_int))
-                .map(|()| value)
-        });
-        let arch: Arch = format!("sm_{}{}", major?, minor?).parse()?;
-        let name = text(
-            |buffer, size| call!(library, cuDeviceGetName(buffer => *mut c_char, size as c_int => c_int, device => c_int)),
-        );
+fn cuda_devices(api: &Api) -> Result<Vec<Device>, String> {
+    const CAPABILITY_MAJOR: c_int = 75;
+    const CAPABILITY_MINOR: c_int = 76;
+    unsafe { api.cuInit(0) }?;
+    let count = value(|count| unsafe { api.cuDeviceGetCount(count) })?;
+    let describe = |index| {
+        let device = value(|device| unsafe { api.cuDeviceGet(device, index) })?;
+        let attribute = |key| value(|out| unsafe { api.cuDeviceGetAttribute(out, key, device) });
+        let (major, minor) = (attribute(CAPABILITY_MAJOR)?, attribute(CAPABILITY_MINOR)?);
+        let arch: Arch = format!("sm_{major}{minor}").parse()?;
+        let name = text(|out, room| unsafe { api.cuDeviceGetName(out.cast(), room as _, device) });
         Ok(Device::gpu(name.unwrap_or_else(|_| arch.to_string()), Some(arch)))
     };
     (0..count).take(MOST_DEVICES).map(describe).collect()
 }
 
-fn hsa_devices(library: &Library) -> Result<Vec<Device>, String> {
+fn hsa_devices(api: &Api) -> Result<Vec<Device>, String> {
     const AGENT_NAME: c_int = 0;
     const AGENT_KIND: c_int = 17;
     const AGENT_ISA: c_int = 19;
     const AGENT_PRODUCT: c_int = 0xA009;
     const ISA_NAME: c_int = 1;
     const GPU: c_int = 1;
-    type Visitor = unsafe extern "C" fn(u64, *mut Vec<u64>) -> c_int;
-    unsafe extern "C" fn collect(agent: u64, agents: *mut Vec<u64>) -> c_int {
-        // SAFETY: HSA hands back the pointer that `hsa_iterate_agents` was given.
-        unsafe { (*agents).push(agent) };
+    unsafe extern "C" fn collect(agent: u64, agents: *mut c_void) -> c_int {
+        // SAFETY: HSA hands back the list that `hsa_iterate_agents` was given.
+        unsafe { (*agents.cast::<Vec<u64>>()).push(agent) };
         0
     }
 
-    let (mut agents, mut devices) = (Vec::new(), Vec::new());
-    call!(library, hsa_init())?;
-    call!(library, hsa_iterate_agents(collect => Visitor, &mut agents => *mut Vec<u64>))?;
+    unsafe { api.hsa_init() }?;
+    let agents: Vec<u64> =
+        value(|list: *mut Vec<u64>| unsafe { api.hsa_iterate_agents(collect, list.cast()) })?;
+    let mut devices = Vec::new();
     for agent in agents.into_iter().take(MOST_DEVICES) {
-        let info = |key: c_int, value: *mut c_void| call!(library, hsa_agent_get_info(agent => u64, key => c_int, value => *mut c_void));
-        let (mut kind, mut isa): (c_int, u64) = (0, 0);
-        info(AGENT_KIND, (&raw mut kind).cast())?;
-        if kind != GPU {
+        let info = |key, out| unsafe { api.hsa_agent_get_info(agent, key, out) };
+        if value(|kind: *mut c_int| info(AGENT_KIND, kind.cast()))? != GPU {
             continue;
         }
-        let arch = text(|buffer, _| info(AGENT_NAME, buffer.cast()))?;
-        let product = text(|buffer, _| info(AGENT_PRODUCT, buffer.cast())).unwrap_or_default();
+        let arch = text(|out, _| info(AGENT_NAME, out))?;
+        let product = text(|out, _| info(AGENT_PRODUCT, out)).unwrap_or_default();
         // Such as `amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-`. Old runtimes lack the call.
-        let target_id = text(|buffer, _| {
-            info(AGENT_ISA, (&raw mut isa).cast())?;
-            call!(library, hsa_isa_get_info_alt(isa => u64, ISA_NAME => c_int, buffer => *mut c_char))
-        });
+        let target_id = value(|isa: *mut u64| info(AGENT_ISA, isa.cast()))
+            .and_then(|isa| text(|out, _| unsafe { api.hsa_isa_get_info_alt(isa, ISA_NAME, out) }));
         devices.push(Device {
             arch: Some(arch.split(':').next().unwrap_or_default().parse()?),
             kind: Kind::Gpu,
@@ -173,45 +154,22 @@ fn hsa_devices(library: &Library) -> Result<Vec<Device>, String> {
     Ok(devices)
 }
 
-fn opencl_devices(library: &Library) -> Result<Vec<Device>, String> {
-    type Id = *mut c_void;
-    const EVERY_TYPE: u64 = 0xFFFF_FFFF;
+fn opencl_devices(api: &Api) -> Result<Vec<Device>, String> {
     const DEVICE_TYPE: c_uint = 0x1000;
+    const DEVICE_NAME: c_uint = 0x102B;
     const CPU: u64 = 2;
     const GPU: u64 = 4;
-    const DEVICE_NAME: c_uint = 0x102B;
-    const ROOM: c_uint = MOST_DEVICES as c_uint;
-    fn list(
-        fill: impl FnOnce(*mut Id, *mut c_uint) -> Result<(), String>,
-    ) -> Result<Vec<Id>, String> {
-        let (mut ids, mut count) = (vec![null_mut(); MOST_DEVICES], 0);
-        fill(ids.as_mut_ptr(), &mut count)?;
-        ids.truncate(count as usize);
-        Ok(ids)
-    }
-
-    let platforms = list(
-        |ids, count| call!(library, clGetPlatformIDs(ROOM => c_uint, ids => *mut Id, count => *mut c_uint)),
-    )?;
+    const ANY: u64 = 0xFFFF_FFFF;
+    let platforms = ids(|room, out, count| unsafe { api.clGetPlatformIDs(room, out, count) })?;
     // A platform with no device answers with an error, and must not hide the others.
     let devices = platforms.into_iter().filter_map(|platform| {
-        list(|ids, count| {
-            call!(library, clGetDeviceIDs(
-                platform => Id, EVERY_TYPE => u64, ROOM => c_uint, ids => *mut Id, count => *mut c_uint
-            ))
-        })
-        .ok()
+        ids(|room, out, count| unsafe { api.clGetDeviceIDs(platform, ANY, room, out, count) }).ok()
     });
-    let describe = |device: Id| {
-        let info = |key: c_uint, size: usize, value: *mut c_void| {
-            call!(library, clGetDeviceInfo(
-                device => Id, key => c_uint, size => usize, value => *mut c_void,
-                null_mut() => *mut usize
-            ))
-        };
-        let name = text(|buffer, size| info(DEVICE_NAME, size, buffer.cast()))?;
-        let mut types: u64 = 0;
-        info(DEVICE_TYPE, size_of::<u64>(), (&raw mut types).cast())?;
+    let describe = |device| {
+        let info =
+            |key, room, out| unsafe { api.clGetDeviceInfo(device, key, room, out, null_mut()) };
+        let name = text(|out, room| info(DEVICE_NAME, room, out))?;
+        let types = value(|types: *mut u64| info(DEVICE_TYPE, size_of::<u64>(), types.cast()))?;
         let kind = match (types & GPU, types & CPU) {
             (GPU, _) => Kind::Gpu,
             (_, CPU) => Kind::Cpu,

@@ -3,6 +3,7 @@
 //! A driver may hang or crash, so each is loaded in a child process under a time limit: [`Query`]
 //! starts this program again, and the child calls [`answer_in_child`].
 
+mod api;
 mod calls;
 mod hardware;
 

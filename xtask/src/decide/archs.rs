@@ -9,7 +9,7 @@ use super::Grounds;
 use super::solver::Solver;
 use crate::backends;
 use crate::error::{Error, Result};
-use crate::facts::nodes::{Every, Forms};
+use crate::facts::nodes::{Every, Forms, RunNode};
 use crate::options::Switch;
 
 #[derive(Debug)]
@@ -38,49 +38,52 @@ pub fn wanted(grounds: Grounds, solver: &Solver) -> Result<BTreeMap<Arch, Wanted
         let (origin, standing) = (option.to_owned(), Standing::Required);
         wanted.insert(arch.clone(), Wanted { origin, standing, forms: *forms });
     }
-    let mut add = |archs: &mut dyn Iterator<Item = Arch>, origin: &str, standing| {
-        for arch in archs.filter(|arch| is_served(grounds, arch.vendor())) {
+    let mut add = |archs: Vec<Arch>, origin: &str, standing| {
+        for arch in archs.into_iter().filter(|arch| is_served(grounds, arch.vendor())) {
             let new = || Wanted { origin: origin.to_owned(), standing, forms: Forms::BOTH };
             wanted.entry(arch).or_insert_with(new);
         }
     };
     if request.native {
-        add(&mut native(grounds)?.into_iter(), "this machine", Standing::Required);
+        add(native(grounds)?, "this machine", Standing::Required);
     }
     if let Some(every) = request.every {
-        let is_first =
-            |arch: &Arch| arch.number().is_some_and(|number| number % 10 == 0 || number == 35);
-        let all =
-            solver.candidates().into_iter().filter(|arch| arch.is_plain() && !is_obsolete(arch));
-        add(
-            &mut all.filter(|arch| every == Every::Gpu || is_first(arch)),
-            option,
-            Standing::OneOfAll,
-        );
+        add(all(solver, every), option, Standing::OneOfAll);
     }
-    if !request.is_empty() {
-        return Ok(wanted);
-    }
-    let no_gpus =
-        Vendor::ALL.iter().all(|vendor| facts.nodes.iter().all(|run| !run.has_gpu(*vendor)));
-    for backend in backends::ALL {
-        let Some(vendor) = backend.vendor else { continue };
-        let mut in_doubt = no_gpus;
+    if request.is_empty() {
         for run in &facts.nodes {
-            let Some(answer) = run.answer(vendor) else { continue };
-            add(&mut answer.archs(), run.label(), Standing::Required);
-            in_doubt |= answer.state != State::None && answer.archs().next().is_none();
-        }
-        if in_doubt {
-            let usual = backend.default_archs.iter();
             add(
-                &mut usual.filter_map(|name| name.parse().ok()),
-                "the default list",
-                Standing::Usual,
+                run.node.gpus.values().flat_map(Answer::archs).collect(),
+                run.label(),
+                Standing::Required,
             );
         }
+        add(usual(&facts.nodes), "the default list", Standing::Usual);
     }
     Ok(wanted)
+}
+
+fn all(solver: &Solver, every: Every) -> Vec<Arch> {
+    let is_first = |number| number % 10 == 0 || number == 35;
+    let mut all = solver.candidates();
+    // Those before sm_35 and gfx8 lack shuffles or calls that device runtimes take for granted.
+    all.retain(|arch| match (arch.number(), every) {
+        _ if !arch.is_plain() => false,
+        (Some(number), _) => number >= 35 && (every == Every::Gpu || is_first(number)),
+        (None, _) => every == Every::Gpu && arch.generation().0 >= 8,
+    });
+    all
+}
+
+/// The default list of each vendor, unless the node files settle which of its GPUs there are.
+fn usual(nodes: &[RunNode]) -> Vec<Arch> {
+    let no_gpus = nodes.iter().all(|run| !Vendor::ALL.iter().any(|vendor| run.has_gpu(*vendor)));
+    let is_in_doubt = |vendor| {
+        let mut answers = nodes.iter().filter_map(|run| run.answer(vendor));
+        no_gpus || answers.any(|answer| answer.state != State::None && answer.archs().count() == 0)
+    };
+    let backends = backends::ALL.iter().filter(|backend| backend.vendor.is_some_and(is_in_doubt));
+    backends.flat_map(|backend| backend.default_archs).flat_map(|name| name.parse()).collect()
 }
 
 /// Whether a compiler that was found has code of the project to build for this vendor.
@@ -110,11 +113,6 @@ pub fn is_served(grounds: Grounds, vendor: Vendor) -> bool {
         || is_compiled(grounds, vendor) && (plugins.is_empty() || has_plugin)
 }
 
-/// Those before sm_35 and gfx8 lack shuffles or calls that device runtimes take for granted.
-fn is_obsolete(arch: &Arch) -> bool {
-    arch.number().map_or(arch.generation().0 < 8, |number| number < 35)
-}
-
 fn native(grounds: Grounds) -> Result<Vec<Arch>> {
     let answers = &grounds.facts.nodes.native;
     let archs: Vec<Arch> = answers.values().flat_map(Answer::archs).collect();
@@ -135,6 +133,6 @@ fn native(grounds: Grounds) -> Result<Vec<Arch>> {
         answers.iter().map(|(platform, answer)| format!("\n{platform}: {}", answer.reason)),
     );
     Err(Error::new(message)
-        .help("name the architectures, as in -Darch=sm_90,gfx90a, or take every one with -Darch=all")
-        .help("or run `offconf probe -o gpu.json` on the GPU node, and configure with --node gpu.json"))
+        .help("name the architectures, as in -Darch=sm_90,gfx90a, or set -Darch=all")
+        .help("or run `offconf probe -o FILE` on the GPU node, and give --node FILE here"))
 }

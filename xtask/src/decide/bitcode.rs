@@ -3,7 +3,7 @@
 use offconf_probes::llvm::{Clang, Tool};
 
 use super::devices::Decided;
-use super::solver::Refusal;
+use super::ptx_range::Refusal;
 use super::{Choice, Grounds};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;

@@ -9,7 +9,8 @@ use serde::Serialize;
 use super::Grounds;
 use super::archs::{self, Standing, Wanted};
 use super::drivers::{self, Driver};
-use super::solver::{Bound, Demands, Refusal, Solution, Solver};
+use super::ptx_range::{Bound, Demands, Refusal, Solution};
+use super::solver::Solver;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Serialize, JsonSchema)]

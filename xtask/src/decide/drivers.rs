@@ -5,7 +5,7 @@ use offconf_probes::devices::Answer;
 use offconf_probes::gpu::{Arch, Form, Release, Vendor};
 
 use super::Grounds;
-use super::solver::{Bound, Refusal};
+use super::ptx_range::{Bound, Refusal};
 use crate::error::{Error, Result};
 
 #[derive(Debug)]
@@ -75,7 +75,7 @@ impl Driver {
                 "{name} cannot load cubins from CUDA {cuda}, which need driver {needed}"
             ),
             remedies: vec![format!(
-                "name CUDA {usable} or older with -Dcuda-root, or run under driver {needed} or newer"
+                "name CUDA {usable} or older with -Dcuda-root, or run under a newer driver"
             )],
             by_demand: true,
         })

@@ -7,6 +7,7 @@ pub mod devices;
 pub mod drivers;
 pub mod explanations;
 pub mod plugins;
+pub mod ptx_range;
 mod run_nodes;
 pub mod solver;
 pub mod tests;

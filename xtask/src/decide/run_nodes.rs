@@ -7,7 +7,7 @@ use offconf_probes::gpu::{Arch, Form, Vendor};
 
 use super::devices;
 use super::drivers::{self, Driver};
-use super::solver::Refusal;
+use super::ptx_range::Refusal;
 use super::{Decisions, Grounds, archs};
 use crate::backends;
 use crate::error::{Error, Result};

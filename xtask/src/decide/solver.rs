@@ -7,7 +7,7 @@ use offconf_probes::cuda::Toolkit;
 use offconf_probes::gpu::{Arch, Form, Ptx, Release, Vendor};
 use offconf_probes::llvm::Clang;
 
-use crate::error::Error;
+use super::ptx_range::{Bound, Demands, Range, Refusal, Solution};
 
 #[derive(Clone, Copy)]
 pub struct Solver<'a> {
@@ -18,51 +18,6 @@ pub struct Solver<'a> {
     pub min_ptx: &'a BTreeMap<Arch, Ptx>,
 }
 
-/// One end of the range of PTX versions.
-#[derive(Debug, Clone)]
-pub struct Bound {
-    pub ptx: Ptx,
-    /// Such as "the minimum of sm_90".
-    pub cause: String,
-    /// What would move it.
-    pub remedy: String,
-}
-
-/// The bounds that do not come from the tools.
-#[derive(Debug, Clone, Default)]
-pub struct Demands {
-    pub floors: Vec<Bound>,
-    pub ceilings: Vec<Bound>,
-    /// Lowers the version as far as the floor, and never fails.
-    pub wish: Option<Bound>,
-}
-
-#[derive(Debug, Default)]
-pub struct Solution {
-    pub ptx: Option<Ptx>,
-    pub reason: String,
-    /// Every bound, a line for each.
-    pub evidence: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct Refusal {
-    pub reason: String,
-    pub remedies: Vec<String>,
-    /// The tools have the architecture, and the demands rule it out.
-    pub by_demand: bool,
-}
-
-impl Refusal {
-    pub fn to_error(&self) -> Error {
-        self.remedies.iter().fold(Error::new(&self.reason), Error::help)
-    }
-
-    pub fn to_warning(&self) -> String {
-        format!("{}; {}", self.reason, self.remedies.join("; "))
-    }
-}
-
 impl Solver<'_> {
     pub fn solve(&self, arch: &Arch, demands: &Demands) -> Result<Solution, Refusal> {
         self.check_clang(arch)?;
@@ -70,55 +25,21 @@ impl Solver<'_> {
             return Ok(Solution::default());
         }
         self.check_toolkit(arch)?;
-        let mut floors = Vec::from_iter(self.minimum(arch));
-        let mut ceilings = self.tool_ceilings();
-        check_range(arch, &floors, &ceilings, false)?;
-        floors.extend_from_slice(&demands.floors);
-        ceilings.extend_from_slice(&demands.ceilings);
-        check_range(arch, &floors, &ceilings, true)?;
-
-        let Some(clang) = self.clang else {
-            let fixed = self.assembler_ceiling();
-            let reason = fixed.as_ref().map_or("no tool says which PTX", |bound| &bound.cause);
-            let reason = reason.to_owned();
-            return Ok(Solution {
-                ptx: fixed.map(|bound| bound.ptx),
-                reason,
-                evidence: Vec::new(),
-            });
-        };
-        let floor = floors.iter().map(|bound| bound.ptx).max();
-        let ceiling = ceilings.iter().map(|bound| bound.ptx).min();
-        let fits = |ptx: &Ptx| floor <= Some(*ptx) && ceiling.is_none_or(|ceiling| *ptx <= ceiling);
-        let range = || clang.ptx_versions.iter().copied().filter(fits);
-        let (Some(lowest), Some(highest)) = (range().min(), range().max()) else {
-            return Err(unknown_version(clang, &floors));
-        };
-        let at_most = |limit: Ptx| range().filter(|ptx| *ptx <= limit).max().unwrap_or(lowest);
-
-        let (start, origin) =
-            self.start(clang, arch).unwrap_or((lowest, "the lowest that fits".into()));
-        let (mut ptx, mut reason) = (at_most(start), origin.clone());
-        if start < lowest {
-            reason = format!("raised from {start}: {}", causes(&floors, floor));
-        } else if start > highest {
-            reason = format!("lowered from {start}: {}", causes(&ceilings, ceiling));
+        let mut range =
+            Range { floors: Vec::from_iter(self.minimum(arch)), ceilings: self.tool_ceilings() };
+        range.check(arch, false)?;
+        range.floors.extend_from_slice(&demands.floors);
+        range.ceilings.extend_from_slice(&demands.ceilings);
+        range.check(arch, true)?;
+        match (self.clang, self.assembler_ceiling()) {
+            (Some(clang), _) => range.choose(clang, self.start(clang, arch), demands.wish.as_ref()),
+            (None, Some(Bound { ptx, cause, .. })) => {
+                Ok(Solution { ptx: Some(ptx), reason: cause, evidence: Vec::new() })
+            }
+            (None, None) => {
+                Ok(Solution { reason: "no tool says which PTX".to_owned(), ..Solution::default() })
+            }
         }
-        if let Some(wish) = demands.wish.as_ref().filter(|wish| at_most(wish.ptx) < ptx) {
-            reason = match at_most(wish.ptx) <= wish.ptx {
-                true => format!("lowered from {ptx}: {}", wish.cause),
-                false => {
-                    format!("{}, since {} is {}", causes(&floors, floor), wish.cause, wish.ptx)
-                }
-            };
-            ptx = at_most(wish.ptx);
-        }
-        let line = |word: &str, bound: &Bound| format!("{word} {}: {}", bound.ptx, bound.cause);
-        let mut evidence = vec![format!("start at {start}: {origin}")];
-        evidence.extend(floors.iter().map(|bound| line("at least", bound)));
-        evidence.extend(ceilings.iter().map(|bound| line("at most", bound)));
-        evidence.extend(demands.wish.iter().map(|bound| line("if possible, at most", bound)));
-        Ok(Solution { ptx: Some(ptx), reason, evidence })
     }
 
     /// Every architecture that the tables or a tool name, whether or not it can be built.
@@ -139,7 +60,10 @@ impl Solver<'_> {
                 [_, true] => "its PTX, though not its cubins, runs",
                 _ => "its code does not run",
             };
-            format!("the nearest that works is -Darch={nearest}; {reach} on {arch}")
+            let offer = format!("the nearest that works is -Darch={nearest}");
+            // A name that no table holds may be a slip, and then there is no GPU to speak of.
+            let exists = arch.min_ptx().is_some() || arch.clang_release().is_some();
+            if exists { format!("{offer}; {reach} on {arch}") } else { offer }
         }));
         refusal
     }
@@ -271,41 +195,4 @@ pub fn beyond_the_tables(toolkit: &Toolkit) -> Option<String> {
         "CUDA {version} is newer than this offconf knows; it goes by what ptxas and clang say, and \
          otherwise by CUDA {newest}"
     ))
-}
-
-fn check_range(
-    arch: &Arch,
-    floors: &[Bound],
-    ceilings: &[Bound],
-    by_demand: bool,
-) -> Result<(), Refusal> {
-    let floor = floors.iter().max_by_key(|bound| bound.ptx);
-    let ceiling = ceilings.iter().min_by_key(|bound| bound.ptx);
-    let Some((floor, ceiling)) = floor.zip(ceiling).filter(|(low, high)| low.ptx > high.ptx) else {
-        return Ok(());
-    };
-    let reason = format!(
-        "no PTX version suits {arch}: it must be at least {} ({}) and at most {} ({})",
-        floor.ptx, floor.cause, ceiling.ptx, ceiling.cause
-    );
-    let remedies = [floor, ceiling].into_iter().map(|bound| bound.remedy.clone());
-    Err(Refusal { reason, remedies: remedies.filter(|text| !text.is_empty()).collect(), by_demand })
-}
-
-/// The range holds only versions that do not exist, such as 7.9, or that this clang skipped.
-fn unknown_version(clang: &Clang, floors: &[Bound]) -> Refusal {
-    let wanted = floors.iter().max_by_key(|bound| bound.ptx);
-    let wanted = wanted.map_or(String::new(), |bound| format!(" {} ({})", bound.ptx, bound.cause));
-    let known: Vec<_> = clang.ptx_versions.iter().map(Ptx::to_string).collect();
-    Refusal {
-        reason: format!("clang {} cannot write PTX{wanted}", clang.version),
-        remedies: vec![format!("it knows {}", known.join(", "))],
-        by_demand: true,
-    }
-}
-
-/// The causes of the bounds that stand at `limit`.
-fn causes(bounds: &[Bound], limit: Option<Ptx>) -> String {
-    let binding = bounds.iter().filter(|bound| Some(bound.ptx) == limit);
-    binding.map(|bound| bound.cause.as_str()).collect::<Vec<_>>().join(", and ")
 }

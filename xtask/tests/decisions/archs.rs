@@ -104,7 +104,8 @@ proptest! {
     ) {
         if let Ok(arch) = text.parse::<Arch>() {
             prop_assert_eq!(arch.as_str().parse(), Ok(arch.clone()));
-            prop_assert!(arch.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "_:+-".contains(c)));
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_:+-".contains(c);
+            prop_assert!(arch.as_str().chars().all(is_plain));
         }
         if let Ok(ptx) = text.parse::<Ptx>() {
             prop_assert_eq!(ptx.to_string().parse(), Ok(ptx));

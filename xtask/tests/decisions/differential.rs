@@ -1,6 +1,6 @@
 //! offconf's verdicts against what real clang and real ptxas do.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use offconf_probes::gpu::{Arch, Vendor};
@@ -9,8 +9,8 @@ use crate::fixtures::*;
 use crate::support::{Sandbox, tool};
 
 /// Every version in NVIDIA's history from 3.2 on, and some that never were.
-const EVERY_PTX: &str = "3.2 4.0 4.1 4.2 4.3 5.0 6.0 6.1 6.2 6.3 6.4 6.5 6.6 7.0 7.1 7.2 7.3 7.4 7.5 \
-                         7.6 7.7 7.8 7.9 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 8.9 9.0 9.1 9.5";
+const EVERY_PTX: &str = "3.2 4.0 4.1 4.2 4.3 5.0 6.0 6.1 6.2 6.3 6.4 6.5 6.6 7.0 7.1 7.2 7.3 7.4 \
+                         7.5 7.6 7.7 7.8 7.9 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 8.9 9.0 9.1 9.5";
 
 #[test]
 fn a_sample_of_the_matrix() {
@@ -32,17 +32,20 @@ fn the_whole_matrix() {
         known.iter().filter(|arch| arch.vendor() == vendor).map(Arch::as_str).collect::<Vec<_>>()
     });
     let versions: Vec<&str> = EVERY_PTX.split(' ').collect();
-    for clang in [14, 16, 19, 22] {
+    let compare = |clang| {
         let mut bench = Bench::new(clang);
+        bench.compare_amd(&amd);
         for toolkit in ["ptxas-11.8", "conda-cuda-12.4", "ptxas-12.9", "ptxas-13.0", "ptxas-13.5"] {
             bench.compare_nvidia(toolkit, &nvidia, &versions);
         }
-        bench.compare_amd(&amd);
-        println!(
-            "clang {clang}: agreed on {} accepted and {} refused",
-            bench.tally[1], bench.tally[0]
-        );
-    }
+        let [refused, accepted] = bench.tally;
+        println!("clang {clang}: agreed on {accepted} accepted and {refused} refused");
+    };
+    std::thread::scope(|scope| {
+        for clang in [14, 16, 19, 22] {
+            scope.spawn(move || compare(clang));
+        }
+    });
 }
 
 struct Bench {
@@ -50,15 +53,25 @@ struct Bench {
     clang: String,
     /// The PTX file that clang wrote for an architecture, if it has the version asked for.
     written: HashMap<(String, String), Option<Utf8PathBuf>>,
+    /// The architectures that clang refused as such.
+    unknown: HashSet<String>,
     /// How many were refused, and how many accepted.
     tally: [usize; 2],
 }
 
 impl Bench {
     fn new(clang: u32) -> Bench {
-        let sandbox = project(DEVICE_LIBRARY);
+        let mut sandbox = project(DEVICE_LIBRARY);
+        // Clang 22 refuses too low a PTX version by crashing, and naming the frames is slow.
+        sandbox.set("LLVM_DISABLE_SYMBOLIZATION", 1);
         sandbox.write("k.cu", "__attribute__((global)) void k(int *p) { p[0] = p[1] + 1; }\n");
-        Bench { sandbox, clang: format!("clang-{clang}"), written: HashMap::new(), tally: [0; 2] }
+        Bench {
+            sandbox,
+            clang: format!("clang-{clang}"),
+            written: HashMap::new(),
+            unknown: HashSet::new(),
+            tally: [0; 2],
+        }
     }
 
     fn compare_nvidia(&mut self, toolkit: &str, archs: &[&str], versions: &[&str]) {
@@ -96,8 +109,9 @@ impl Bench {
     fn compare_amd(&mut self, archs: &[&str]) {
         let accepted = self.accepted(&[], archs);
         for arch in archs {
-            let run =
-                self.compile(&["-triple", "amdgcn-amd-amdhsa", "-x", "hip", "-target-cpu", arch]);
+            let mut args = vec!["-triple", "amdgcn-amd-amdhsa", "-x", "hip", "-O2"];
+            args.extend(arch.ends_with("-generic").then_some("-mcode-object-version=6"));
+            let run = self.compile(arch, &args);
             let size = run.as_deref().and_then(|text| text.split_once(".wavefront_size:"));
             let size = size.and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
             let planned = accepted.get(*arch).and_then(|device| device["wavefront"].as_u64());
@@ -129,16 +143,9 @@ impl Bench {
         let key = (arch.to_owned(), ptx.to_owned());
         if !self.written.contains_key(&key) {
             let feature = format!("+ptx{}", ptx.replace('.', ""));
-            let text = self.compile(&[
-                "-triple",
-                "nvptx64-nvidia-cuda",
-                "-x",
-                "cuda",
-                "-target-cpu",
-                arch,
-                "-target-feature",
-                &feature,
-            ]);
+            let args =
+                ["-triple", "nvptx64-nvidia-cuda", "-x", "cuda", "-target-feature", &feature];
+            let text = self.compile(arch, &args);
             let text = text.filter(|text| text.contains(&format!(".version {ptx}\n")));
             self.written.insert(
                 key.clone(),
@@ -151,11 +158,13 @@ impl Bench {
     }
 
     /// Without clang's driver, which would add a PTX version of its own.
-    fn compile(&self, args: &[&str]) -> Option<String> {
-        let run = self.sandbox.run(
-            &self.clang,
-            &[&["-cc1", "-fcuda-is-device", "-S", "-o", "-"], args, &["k.cu"]].concat(),
-        );
+    fn compile(&mut self, arch: &str, args: &[&str]) -> Option<String> {
+        if self.unknown.contains(arch) {
+            return None;
+        }
+        let start = ["-cc1", "-fcuda-is-device", "-S", "-o", "-", "-target-cpu", arch];
+        let run = self.sandbox.run(&self.clang, &[&start, args, &["k.cu"]].concat());
+        self.unknown.extend(run.stderr.contains("unknown target CPU").then(|| arch.to_owned()));
         (run.code == 0).then_some(run.stdout)
     }
 }

@@ -11,7 +11,7 @@ pub const DEVICE_LIBRARY: &str = "[device-libraries.rt]\nsources = ['a.c']\n";
 pub const OPENMP_SUITE: &str = "[suites.omp]\ndir = 'test'\nmodel = 'openmp'\n";
 pub const STUB: &str = "conda-cuda-12.4/targets/x86_64-linux/lib/stubs/libcuda.so";
 
-/// A project with these tables, and an empty `image` that stands for a machine with no GPU software.
+/// A project with these tables, and an empty `image`: a machine with no GPU software.
 pub fn project(tables: &str) -> Sandbox {
     let manifest = format!("[project]\nname = 'demo'\n{tables}");
     Sandbox::with(&[

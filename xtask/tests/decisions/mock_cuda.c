@@ -22,7 +22,11 @@ int cuInit(unsigned flags) {
 int cuDriverGetVersion(int *version) { return *version = setting("MOCK_CUDA", 12040), 0; }
 int cuDeviceGetCount(int *count) { return *count = setting("MOCK_COUNT", 1), 0; }
 int cuDeviceGet(int *device, int index) { return *device = index, 0; }
-int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, size, "Mock GPU") < device; }
+
+int cuDeviceGetName(char *name, int size, int device) {
+  snprintf(name, size, "Mock GPU");
+  return device < 0;
+}
 
 int cuDeviceGetAttribute(int *value, int key, int device) {
   int number = setting("MOCK_SM", 90);

@@ -11,7 +11,8 @@ use serde::Serialize;
 use super::software::Software;
 use crate::decide::bitcode::linker_mismatch;
 use crate::decide::drivers::Driver;
-use crate::decide::solver::{self, Demands, Refusal};
+use crate::decide::ptx_range::{Demands, Refusal};
+use crate::decide::solver;
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -85,7 +86,8 @@ fn of_tools(software: &Software) -> Vec<Problem> {
                 clang.version,
                 missing.join(", ")
             );
-            all.push(Problem::new(problem, "install that release's OpenMP runtime and tools, or name another clang with -Dclang"));
+            let remedy = "install that release's OpenMP runtime and tools, or set -Dclang";
+            all.push(Problem::new(problem, remedy));
         }
     }
     if let Some(toolkit) = software.toolkit.found() {

@@ -11,7 +11,8 @@ use offconf_probes::llvm::{self, Clang, Needs, OpenMp, Tool};
 use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, hsa, opencl};
 
 use crate::decide::explanations::{Explanation, tools};
-use crate::decide::solver::{Demands, Solver};
+use crate::decide::ptx_range::Demands;
+use crate::decide::solver::Solver;
 use crate::facts::nodes::ask_min_ptx;
 
 /// What the user named with `-D`.
