@@ -11,6 +11,7 @@ use offconf_probes::{Outcome, Search, Version};
 use super::{Explanation, Shown};
 use crate::decide::{Grounds, archs};
 use crate::facts::tests::Tools;
+use crate::manifest::sources::Language;
 
 pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
     let Grounds { facts, options, .. } = grounds;
@@ -60,9 +61,10 @@ fn nvcc(grounds: Grounds) -> Option<Explanation> {
         Ok(nvcc) => {
             Explanation::new("nvcc", "found", format!("{} with {}", nvcc.path, nvcc.host_compiler))
         }
-        Err(reason) => {
-            grounds.manifest.has_cuda_sources().then(|| Explanation::new("nvcc", "none", reason))?
-        }
+        Err(reason) => grounds
+            .manifest
+            .uses(Language::Cuda)
+            .then(|| Explanation::new("nvcc", "none", reason))?,
     };
     Some(record.change("-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM"))
 }
