@@ -1,6 +1,6 @@
 //! Templates, generators and groups, and making their headers visible to every compile.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use camino::Utf8Path;
 
@@ -13,6 +13,7 @@ use crate::manifest::{Text, paths};
 /// Stand for all generated headers, and for those that wait for nothing to be compiled.
 const ALL_HEADERS: &str = ".offconf/headers";
 const EARLY_HEADERS: &str = ".offconf/early-headers";
+const NOTHING: &str = ".offconf/nothing";
 
 const KEEP_PATH: &str = ".offconf/keep-unchanged.sh";
 /// Ninja takes a new date for a change, and most generators rewrite every output every time.
@@ -39,7 +40,6 @@ done
 
 /// Where generated headers lie, and what a compile must wait for.
 pub struct Headers<'a> {
-    context: Context<'a>,
     /// The folder of each manifest that has some, and a folder to include for it.
     folders: BTreeSet<(&'a str, String)>,
     has_any: bool,
@@ -63,7 +63,7 @@ impl<'a> Headers<'a> {
         }
         let [has_any, has_early] =
             [false, true].map(|early| headers(context, early).next().is_some());
-        Headers { context, folders, has_any, has_early }
+        Headers { folders, has_any, has_early }
     }
 
     /// The `-I` flags for a target of the manifest at `home`. Those of its own manifest come first,
@@ -84,7 +84,7 @@ impl<'a> Headers<'a> {
         } else {
             (ALL_HEADERS, self.has_any)
         };
-        let mut after = outputs(self.context, needs);
+        let mut after = outputs(needs);
         after.extend(exists.then(|| name.to_owned()));
         after
     }
@@ -95,18 +95,9 @@ pub fn includes(context: Context, home: &str) -> Vec<String> {
     Headers::of(context).includes(home)
 }
 
-/// The Ninja targets for the names in a `needs` list, less those that are not built.
-pub fn outputs(context: Context, names: &[Text]) -> Vec<String> {
-    let Context { manifest, decisions, .. } = context;
-    let exists = |name: &&Text| {
-        let is = |other: &Text| other.value == name.value;
-        decisions.plugins.get(name.as_str()).is_none_or(|plugin| plugin.build)
-            && manifest.targets.iter().any(|one| is(&one.name))
-            || manifest.generators.iter().any(|one| is(&one.name))
-            || manifest.groups.iter().any(|one| is(&one.name))
-            || manifest.device_libraries.iter().any(|one| is(&one.name))
-    };
-    names.iter().filter(exists).map(|name| name.value.clone()).collect()
+/// The Ninja targets for the names in a `needs` list. [`add`] sees to it that each exists.
+pub fn outputs(names: &[Text]) -> Vec<String> {
+    names.iter().map(|name| name.value.clone()).collect()
 }
 
 /// The rest of a path that lies in the build directory.
@@ -141,12 +132,23 @@ pub fn add(context: Context, programs: &HashMap<&str, String>, graph: &mut Graph
         }
     }
     for group in &manifest.groups {
-        graph.alias(group.name.as_str(), outputs(context, &group.members));
+        graph.alias(group.name.as_str(), outputs(&group.members));
     }
-    for library in &manifest.device_libraries {
-        graph.aliases.entry(library.name.value.clone()).or_default();
-    }
+    fill_empty_names(context, graph);
     problems.or(())
+}
+
+/// What is needed but not built stands for a file that never changes. Ninja would take a name with
+/// nothing behind it for out of date on every run.
+fn fill_empty_names(context: Context, graph: &mut Graph) {
+    let made: HashSet<&String> = graph.steps.iter().flat_map(|step| &step.outputs).collect();
+    for name in context.manifest.needs().flatten().filter(|name| !made.contains(&name.value)) {
+        let members = graph.aliases.entry(name.value.clone()).or_default();
+        if members.is_empty() {
+            members.push(NOTHING.to_owned());
+            graph.files.insert(NOTHING.to_owned(), Content::Text(String::new()));
+        }
+    }
 }
 
 /// These come last, so that one that takes the place of another file is noticed.
@@ -178,7 +180,7 @@ fn step(context: Context, generator: &Generator, programs: &HashMap<&str, String
     let mut step = Step {
         action: "Generating",
         inputs: generator.inputs.iter().map(|file| input(context, file)).collect(),
-        depends: outputs(context, &generator.needs),
+        depends: outputs(&generator.needs),
         outputs: generator.outputs.iter().map(|path| path.value.clone()).collect(),
         depfile: generator.depfile.as_ref().map(|path| path.value.clone()),
         ..Step::default()

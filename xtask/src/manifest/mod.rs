@@ -24,6 +24,7 @@ pub mod generators;
 pub mod install;
 pub mod options;
 pub mod paths;
+pub mod schema;
 pub mod settings;
 pub mod shape;
 pub mod sources;
@@ -50,6 +51,7 @@ pub const FILE_NAME: &str = "offload.toml";
 const PROJECT: Shape = Shape::Table(&[
     Key::new("name", Shape::Word, "The project's name, which the top manifest must give."),
     Key::new("version", Shape::Word, "Its version, such as `1.2.0`."),
+    Key::new("build-type", Shape::Word, "The build type until one is chosen. Default: `Release`."),
     Key::new("subfolders", TEXTS, "Folders with a manifest of their own."),
 ]);
 
@@ -77,6 +79,7 @@ pub const ROOT: &[Key] = &[
 pub struct Manifest {
     pub name: String,
     pub version: Option<String>,
+    pub build_type: Option<Text>,
     /// The top source folder.
     pub folder: Utf8PathBuf,
     pub outline: Outline,
@@ -127,6 +130,14 @@ impl Manifest {
     /// Whether some library or program has a source in this language.
     pub fn uses(&self, language: Language) -> bool {
         self.targets.iter().any(|target| target.uses(language))
+    }
+
+    /// What must be built before each target, generator, group and device library, in that order.
+    pub fn needs(&self) -> impl Iterator<Item = &Vec<Text>> {
+        (self.targets.iter().map(|target| &target.needs))
+            .chain(self.generators.iter().map(|generator| &generator.needs))
+            .chain(self.groups.iter().map(|group| &group.members))
+            .chain(self.device_libraries.iter().map(|library| &library.needs))
     }
 
     /// The executables that generators run, which a cross build also makes for this machine.

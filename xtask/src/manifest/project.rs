@@ -115,6 +115,13 @@ impl<'a> Project<'a> {
         self.missing_sources().or(())
     }
 
+    /// An error of a later stage, after the mistakes in the manifest that may have caused it.
+    pub fn explain(&mut self, error: Error) -> Error {
+        let mut problems = std::mem::take(&mut self.deferred);
+        problems.add(error);
+        problems
+    }
+
     /// The manifest, once every value has been learnt.
     pub fn finish(self) -> Result<Manifest> {
         self.verify()?;
@@ -230,6 +237,7 @@ fn read_identity(root: &Table, manifest: &mut Manifest) -> Result<()> {
     }
     let Some(name) = project.text("name") else { return Ok(()) };
     manifest.version = project.text("version").map(|version| version.value);
+    manifest.build_type = project.text("build-type");
     paths::file_name(&name)?;
     manifest.name = name.value;
     Ok(())

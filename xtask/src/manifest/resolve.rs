@@ -12,7 +12,7 @@ use toml::de::{DeArray, DeString, DeTable, DeValue};
 use super::condition::{self, both, not};
 use super::reference;
 use super::scope::{Doubts, Scope};
-use super::shape::{Key, Shape};
+use super::shape::Shape;
 use crate::cmake::is_off;
 use crate::error::{Error, Result};
 use crate::place::{Place, SourceFile};
@@ -54,7 +54,7 @@ impl Resolver<'_> {
     fn value(&mut self, name: &str, node: &mut Node, shape: &Shape) -> bool {
         let (span, open) = (node.span(), self.open.len());
         let stays = match node.get_mut() {
-            DeValue::Table(table) if table.contains_key("then") => {
+            DeValue::Table(table) if is_choice(table, shape) => {
                 let branches = self.branches(std::mem::take(table), span.clone());
                 self.choose(name, branches, shape).map(|chosen| *node = chosen).is_some()
             }
@@ -94,10 +94,10 @@ impl Resolver<'_> {
                 retain(table, |name, node| self.entry(name, node, shape));
             }
             (_, DeValue::Table(table)) => {
-                let (groups, open) = (shape.groups(), self.open.len());
-                let stays = self.table(table, groups);
+                let open = self.open.len();
+                let stays = self.table(table, shape);
                 if stays && self.taken != Some(false) && self.open.len() == open {
-                    self.require(table, span, groups);
+                    self.require(table, span, shape);
                 }
                 return stays;
             }
@@ -140,7 +140,7 @@ impl Resolver<'_> {
     fn item(&mut self, name: &str, mut item: Node, shape: &Shape, out: &mut DeArray<'static>) {
         let span = item.span();
         match item.get_mut() {
-            DeValue::Table(table) if table.contains_key("then") => {
+            DeValue::Table(table) if is_choice(table, shape) => {
                 for (holds, branch) in self.branches(std::mem::take(table), span) {
                     let mut items = DeArray::new();
                     self.under(holds, |this| match branch.get_ref() {
@@ -206,31 +206,29 @@ impl Resolver<'_> {
     }
 
     /// False if the table's own condition fails.
-    fn table(&mut self, table: &mut DeTable<'static>, groups: &[&[Key]]) -> bool {
-        let has = |table: &DeTable, key| table.keys().any(|name| name.get_ref() == key);
+    fn table(&mut self, table: &mut DeTable<'static>, shape: &Shape) -> bool {
         let when = has(table, "when").then(|| table.remove("when")).flatten();
         let holds = when.map_or(Some(true), |when| self.condition(&when));
         let parts = has(table, "if").then(|| table.remove("if")).flatten();
         self.under(holds, |this| {
-            this.keys(table, groups);
-            parts.into_iter().for_each(|parts| this.parts(table, parts, groups));
+            this.keys(table, shape);
+            parts.into_iter().for_each(|parts| this.parts(table, parts, shape));
         });
         holds != Some(false)
     }
 
-    fn keys(&mut self, table: &mut DeTable<'static>, groups: &[&[Key]]) {
-        let keys = || groups.iter().copied().flatten();
-        retain(table, |name, node| match keys().find(|key| key.name == name.get_ref()) {
+    fn keys(&mut self, table: &mut DeTable<'static>, shape: &Shape) {
+        retain(table, |name, node| match shape.keys().find(|key| key.name == name.get_ref()) {
             Some(key) => self.entry(name, node, &key.shape),
             None => {
-                self.unknown_key(name, keys().map(|key| key.name).chain(["when", "if"]));
+                self.unknown_key(name, shape.keys().map(|key| key.name).chain(["when", "if"]));
                 false
             }
         });
     }
 
     /// Merges into `table` each `[[table.if]]` whose condition holds.
-    fn parts(&mut self, table: &mut DeTable<'static>, parts: Node, groups: &[&[Key]]) {
+    fn parts(&mut self, table: &mut DeTable<'static>, parts: Node, shape: &Shape) {
         let misshapen = || Error::new("`if` is a list of tables").help("write `[[NAME.if]]`");
         let span = parts.span();
         let DeValue::Array(parts) = parts.into_inner() else {
@@ -242,16 +240,15 @@ impl Resolver<'_> {
                 return self.report(span, misshapen());
             };
             let holds = self.required_condition(&mut part, span);
-            self.under(holds, |this| this.table(&mut part, groups));
+            self.under(holds, |this| this.table(&mut part, shape));
             if holds != Some(false) {
                 merge_tables(table, part);
             }
         }
     }
 
-    fn require(&mut self, table: &DeTable, span: Range<usize>, groups: &[&[Key]]) {
-        let keys = groups.iter().copied().flatten();
-        for key in keys.filter(|key| key.required && !table.contains_key(key.name)) {
+    fn require(&mut self, table: &DeTable, span: Range<usize>, shape: &Shape) {
+        for key in shape.keys().filter(|key| key.required && !table.contains_key(key.name)) {
             let error = Error::new(format!("`{}` is missing", key.name));
             self.report(span.clone(), error.help(format!("add `{}`: {}", key.name, key.help)));
         }
@@ -309,6 +306,19 @@ pub fn retain(table: &mut DeTable<'static>, mut keep: impl FnMut(&Name, &mut Nod
         let kept = entries.filter(|(at, _)| dropped.binary_search(at).is_err());
         *table = kept.map(|(_, entry)| entry).collect();
     }
+}
+
+/// Where the keys are the user's own names, one may well be `then`.
+fn is_choice(table: &DeTable, shape: &Shape) -> bool {
+    match shape {
+        Shape::Named(_) => table.contains_key("then") && table.contains_key("when"),
+        _ => has(table, "then"),
+    }
+}
+
+/// Quicker than hashing the key, for the few keys of a table with a fixed shape.
+fn has(table: &DeTable, key: &str) -> bool {
+    table.keys().any(|name| name.get_ref() == key)
 }
 
 fn breaks_a_line(byte: u8) -> bool {

@@ -77,6 +77,9 @@ impl Scope<'_> {
         let error = Error::new(format!("there is no option, check or variable `{name}`"));
         match known.iter().find(|full| full.split_once('.').is_some_and(|(_, rest)| rest == name)) {
             Some(full) => error.help(format!("did you mean `{full}`?")),
+            None if name.contains('-') && !name.contains('.') => error
+                .suggest(name, known.iter().map(String::as_str))
+                .help(format!("a built-in option is written `options.{name}`")),
             None => error.suggest(name, known.iter().map(String::as_str)),
         }
     }

@@ -50,13 +50,14 @@ impl Shape {
         }
     }
 
-    /// The groups of keys of a table. Other shapes have none.
-    pub(super) fn groups(&self) -> &[&'static [Key]] {
-        match self {
-            Shape::Table(keys) => std::slice::from_ref(keys),
-            Shape::Joined(groups) => groups,
-            _ => &[],
-        }
+    /// The keys of a table. Other shapes have none.
+    pub(super) fn keys(&self) -> impl Iterator<Item = &'static Key> + use<> {
+        let (keys, groups): (&[Key], &[&[Key]]) = match *self {
+            Shape::Table(keys) => (keys, &[]),
+            Shape::Joined(groups) => (&[], groups),
+            _ => (&[], &[]),
+        };
+        keys.iter().chain(groups.iter().copied().flatten())
     }
 
     /// The alternative that has the value's TOML type.

@@ -25,7 +25,6 @@ pub fn render(
     style: Style,
     mut value: impl FnMut(&str) -> Option<String>,
 ) -> Result<Vec<u8>, Fault> {
-    let template = template.strip_prefix("\u{feff}".as_bytes()).unwrap_or(template);
     let mut out = Vec::with_capacity(template.len());
     for (index, line) in template.split_inclusive(|byte| *byte == b'\n').enumerate() {
         let line = line.strip_suffix(b"\n").unwrap_or(line);

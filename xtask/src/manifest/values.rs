@@ -138,7 +138,12 @@ impl Values {
 
     /// The text of a name in a template.
     pub fn for_template(&self, name: &str) -> Option<String> {
-        let renamed = || CMAKE_NAMES.iter().find(|(cmake, _)| *cmake == name);
+        let renamed = || {
+            // CMake also has `demo_VERSION` for each `PROJECT_VERSION`.
+            let own = name.strip_prefix(&self.get("project.name")?.spelt());
+            let other = own.map(|rest| format!("PROJECT{rest}"));
+            CMAKE_NAMES.iter().find(|(cmake, _)| *cmake == name || Some(*cmake) == other.as_deref())
+        };
         let value = self.get(name).or_else(|| self.cmake.get(name));
         value.or_else(|| self.get(renamed()?.1)).map(Value::spelt_for_cmake)
     }

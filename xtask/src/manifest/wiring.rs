@@ -84,10 +84,7 @@ pub fn trace(
             edge(at, maker(path), &path.place);
         }
     }
-    let needs = (targets.iter().map(|target| &target.needs))
-        .chain(generators.iter().map(|generator| &generator.needs))
-        .chain(groups.iter().map(|group| &group.members));
-    for (at, needs) in needs.enumerate() {
+    for (at, needs) in manifest.needs().enumerate() {
         for name in needs {
             edge(at, named(name, BUILDABLE, "generator, target or group"), &name.place);
         }

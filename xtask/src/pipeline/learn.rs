@@ -1,5 +1,8 @@
 //! Giving the manifest's built-in names their values, as each stage finds them.
 
+use offconf_probes::compiler::Family;
+use offconf_probes::compiler::checks::Question;
+
 use crate::decide::Decisions;
 use crate::decide::plugins::Linkage;
 use crate::error::Result;
@@ -35,28 +38,44 @@ pub fn options(project: &mut Project, options: &Options) -> Result<()> {
 }
 
 pub fn facts(project: &mut Project, facts: &Facts) {
-    let (values, toolchain) = (&mut project.values, &facts.toolchain);
+    let (values, checks) = (&mut project.values, &project.manifest.checks.list);
+    let toolchain = &facts.toolchain;
     let triple = &toolchain.target.triple;
     values.set("target.triple", Value::Text(triple.to_string()));
     values.set("target.cpu", Value::Text(triple.cpu().to_owned()));
     values.set("target.cross", Value::Flag(toolchain.target.cross));
     let compiler = toolchain.cc.as_ref().or(toolchain.cxx.as_ref());
-    let family = compiler.map(|compiler| format!("{:?}", compiler.family).to_lowercase());
+    let family = compiler.map(|one| if one.family == Family::Clang { "clang" } else { "gcc" });
     values.set("compiler.family", Value::text(family));
     values.set_choices("compiler.family", ["gcc", "clang", ""]);
     values.set("compiler.version", Value::text(compiler.map(|compiler| &compiler.version)));
     values.set("compiler.path", Value::text(compiler.map(|compiler| &compiler.driver)));
     for (name, compiler) in [("C", &toolchain.cc), ("CXX", &toolchain.cxx)] {
         let Some(compiler) = compiler else { continue };
-        let [path, version] = [compiler.driver.to_string(), compiler.version.to_string()];
-        values.set_for_templates(format!("CMAKE_{name}_COMPILER"), Value::Text(path));
-        values.set_for_templates(format!("CMAKE_{name}_COMPILER_VERSION"), Value::Text(version));
+        let id = if compiler.family == Family::Clang { "Clang" } else { "GNU" };
+        let version = compiler.version.to_string();
+        for (field, text) in [("", compiler.driver.as_str()), ("_ID", id), ("_VERSION", &version)] {
+            values.set_for_templates(
+                format!("CMAKE_{name}_COMPILER{field}"),
+                Value::text(Some(text)),
+            );
+        }
     }
     values.set_for_templates("CMAKE_SYSTEM_NAME", Value::Text("Linux".to_owned()));
     values.set_for_templates("CMAKE_SYSTEM_PROCESSOR", Value::Text(triple.cpu().to_owned()));
 
     for (name, answer) in &facts.checks {
         values.set(name, Value::Text(answer.clone()));
+    }
+    // CMake's `check_type_size` sets two more variables, which templates use.
+    for check in checks.iter().filter(|check| matches!(check.question, Question::Size(_))) {
+        let name = check.name.as_str();
+        let size = facts.checks.get(name).filter(|size| !size.is_empty());
+        let code =
+            size.map_or(format!("/* #undef {name} */"), |size| format!("#define {name} {size}"));
+        let exists = if size.is_some() { "TRUE" } else { "FALSE" };
+        values.set_for_templates(format!("HAVE_{name}"), Value::Text(exists.to_owned()));
+        values.set_for_templates(format!("{name}_CODE"), Value::Text(code));
     }
     for (name, one) in &facts.dependencies {
         let mut set = |field: &str, value| values.set(format!("dependencies.{name}{field}"), value);

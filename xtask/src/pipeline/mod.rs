@@ -42,7 +42,8 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         .with_root(options.path("root"))
         .with_timeout(timeout.unwrap_or(Duration::from_secs(60)));
 
-    let (facts, mut decisions) = settle(&mut files, host, &options, build)?;
+    let settled = settle(&mut files, host, &options, build);
+    let (facts, mut decisions) = settled.map_err(|error| files.explain(error))?;
     let whole = files.finish()?;
     let manifest = &whole;
     refuse_switched_off(manifest, &options)?;

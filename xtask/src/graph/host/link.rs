@@ -38,7 +38,7 @@ pub fn add(context: Context, all: &mut [Built], at: usize, graph: &mut Graph) {
     }
     // What has no source of its own to wait with must wait here.
     if all[at].objects.is_empty() {
-        step.depends.extend(generated::outputs(context, &all[at].target.needs));
+        step.depends.extend(generated::outputs(&all[at].target.needs));
     }
     graph.steps.push(step);
 }

@@ -1,0 +1,3 @@
+#include <stdio.h>
+
+void trace(void) { puts("tracing"); }
