@@ -19,7 +19,8 @@ pub fn for_build(
     let options = context.options;
     if options.is_on("build-with-install-rpath") {
         let layout = Layout::new(context);
-        let own = own.first().map(|_| layout.resolve("{libdir}"));
+        let libdir = layout.resolve("{libdir}");
+        let own = own.first().map(|_| libdir.as_str());
         return for_install(context, &layout, target, own.as_slice(), outside);
     }
     if options.is_on("skip-rpath") || options.is_on("skip-build-rpath") {
@@ -36,7 +37,7 @@ pub fn for_install(
     context: Context,
     layout: &Layout,
     target: &Target,
-    own: &[Utf8PathBuf],
+    own: &[&str],
     outside: &[Utf8PathBuf],
 ) -> Vec<String> {
     let options = context.options;
@@ -55,7 +56,7 @@ pub fn for_install(
             true => layout.prefix.join(folder),
             false => folder.to_owned(),
         };
-        let own: Vec<_> = own.iter().map(|folder| anchor(folder)).collect();
+        let own: Vec<_> = own.iter().map(|folder| anchor(folder.as_ref())).collect();
         entries = relative(context, target, &from, own.iter().map(AsRef::as_ref), &anchor(&libdir));
     }
     let lasting =

@@ -53,6 +53,9 @@ fn demo() -> Sandbox {
     ];
     let sandbox = project(MANIFEST, &files);
     sandbox.link("data/inside", "a/one.txt");
+    sandbox.write("shared/more.h", "");
+    sandbox.link("include/more", "../shared");
+    sandbox.link("shared/loop", "../shared");
     sandbox.link("data/outside", "../core.c");
     sandbox
 }
@@ -76,6 +79,7 @@ fn a_staged_install_holds_exactly_what_the_manifest_says() {
         "usr/bin/tool 755",
         "usr/include/demo/config.h 644",
         "usr/include/demo/core.h 644",
+        "usr/include/more/more.h 644",
         "usr/lib64/cmake/demo/demoConfig.cmake 644",
         "usr/lib64/cmake/demo/demoConfigVersion.cmake 644",
         "usr/lib64/libcore.so 777 libcore.so.1",

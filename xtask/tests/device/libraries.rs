@@ -137,7 +137,7 @@ fn vendors_have_their_own_sources_flags_and_names() {
     let sine = "float __nv_sinf(float); float sine(float x) { return __nv_sinf(x); }";
     let sandbox = project(
         manifest,
-        &[("common.c", common), ("sine.c", sine), ("exports", "arch\nsine\nextra\n")],
+        &[("common.c", common), ("sine.c", sine), ("exports", "\u{feff}arch\r\n sine \r\nextra")],
     );
     sandbox.configure(&[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80;gfx90a"]);
     sandbox.ninja(&[]).ok();

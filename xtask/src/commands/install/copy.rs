@@ -56,6 +56,8 @@ fn replace(payload: &Payload, to: &Utf8Path, strip: Option<&Utf8Path>) -> io::Re
             temporary.make_in(folder, |path| symlink(text, path))?.persist(to)?;
             return Ok(true);
         }
+        // The prefix may be the source folder.
+        Payload::File { from, .. } if from == to => return Ok(false),
         Payload::Binary(from) | Payload::File { from, executable: true } => (Some(from), 0o755),
         Payload::File { from, executable: false } => (Some(from), 0o644),
         Payload::Text(_) => (None, 0o644),

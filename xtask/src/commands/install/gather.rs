@@ -88,36 +88,37 @@ fn folder(
     excluding: &GlobSet,
     build: &Utf8Path,
 ) -> Result<Vec<(Utf8PathBuf, Payload)>> {
-    let (mut found, mut folders) = (Vec::new(), vec![(from.to_owned(), to.to_owned())]);
-    while let Some((source, to)) = folders.pop() {
+    // Each folder to list has the real paths of those above it, so that a loop of links ends.
+    let (mut found, mut folders) = (Vec::new(), vec![(from.to_owned(), to.to_owned(), Vec::new())]);
+    while let Some((source, to, mut above)) = folders.pop() {
         let failed = |error| Error::io("list", &source, error);
+        let real = source.canonicalize_utf8().map_err(failed)?;
+        if above.contains(&real) || real == build && !above.is_empty() {
+            continue;
+        }
+        above.push(real);
         for entry in source.read_dir_utf8().map_err(failed)? {
             let entry = entry.map_err(failed)?;
             let (name, path) = (entry.file_name(), entry.path());
-            if name.starts_with('.') || excluding.is_match(name) || path == build {
+            let is_folder = path.is_dir();
+            if name.starts_with('.') || excluding.is_match(name) || !is_folder && !takes(name) {
                 continue;
             }
-            let kind = entry.file_type().map_err(failed)?;
-            if kind.is_dir() {
-                folders.push((path.to_owned(), to.join(name)));
-            } else if takes(name) || path.is_dir() {
-                found.push((to.join(name), member(path, from)?));
+            match inner_link(path, from) {
+                Some(text) => found.push((to.join(name), Payload::Link(text))),
+                None if is_folder => folders.push((path.to_owned(), to.join(name), above.clone())),
+                None => found.push((to.join(name), file(path.to_owned(), None)?)),
             }
         }
     }
     Ok(found)
 }
 
-/// A link stays a link if it leads to something in the folder `top`. One that leads out would
-/// dangle, so its file is copied.
-fn member(path: &Utf8Path, top: &Utf8Path) -> Result<Payload> {
-    let leads_inside = |text: &Utf8PathBuf| {
+/// The text of a link that stays inside the folder `top`. Any other would dangle, and is followed.
+fn inner_link(path: &Utf8Path, top: &Utf8Path) -> Option<Utf8PathBuf> {
+    path.read_link_utf8().ok().filter(|text| {
         text.is_relative() && normalise(&path.with_file_name(text)).starts_with(normalise(top))
-    };
-    match path.read_link_utf8().ok().filter(leads_inside) {
-        Some(text) => Ok(Payload::Link(text)),
-        None => file(path.to_owned(), None),
-    }
+    })
 }
 
 fn patterns(patterns: &[String]) -> Result<GlobSet> {

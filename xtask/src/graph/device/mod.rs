@@ -121,14 +121,13 @@ impl<'a> Unit<'a> {
     /// Links the objects, and then runs `opt` as often as the manifest asks.
     fn merge(self, objects: Vec<String>, output: &str, graph: &mut Graph) -> Option<()> {
         let llvm_link = &self.context.decisions.tools.llvm_link.as_ref()?.path;
-        let exports =
-            self.library.internalize.as_ref().map(|file| generated::input(self.context, file));
         let mut passes = Vec::new();
         if let Some(opt) = self.tool(Need::Opt) {
-            if let Some(exports) = exports {
-                let list = format!("-internalize-public-api-file={exports}");
-                let args = vec!["-passes=internalize,globaldce".to_owned(), list];
-                passes.push(("Internalizing", opt, args, vec![exports]));
+            if let Some(exports) = &self.library.internalize {
+                let list = self.tidy_list(exports, graph);
+                let flag = format!("-internalize-public-api-file={list}");
+                let args = vec!["-passes=internalize,globaldce".to_owned(), flag];
+                passes.push(("Internalizing", opt, args, vec![list]));
             }
             if !self.library.opt.is_empty() {
                 passes.push(("Optimizing", opt, self.library.opt.clone(), Vec::new()));
@@ -152,6 +151,21 @@ impl<'a> Unit<'a> {
             graph.steps.push(Step { depends, ..step });
         }
         Some(())
+    }
+
+    /// `opt` would take a byte-order mark or a stray space for part of a name, and drop that symbol.
+    fn tidy_list(self, list: &Text, graph: &mut Graph) -> String {
+        let output = self.scratch("exports");
+        let script = "1s/^\u{feff}//; s/^[[:space:]]*//; s/[[:space:]]*$//";
+        let command = Command::new(["sed", script]).inputs();
+        graph.steps.push(Step {
+            action: "Reading",
+            commands: vec![Command { stdout: Some(output.clone()), ..command }],
+            inputs: vec![generated::input(self.context, list)],
+            outputs: vec![output.clone()],
+            ..Step::default()
+        });
+        output
     }
 
     /// `stage` is `-S` or `-c`. LLVM takes neither the architecture nor the PTX version from the

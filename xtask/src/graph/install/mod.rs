@@ -17,15 +17,18 @@ use crate::manifest::targets::Kind;
 struct Lister<'a> {
     context: Context<'a>,
     layout: &'a Layout<'a>,
+    /// Where each built target goes.
+    folders: &'a [Utf8PathBuf],
     entries: Vec<Entry>,
 }
 
 pub fn add(context: Context, built: &[Built], graph: &mut Graph) -> Result<()> {
     let layout = &Layout::new(context);
     let installed = choose(context, built)?;
-    let mut lister = Lister { context, layout, entries: Vec::new() };
-    for (one, _) in built.iter().zip(&installed).filter(|(_, is_installed)| **is_installed) {
-        lister.file_of(one, built, graph);
+    let folders: Vec<_> = built.iter().map(|one| layout.of_target(one.target)).collect();
+    let mut lister = Lister { context, layout, folders: &folders, entries: Vec::new() };
+    for (at, one) in built.iter().enumerate().filter(|(at, _)| installed[*at]) {
+        lister.file_of(one, &folders[at], built, graph);
         lister.headers_of(one);
     }
     lister.device_libraries();
@@ -89,9 +92,9 @@ fn choose(context: Context, built: &[Built]) -> Result<Vec<bool>> {
 
 impl Lister<'_> {
     /// A target's library or program, with the links to it.
-    fn file_of(&mut self, one: &Built, all: &[Built], graph: &mut Graph) {
+    fn file_of(&mut self, one: &Built, folder: &Utf8Path, all: &[Built], graph: &mut Graph) {
         let Some(file) = &one.file else { return };
-        let (target, folder) = (one.target, self.layout.of_target(one.target));
+        let target = one.target;
         graph.defaults.extend((!target.by_default).then(|| file.clone()));
         let (component, item) = match target.kind {
             Kind::Static => (DEVELOPMENT, plain(file)),
@@ -109,9 +112,8 @@ impl Lister<'_> {
 
     /// The file that has the right rpath. Patching one would leave traces of the build's in it.
     fn relink(&self, one: &Built, all: &[Built], file: &str, graph: &mut Graph) -> String {
-        let Lister { context, layout, .. } = *self;
-        let mut own: Vec<_> =
-            one.shared.iter().map(|at| layout.of_target(all[*at].target)).collect();
+        let Lister { context, layout, folders, .. } = *self;
+        let mut own: Vec<_> = one.shared.iter().map(|at| folders[*at].as_str()).collect();
         own.dedup();
         let rpath = rpath::for_install(context, layout, one.target, &own, &one.outside);
         if rpath == one.rpath {
