@@ -142,7 +142,14 @@ fn path(path: &str) -> String {
 
 /// One item of a list in which generator expressions are evaluated.
 fn item(text: &str) -> String {
-    escape(&text.split("$<").map(|part| part.replace('>', "$<ANGLE-R>")).collect::<Vec<_>>().join("$<1:$><").replace(';', "\\;"))
+    escape(
+        &text
+            .split("$<")
+            .map(|part| part.replace('>', "$<ANGLE-R>"))
+            .collect::<Vec<_>>()
+            .join("$<1:$><")
+            .replace(';', "\\;"),
+    )
 }
 
 /// Text between double quotes. `@` is escaped for old policies, under which `@name@` is a reference.

@@ -108,9 +108,9 @@ impl Package {
             includes: each(&public, |target| &target.includes),
             flags: each(&public, |target| &target.flags),
             language_flags: [
- each(&public, |target| &target.language_flags[0]),
- each(&public, |target| &target.language_flags[1]),
-],
+                each(&public, |target| &target.language_flags[0]),
+                each(&public, |target| &target.language_flags[1]),
+            ],
             libraries: libraries.filter(|(target, _)| target.file.is_some()).collect(),
             link_args: each(&linked, |target| &target.link_args),
         }

@@ -39,7 +39,10 @@ pub fn compiles(
     let mut command = [options.words("cuda-launcher"), start(context, nvcc)].concat();
     let of_cxx = usage.iter().rev().find_map(|flag| flag.strip_prefix("-std=")?.split_once("++"));
     let standard = options.text("cuda-standard").or(of_cxx.map(|(_, year)| year));
-    let is_given = command.iter().chain(&target.cuda_flags).any(|flag| flag.trim_start_matches('-').split('=').next() == Some("std"));
+    let is_given = command
+        .iter()
+        .chain(&target.cuda_flags)
+        .any(|flag| flag.trim_start_matches('-').split('=').next() == Some("std"));
     command.extend(standard.filter(|_| !is_given).map(|year| format!("-std=c++{year}")));
     command.extend(is_separable(context, target).then(|| "-rdc=true".to_owned()));
     command.extend(pic.then(|| for_host("-fPIC")));

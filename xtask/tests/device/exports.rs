@@ -109,7 +109,8 @@ fn cmake_gives_each_language_its_own_flags() {
     "#;
     let sandbox = project(manifest, &[("user/main.c", "int main(void) { return VALUE; }")]);
     install_and_move(&sandbox, &[]);
-    let body = "find_package(demo)\nadd_executable(main main.c)\ntarget_link_libraries(main demo::__api)";
+    let body =
+        "find_package(demo)\nadd_executable(main main.c)\ntarget_link_libraries(main demo::__api)";
     cmake(&sandbox, "C", body).ok();
     sandbox.run("ninja", &["-Cused"]).ok();
     sandbox.run(sandbox.path("used/main"), &[]).exits(3);

@@ -187,7 +187,8 @@ fn the_installed_starter_runs_from_anywhere() {
 #[test]
 fn a_cross_build_is_stripped_by_the_targets_tool() {
     let sandbox = demo();
-    sandbox.configure(&["--target=aarch64-linux-gnu", &format!("-Dprefix={}", sandbox.path("out"))]);
+    sandbox
+        .configure(&["--target=aarch64-linux-gnu", &format!("-Dprefix={}", sandbox.path("out"))]);
     sandbox.ninja(&["install/strip"]).ok();
     sandbox.run("readelf", &["-hS", "out/bin/tool"]).ok().says("AArch64").never_says(".symtab");
 }

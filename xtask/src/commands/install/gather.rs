@@ -96,7 +96,7 @@ fn folder(
         if above.contains(&real) || real == build && !above.is_empty() {
             continue;
         }
-        above.push(real);
+        above.push(real.clone());
         for entry in source.read_dir_utf8().map_err(failed)? {
             let entry = entry.map_err(failed)?;
             let (name, path) = (entry.file_name(), entry.path());
@@ -104,7 +104,7 @@ fn folder(
             if name.starts_with('.') || excluding.is_match(name) || !is_folder && !takes(name) {
                 continue;
             }
-            match inner_link(path, from) {
+            match inner_link(&real.join(name), &above[0]) {
                 Some(text) => found.push((to.join(name), Payload::Link(text))),
                 None if is_folder => folders.push((path.to_owned(), to.join(name), above.clone())),
                 None => found.push((to.join(name), file(path.to_owned(), None)?)),
@@ -117,7 +117,8 @@ fn folder(
 /// The text of a link that stays inside the folder `top`. Any other would dangle, and is followed.
 fn inner_link(path: &Utf8Path, top: &Utf8Path) -> Option<Utf8PathBuf> {
     path.read_link_utf8().ok().filter(|text| {
-        text.is_relative() && normalise(&path.with_file_name(text)).starts_with(normalise(top))
+        let ends = [path.to_owned(), normalise(&path.with_file_name(text))];
+        text.is_relative() && ends.iter().all(|end| end.starts_with(top))
     })
 }
 

@@ -34,8 +34,7 @@ pub fn add(
         packages.iter().filter_map(|package| section(context, name, package.file)).collect();
     if library.embed != [Form::Package] {
         let symbol = images::symbol(name);
-        let (source, folder) =
-            (format!("obj/{name}/images.c"), format!("obj/{name}/include"));
+        let (source, folder) = (format!("obj/{name}/images.c"), format!("obj/{name}/include"));
         graph.files.insert(source.clone(), Content::Text(images::source(&symbol, &images)));
         graph.files.insert(format!("{folder}/{symbol}.h"), Content::Text(images::header(&symbol)));
         embedded.usage.push(format!("-I{}", context.build.join(folder)));

@@ -67,7 +67,7 @@ fn target(context: Context, layout: &Layout, one: &Built, is_installed: bool) ->
         includes: target.install.includes.iter().map(|to| layout.resolve(to).into()).collect(),
         flags: flags(context, one),
         language_flags: [&target.public.c_flags, &target.public.cxx_flags]
-.map(|flags| lasting(context, flags)),
+            .map(|flags| lasting(context, flags)),
         link_args: match is_linked {
             true => lasting(context, &one.public_link_args),
             false => [lasting(context, &one.link_args), runtimes(context, one)].concat(),
