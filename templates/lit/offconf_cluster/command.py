@@ -10,10 +10,10 @@ import sys
 
 from offconf_lit import files as shared_files
 from offconf_lit import runner
-from offconf_lit.layout import Index, Problem, Suite
+from offconf_lit.layout import Index, Problem, Suite, is_named
 from offconf_lit.results import Results
 
-from . import launcher, shards, slurm
+from . import launcher, settings, shards, slurm
 
 RECORD = {"offconf_extension": "offconf_cluster.split", "offconf_split": "record"}
 REPLAY = {**RECORD, "offconf_split": "replay"}
@@ -31,7 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = runner.parser()
     for name in ("build-only", "run-only", "slurm"):
         parser.add_argument(f"--{name}", action="store_true", help=argparse.SUPPRESS)
-    for name in ("partition", "gres", "constraint", "time", "shards", "sbatch", "launcher"):
+    for name in settings.NAMES:
         parser.add_argument(f"--{name}", action="append", default=[], help=argparse.SUPPRESS)
     parser.add_argument("--shard", help=argparse.SUPPRESS)
     return parser
@@ -42,7 +42,7 @@ def _run(options: argparse.Namespace) -> Results:
     suites = index.select(options.names)
     if options.slurm or options.launcher:
         return _run_elsewhere(index, suites, options)
-    return runner.run(index, suites, options, RECORD if options.build_only else REPLAY)
+    return runner.run(index, suites, options, REPLAY if options.run_only else RECORD)
 
 
 def _run_elsewhere(index: Index, suites: list[Suite], options: argparse.Namespace) -> Results:
@@ -60,6 +60,11 @@ def _run_elsewhere(index: Index, suites: list[Suite], options: argparse.Namespac
     script = functools.partial(shards.write_script, index=index, options=options)
     with shards.stop_requests() as stop:
         results = shards.merge(start(tests, folder, script, stop), stop)
+    # Whoever says where a target runs expects it to run there.
+    for suite in suites:
+        gate = results.targets.get(suite.id)
+        if gate and not gate.ready and is_named(suite, settings.singled_out(options)):
+            gate.fatal = True
     if options.slurm:
         _show_failures(results)
     if results.exit_code() == 0:

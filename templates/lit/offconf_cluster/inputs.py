@@ -15,16 +15,21 @@ from .roots import Roots
 Inputs = Dict[str, Any]
 
 _SEARCH_FLAGS = ("-I", "-L", "-iquote", "-isystem", "-idirafter")
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 _OUTPUT_FLAGS = ("-o", "-MF", "-MT", "-MQ")
 # Uses of files that no compiler reports.
 _UNREPORTED = re.compile(r"""(?:__has_include\w*\s*\(|#\s*embed|\.incbin)\s*\\?[<"]([^>"\\\n]+)""")
+# For compilers that report nothing, such as Fortran's.
+_INCLUDED = re.compile(r"""(?im)^\s*#?\s*include\s*[<"']([^>"'\n]+)""")
+# What `-fopenmp` links into device code without its being named.
+_DEVICE_RUNTIME = re.compile(r"libomptarget.*\.(bc|a)|libompdevice\.a")
 _LARGEST_SOURCE = 1 << 20
 
 
 class Arguments:
     """The files and folders that a command line names."""
 
-    def __init__(self, argv: list[str], cwd: str) -> None:
+    def __init__(self, argv: list[str], cwd: str, env: dict[str, str]) -> None:
         self._cwd = cwd
         self.read: list[str] = []
         self.written: list[str] = []
@@ -34,6 +39,11 @@ class Arguments:
         for word in self._words(argv[1:]):
             self._take(previous, word)
             previous = word
+        lists = (env.get(name, "").split(":") for name in _SEARCH_VARIABLES)
+        self.folders += [self.absolute(folder) for folders in lists for folder in folders if folder]
+        if any(word.startswith("-fopenmp") for word in argv):
+            names = (name for folder in self.folders for name in files.names_in(folder))
+            self.libraries += filter(_DEVICE_RUNTIME.fullmatch, names)
 
     def absolute(self, path: str) -> str:
         return absolute(path, self._cwd)
@@ -77,8 +87,11 @@ def absolute(path: str, cwd: str) -> str:
     return tidy if is_same else os.path.realpath(joined)
 
 
-def reporting_variables(folder: str) -> dict[str, str]:
+def reporting_variables(argv: list[str], folder: str) -> dict[str, str]:
     """Makes clang and gcc list their headers, for device passes too, with no change of flags."""
+    # The variables would alter what these print.
+    if "-H" in argv or "-###" in argv:
+        return {}
     return {
         "CC_PRINT_HEADERS": "1",
         "CC_PRINT_HEADERS_FILE": os.path.join(folder, "clang-headers"),
@@ -116,21 +129,29 @@ def describe(
     """`named` identifies the arguments as they were before the command. `complaint` is what a
     failed command printed, which names the files that it missed."""
     read = {path for path in map(arguments.absolute, headers) if os.path.isfile(path)}
-    own = [path for path in (*arguments.read, *read) if files.stamp(path) and roots.holds(path)]
-    folders = sorted({*arguments.folders, *map(os.path.dirname, own)})
-    wanted = {*arguments.libraries, *(name for path in own for name in _unreported(path))}
-    places = (absolute(name, folder) for name in wanted for folder in folders)
-    read.update(filter(os.path.isfile, places))
+    own = {p for p in (*arguments.read, *read) if files.stamp(p) and not roots.is_system(p)}
+    folders = {*arguments.folders, *(os.path.dirname(p) for p in own if roots.holds(p))}
+    patterns = [_UNREPORTED] if read else [_UNREPORTED, _INCLUDED]
+    wanted = set(arguments.libraries)
+    read.update(_found(wanted, folders))
+    unscanned = list(own)
+    while unscanned:
+        path = unscanned.pop()
+        named_in_it = _names_in_source(path, patterns)
+        wanted.update(named_in_it)
+        new = _found(named_in_it, {*folders, os.path.dirname(path)}) - read
+        read.update(new)
+        unscanned += [one for one in new if not roots.is_system(one)]
     missed = set(re.findall(r"[\w./+-]*\w\.\w+", complaint))
     read.update(path for path in missed if roots.holds(path) and not os.path.exists(path))
     inputs: Inputs = {
         "files": {**identify(read, roots), **named},
         "sought": sorted(name for name in wanted | missed if not os.path.isabs(name)),
     }
-    names = _sought_names(inputs)
+    sought = _sought_names(inputs)
     inputs["folders"] = {
-        roots.as_configured(folder): _present(folder, names)
-        for folder in folders
+        roots.as_configured(folder): _present(folder, sought)
+        for folder in sorted(folders)
         if not roots.is_system(folder)
     }
     return inputs
@@ -142,7 +163,8 @@ def first_change(inputs: Inputs, roots: Roots, scratch: str, on_build_node: bool
         path = roots.as_now(recorded)
         stamp = files.stamp(path)
         if "digest" not in entry:
-            is_same = not on_build_node or stamp is None or stamp == entry["stamp"]
+            # Each start of a container may give its files new change times.
+            is_same = not on_build_node or not stamp or stamp[:2] == (entry["stamp"] or [])[:2]
         elif stamp is None and not roots.holds(path):
             # The whole folder is out of reach, as a compiler's may be.
             is_same = entry["digest"] is None or not files.names_in(os.path.dirname(path))
@@ -173,10 +195,14 @@ def _present(folder: str, names: set[str]) -> list[str]:
     return sorted(name for name in likely if os.path.isfile(os.path.join(folder, name)))
 
 
-def _unreported(path: str) -> list[str]:
-    is_small = os.path.getsize(path) <= _LARGEST_SOURCE
-    text = files.text_of(path) if is_small else ""
-    return [] if "\0" in text else _UNREPORTED.findall(text)
+def _found(names: set[str], folders: set[str]) -> set[str]:
+    paths = (absolute(name, folder) for name in names for folder in folders)
+    return set(filter(os.path.isfile, paths))
+
+
+def _names_in_source(path: str, patterns: list[re.Pattern[str]]) -> set[str]:
+    text = files.text_of(path) if os.path.getsize(path) <= _LARGEST_SOURCE else ""
+    return set() if "\0" in text else {name for one in patterns for name in one.findall(text)}
 
 
 def _shell_words(text: str) -> list[str]:

@@ -102,6 +102,8 @@ class Packer:
         found = list(_walk(path, self.left_out))
         for one in found:
             name = self._name(one)
+            if re.search("[\udc80-\udcff]", one):
+                raise Problem(f"cannot pack {one!a}: its name is not UTF-8")
             if name:
                 self.copies[name] = one
         return found

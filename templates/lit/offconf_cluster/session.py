@@ -13,8 +13,11 @@ from . import files, inputs, outputs
 from .roots import Roots
 from .store import Record, Store, Unrecorded
 
-# Shells and lit set these as they go.
-_INCIDENTAL = ("PATH", "PWD", "OLDPWD", "SHLVL", "_", "PYTHONPATH", "LIT_CURRENT_TESTCASE")
+# Shells, lit and a moved tree set these as they go.
+_INCIDENTAL = (
+    *("PATH", "LD_LIBRARY_PATH", "PWD", "OLDPWD", "SHLVL", "_"),
+    *("PYTHONPATH", "LIT_CURRENT_TESTCASE"),
+)
 _COMPILER_VARIABLES = (
     *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH"),
     *("GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS", "SOURCE_DATE_EPOCH"),
@@ -22,7 +25,7 @@ _COMPILER_VARIABLES = (
 _INTERRUPTIONS = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGINT, -signal.SIGHUP)
 # Failures that are about the build node, and say nothing about the test.
 _ACCIDENT = re.compile(
-    r"(?m)(command|error|signal):? Killed|Killed signal|: (No space left on|Disk quota exceeded)"
+    r"(command|error|signal):? Killed|Killed signal|: (No space left on|Disk quota exceeded)"
 )
 # Failures that installing something may cure.
 _ABSENCE = re.compile(r"not found|No such file|cannot find|unable to find|doesn't exist")
@@ -53,7 +56,16 @@ class Session(NamedTuple):
     temp_base: str
     places: dict[str, str]
     # A digest of each variable as the suite set it. Only the test's own changes name a command.
-    variables: dict[str, str]
+    # In a rerun by hand the shell has others, so there are none and any variables will do.
+    variables: dict[str, str] | None
+
+    @property
+    def roots(self) -> Roots:
+        return Roots(self.places)
+
+    @property
+    def store(self) -> Store:
+        return Store(self.store_folder)
 
     @property
     def scratch(self) -> str:
@@ -62,7 +74,7 @@ class Session(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """For shims and notes. It lasts as long as the test runs."""
+        """For shims and notes. The next run of the test starts it afresh."""
         return self.temp_base + ".split"
 
     def note(self, topic: str, line: str) -> None:
@@ -82,14 +94,13 @@ class Session(NamedTuple):
             raise Unrecorded(str(error)) from error
 
     def _replay(self, call: Call) -> Outcome:
-        roots, tool = Roots(self.places), os.path.basename(call.argv[0])
+        roots, tool = self.roots, os.path.basename(call.argv[0])
         for word in call.argv:
             if word.startswith("-D") and roots.as_configured(word) != word:
-                raise Unrecorded(
-                    f"the path in {roots.as_configured(word)} is compiled in, and moved"
-                )
+                flag = roots.as_configured(word)
+                raise Unrecorded(f"the path in {flag} is compiled in, and the tests have moved")
         reason = f"this call of {tool} was never recorded"
-        for folder, record in Store(self.store_folder).records(self._key(call)):
+        for folder, record in self.store.records(self._key(call)):
             change = self._change(record)
             if not change:
                 return self._restore(folder, record)
@@ -98,7 +109,7 @@ class Session(NamedTuple):
 
     def _record(self, call: Call) -> Outcome:
         key, toolchain = self._key(call), _toolchain(call)
-        for folder, record in Store(self.store_folder).records(key):
+        for folder, record in self.store.records(key):
             if record.get("toolchain") == toolchain and self._is_reusable(folder, record):
                 self.note("used", folder)
                 return self._restore(folder, record)
@@ -110,14 +121,14 @@ class Session(NamedTuple):
             shutil.rmtree(reports)
 
     def _run(self, call: Call, key: str, toolchain: str, reports: str) -> Outcome:
-        roots, arguments = Roots(self.places), inputs.Arguments(call.argv, call.cwd)
+        roots, arguments = self.roots, inputs.Arguments(call.argv, call.cwd, call.env)
         named = inputs.identify(arguments.read, roots)
         watch = outputs.Watch(arguments, call.cwd, self.scratch)
         started = os.stat(reports).st_ctime_ns
         done = subprocess.run(
             call.argv,
             cwd=call.cwd,
-            env={**call.env, **inputs.reporting_variables(reports)},
+            env={**call.env, **inputs.reporting_variables(call.argv, reports)},
             input=call.stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if call.merged else subprocess.PIPE,
@@ -138,26 +149,27 @@ class Session(NamedTuple):
             "host": os.uname().nodename,
             "inputs": read,
             "outputs": [
-                [roots.as_configured(path), os.access(path, os.X_OK), files.digest(path)]
+                [roots.as_configured(path), outputs.is_program(path), files.digest(path)]
                 for path in made
             ],
             "test": roots.as_configured(self.source),
             "toolchain": None if _ABSENCE.search(complaint) else toolchain,
         }
         streams = {"stdout": outcome.stdout, "stderr": outcome.stderr}
-        self.note("used", Store(self.store_folder).add(key, record, made, streams))
+        self.note("used", self.store.add(key, record, made, streams))
         for path in made:
             self._set_mode(path, executable=False)
         return outcome
 
     def _restore(self, folder: str, record: Record) -> Outcome:
-        roots = Roots(self.places)
+        roots = self.roots
         if not _is_whole(folder, record):
             raise Unrecorded(f"the record {folder} is damaged")
         for number, (recorded, executable, _) in enumerate(record["outputs"]):
             path = roots.as_now(recorded)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            outputs.remove(path)
+            if os.path.lexists(path):
+                os.unlink(path)
             shutil.copyfile(os.path.join(folder, str(number)), path)
             self._set_mode(path, executable)
         texts = (files.text_of(os.path.join(folder, name)) for name in ("stdout", "stderr"))
@@ -174,18 +186,20 @@ class Session(NamedTuple):
 
     def _change(self, record: Record) -> str | None:
         on_build_node = self.recording or record.get("host") == os.uname().nodename
-        return inputs.first_change(
-            record["inputs"], Roots(self.places), self.scratch, on_build_node
-        )
+        return inputs.first_change(record["inputs"], self.roots, self.scratch, on_build_node)
 
     def _key(self, call: Call) -> str:
-        changed = [
-            f"{name}={value}"
-            for name, value in sorted(call.env.items())
+        """How the names of the command's records start."""
+        texts = [*call.argv, "", call.cwd, os.fsdecode(call.stdin)]
+        command = files.digest_of([call.merged, *map(self.roots.as_configured, texts)])
+        if self.variables is None:
+            return command
+        changed = {
+            name: self.roots.as_configured(value)
+            for name, value in call.env.items()
             if name not in _INCIDENTAL and self.variables.get(name) != files.digest_of(value)
-        ]
-        texts = [*call.argv, "", call.cwd, os.fsdecode(call.stdin), *changed]
-        return files.digest_of([call.merged, *map(Roots(self.places).as_configured, texts)])
+        }
+        return command + files.digest_of(changed)[:8]
 
 
 def _toolchain(call: Call) -> str:
@@ -194,7 +208,9 @@ def _toolchain(call: Call) -> str:
     found = inputs.absolute(tool, call.cwd) if "/" in tool else None
     program = found or shutil.which(tool, path=call.env.get("PATH")) or tool
     variables = [call.env.get(name) for name in _COMPILER_VARIABLES]
-    return files.digest_of([os.path.realpath(program), files.stamp(program), variables])
+    toolkits = (word.partition("=")[2] for word in call.argv if word.startswith("--cuda-path="))
+    programs = [program, *(f"{toolkit}/bin/ptxas" for toolkit in toolkits)]
+    return files.digest_of([variables, *((os.path.realpath(p), files.stamp(p)) for p in programs)])
 
 
 def _is_whole(folder: str, record: Record) -> bool:

@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import argparse
 import os
 import re
 import shlex
 
 from offconf_lit.layout import Index, Suite, UsageProblem, read_json
+
+NAMES = ("partition", "gres", "constraint", "time", "shards", "sbatch", "launcher")
+_NAMED = re.compile(r"(\w[\w.+-]*)=(.*)", re.DOTALL)
+
+
+def singled_out(options: argparse.Namespace) -> list[str]:
+    """The plugins and targets that have settings of their own."""
+    given = (_NAMED.fullmatch(text) for name in NAMES for text in getattr(options, name))
+    return [named[1] for named in given if named]
 
 
 def for_suite(flag: str, given: list[str], index: Index, suite: Suite) -> list[str]:
@@ -14,7 +24,7 @@ def for_suite(flag: str, given: list[str], index: Index, suite: Suite) -> list[s
     known = {*index.plugins, *index.off, *(suite_id.partition("/")[2] for suite_id in index.suites)}
     by_name: dict[str | None, list[str]] = {}
     for text in given:
-        named = re.fullmatch(r"(\w[\w.+-]*)=(.*)", text, re.DOTALL)
+        named = _NAMED.fullmatch(text)
         if named and named[1] not in known:
             names = ", ".join(sorted(known))
             message = f"{flag} {text}: there is no plugin or test target `{named[1]}`"

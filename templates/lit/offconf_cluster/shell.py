@@ -54,7 +54,8 @@ class _Shell:
         if not any(map(self.is_opaque, pipeline.commands)):
             return self.lit_command(rewritten, shenv, results, timer)
         path = shenv.env["PATH"]
-        shenv.env["PATH"] = f"{self.shims.path_folder()}:{path}"
+        text = " ".join(map(_text, pipeline.commands))
+        shenv.env["PATH"] = f"{self.shims.path_folder(text)}:{path}"
         try:
             return self.lit_command(rewritten, shenv, results, timer)
         finally:
@@ -99,7 +100,8 @@ class _Shell:
         return not (is_ours or is_known or self.is_tool(program))
 
     def lines_with_shims(self, lines: list[str]) -> list[str]:
-        path = f'export PATH={shlex.quote(self.shims.path_folder())}:"$PATH"'
+        folder = self.shims.path_folder("\n".join(lines))
+        path = f'export PATH={shlex.quote(folder)}:"$PATH"'
         return [path, *(self.tools.replace_in(line, self.shims.of) for line in lines)]
 
 
@@ -177,7 +179,7 @@ class _Recorder(_Shell):
     def _builds(self, pipeline: Any) -> bool:
         return any(
             self.is_tool(_program(command))
-            or (self.is_opaque(command) and self.tools.are_in(" ".join(map(str, command.args))))
+            or (self.is_opaque(command) and self.tools.are_in(_text(command)))
             for command in pipeline.commands
         )
 
@@ -186,6 +188,10 @@ def _pipelines(command: Any) -> list[Any]:
     if isinstance(command, ShCommands.Seq):
         return _pipelines(command.lhs) + _pipelines(command.rhs)
     return [command]
+
+
+def _text(command: Any) -> str:
+    return " ".join(map(str, command.args))
 
 
 def _program(command: Any) -> str:

@@ -26,9 +26,9 @@ class Shims:
         folder = os.path.join(self._session.folder, files.digest_of(tool))
         return self._write(os.path.join(folder, os.path.basename(tool)), tool)
 
-    def path_folder(self) -> str:
-        """A folder for PATH, with a shim for each well-known compiler."""
-        for name in tools.COMPILERS:
+    def path_folder(self, script: str) -> str:
+        """A folder for PATH, with shims for well-known compilers and those that `script` names."""
+        for name in (*tools.COMPILERS, *tools.compilers_named_in(script)):
             self._write(os.path.join(_path_folder(self._session), name), name)
         return _path_folder(self._session)
 

@@ -6,6 +6,7 @@ import argparse
 import collections
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -27,6 +28,8 @@ ENDED = (
 LONGEST_PAUSE = 15.0
 # How long the controller may stay silent before its jobs are given up.
 PATIENCE_SECONDS = 600.0
+# sbatch itself retries for two minutes when the controller is busy.
+COMMAND_SECONDS = 180.0
 
 
 @dataclass
@@ -39,6 +42,10 @@ class Request:
 
 
 def requests(index: Index, suites: list[Suite], options: argparse.Namespace) -> list[Request]:
+    for program in ("sbatch", "squeue", "scancel"):
+        if not shutil.which(program):
+            advice = "run this where Slurm's commands are on PATH, or use --launcher"
+            raise Problem(f"{program} was not found\nhelp: {advice}")
     configured = settings.configured(index)
     by_target = {suite.target: suite for suite in suites}
     return [_request(index, suite, options, configured) for suite in by_target.values()]
@@ -93,7 +100,7 @@ def run(
 
 def _submit(request: Request, array: list[shards.Shard], script: str) -> dict[str, shards.Shard]:
     # The script opens its own log: Slurm would expand any `%` in the path.
-    defaults = [f"--job-name=offconf-{request.target}", "--output=/dev/null"]
+    defaults = [f"--job-name=offconf-{request.target}", "--output=/dev/null", "--no-requeue"]
     answer = _slurm(
         "sbatch", *defaults, *request.arguments, "--parsable", f"--array=1-{len(array)}", script
     )
@@ -172,7 +179,7 @@ def _slurm(*command: str) -> subprocess.CompletedProcess[str]:
             capture_output=True,
             errors="replace",
             start_new_session=True,
+            timeout=COMMAND_SECONDS,
         )
-    except OSError as error:
-        advice = "run this where Slurm's commands are on PATH, or use --launcher"
-        raise Problem(f"cannot run {command[0]}: {error.strerror}\nhelp: {advice}") from None
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return subprocess.CompletedProcess(command, 1, "", str(error))

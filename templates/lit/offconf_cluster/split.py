@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from typing import Any, Callable
 
 import lit
@@ -12,11 +13,12 @@ import lit.Test
 from offconf_lit import files as shared_files
 from offconf_lit.extension import Extension
 from offconf_lit.layout import Index, Suite
+from offconf_lit.substitutions import words
 
 from . import files, outputs, shell
-from .roots import Roots
 from .session import Session
-from .store import Store
+from .shim import Shims
+from .store import Store, Unrecorded
 from .tools import Tools
 
 BUILT = lit.Test.ResultCode("BUILT", "Built", False)
@@ -46,53 +48,71 @@ class _Split(Extension):
         if not isinstance(test_format, lit.formats.ShTest):
             reason = f"a test in the format {type(test_format).__name__} cannot be split\n"
             return lit.Test.Result(lit.Test.UNRESOLVED, reason)
+        environment = test.config.environment
         session = Session(
             recording=not self.executes,
             source=test.getSourcePath(),
             store_folder=Store.of_test(self.suite.folder, "/".join(test.path_in_suite)).folder,
             temp_base=shell.temp_base(test),
             places=self.places,
-            variables={},
+            variables={name: files.digest_of(value) for name, value in environment.items()},
         )
         # Another node may have the same test, with the same temporary files.
         with shared_files.locked(session.temp_base + ".lock"):
             outputs.remove(session.folder)
             try:
-                result = self.within(
+                result = self.split(
                     session, test, lambda: self._run(session, test, lit_config, run)
                 )
-                reasons = session.notes("unresolved")
-            finally:
-                outputs.remove(session.folder)
-        if not reasons:
-            return result
-        return lit.Test.Result(lit.Test.UNRESOLVED, f"{reasons[0]}\n\n{result.output}")
+            except Unrecorded as error:
+                result = lit.Test.Result(lit.Test.UNRESOLVED, f"{error}\n")
+            reasons = session.notes("unresolved")
+            outputs.remove(session.folder)
+            if reasons:
+                return lit.Test.Result(lit.Test.UNRESOLVED, f"{reasons[0]}\n\n{result.output}")
+            if self.executes and (result.code.isFailure or test.xfails):
+                self._allow_rerun(session, test)
+        return result
 
-    def within(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
+    def split(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
         raise NotImplementedError
 
-    def _run(self, session: Session, test: Any, lit_config: Any, run: Run) -> Any:
-        # What an earlier run left must not stand in for what this one fails to make.
-        for path in outputs.scratch_paths(session.scratch):
+    def clean(self, session: Session) -> None:
+        """What an earlier run left must not stand in for what this one fails to make."""
+        made = (path for _, record in session.store.records() for path, *_ in record["outputs"])
+        ours = [p for p in map(session.roots.as_now, made) if files.is_within(p, self.suite.folder)]
+        for path in ours + outputs.scratch_paths(session.scratch):
             outputs.remove(path)
-        variables = {name: files.digest_of(text) for name, text in test.config.environment.items()}
-        fortran = self.suite.attributes.get("test_fortran_compiler")
-        compilers = [*self.suite.cc[:1], *self.suite.cxx[:1], *([fortran] if fortran else [])]
-        with shell.intercepted(session._replace(variables=variables), Tools(compilers)):
+
+    def _run(self, session: Session, test: Any, lit_config: Any, run: Run) -> Any:
+        self.clean(session)
+        with shell.intercepted(session, Tools(self._compilers())):
             result = run(test, lit_config)
         return lit.Test.Result(*result) if isinstance(result, tuple) else result
+
+    def _allow_rerun(self, session: Session, test: Any) -> None:
+        """Makes the script that is offered for a failed test replay its compiles too."""
+        shims = Shims(session._replace(variables=None))
+        for compiler in self._compilers():
+            word = rf"(?<!\S){re.escape(shlex.quote(compiler))}(?!\S)"
+            test.config.substitutions.append((word, words([shims.of(compiler)])))
+
+    def _compilers(self) -> list[str]:
+        fortran = self.suite.attributes.get("test_fortran_compiler")
+        return [*self.suite.cc[:1], *self.suite.cxx[:1], *([fortran] if fortran else [])]
 
 
 class Recording(_Split):
     executes = False
 
-    def within(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
+    def split(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
         results = []
-        features = test.config.available_features
-        for test.config.available_features in self._feature_sets(features, session.source):
+        for features in self._feature_sets(test.config.available_features, session.source):
+            test.config.available_features = features
             results.append(run())
-        test.config.available_features = features
-        Store(session.store_folder).keep_only(set(session.notes("used")))
+        # These files cannot be executed, which would trouble a full run.
+        self.clean(session)
+        session.store.keep_only(set(session.notes("used")))
         worst = max(results, key=lambda one: (one.code.isFailure, one.code != lit.Test.UNSUPPORTED))
         if not worst.code.isFailure and worst.code != lit.Test.UNSUPPORTED:
             worst.code = BUILT
@@ -108,11 +128,10 @@ class Recording(_Split):
 
 
 class Replaying(_Split):
-    def within(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
-        roots, environment = Roots(self.places), test.config.environment
+    def split(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
+        roots, environment = session.roots, test.config.environment
         if roots.have_moved:
-            records = Store(session.store_folder).records()
-            linked = (folder for _, record in records for folder in _rpaths(record["argv"]))
+            linked = (f for _, record in session.store.records() for f in _rpaths(record["argv"]))
             moved = [roots.as_now(folder) for folder in linked if roots.as_now(folder) != folder]
             folders = filter(None, [*moved, environment.get("LD_LIBRARY_PATH")])
             environment["LD_LIBRARY_PATH"] = ":".join(dict.fromkeys(folders))

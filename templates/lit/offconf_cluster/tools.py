@@ -35,6 +35,11 @@ def is_compiler(program: str) -> bool:
     return bool(_COMPILER.fullmatch(os.path.basename(program)))
 
 
+def compilers_named_in(text: str) -> list[str]:
+    """Those that a piece of shell script leaves to PATH."""
+    return list(filter(_COMPILER.fullmatch, _WORD.findall(text)))
+
+
 def is_filecheck(program: str) -> bool:
     return os.path.basename(program).startswith("FileCheck")
 
@@ -50,7 +55,9 @@ class Tools:
     def are_in(self, text: str) -> bool:
         """Whether a piece of shell script may run one."""
         words = _WORD.findall(text)
-        return any(self._is_path(word) or word in COMPILERS + BUILDERS for word in words)
+        return bool(compilers_named_in(text)) or any(
+            self._is_path(w) or w in BUILDERS for w in words
+        )
 
     def replace_in(self, text: str, stand_in: Callable[[str], str]) -> str:
         """Replaces the path of each tool in a piece of shell script."""

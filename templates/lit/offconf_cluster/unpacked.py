@@ -92,9 +92,10 @@ def _prepare_libraries(bundle: str, description: Any) -> list[str]:
             break
         own += [os.path.join(bundle, "lib/spare", name) for name in sorted(useful)]
         spares -= useful
-    for name in sorted(lacking.keys() & description["drivers"]):
-        print(f"note: {lacking[name]}; it comes with the GPU driver", file=sys.stderr)
-    optional = {*description["drivers"], *description["unchecked"]}
+    optional = description["optional"]
+    for name in sorted(lacking.keys() & optional.keys()):
+        if optional[name]:
+            print(f"note: {lacking[name]}; {optional[name]}", file=sys.stderr)
     return [problem for name, problem in sorted(lacking.items()) if name not in optional]
 
 

@@ -13,7 +13,7 @@ use super::description::{self, Description};
 use super::libraries::Libraries;
 use crate::build_dir::{BuildDir, Saved};
 use crate::configure;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, say};
 
 /// What `offconf_cluster.pack` found that the tests need. Keys are paths inside the bundle.
 #[derive(Deserialize)]
@@ -35,17 +35,28 @@ pub fn entries(dir: &BuildDir, path: &Utf8Path) -> Result<Entries> {
     let host = &Host::new(saved.as_ref().map_or_else(Environment::current, Saved::environment));
     let target = &target_of(dir)?;
     let mut copies = listing.copies;
-    copies.extend(tools(host, target, &listing.tools)?);
+    let tools = tools(host, target, &listing.tools)?;
 
-    let mut libraries = Libraries::new(host, target, &listing.library_dirs, copies.values());
-    for (name, path) in copies.iter().filter(|(name, _)| !name.starts_with("source")) {
+    let folders = &listing.library_dirs;
+    let mut libraries = Libraries::new(host, target, folders, copies.values(), &listing.made);
+    for (name, path) in &tools {
+        libraries.add_for(path, Some(name))?;
+        if let Some(library) = libraries.missing.first() {
+            let message = format!("{path} needs {library}, which was not found");
+            return Err(Error::new(message).help("put it where that tool's loader would look"));
+        }
+    }
+    for (name, path) in copies.iter().filter(|(name, _)| name.starts_with("build/")) {
         libraries.add_for(path, Some(name))?;
     }
     // It only asks the driver for its devices, and the tests can do without.
     let offconf = (!target.cross).then(configure::program).transpose()?;
     offconf.iter().try_for_each(|program| libraries.add_for(program, None))?;
-    libraries.leave_to_tests(&listing.made);
-    let Libraries { chosen, needs, .. } = libraries;
+    let Libraries { chosen, missing, needs, .. } = libraries;
+    for name in missing {
+        say(format_args!("warning: {name} was not found, so the run node must have it"));
+    }
+    copies.extend(tools);
     copies.extend(chosen);
     copies.extend(offconf.map(|program| ("bin/offconf".to_owned(), program)));
 

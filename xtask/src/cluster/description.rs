@@ -1,6 +1,6 @@
 //! `offconf-bundle.json`: what a bundle holds, and what it needs from the node that runs it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
@@ -27,10 +27,8 @@ pub struct Needs {
     pub loader: Option<String>,
     /// One binary for each distinct set of needs, for the node's loader to try.
     pub samples: Vec<String>,
-    /// Libraries that come with a GPU driver. Only that GPU's tests need them.
-    pub drivers: BTreeSet<String>,
-    /// Libraries that the tests make, or that the build node lacks too.
-    pub unchecked: BTreeSet<String>,
+    /// Libraries that the node may lack, each with a remark for when it does.
+    pub optional: BTreeMap<String, String>,
 }
 
 impl Description {
@@ -45,6 +43,7 @@ impl Description {
 
     /// Whether a file was packed, or is one that running the bundle leaves.
     pub fn accounts_for(&self, name: &str) -> bool {
-        name == NAME || name.starts_with("build/test/") || self.files.contains_key(name)
+        let is_left_by_run = name.starts_with("build/test/") || name.contains("/__pycache__/");
+        name == NAME || is_left_by_run || self.files.contains_key(name)
     }
 }

@@ -33,9 +33,13 @@ pub struct Libraries<'a> {
     folders: &'a [Utf8PathBuf],
     /// The files that are in the bundle anyway.
     packed: BTreeSet<Utf8PathBuf>,
+    /// The names of the files that tests make.
+    made: &'a BTreeSet<String>,
     examined: BTreeSet<Vec<Vec<String>>>,
     /// By path inside the bundle.
     pub chosen: BTreeMap<String, Utf8PathBuf>,
+    /// Needed, and not on this machine.
+    pub missing: BTreeSet<String>,
     pub needs: Needs,
 }
 
@@ -45,6 +49,7 @@ impl<'a> Libraries<'a> {
         target: &'a Target,
         folders: &'a [Utf8PathBuf],
         packed: impl Iterator<Item = &'a Utf8PathBuf>,
+        made: &'a BTreeSet<String>,
     ) -> Libraries<'a> {
         Libraries {
             host,
@@ -52,7 +57,9 @@ impl<'a> Libraries<'a> {
             loader: Loader::new(host, target),
             folders,
             packed: packed.filter_map(|path| host.resolve(path)).collect(),
+            made,
             examined: BTreeSet::new(),
+            missing: BTreeSet::new(),
             chosen: BTreeMap::new(),
             needs: Needs::default(),
         }
@@ -82,8 +89,13 @@ impl<'a> Libraries<'a> {
                 continue;
             }
             match found.get(&name) {
-                path if is_driver(&name, path) => drop(self.needs.drivers.insert(name)),
-                None => drop(self.needs.unchecked.insert(name)),
+                _ if self.made.contains(&name) => self.leave_out(name, ""),
+                file if is_driver(&name, file) => self.leave_out(name, "it comes with the driver"),
+                _ if name.contains('/') => self.leave_out(name, "it was linked by its whole path"),
+                None => {
+                    self.missing.insert(name.clone());
+                    self.leave_out(name, "the build node did not have it either");
+                }
                 Some(path) => {
                     pending.extend(elf::read(self.host, path).unwrap_or_default().needed);
                     self.choose(&name, path)?;
@@ -93,22 +105,13 @@ impl<'a> Libraries<'a> {
         Ok(())
     }
 
-    /// Leaves out the libraries of these names, which the tests make themselves.
-    pub fn leave_to_tests(&mut self, names: &BTreeSet<String>) {
-        for name in names {
-            if self.chosen.remove(&format!("lib/{name}")).is_some() {
-                self.needs.unchecked.insert(name.clone());
-            }
-        }
+    fn leave_out(&mut self, name: String, remark: &str) {
+        self.needs.optional.insert(name, remark.to_owned());
     }
 
     fn choose(&mut self, name: &str, path: &Utf8Path) -> Result<()> {
         let file = self.host.resolve(path).unwrap_or_else(|| path.to_owned());
-        if name.contains('/') {
-            // Linked by its path, which no folder of the bundle can stand for.
-            self.needs.unchecked.insert(name.to_owned());
-        }
-        if name.contains('/') || self.packed.contains(&file) {
+        if self.packed.contains(&file) {
             return Ok(());
         }
         let is_spare = starts_with_any(name, SPARES);

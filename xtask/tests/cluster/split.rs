@@ -32,6 +32,9 @@ const KINDS: &[(&str, &str, &str)] = &[
     ("by-name.c", "sh -c 'gcc %s -o %t'\n%t | grep hello", HELLO),
     ("folder.c", "mkdir -p %t.d && cd %t.d && %cc %s\n./a.out | grep hello", HELLO),
     ("inspected.c", "%compile\nnm %t | grep main", HELLO),
+    ("stripped.c", "%compile && strip %t && %t | grep hello", HELLO),
+    ("shared-folder.c", "%cc -c %s\nar q own.a shared-folder.o\n%cc own.a -o %t && %t", HELLO),
+    ("side.c", "%cc -c -fstack-usage %s -o %t\ngrep main Output/side.c.su", HELLO),
     ("crash.c", "%compile && not --crash %t", "int main(void) { __builtin_trap(); }"),
 ];
 
@@ -127,6 +130,39 @@ fn a_change_is_unresolved_until_just_that_is_compiled_again() {
     let compiles = take_compiles(&sandbox);
     assert_eq!(compiles.len(), unresolved.len(), "{compiles:#?}");
     test(&sandbox, &["--run-only"]).ok();
+}
+
+#[test]
+fn headers_count_under_a_compiler_that_does_not_report_them() {
+    let sandbox = project(&[("deep.c", PASSES, &format!("#include \"a.h\"\n{HELLO}"))], &[]);
+    sandbox.script("bin/cc", "exec env -i PATH=$PATH gcc \"$@\"");
+    sandbox.write("test/a.h", "#include \"more/b.h\"\n");
+    sandbox.write("test/more/b.h", "");
+    test(&sandbox, &["--build-only"]).ok();
+    sandbox.write("test/more/b.h", "int b;\n");
+    test(&sandbox, &["--run-only"]).exits(1).says("more/b.h has changed");
+}
+
+#[test]
+fn a_failure_can_be_rerun_by_hand_with_no_compiler() {
+    let sandbox = project(&[("wrong.c", FAILS, HELLO)], &[]);
+    test(&sandbox, &["--build-only"]).ok();
+    take_compiles(&sandbox);
+    let said = test(&sandbox, &["--run-only"]).exits(1).stdout;
+    let command = said.lines().find_map(|line| line.strip_prefix("To rerun it: ")).unwrap();
+    sandbox.run("sh", &["-c", command]).exits(1).says("CHECK: goodbye");
+    assert_eq!(take_compiles(&sandbox), [""; 0]);
+}
+
+#[test]
+fn trees_that_were_moved_together_still_run() {
+    let uses = "#include \"core.h\"\nint main(void) { return core() != 7; }\n";
+    let sandbox = project(&[("uses.c", "%compile && %run", uses)], &[]);
+    test(&sandbox, &["--build-only"]).ok();
+    let elsewhere = Sandbox::new();
+    fs::rename(&sandbox.root, &elsewhere.root).unwrap();
+    test(&elsewhere, &["--run-only"]).ok();
+    assert_eq!(with_verdict(&elsewhere, "PASS"), ["uses.c"]);
 }
 
 #[test]
