@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::suite::{FAILS, HELLO, PASSES, project, verdicts, with_verdict, write_test};
@@ -49,7 +51,8 @@ impl<'a> Cluster<'a> {
 
     /// Starts a run, and waits until it has a task in this state.
     fn start_test(&self, args: &[&str], state: &str) -> (Child, String) {
-        let child = self.test_command(args).stdout(Stdio::null()).spawn().unwrap();
+        let mut command = self.test_command(args);
+        let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let mut job = String::new();
         wait_until(|| {
             job = self.run(&["squeue", "-h", "-t", state, "-o", "%F"]).ok().stdout;
@@ -146,4 +149,24 @@ fn a_cancelled_shard_a_lost_result_and_ctrl_c_are_never_green() {
     assert!(!run.wait().unwrap().success());
     assert_eq!(codes(), ["UNRESOLVED"]);
     wait_until(|| cluster.run(&["squeue", "-h"]).ok().stdout.is_empty());
+}
+
+#[test]
+fn odd_text_reaches_lit_in_the_shard_as_it_was_given() {
+    let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
+    let report = "import json, os\nif 'SLURM_JOB_ID' in os.environ:\n    \
+        json.dump(lit_config.params, open(config.test_source_root + '/params.json', 'w'))\n";
+    sandbox.write("test/lit.local.cfg", report);
+    let mut seeded = TestRunner::deterministic();
+    let odd = r#"([ '"\\$`;&|<>(){}*%#!~é\n\ta-]|\$\(touch x\)|\n#SBATCH --hold\n){1,12}"#;
+    let texts: Vec<String> =
+        (0..40).map(|_| odd.new_tree(&mut seeded).unwrap().current()).collect();
+    let params: Vec<_> =
+        texts.iter().enumerate().map(|(n, t)| format!("--param=p{n}={t}")).collect();
+    let args: Vec<&str> = ["--"].into_iter().chain(params.iter().map(String::as_str)).collect();
+
+    Cluster::start(&sandbox).test(&args).ok();
+    let seen = sandbox.json("test/params.json");
+    texts.iter().enumerate().for_each(|(n, text)| assert_eq!(seen[format!("p{n}")], *text));
+    assert!(!sandbox.path("x").exists());
 }

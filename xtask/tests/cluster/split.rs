@@ -33,7 +33,11 @@ const KINDS: &[(&str, &str, &str)] = &[
     ("folder.c", "mkdir -p %t.d && cd %t.d && %cc %s\n./a.out | grep hello", HELLO),
     ("inspected.c", "%compile\nnm %t | grep main", HELLO),
     ("stripped.c", "%compile && strip %t && %t | grep hello", HELLO),
-    ("shared-folder.c", "%cc -c %s\nar q own.a shared-folder.o\n%cc own.a -o %t && %t", HELLO),
+    (
+        "shared-folder.c",
+        "%cc -c %s\nrm -f own.a\nar q own.a shared-folder.o\n%cc own.a -o %t && %t",
+        HELLO,
+    ),
     ("side.c", "%cc -c -fstack-usage %s -o %t\ngrep main Output/side.c.su", HELLO),
     ("crash.c", "%compile && not --crash %t", "int main(void) { __builtin_trap(); }"),
 ];

@@ -58,7 +58,7 @@ pub fn write_test(sandbox: &Sandbox, name: &str, lines: &str, code: &str) {
 pub fn take_compiles(sandbox: &Sandbox) -> Vec<String> {
     let log = sandbox.read("compiles");
     sandbox.write("compiles", "");
-    log.lines().filter(|line| !line.contains("/dev/null")).map(str::to_owned).collect()
+    log.lines().filter(|line| line.contains("/test/")).map(str::to_owned).collect()
 }
 
 /// Runs `offconf test`, with its report in `results.json`.
