@@ -89,9 +89,9 @@ fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) ->
         }
         let flavour = link.iter().rev().find_map(|word| word.strip_prefix("-fuse-ld="));
         let name = flavour.map_or("ld".to_owned(), |flavour| format!("ld.{flavour}"));
-        host.which_in(&name, &own_folders)
-            .or_else(|| host.which(&format!("{stated}-{name}")))
-            .or_else(|| host.which(&name))
+        let is_cross = stated.cpu() != Triple::native().cpu();
+        let on_path = if is_cross { format!("{stated}-{name}") } else { name.clone() };
+        host.which_in(&name, &own_folders).or_else(|| host.which(&on_path))
     });
     watch_hidden_inputs(host, output);
 

@@ -87,10 +87,10 @@ fn renamed(path: &Utf8Path, from: &str, to: &str) -> Option<Utf8PathBuf> {
 pub fn binutil(host: &Host, compiler: &Compiler, cross: bool, name: &str) -> Option<Utf8PathBuf> {
     let program = |path: Utf8PathBuf| host.is_program(&path).then_some(path);
     let driver = &compiler.driver;
-    let llvm = || {
-        let own = (compiler.family == Family::Clang)
-            .then(|| program(driver.with_file_name(format!("llvm-{name}"))));
-        own.flatten().or_else(|| host.which(&format!("llvm-{name}")))
+    let llvm = || match compiler.family {
+        Family::Clang => program(driver.with_file_name(format!("llvm-{name}")))
+            .or_else(|| host.which(&format!("llvm-{name}-{}", compiler.version.major()))),
+        Family::Gcc => host.which(&format!("llvm-{name}")),
     };
     let prefixed = || {
         let own = format!("{}-{name}", compiler.triple);

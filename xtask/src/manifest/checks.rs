@@ -55,6 +55,14 @@ pub struct Check {
 impl Checks {
     pub fn read(&mut self, root: &Table, reader: &mut Reader) {
         for (name, table) in root.named("checks") {
+            for used in table.texts("dependencies") {
+                if !reader.outline.has("dependencies", used.as_str()) {
+                    let error = used.error(format!("there is no dependency `{}`", used.value));
+                    reader
+                        .problems
+                        .add(error.suggest(used.as_str(), reader.outline.names("dependencies")));
+                }
+            }
             self.list.extend(reader.problems.keep(read_check(name, &table)).flatten());
         }
     }

@@ -16,7 +16,7 @@ const SYMBOLS: &str = "getenv:stdlib.h posix_memalign:stdlib.h getprogname:stdli
     defined_here:defines.h leaning:leans.h leaning:gives.h,leans.h dlopen:dlfcn.h";
 const FUNCTIONS: &str = "mmap strlen cos kqueue memfd_create getprogname isnan pthread_create exit";
 const TYPES: &str = "long,void*,size_t,long double,__int128,off_t,struct stat,no_such_t,char[70],\
-    unsigned nothing,struct { char c; double d; },wchar_t,struct {";
+    unsigned nothing,void (*)(int),wchar_t,struct {";
 const FLAGS: &str = "-Wall -Wformat=2 -Wformat=9 -Wformat-security -Werror=format-security -Wshadow \
     -Wthread-safety -Wlogical-op -Wno-such-thing -Wno-unused -Wno-unknown-warning-option -Wreorder \
     -Werror=vla -Werror=bogus -Werror=reorder -fno-common -fno-rtti -fvisibility=hidden \
@@ -145,7 +145,9 @@ fn compare(flags: &str, prepare: impl Fn(&mut Sandbox) -> Vec<String>) {
     let modules = "IncludeFile IncludeFiles IncludeFileCXX SymbolExists CXXSymbolExists FunctionExists \
         TypeSize CCompilerFlag CXXCompilerFlag LinkerFlag CSourceCompiles";
     let mut manifest = "[checks]\n".to_owned();
-    let mut script = "cmake_minimum_required(VERSION 3.25)\nproject(p C CXX)\n".to_owned();
+    let mut script =
+        "cmake_minimum_required(VERSION 3.25)\nproject(p C CXX)\nset(CMAKE_REQUIRED_QUIET ON)\n"
+            .to_owned();
     script.extend(modules.split(' ').map(|module| format!("include(Check{module})\n")));
     for (index, (ours, theirs)) in cases.iter().enumerate() {
         manifest += &format!("C{index} = {{ {ours} }}\n");

@@ -5,16 +5,16 @@ use offconf_probes::{Triple, Verdict, llvm};
 
 use super::flags::{Linked, Machine};
 use super::target::Request;
-use super::{dialect, language, missing};
+use super::{language, missing};
 use crate::error::{Error, Result};
 use crate::facts::Inquiry;
 use crate::manifest::Manifest;
 use crate::manifest::sources::Language;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
     None,
-    /// Something is left out if there is none.
+    /// Tests and searches use one if there is one.
     Wanted,
     Required,
 }
@@ -27,24 +27,12 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn of(manifest: &Manifest) -> Needs {
-        let sources = manifest.targets.iter().flat_map(|target| {
-            let loader =
-                target.plugin.iter().flat_map(|plugin| plugin.dlopen_sources.iter().flatten());
-            target.sources.iter().chain(loader)
-        });
-        let mut languages = sources.filter_map(|source| Language::of(source.as_str()));
-        let required =
-            |is_required: bool, otherwise| if is_required { Need::Required } else { otherwise };
+        let has_c = !manifest.targets.is_empty() || !manifest.checks.list.is_empty();
+        let has_cxx = manifest.checks.need(Dialect::Cxx)
+            || [Language::Cxx, Language::Cuda].into_iter().any(|language| manifest.uses(language));
         Needs {
-            c: required(
-                !manifest.targets.is_empty() || !manifest.checks.list.is_empty(),
-                Need::Wanted,
-            ),
-            cxx: required(
-                manifest.checks.need(Dialect::Cxx)
-                    || languages.any(|language| dialect(language) == Dialect::Cxx),
-                Need::None,
-            ),
+            c: if has_c { Need::Required } else { Need::Wanted },
+            cxx: if has_cxx { Need::Required } else { Need::None },
         }
     }
 }
@@ -254,7 +242,10 @@ impl Hunt<'_> {
     fn none_found(self, rejected: &[(Vec<String>, String)]) -> Result<Error> {
         let (title, option) = (self.title(), self.option());
         let foreign = self.request.foreign();
-        let purpose = foreign.map(|triple| format!(" for {triple}")).unwrap_or_default();
+        let purpose = match self.machine {
+            Machine::Target => foreign.map(|triple| format!(" for {triple}")).unwrap_or_default(),
+            Machine::Build => " for this machine, which runs the generators,".to_owned(),
+        };
         let mut message = format!("no {title} compiler{purpose} was found");
         message.extend(
             rejected.iter().map(|(words, reason)| format!("\n{}: {reason}", words.join(" "))),

@@ -9,7 +9,7 @@ use offconf_probes::compiler::checks::{Answer, Bench, Check};
 use offconf_probes::compiler::{Compiler, Dialect, cross, names};
 use offconf_probes::{Host, Target};
 
-use self::compilers::{Need, Needs};
+use self::compilers::Needs;
 pub use self::flags::Linked;
 use self::flags::Machine;
 use self::target::Request;
@@ -109,11 +109,8 @@ impl Toolchain {
     /// The toolchain of programs that the build itself runs.
     pub fn build_machine(&self) -> Result<&Toolchain> {
         let native = (!self.target.cross).then_some(self);
-        let own = self.build_machine.as_deref().filter(|toolchain| toolchain.cc.is_some());
-        native.or(own).ok_or_else(|| {
-            Error::new("a generator must run on this machine, but no compiler for it was found")
-                .help("install gcc, or name one with -Dbuild-cc=PROGRAM")
-        })
+        let own = native.or(self.build_machine.as_deref());
+        own.ok_or_else(|| Error::new("no generator of this project is built for this machine"))
     }
 }
 
@@ -123,9 +120,10 @@ pub fn find(inquiry: Inquiry) -> Result<Toolchain> {
     let mut toolchain = assemble(inquiry, Machine::Target, &request, needs)?;
     if toolchain.target.cross {
         toolchain.emulator = find_emulator(inquiry, &toolchain.target)?;
-        let wanted = |need: Need| need.min(Need::Wanted);
-        let needs = Needs { c: wanted(needs.c), cxx: wanted(needs.cxx) };
+    }
+    if toolchain.target.cross && inquiry.manifest.build_tools().next().is_some() {
         let own = assemble(inquiry, Machine::Build, &Request::build_machine(), needs)?;
+        own.check(inquiry, Dialect::C, &[])?;
         toolchain.build_machine = Some(Box::new(own));
     }
     Ok(toolchain)
