@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Compiler, Dialect, Family, diagnostics, names};
 use crate::host::{Command, Output};
+use crate::search::each;
 use crate::{Host, Result, Triple, Verdict, Version};
 
 /// A compiler as it will be called.
@@ -39,8 +40,7 @@ pub fn identify(host: &Host, invocation: Invocation) -> Result<Verdict<Compiler>
         let input = ["-x", dialect.name(), "/dev/null"];
         let preprocess = start.clone().args(["-w", "-E", "-dD", "-v"]).args(input);
         let dry_link = start.args(["-###"]).args(input).args(["-x", "none"]).args(link_flags);
-        let mut outputs =
-            super::each(&[preprocess, dry_link], |command| diagnostics::run(host, command))?;
+        let mut outputs = each(&[preprocess, dry_link], |command| diagnostics::run(host, command))?;
         let (jobs, output) = (outputs.remove(1), outputs.remove(0));
         watch_named_files(host, args.iter().chain(flags).chain(link_flags));
         // A compiler that failed has not said which of its parts is missing.

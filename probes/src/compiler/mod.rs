@@ -6,16 +6,11 @@ mod diagnostics;
 mod identify;
 pub mod names;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::identify::{Invocation, identify};
-use crate::{Result, Triple, Version};
-
-/// Login nodes have many CPUs, and many users.
-const MOST_JOBS: usize = 16;
+use crate::{Triple, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -67,38 +62,4 @@ impl Compiler {
     pub fn words(&self) -> Vec<String> {
         [self.path.to_string()].into_iter().chain(self.args.iter().cloned()).collect()
     }
-}
-
-/// Does `work` on every item, on as many threads as there are CPUs, and keeps their order. After
-/// an error no further item is started.
-fn each<T: Sync, U: Send>(items: &[T], work: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let mut done = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(item) = items.get(index) else { return done };
-            let result = work(item);
-            if result.is_err() {
-                next.store(items.len(), Ordering::Relaxed);
-            }
-            done.push((index, result));
-        }
-    };
-    let threads = match items.len() {
-        few @ 0..=2 => few,
-        many => {
-            std::thread::available_parallelism().map_or(1, usize::from).min(MOST_JOBS).min(many)
-        }
-    };
-    let mut done = std::thread::scope(|scope| {
-        let others: Vec<_> = (1..threads).map(|_| scope.spawn(worker)).collect();
-        let mut done = worker();
-        for other in others {
-            done.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        done
-    });
-    done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, result)| result).collect()
 }

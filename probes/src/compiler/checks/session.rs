@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use object::{Object as _, ObjectSymbol};
 
 use super::evidence::Evidence;
-use super::units::{self, Unit};
+use super::units::{self, Plan, Unit};
 use super::{Answer, Bench, Check, Question, source};
-use crate::compiler::{Dialect, Family, diagnostics, each};
+use crate::compiler::{Dialect, Family, diagnostics};
 use crate::host::{Command, Output};
+use crate::search::each;
 use crate::{Error, Host, Result};
 
 struct Session<'a> {
@@ -34,6 +35,7 @@ struct Object {
 #[derive(Default)]
 struct Progress {
     answers: Vec<(usize, Answer)>,
+    screened: Vec<usize>,
     to_compile: Vec<Unit>,
     to_link: Vec<Object>,
 }
@@ -48,8 +50,11 @@ pub fn run(host: &Host, bench: &Bench, checks: &[&Check]) -> Result<Vec<Answer>>
         files_made: AtomicUsize::new(0),
         evidence: Evidence::default(),
     };
-    let (answers, to_compile) = units::plan(host, bench, checks);
-    let mut all = Progress { answers, to_compile, to_link: Vec::new() };
+    let Plan { answers, screens, screened, units } = units::plan(host, bench, checks);
+    let mut all = Progress { answers, screened, to_compile: units, to_link: Vec::new() };
+    each(&screens, |unit| session.screen(unit))?.into_iter().for_each(|step| all.add(step));
+    // These are the largest, so they start first.
+    all.to_compile.splice(0..0, units::merge(bench, checks, std::mem::take(&mut all.screened)));
     while !all.to_compile.is_empty() || !all.to_link.is_empty() {
         let steps = match std::mem::take(&mut all.to_compile) {
             units if !units.is_empty() => each(&units, |unit| session.compile(unit))?,
@@ -69,28 +74,54 @@ impl Progress {
 
     fn add(&mut self, other: Progress) {
         self.answers.extend(other.answers);
+        self.screened.extend(other.screened);
         self.to_compile.extend(other.to_compile);
         self.to_link.extend(other.to_link);
     }
 }
 
 impl Session<'_> {
-    fn compile(&self, unit: &Unit) -> Result<Progress> {
+    /// Runs the compiler on the source of a unit.
+    fn translate(&self, unit: &Unit, action: &[&str]) -> Result<Output> {
         let checks = || unit.checks.iter().map(|index| (*index, self.checks[*index]));
-        let (first, first_check) = (unit.checks[0], self.checks[unit.checks[0]]);
         let file = self.new_file(if self.bench.dialect == Dialect::C { "c" } else { "cpp" });
-        let (text, object) = (source::program(checks(), self.bench.dialect), self.new_file("o"));
+        let text = source::program(checks(), self.bench.dialect);
         std::fs::write(self.folder.join(&file), &text).map_err(|error| Error::Scratch {
             path: self.folder.join(&file).to_string_lossy().as_ref().into(),
             reason: error.to_string(),
         })?;
-        let command = (self.start().args(units::compile_flags(self.bench, first_check)))
-            .args(checks().flat_map(|(_, check)| tried_flags(check)))
-            .args(["-H", "-c", &file, "-o", &object]);
+        let command =
+            (self.start().args(units::compile_flags(self.bench, self.checks[unit.checks[0]])))
+                .args(checks().flat_map(|(_, check)| tried_flags(check)))
+                .args(["-H", &file])
+                .args(action);
         let output = self.run(&command)?;
         self.evidence.compiled(&output);
+        if !output.succeeded() {
+            self.host.note(&format!("{file} was:\n{text}"));
+        }
+        Ok(output)
+    }
 
-        let is_flag = matches!(first_check.question, Question::Flag(_));
+    /// Parses a unit. An error in one check's function hides none in the next, so one run judges all.
+    fn screen(&self, unit: &Unit) -> Result<Progress> {
+        let output = self.translate(unit, &["-fsyntax-only"])?;
+        let mut progress = Progress::answered(self.blame(unit, &output));
+        let mut errors =
+            diagnostics::messages(&output.stderr).filter(|line| diagnostics::is_error(line));
+        let is_explained =
+            !progress.answers.is_empty() && errors.all(|line| source::owner(line).is_some());
+        match unit.without(&progress.answers) {
+            Some(rest) if output.succeeded() || is_explained => progress.screened = rest.checks,
+            rest => progress.to_compile.extend(rest),
+        }
+        Ok(progress)
+    }
+
+    fn compile(&self, unit: &Unit) -> Result<Progress> {
+        let (first, object) = (unit.checks[0], self.new_file("o"));
+        let output = self.translate(unit, &["-c", "-o", &object])?;
+        let is_flag = matches!(self.checks[first].question, Question::Flag(_));
         let mut said =
             diagnostics::messages(&output.stderr).filter(|line| !self.is_about_users_flag(line));
         let failure = match unit.checks.len() {
@@ -101,7 +132,6 @@ impl Session<'_> {
             _ => None,
         };
         let Some(failure) = failure else { return Ok(self.compiled(unit, object)) };
-        self.host.note(&format!("{file} was:\n{text}"));
         if unit.checks.len() == 1 {
             return Ok(Progress::answered(vec![(first, Answer::No(failure.to_owned()))]));
         }

@@ -32,6 +32,9 @@ const INDEPENDENT: &str = "\
     exceptions function-sections omit-frame-pointer plt rtti semantic-interposition \
     strict-aliasing unwind-tables visibility visibility-inlines-hidden wrapv";
 
+/// With fewer units than this, parsing them first costs more than merging them saves.
+const FEWEST_SCREENS: usize = 3;
+
 /// Checks, by index, that are compiled together.
 #[derive(Debug, Clone)]
 pub struct Unit {
@@ -63,14 +66,26 @@ impl Unit {
     }
 }
 
-/// The answers that need no compiler, and the units for the rest, with the slowest first.
-pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> (Vec<(usize, Answer)>, Vec<Unit>) {
-    let (mut answers, mut groups) = (Vec::new(), BTreeMap::<_, Vec<usize>>::new());
+/// How each check will be asked.
+#[derive(Default)]
+pub struct Plan {
+    /// Those that need no compiler.
+    pub answers: Vec<(usize, Answer)>,
+    /// Checks on the C library's headers that need only be parsed apart. Those that pass can then
+    /// be compiled and linked together, which saves half of each run.
+    pub screens: Vec<Unit>,
+    /// Those that can be merged as they are.
+    pub screened: Vec<usize>,
+    pub units: Vec<Unit>,
+}
+
+pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> Plan {
+    let (mut plan, mut groups) = (Plan::default(), BTreeMap::<_, Vec<usize>>::new());
     let mut namesakes = BTreeMap::<_, usize>::new();
     for (index, check) in checks.iter().enumerate() {
         let headers = source::headers(check, bench.dialect);
         if let Some(header) = missing_header(host, bench, &check.setting, &headers) {
-            answers.push((index, Answer::No(format!("{header} is in no include folder"))));
+            plan.answers.push((index, Answer::No(format!("{header} is in no include folder"))));
             continue;
         }
         let company = match &check.question {
@@ -91,24 +106,43 @@ pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> (Vec<(usize, Answe
                 Company::Alone(index)
             }
         };
-        let key = (company, compile_flags(bench, check), &check.setting.link_flags);
+        let setting = &check.setting;
+        let key = (company, compile_flags(bench, check), &setting.flags, &setting.link_flags);
         groups.entry(key).or_default().push(index);
     }
 
-    let is_system = |index: &usize| match checks[*index] {
-        Check { question: Question::Header(name), setting } if *setting == Setting::default() => {
-            is_self_contained(host, bench, name)
-        }
-        _ => false,
-    };
-    let (system, others): (Vec<_>, Vec<_>) =
-        groups.into_values().partition(|group| group.iter().all(is_system));
-    let unit = |group: Vec<usize>| {
-        let question = &checks[*group.first()?].question;
+    for ((company, ..), group) in groups {
+        let Check { question, setting } = checks[group[0]];
+        let only_defines = || {
+            setting.flags.iter().chain(&setting.compile_flags).all(|flag| flag.starts_with("-D"))
+        };
+        let is_system = matches!(&company, Company::After(headers) if !headers.is_empty()
+            && only_defines()
+            && headers.iter().all(|header| is_self_contained(host, bench, header)));
+        let only_headers =
+            group.iter().all(|index| matches!(checks[*index].question, Question::Header(_)));
         let links_alone = matches!(question, Question::LinkFlag(_) | Question::Links(_));
-        Some(Unit { checks: group, links_alone })
-    };
-    (answers, [system.concat()].into_iter().chain(others).filter_map(unit).collect())
+        match (is_system, only_headers) {
+            (true, true) => plan.screened.extend(group),
+            (true, false) => plan.screens.push(Unit { checks: group, links_alone }),
+            (false, _) => plan.units.push(Unit { checks: group, links_alone }),
+        }
+    }
+    if plan.screens.len() < FEWEST_SCREENS {
+        plan.units.append(&mut plan.screens);
+    }
+    plan
+}
+
+/// One unit for all the screened checks that have the same flags.
+pub fn merge(bench: &Bench, checks: &[&Check], screened: Vec<usize>) -> Vec<Unit> {
+    let mut groups = BTreeMap::<_, Vec<usize>>::new();
+    for index in screened {
+        let setting = &checks[index].setting;
+        let key = (compile_flags(bench, checks[index]), &setting.flags, &setting.link_flags);
+        groups.entry(key).or_default().push(index);
+    }
+    groups.into_values().map(|checks| Unit { checks, links_alone: false }).collect()
 }
 
 /// The user's flags and the check's. As in CMake, a symbol is looked up without the user's
