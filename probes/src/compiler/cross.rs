@@ -1,10 +1,12 @@
 //! Finding what a build for another CPU needs: a compiler, a sysroot's CPU and an emulator.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Dialect;
-use crate::libraries::elf;
-use crate::{Host, Result, Triple, Version};
+use crate::libraries::{self, System, elf};
+use crate::{Host, Result, Target, Triple, Version};
 
 /// The folders of a system that may hold its C library, before any folder named for a triple.
 const LIBRARY_FOLDERS: [&str; 4] = ["lib", "lib64", "usr/lib", "usr/lib64"];
@@ -74,6 +76,28 @@ pub fn library_folders(host: &Host, root: &Utf8Path) -> Vec<Utf8PathBuf> {
         }
     }
     folders
+}
+
+/// The sysroot's `lib*.so` links that are absolute, each with the file that it means. A linker
+/// would follow them out of the sysroot, or pass them over for an archive without a word.
+pub fn escaping_links(host: &Host, target: &Target) -> BTreeMap<String, Utf8PathBuf> {
+    let root = target.sysroot.as_deref().filter(|root| *root != "/");
+    let mut links = BTreeMap::new();
+    for folder in root.into_iter().flat_map(|root| library_folders(host, root)) {
+        for (name, kind) in host.entries(&folder) {
+            let path = folder.join(&name);
+            if kind.is_symlink()
+                && name.ends_with(".so")
+                && host.read_link(&path).is_some_and(|link| link.is_absolute())
+                && let Some(file) =
+                    System::new(host, target).file(&path).filter(|file| *file != path)
+                && libraries::judge(host, &file, target).is_ok()
+            {
+                links.entry(name).or_insert(file);
+            }
+        }
+    }
+    links
 }
 
 /// The CPUs for which the system at `root` has a C library.

@@ -68,7 +68,7 @@ impl Hunt<'_> {
                 false => Ok(Dependency { reason, ..Dependency::default() }),
             };
         }
-        let search = self.search(&root)?;
+        let search = self.search_roots(&root)?;
         let explain =
             |Rejected { candidate, reason }: &Rejected| format!("{}: {reason}", candidate.path);
         let rejected: Vec<String> = search.rejected.iter().map(explain).collect();
@@ -95,18 +95,36 @@ impl Hunt<'_> {
         Err(wanted.name.error(message).help(advice))
     }
 
-    fn search(self, root_option: &str) -> Result<Search<Package>> {
-        let Hunt { inquiry: Inquiry { host, options, .. }, toolchain, wanted } = self;
+    /// A root from an option is the only place. One from a module's `NAME_ROOT` is merely the first.
+    fn search_roots(self, root_option: &str) -> Result<Search<Package>> {
         let mut roots = self.listed(root_option);
-        if matches!(wanted.source, Source::Llvm(_)) {
+        if matches!(self.wanted.source, Source::Llvm(_)) {
             roots.extend(self.listed("llvm-dir").into_iter().map(llvm_prefix));
         }
+        let variable = format!("{}_ROOT", self.wanted.name.value.replace('-', "_"));
+        let named_by = |variable: String| {
+            let folders = self.inquiry.host.var_paths(&variable).into_iter();
+            folders.map(move |folder| Candidate::new(folder, &variable))
+        };
+        let hinted: Vec<_> =
+            [variable.to_uppercase(), variable].into_iter().flat_map(named_by).collect();
+        if roots.is_empty() && !hinted.is_empty() && !self.toolchain.target.cross {
+            let search = self.search(&hinted)?;
+            if search.found().is_some() {
+                return Ok(search);
+            }
+        }
+        self.search(&roots)
+    }
+
+    fn search(self, roots: &[Candidate]) -> Result<Search<Package>> {
+        let Hunt { inquiry: Inquiry { host, options, .. }, toolchain, wanted } = self;
         let query = Query {
             host,
             target: &toolchain.target,
             version: &wanted.version,
             prefers_static: wanted.prefers_static,
-            roots: &roots,
+            roots,
         };
         Ok(match &wanted.source {
             Source::Package(package) => self.package(query, package)?,

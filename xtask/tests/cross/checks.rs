@@ -20,12 +20,15 @@ fn many_checks_share_few_runs_and_are_not_asked_twice() {
     let checks = (headers.map(|name| format!("header = {name:?}")))
         .chain(symbols.map(|name| format!("symbol = {name:?}, headers = [\"stdlib.h\"]")))
         .chain(flags.map(|name| format!("flag = {name:?}")))
+        .chain(
+            ["mmap", "getpid"].map(|name| format!("symbol = {name:?}, headers = [\"unistd.h\"]")),
+        )
         .chain(["long", "short"].map(|name| format!("sizeof = {name:?}")));
     let lines: String =
         checks.enumerate().map(|(at, check)| format!("C{at} = {{ {check} }}\n")).collect();
     let sandbox = project(&format!("[checks]\n{lines}"));
     let cold = programs_started(&sandbox);
-    assert_eq!((count(&cold, "cc1"), count(&cold, "ld")), (6, 1), "{cold:?}");
+    assert_eq!(["cc1", "as", "ld"].map(|name| count(&cold, name)), [6, 2, 1], "{cold:?}");
 
     assert_eq!(programs_started(&sandbox), [""; 0]);
     set_manifest(&sandbox, &format!("# edited\n[checks]\n{lines}"));

@@ -82,14 +82,19 @@ fn pc_files_that_come_and_change_are_noticed() {
 
 #[test]
 fn a_library_takes_the_header_of_its_own_prefix() {
-    let sandbox = project(&format!(
+    let mut sandbox = project(&format!(
         "[dependencies.thing]\nlibrary = \"thing\"\nheader = \"thing.h\"\nversion-macro = \"THING\"\nversion = \"2\"\n{USER}"
     ));
     install_native(&sandbox, "whole", "2.1");
     sandbox.write("stray/include/thing.h", "#define THING \"1.0\"\n");
     assert_eq!(thing(&sandbox, &["-Dprefix-path=stray;whole"])["version"], "2.1");
     build_and_run(&sandbox);
-    sandbox.offconf(&["configure", "-Dthing_ROOT=stray"]).exits(1).says("it is not under");
+    sandbox.set("THING_ROOT", sandbox.path("whole"));
+    assert_eq!(thing(&sandbox, &["-Dprefix-path=stray"])["version"], "2.1");
+    sandbox
+        .offconf(&["configure", "-Dprefix-path=whole", "-Dthing_ROOT=stray"])
+        .exits(1)
+        .says("it is not under");
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod support;
 mod checks;
 mod compilers;
 mod dependencies;
+mod odd_text;
 mod same_as_cmake;
 mod targets;
 

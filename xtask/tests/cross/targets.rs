@@ -24,7 +24,7 @@ fn every_way_to_name_a_target_works() {
     let node = r#"{"kind":"offconf-node","format":1,"name":"gh","target":"aarch64-unknown-linux-gnu","glibc":null,"gpus":{}}"#;
     sandbox.write("node.json", node);
     let root = format!("--sysroot={}", tool("sysroot-arm64"));
-    let ways: [&[&str]; 9] = [
+    let ways: [&[&str]; 10] = [
         &["--target=arm64"],
         &["--target=aarch64-suse-linux", "-Dcc=clang-19"],
         &["--node=node.json"],
@@ -32,6 +32,7 @@ fn every_way_to_name_a_target_works() {
         &[&root, "-Dcc=clang-19"],
         &["--sysroot=/usr/aarch64-linux-gnu"],
         &["-Dcc=aarch64-linux-gnu-gcc"],
+        &["-Dcc=aarch64-linux-gnu-gcc", "-DCMAKE_SYSTEM_PROCESSOR=arm"],
         &["-Dcc=clang-19", "-Dcflags=--target=aarch64-linux-gnu"],
         &[
             "-DCMAKE_SYSTEM_NAME=Linux",
@@ -87,6 +88,40 @@ fn a_toolchain_file_for_clang_with_a_sysroot() {
         "{commands}"
     );
     build_and_emulate(&sandbox);
+}
+
+#[test]
+fn the_linker_follows_a_sysroots_absolute_links_inside_it() {
+    let sandbox = project(
+        "[dependencies]\nm = { builtin = \"m\" }\n[executables.main]\nsources = [\"cos.c\"]\nlinks = [\"m\"]",
+    );
+    sandbox.write(
+        "cos.c",
+        "#include <math.h>\nint main(int count, char **all) { return cos(count) > 1; }",
+    );
+    sandbox.configure(&["--sysroot", tool("sysroot-arm64").as_str(), "-Dcc=clang-19"]);
+    build_and_emulate(&sandbox);
+    sandbox.run("readelf", &["-d", "build/bin/main"]).ok().says("libm.so.6");
+}
+
+#[test]
+fn generators_are_built_for_this_machine_with_its_own_flags() {
+    let mut sandbox = project(
+        "[executables.writer]\nsources = [\"writer.c\"]\n\
+         [generators.text]\nprogram = \"writer\"\nstdout = \"made.c\"\n\
+         [executables.main]\nsources = [\"${build}/made.c\"]",
+    );
+    sandbox.write(
+        "writer.c",
+        "#include <stdio.h>\n#ifndef CODE\n#define CODE 1\n#endif\n\
+         int main(void) { printf(\"int main(void) { return %d; }\", CODE); }",
+    );
+    sandbox.set("CFLAGS", "-mcpu=neoverse-n1");
+    sandbox.set("CFLAGS_FOR_BUILD", "-DCODE=0");
+    sandbox.configure(&["--target=aarch64"]);
+    build_and_emulate(&sandbox);
+    (sandbox.offconf(&["configure", "-Dbuild-cc=aarch64-linux-gnu-gcc"]).exits(1))
+        .says("it builds for aarch64, but this machine");
 }
 
 #[test]

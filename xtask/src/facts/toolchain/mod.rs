@@ -4,6 +4,8 @@ mod compilers;
 mod flags;
 mod target;
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::compiler::checks::{Answer, Bench, Check};
 use offconf_probes::compiler::{Compiler, Dialect, cross, names};
@@ -19,6 +21,8 @@ use crate::error::{Error, Result};
 use crate::manifest::sources::Language;
 use crate::options::Options;
 
+const LINKS_FOLDER: &str = "sysroot-links";
+
 #[derive(Debug)]
 pub struct Toolchain {
     pub target: Target,
@@ -31,6 +35,10 @@ pub struct Toolchain {
     pub emulator: Vec<String>,
     /// What makes another clang, such as the one of the tests, build host code for the target.
     pub clang_flags: Vec<String>,
+    /// Symlinks to make in the build directory, which stand in for the sysroot's absolute ones.
+    pub sysroot_links: BTreeMap<String, Utf8PathBuf>,
+    /// What puts them on the linker's path.
+    sysroot_links_flag: Option<String>,
     /// What every link for this target needs.
     target_link_flags: Vec<String>,
     machine: Machine,
@@ -51,6 +59,13 @@ impl Toolchain {
 
     /// The flags that follow [`Toolchain::command`] in a link.
     pub fn link_flags(&self, linked: Linked, options: &Options) -> Vec<String> {
+        let mut flags = self.check_link_flags(linked, options);
+        flags.extend(self.sysroot_links_flag.clone());
+        flags
+    }
+
+    /// Checks run before the build directory is written, so they name nothing in it.
+    fn check_link_flags(&self, linked: Linked, options: &Options) -> Vec<String> {
         [self.target_link_flags.clone(), self.machine.link_flags(linked, options)].concat()
     }
 
@@ -67,7 +82,7 @@ impl Toolchain {
             compiler,
             dialect,
             flags: self.machine.compile_flags(language(dialect), options),
-            link_flags: self.link_flags(Linked::Program, options),
+            link_flags: self.check_link_flags(Linked::Program, options),
             links: options.text(&self.machine.option("try-compile-type")) != Some("STATIC_LIBRARY"),
         };
         bench.answer(host, checks)?.map_err(|said| {
@@ -141,7 +156,14 @@ fn assemble(
         Machine::Target => target::settle(inquiry, request, cc.as_ref())?,
         Machine::Build => Target::native(),
     };
+    let links = cross::escaping_links(host, &target);
     let mut toolchain = Toolchain {
+        sysroot_links_flag: (!links.is_empty())
+            .then(|| format!("-L{}", inquiry.build.join(LINKS_FOLDER))),
+        sysroot_links: links
+            .into_iter()
+            .map(|(name, file)| (format!("{LINKS_FOLDER}/{name}"), file))
+            .collect(),
         clang_flags: flags::for_another_clang(options, &target, cc.as_ref()),
         target_link_flags: (cc.as_ref().filter(|_| machine == Machine::Target))
             .map(|cc| flags::for_target_links(inquiry, &target, cc))

@@ -49,7 +49,8 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
             Error::new(format!("cannot build for `{text}` ({origin}): {reason}"))
         })?;
         // CMake takes any word for a processor, such as `cortex-a78`. Then the compiler decides.
-        if option == "target" || Triple::known_cpus().any(|cpu| cpu == triple.cpu()) {
+        let is_known = Triple::known_cpus().any(|cpu| cpu == triple.cpu());
+        if option == "target" || is_known && !is_loosely_put(options, triple.cpu()) {
             named.push((triple, origin));
         }
     }
@@ -79,6 +80,16 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
         sysroot: sysroot.filter(|root| !cross::is_prefix(host, root)),
         gcc_toolchain: options.path("gcc-toolchain"),
     })
+}
+
+/// Toolchain files often say `arm` beside an aarch64 compiler, or `ppc64` beside a little-endian one.
+fn is_loosely_put(options: &Options, cpu: &str) -> bool {
+    let mark = match cpu {
+        "arm" => "aarch64",
+        "powerpc64" => "64le",
+        _ => return false,
+    };
+    ["cc", "target"].iter().filter_map(|name| options.text(name)).any(|text| text.contains(mark))
 }
 
 /// The CPUs that a sysroot serves. It may have no C library, since a cross gcc brings its own.
