@@ -15,6 +15,8 @@ pub const TOOL_VARIABLES: &[&str] = &[
     "CPLUS_INCLUDE_PATH",
     "COMPILER_PATH",
     "GCC_EXEC_PREFIX",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
 ];
 
 #[derive(Debug, Clone, Default)]

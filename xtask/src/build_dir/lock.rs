@@ -12,7 +12,13 @@ pub(super) const BUILD: &str = "build.lock";
 
 /// Released when dropped.
 pub struct Lock {
-    _file: File,
+    _file: Option<File>,
+}
+
+impl Lock {
+    /// Names the directory whose outputs a parent process has locked. Ninja targets such as
+    /// `check` and `install` call back into offconf, which must not wait for its own parent.
+    pub const INHERITED: &str = "OFFCONF_LOCKED";
 }
 
 impl BuildDir {
@@ -38,6 +44,9 @@ impl BuildDir {
         attempt: fn(&File) -> Result<(), TryLockError>,
         wait: fn(&File) -> std::io::Result<()>,
     ) -> Result<Lock> {
+        if name == BUILD && std::env::var(Lock::INHERITED).is_ok_and(|held| held == self.path) {
+            return Ok(Lock { _file: None });
+        }
         let path = self.private(name);
         let failed = |error| Error::io("lock", &path, error);
         let file =
@@ -57,6 +66,6 @@ impl BuildDir {
             Err(TryLockError::Error(error)) if error.kind() == ErrorKind::Unsupported => {}
             Err(TryLockError::Error(error)) => return Err(failed(error)),
         }
-        Ok(Lock { _file: file })
+        Ok(Lock { _file: Some(file) })
     }
 }

@@ -7,7 +7,7 @@ use offconf_probes::Host;
 use offconf_probes::host::{Environment, attend};
 
 use super::BuildArg;
-use crate::build_dir::{BuildDir, Saved};
+use crate::build_dir::{BuildDir, Lock, Saved};
 use crate::configure;
 use crate::error::{Error, Result};
 
@@ -39,15 +39,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// Brings the configuration up to date and runs Ninja with these arguments.
 pub fn build(dir: &BuildDir, args: &[String]) -> Result<()> {
-    // `check` and `install` call back into offconf, which takes the lock itself.
-    let calls_back =
-        args.iter().any(|arg| arg == "install" || arg == "check" || arg.starts_with("check-"));
-    let _lock = (!calls_back).then(|| dir.lock_outputs()).transpose()?;
+    let _lock = dir.lock_outputs()?;
     configure::require_same_tools(dir)?;
     configure::refresh(dir)?;
     let ninja = ninja(dir)?;
-    let job =
-        duct::cmd(ninja.as_std_path(), args).dir(&dir.path).full_env(Environment::current().iter());
+    let job = duct::cmd(ninja.as_std_path(), args)
+        .dir(&dir.path)
+        .env(Lock::INHERITED, &dir.path)
+        .full_env(Environment::current().iter());
     match attend(&job).map_err(|error| Error::io("run", &ninja, error))? {
         0 => Ok(()),
         _ => Err(Error::new("the build failed")),
