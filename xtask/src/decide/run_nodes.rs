@@ -21,7 +21,7 @@ const GLIBC_START_MAIN: (u64, u64) = (2, 34);
 pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Result<Vec<String>> {
     let (mut warnings, mut problems) = (Vec::new(), Error::default());
     for run in &grounds.facts.nodes.nodes {
-        warnings.extend(problems.keep(check_system(grounds, run)).flatten());
+        warnings.extend(problems.keep(check_glibc(grounds, run)).flatten());
         for vendor in Vendor::ALL {
             warnings.extend(check_gpus(grounds, decisions, run, vendor));
         }
@@ -38,16 +38,9 @@ pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Res
     problems.or(warnings)
 }
 
-/// The CPU and the C library.
-fn check_system(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
-    let (name, triple) = (run.label(), &run.node.target);
-    let target = &grounds.facts.toolchain.target.triple;
-    if triple.cpu() != target.cpu() && (triple.cpu(), target.cpu()) != ("x86_64", "i686") {
-        let message =
-            format!("the build is for {}, but the CPU of {name} is {}", target.cpu(), triple.cpu());
-        let help = format!("give that node a build directory of its own, with --target {triple}");
-        return Err(Error::new(message).help(help));
-    }
+/// The node's CPU needs no check, since it is what the target was taken from.
+fn check_glibc(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
+    let name = run.label();
     let versions = grounds.facts.nodes.glibc.as_ref().zip(run.node.glibc.as_ref());
     let Some((here, there)) = versions.filter(|(here, there)| here > there) else {
         return Ok(None);

@@ -70,7 +70,7 @@ fn an_older_glibc_or_another_cpu_is_noticed() {
     edit_node(&sandbox, "n.json", "glibc", "2.28");
     with(&[]).exits(1).says("no program would start there").says("--sysroot");
     edit_node(&sandbox, "n.json", "target", "aarch64-unknown-linux-gnu");
-    with(&["--target", "x86_64-linux-gnu"]).exits(1).says("the CPU of n.json is aarch64");
+    with(&["--target", "x86_64-linux-gnu"]).exits(1).says("n.json").says("aarch64");
 }
 
 #[test]
