@@ -12,7 +12,11 @@ from . import files
 from .layout import Suite
 
 # lit drops these, and with them the GPUs that a scheduler assigned.
-FORWARDED = ["CUDA_*", "NVIDIA_*", "ROCR_*", "ROCM_*", "HIP_*", "HSA_*", "AMD_*", "GPU_*", "IS_APU", "OMP_*", "KMP_*", "LIBOMP_*", "LIBOMPTARGET_*", "ONEAPI_*", "SYCL_*", "UR_*", "ZE_*", "OCL_*", "OPENCL_*", "POCL_*", "QEMU_*", "SLURM_*", "PBS_*", "LSB_*", "FLUX_*", "PMI_*", "PMIX_*", "HOME", "XDG_CACHE_HOME", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"]
+FORWARDED = re.compile(
+    "(CUDA|NVIDIA|ROCR|ROCM|HIP|HSA|AMD|GPU|OMP|KMP|LIBOMP|LIBOMPTARGET|ONEAPI|SYCL|UR|ZE|OCL|OPENCL"
+    "|POCL|QEMU|SLURM|PBS|LSB|FLUX|PMI|PMIX)_.*"
+    "|IS_APU|HOME|XDG_CACHE_HOME|CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH"
+)
 SECRET = re.compile("TOKEN|JWT|SECRET|PASSW|CREDENTIAL|COOKIE|AUTH|KEY")
 # These choose a device, so they stand in the run line.
 SELECTORS = (
@@ -37,14 +41,11 @@ status=$?
 
 
 def forwarded(suite: Suite) -> dict[str, str]:
-    def matches(name: str, patterns: list[str]) -> bool:
-        return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+    def is_wanted(name: str) -> bool:
+        usual = FORWARDED.fullmatch(name) and not SECRET.search(name)
+        return bool(usual) or any(fnmatch.fnmatchcase(name, one) for one in suite.forward)
 
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if matches(name, suite.forward) or matches(name, FORWARDED) and not SECRET.search(name)
-    }
+    return {name: value for name, value in os.environ.items() if is_wanted(name)}
 
 
 def complete(suite: Suite, variables: dict[str, str]) -> None:

@@ -83,7 +83,8 @@ def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
     if environment.holds_stub(values.get("cuda_libdir", "")):
         values["cuda_libdir"] = ""
     for attribute, names in VARIABLES.items():
-        values.update({attribute: values[name] for name in names.split() if name in values})
+        for name in values.keys() & names.split():
+            values[attribute] = values[name]
     for name in switches:
         values[name] = str(values[name]).lower() not in ("", "0", "false", "off", "no")
     return values

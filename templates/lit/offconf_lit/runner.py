@@ -16,7 +16,7 @@ from typing import Any, Callable, Mapping, Sequence
 
 from . import files, freshness, report
 from .layout import Index, Problem, Suite, is_named
-from .results import NOT_RUN, Results, TestResult
+from .results import NOT_RUN, Gate, Results, TestResult
 from .session import Session
 
 
@@ -79,6 +79,9 @@ def run(
             results.tests = [
                 _result(one, results) for one in json.loads(files.read(output))["tests"]
             ]
+    if not options.filter and "offconf_only" not in (params or {}):
+        # A suite with no tests still gets its row.
+        results.targets = {**{suite.id: Gate("ready") for suite in suites}, **results.targets}
     explained = code == 1 and results.exit_code() == 1
     if code != 0 and not explained:
         results.problems.append(f"lit ended with status {code}")
@@ -164,7 +167,7 @@ def _attend(command: list[str]) -> int:
         process = subprocess.Popen(command)
     except OSError as error:
         raise Problem(f"cannot start {command[0]}: {error.strerror}") from None
-    stopped = []
+    stopped: list[int] = []
 
     def stop(number: int, _: Any) -> None:
         if not stopped:
