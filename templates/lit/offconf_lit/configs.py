@@ -62,6 +62,7 @@ class LitProcess:
         if given:
             self.named = json.loads(lit_config.params["offconf_named"])
         else:
+            self.stale = self.stale or freshness.replaced_tool(self.index)
             atexit.register(self._end_plain_lit, os.getpid())
 
     def _end_plain_lit(self, pid: int) -> None:
@@ -118,6 +119,7 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
         print(f"warning: {note}", file=sys.stderr)
     hook = extension.load(suite, lit_config)
     environment.provide_tools(suite)
+    suite.cxx = suite.cxx or [environment.NO_CXX]
     fit = process.survey.fit(suite) if hook.executes else devices.Fit(list(suite.archs))
 
     config.__class__ = Config
@@ -126,6 +128,9 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
     values = foreign.attributes(suite, fit.archs)
     vars(config).update(values)
     features = _features(suite, fit.archs, hook.executes)
+    if fit.refusal:
+        # No test will run. This is for those who read `lit --show-suites`.
+        features.update(arch.partition(":")[0] for arch in fit.archs)
     features.update(feature for name, feature in FEATURE_OF.items() if values[name])
     canary_commands = None
     if suite.own_config or suite.site_template:

@@ -30,6 +30,8 @@ SELECTORS = (
 # A SYCL or OpenCL target sets its own, and one left from the user's shell would fight it.
 BACKEND_SELECTORS = ("ONEAPI_DEVICE_SELECTOR", "SYCL_BE", "SYCL_DEVICE_TYPE", "SYCL_DEVICE_FILTER")
 LARGEST_STUB = 1 << 20
+# Stands in a run line for a compiler that only some tests need.
+NO_CXX = "no-cxx-compiler-was-found"
 
 # For installs without LLVM's `not`, such as pip's.
 NOT_SCRIPT = """#!/bin/sh

@@ -17,6 +17,15 @@ def write(path: str, text: str, mode: int = 0o666) -> None:
             file.write(text)
 
 
+def deliver(path: str, text: str) -> None:
+    """Writes to a path that the user named, which may be a link, a pipe or a device."""
+    if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(text)
+    else:
+        write(path, text)
+
+
 def link(path: str, target: str) -> None:
     """Replaces a symlink in one step."""
     with _replacing(path) as draft:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import inspect
 import os
 import re
+import sys
 from typing import Any, Iterator
 
 import lit.formats
@@ -25,7 +27,9 @@ VARIABLES = {
     "library_dir": "LIBOMPTARGET_LIBRARY_DIR",
     "llvm_library_dir": "LIBOMPTARGET_LLVM_LIBRARY_DIR LLVM_LIBRARY_DIR LLVM_LIBS_DIR",
     "llvm_library_intdir": "LIBOMPTARGET_LLVM_LIBRARY_INTDIR",
-    "bin_llvm_tools_dir": "LLVM_TOOLS_BINARY_DIR LLVM_TOOLS_DIR OPENMP_LLVM_TOOLS_DIR",
+    "bin_llvm_tools_dir": "LLVM_TOOLS_BINARY_DIR OPENMP_LLVM_TOOLS_DIR",
+    "llvm_tools_dir": "LLVM_TOOLS_DIR",
+    "python_executable": "Python3_EXECUTABLE PYTHON_EXECUTABLE",
     "omp_header_directory": "LIBOMPTARGET_OPENMP_HEADER_FOLDER",
     "omp_host_rtl_directory": "LIBOMPTARGET_OPENMP_HOST_RTL_FOLDER",
     "operating_system": "CMAKE_SYSTEM_NAME",
@@ -54,7 +58,7 @@ HEADER = "import os; path = lambda p: p and os.path.join(os.path.dirname(__file_
 def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
     """Everything that libomptarget's configs of any release read, then the user's own."""
     first = archs[0] if archs else ""
-    all_targets = [*substitutions.TRIPLES, suite.triple, suite.target]
+    filecheck = suite.tools.get("FileCheck", "FileCheck")
     values: dict[str, Any] = {
         "test_c_compiler": _command(suite.cc),
         "test_cxx_compiler": _command(suite.cxx),
@@ -62,10 +66,11 @@ def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
         "test_extra_flags": substitutions.words([*suite.flags, *suite.link_flags]),
         "libomptarget_obj_root": suite.folder,
         "operating_system": "Linux",
-        "libomptarget_all_targets": list(dict.fromkeys(all_targets)),
+        "llvm_tools_dir": os.path.dirname(os.path.realpath(filecheck)),
+        "python_executable": sys.executable,
         "libomptarget_system_targets": [suite.triple],
         "libomptarget_current_target": suite.target,
-        "libomptarget_filecheck": suite.tools.get("FileCheck", "FileCheck"),
+        "libomptarget_filecheck": filecheck,
         "libomptarget_not": suite.tools["not"],
         "cuda_test_arch": re.sub(r"\D", "", first) if suite.vendor == "nvidia" else "",
         "amdgpu_test_arch": ";".join(archs) if suite.vendor == "amd" else "",
@@ -80,6 +85,10 @@ def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
     }
     switches = [name for name, value in values.items() if value is False]
     values.update(suite.attributes)
+    # Configs define substitutions in this order, and one name may be the start of another.
+    others = {*substitutions.TRIPLES, *values["libomptarget_all_targets"]} - {suite.target}
+    longest_first = sorted(others, key=lambda name: (-len(name), name))
+    values["libomptarget_all_targets"] = [*longest_first, suite.target]
     if environment.holds_stub(values.get("cuda_libdir", "")):
         values["cuda_libdir"] = ""
     for attribute, names in VARIABLES.items():
@@ -98,6 +107,9 @@ def load(suite: Suite, config: Any, lit_config: Any, values: dict[str, Any]) -> 
     if suite.site_template:
         path = suite.output("site.py")
         files.write(path, _render(suite, suite.site_template, values, lit_config))
+    elif path and "llvm_config" in files.read(path):
+        # LLVM's site configs all do this.
+        importlib.import_module("lit.llvm").initialize(lit_config, config)
     with _external_shell_allowed():
         lit_config.load_config(config, path)
     config.substitutions = _mended(suite, config.substitutions)

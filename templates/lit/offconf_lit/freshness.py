@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import struct
 
-from .layout import Index, read_json
+from .layout import Index, Problem, read_json
 
 DEPS_HEADER = b"# ninjadeps\n\x04\0\0\0"
 
@@ -58,6 +58,20 @@ def stale(index: Index) -> str | None:
             if is_newer(name, made):
                 return f"{index.relocate(name)} has changed since the last build"
     return None
+
+
+def replaced_tool(index: Index) -> str | None:
+    """On the configuring host, a compiler or a toolkit that is no longer the one decided for."""
+    try:
+        record = read_json(os.path.join(index.folder, "built.json"))
+        if read_json(os.path.join(index.build, ".offconf/options.json"))["host"] != os.uname()[1]:
+            return None
+        configured = os.stat(os.path.join(index.build, record["configured"])).st_mtime_ns
+        # A package keeps the times of its files, but not when they were put in place.
+        replaced = [tool for tool in record["tools"] if os.stat(tool).st_ctime_ns > configured]
+    except (OSError, Problem):
+        return None
+    return f"{replaced[0]} has changed since the project was configured" if replaced else None
 
 
 def _read_log(path: str) -> dict[str, int]:

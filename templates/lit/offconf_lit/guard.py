@@ -12,7 +12,7 @@ from typing import Any, Iterator
 import lit.formats
 import lit.Test
 
-from . import files, limit, script
+from . import environment, files, limit, script
 from .extension import Extension
 from .layout import Suite
 from .results import Gate
@@ -22,7 +22,12 @@ CANARIES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "canaries")
 BUILT_IN = {"openmp": "offconf-canary.c", "opencl": "offconf-opencl.c", "sycl": "offconf-sycl.cpp"}
 # What a canary prints when its runtime works and offers no such device.
 NO_DEVICE = re.compile(r"^(?:# \| )?canary: no device: (.*)", re.M)
-CAUSE = re.compile(r"^# \| (.*(?:error|canary:|cannot|fail|not found).*)", re.M | re.I)
+# The first line of a canary's output that is likely to say what went wrong.
+CAUSE = re.compile(
+    r"^# \| (?!.*(?:Consult http|Source location))"
+    r"(.*(?:error|canary:|cannot|fail|not found|undefined|no .*).*)",
+    re.M | re.I,
+)
 CANARY_SECONDS = 120.0
 
 
@@ -142,6 +147,9 @@ class Guard:
                 result = lit.Test.Result(lit.Test.UNRESOLVED, traceback.format_exc())
             if isinstance(result, tuple):
                 result = lit.Test.Result(*result)
+            if result.code == lit.Test.FAIL and environment.NO_CXX in result.output:
+                advice = "no C++ compiler was found; configure with -Dtest-cxx=PROGRAM\n"
+                result = lit.Test.Result(lit.Test.UNRESOLVED, advice)
             if lines and result.code in (lit.Test.FAIL, lit.Test.PASS):
                 self._offer_rerun(test, result)
             return result, (test.xfails, test.requires, test.unsupported)

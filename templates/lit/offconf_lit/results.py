@@ -80,7 +80,7 @@ class Results:
         return int(bool(self.errors()) or any(test.failed for test in self.tests))
 
     def save(self, path: str) -> None:
-        files.write(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n")
+        files.deliver(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=1) + "\n")
 
     @classmethod
     def load(cls, path: str) -> Results:

@@ -111,7 +111,7 @@ def finish(results: Results, options: argparse.Namespace) -> int:
         if options.results:
             results.save(options.results)
         if options.junit:
-            files.write(options.junit, report.junit(results))
+            files.deliver(options.junit, report.junit(results))
     except OSError as error:
         results.problems.append(f"cannot write a report: {error}")
     table = report.summary(results)

@@ -57,13 +57,17 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     chosen.update(suite.selection)
     config.environment = {**config.environment, **chosen}
     # The test's own `env NAME=value` stands before ours, and would lose.
-    shown = [f"{n}={value}" for n, value in chosen.items() if not any(n in ln for ln in lines)]
+    text = "\n".join(lines)
+    shown = [
+        f"{name}={value}"
+        for name, value in chosen.items()
+        if not re.search(rf"\b{name}=|(-u|unset) *{name}\b", text)
+    ]
     is_c = test.getSourcePath().endswith(".c") and suite.model != "sycl"
     config.substitutions = [
         *config.substitutions,
         (substitutions.LAUNCH, words([*(["env", *shown] if shown else []), *suite.launcher])),
-        (substitutions.COMPILER, words(suite.cc if is_c else suite.cxx) or "%offconf-no-compiler"),
-        ("%offconf-no-compiler", "no-c++-compiler-was-found--set-Dtest-cxx"),
+        (substitutions.COMPILER, words(suite.cc if is_c else suite.cxx)),
     ]
     folder, base = lit.TestRunner.getTempPaths(test)
     source = test.getSourcePath()

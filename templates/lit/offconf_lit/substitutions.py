@@ -61,7 +61,7 @@ def ours(suite: Suite) -> Substitutions:
     """No value uses another's name, so these also work after those of a suite's own config."""
     flags = words([*suite.openmp_flags, *suite.target_flags, *suite.flags])
     link = words(suite.link_flags)
-    cc, cxx = (words(command) or "%offconf-no-compiler" for command in (suite.cc, suite.cxx))
+    cc, cxx = words(suite.cc), words(suite.cxx)
     check, negate = (words([suite.tools.get(name, name)]) for name in ("FileCheck", "not"))
     build = f"{COMPILER} {flags} %s {link}"
     short = {
@@ -85,6 +85,8 @@ def ours(suite: Suite) -> Substitutions:
         "opencl_lib": link,
         "cuda_flags": "",
         "flags_clang": "",
+        "flags_flang": "",
+        "flang": _fortran(suite),
     }
     found = _libomptarget(suite, cc, cxx, flags, link, check, negate) + _placeholders(suite, check)
     found += [(PER_TARGET, IGNORED), (r"%\{build\}", build), (r"%\{run\}", LAUNCH)]
@@ -126,7 +128,7 @@ def _libomptarget(
 ) -> Substitutions:
     if suite.model != "openmp":
         return []
-    fortran = words([suite.attributes["test_fortran_compiler"] or "flang"])
+    fortran = _fortran(suite)
     compilers = {
         "compile": cc,
         "compilexx": cxx,
@@ -151,6 +153,10 @@ def _libomptarget(
     found = [(f"%{name}-{_current(suite)}", value) for name, value in commands.items()]
     forced = f"{cxx} -fopenmp-force-usm {flags} %s {link} -o %t"
     return [*found, ("%libomptarget-compilexxx-generic-force-usm", forced)]
+
+
+def _fortran(suite: Suite) -> str:
+    return words([suite.attributes["test_fortran_compiler"] or "flang"])
 
 
 def _device_type(suite: Suite) -> str:

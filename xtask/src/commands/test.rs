@@ -63,9 +63,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let dir = args.build.open()?;
     // If the build fails, an earlier report must not stand for this run.
-    for report in [&args.junit, &args.results].into_iter().flatten().filter(|it| it.is_file()) {
-        let start = Host::new(Environment::default()).read_start(report, 64).unwrap_or_default();
-        if REPORT_STARTS.iter().any(|ours| start.starts_with(ours.as_bytes())) {
+    for report in [&args.junit, &args.results].into_iter().flatten() {
+        if report.symlink_metadata().is_ok_and(|file| file.is_file()) {
             std::fs::remove_file(report).map_err(|error| Error::io("replace", report, error))?;
         }
     }
@@ -88,10 +87,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let module = if elsewhere.is_empty() { "offconf_lit" } else { "offconf_cluster" };
     python(&dir, module, &[words, elsewhere].concat())
 }
-
-/// How the reports that we write begin.
-const REPORT_STARTS: &[&str] =
-    &["<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites", "{\n \"format\": 1,\n \"tests\""];
 
 /// Builds if asked to and this is the configuring host. Otherwise it changes nothing, and refuses
 /// a configuration that is out of date; the runner does the same for what was built.

@@ -101,12 +101,7 @@ fn a_compiler_that_does_not_match_the_runtime_is_named_once() {
     let runtime = format!("-Druntime-dir={}", tool("openmp-14/usr/lib/llvm-14/lib"));
     let compiler = format!("-Dtest-cc={LLVM}/bin/clang");
     let plan = configure_host(&sandbox, &["--suite", "suite", &runtime, &compiler]);
-    assert!(
-        plan["warnings"].to_string().contains("is from LLVM 14")
-            || plan["warnings"] == serde_json::json!([]),
-        "{}",
-        plan["warnings"]
-    );
+    assert!(plan["warnings"].to_string().contains("is from LLVM 14 or earlier"));
     let run = sandbox.offconf(&["test"]).exits(1).never_says("PASS");
     assert_eq!(run.text().matches("is clang 19, but").count(), 1, "{}", run.text());
     sandbox
@@ -156,6 +151,15 @@ config.test_format = lit.formats.ShTest(True)
             .configure(&[r#"-Dlit-attributes=LEVEL=3;extra=["a", "b"]"#, &format!("-Dlit={lit}")]);
         sandbox.offconf(&["test"]).ok().says("Passed: 1");
     }
+}
+
+#[test]
+fn a_config_may_use_llvms_helpers() {
+    let config = "from lit.llvm import llvm_config\nllvm_config.use_default_substitutions()";
+    let test = "RUN: echo a | count 1\nRUN: %python -c pass\nREQUIRES: system-linux";
+    let sandbox = shell_project("", &[("lit.cfg.py", config), ("a.test", test)]);
+    configure_host(&sandbox, &[]);
+    sandbox.offconf(&["test"]).ok();
 }
 
 #[test]

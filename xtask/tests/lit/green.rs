@@ -30,14 +30,13 @@ fn the_starter_passes_and_a_broken_device_path_is_red_in_every_way() {
     sandbox.ninja(&[&format!("check-plugins-{HOST}")]).ok().says("Passed: 2");
     sandbox.run("lit", &["build/test/plugins"]).ok().says("Passed: 2");
 
-    // Programs that are built without offloading fall back to the host, even under `mandatory`.
-    let manifest = sandbox.read("offload.toml");
-    sandbox.write(
-        "offload.toml",
-        format!("{manifest}flags = [\"--offload-host-only\", \"-fno-openmp\", \"-lomp\"]\n"),
-    );
+    // The runtime may not offload, and the plugin launches nothing and says that it did.
+    let disabled = "environment = { OMP_TARGET_OFFLOAD = \"disabled\" }\n";
+    sandbox.write("offload.toml", sandbox.read("offload.toml") + disabled);
+    let runtime = sandbox.read("runtime/runtime.c");
+    sandbox.write("runtime/runtime.c", runtime.replace("report(kernel, ", "0 && report(kernel, "));
     for run in every_way(&sandbox) {
-        run.exits(1).says("fell back to the host").never_says("PASS: openmp");
+        run.exits(1).says("fell back to the host").says("Unresolved : 2").never_says("PASS");
     }
 }
 
@@ -118,6 +117,19 @@ fn a_stale_build_is_rebuilt_at_home_and_refused_elsewhere() {
     sandbox.offconf(&["build"]).ok();
     sandbox.write("offload.toml", sandbox.read("offload.toml") + "defines = [\"X\"]\n");
     refused("offload.toml has changed");
+}
+
+#[test]
+fn plain_lit_refuses_after_the_compiler_is_replaced() {
+    let sandbox = shell_project("", &[("a.test", "RUN: true")]);
+    std::fs::copy("/usr/bin/gcc", sandbox.write("bin/gcc", "")).unwrap();
+    let programs = sandbox.run("sh", &["-c", "dirname $(gcc -print-prog-name=cc1)"]).ok().stdout;
+    configure_host(&sandbox, &["-Dcc=bin/gcc", &format!("-Dcflags=-B{}", programs.trim())]);
+    sandbox.run("lit", &["build/test"]).ok();
+    std::fs::copy("/usr/bin/gcc", sandbox.path("bin/gcc")).unwrap();
+    sandbox.run("lit", &["build/test"]).exits(1).says("bin/gcc has changed");
+    sandbox.offconf(&["test"]).ok();
+    sandbox.run("lit", &["build/test"]).ok();
 }
 
 #[test]

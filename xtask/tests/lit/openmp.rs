@@ -94,7 +94,13 @@ fn gpu_programs_link_on_a_machine_with_no_gpu() {
 fn on_clang_14_the_base_target_and_newrtl_select_different_device_runtimes() {
     let sandbox = Sandbox::with(&[("test/a.c", REGION)]);
     let packaged = tool("openmp-14/usr/lib/llvm-14/lib");
-    for name in ["libomptarget.so", "libomp.so", "clang", "libomptarget-new-nvptx-sm_80.bc"] {
+    for name in [
+        "libomptarget.so",
+        "libomptarget.rtl.x86_64.so",
+        "libomp.so",
+        "clang",
+        "libomptarget-new-nvptx-sm_80.bc",
+    ] {
         sandbox.link(&format!("runtime/{name}"), packaged.join(name));
     }
     let args = ["--suite", "test", "-Dclang=clang-14", "-Druntime-dir=runtime", "-Darch=sm_80"];

@@ -197,7 +197,8 @@ impl TestDecisions {
             let warning = format!("{name} was not found, so tests cannot run here; {remedy}");
             self.warnings.extend(found.is_none().then_some(warning));
         }
-        self.warnings.extend(runtime_mismatch(grounds));
+        self.warnings
+            .extend(grounds.facts.tests.offloading.as_ref().and_then(|it| it.mismatch.clone()));
     }
 }
 
@@ -206,17 +207,6 @@ impl Destination {
         let name = format!("{}-{}", self.name, variant.name);
         Destination { name, variant: Some(variant.name.to_owned()), ..self.clone() }
     }
-}
-
-/// A program built against another release's runtime links, and then fails in every test.
-pub fn runtime_mismatch(grounds: Grounds) -> Option<String> {
-    let found = grounds.facts.tests.offloading.as_ref()?;
-    let (clang, runtime) = (found.clang.version.major(), found.release?);
-    let library = found.runtime.libomptarget.as_ref().filter(|_| clang != runtime)?;
-    Some(format!(
-        "the test compiler {} is clang {clang}, but {library} is from LLVM {runtime}; set -Dtest-cc to a clang {runtime}",
-        found.clang.path
-    ))
 }
 
 fn sum_up(choices: &BTreeMap<String, Choice>) -> (bool, String) {

@@ -22,12 +22,15 @@ pub struct Offloading {
     pub clang: Clang,
     pub cxx: Option<Utf8PathBuf>,
     pub runtime: OpenMp,
-    /// The LLVM release of a runtime that the user named, if its soname tells.
-    pub release: Option<u64>,
+    /// Says so if the runtime is of another release than clang. Programs then fail in every test.
+    pub mismatch: Option<String>,
     pub has_lld: bool,
     /// Why the flags of a manifest's variant are of no use, by its name and the device's vendor.
     pub useless: BTreeMap<(String, Option<Vendor>), String>,
 }
+
+/// A shared library's table of dynamic symbols lies at its start.
+const SYMBOL_NAMES_WITHIN: u64 = 4 << 20;
 
 /// `None` if there is no clang.
 pub fn find(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<Option<Offloading>> {
@@ -41,7 +44,7 @@ pub fn find(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<O
         (None, None) => return Ok(None),
     };
     let mut runtime = runtime.unwrap_or_else(|| llvm::find_openmp(host, &toolchain.target, &clang));
-    let release = take_named_runtime(inquiry, toolchain, &mut runtime)?;
+    let mismatch = take_named_runtime(inquiry, toolchain, &clang, &mut runtime)?;
     for (option, file, slot) in [
         ("omp-header-dir", "omp.h", &mut runtime.header),
         ("omp-library-dir", "libomp.so", &mut runtime.libomp),
@@ -66,17 +69,19 @@ pub fn find(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<O
         has_lld: clang.tool(host, "ld.lld").is_some(),
         clang,
         runtime,
-        release,
+        mismatch,
         useless,
     }))
 }
 
-/// Puts the runtime in `-Druntime-dir`, or the project's own, in place of clang's.
+/// Puts the runtime in `-Druntime-dir`, or the project's own, in place of clang's. Gives a
+/// warning if it is of another release.
 fn take_named_runtime(
     inquiry: Inquiry,
     toolchain: &Toolchain,
+    clang: &Clang,
     runtime: &mut OpenMp,
-) -> Result<Option<u64>> {
+) -> Result<Option<String>> {
     let Inquiry { host, manifest, options, build } = inquiry;
     let Some(folder) = options.path("runtime-dir") else {
         let mut shared = manifest.targets.iter().filter(|target| target.kind == Kind::Shared);
@@ -88,7 +93,7 @@ fn take_named_runtime(
     let library = required(inquiry, "runtime-dir", &folder, "libomptarget.so")?;
     let elf = libraries::judge(host, &library, &toolchain.target)
         .map_err(|reason| Error::new(format!("-Druntime-dir: cannot use {library}: {reason}")))?;
-    runtime.libomptarget = Some(library);
+    runtime.libomptarget = Some(library.clone());
 
     // The layouts of an install, of a package, and of LLVM's build tree.
     let resources = host.list(&folder.join("clang"));
@@ -109,7 +114,21 @@ fn take_named_runtime(
     if !bitcode.is_empty() {
         runtime.device_bitcode = bitcode;
     }
-    Ok(elf.soname.and_then(|name| Version::after(".so.", &name)).map(|it| it.major()))
+
+    // Before LLVM 15 the soname has no version, and the entry point that clang now calls is absent.
+    let is_old = || {
+        let start = host.read_start(&library, SYMBOL_NAMES_WITHIN).unwrap_or_default();
+        !String::from_utf8_lossy(&start).contains("__tgt_target_kernel")
+    };
+    let own = clang.version.major();
+    let release = match elf.soname.and_then(|name| Version::after(".so.", &name)) {
+        Some(release) => (release.major() != own).then(|| release.major().to_string()),
+        None => (own >= 15 && is_old()).then(|| "14 or earlier".to_owned()),
+    };
+    Ok(release.map(|release| {
+        let found = format!("is clang {own}, but {library} is from LLVM {release}");
+        format!("the test compiler {} {found}; set -Dtest-cc to that release's", clang.path)
+    }))
 }
 
 fn required(inquiry: Inquiry, option: &str, folder: &Utf8Path, file: &str) -> Result<Utf8PathBuf> {

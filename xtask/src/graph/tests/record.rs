@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use super::FORMAT;
@@ -14,6 +15,8 @@ const GOAL: &str = "test/built";
 struct Record<'a> {
     format: u32,
     manifests: BTreeSet<&'a str>,
+    /// The programs and libraries of the machine that the tests' flags were decided for.
+    tools: BTreeSet<&'a Utf8PathBuf>,
     /// A file that every run of `configure` writes.
     configured: &'a str,
     goal: Option<&'a str>,
@@ -47,8 +50,14 @@ pub fn add(context: Context, graph: &mut Graph) {
     let of_suites = manifest.tests.suites.iter().filter_map(|suite| suite.place.as_ref());
     let places = manifest.targets.iter().map(|target| &target.name.place).chain(of_suites);
     let manifests = places.map(|place| place.file.path.as_str()).collect();
-    let record =
-        Record { format: FORMAT, manifests, configured: ".offconf/state.json", goal, steps };
+    let facts = context.facts;
+    let of_openmp =
+        facts.tests.offloading.iter().flat_map(|found| [&found.clang.path, &found.clang.binary]);
+    let of_cuda = facts.gpu.toolkit.found().and_then(|toolkit| toolkit.ptxas.as_ref());
+    let tools =
+        of_openmp.chain(of_cuda).chain(facts.toolchain.cc.iter().map(|cc| &cc.driver)).collect();
+    let configured = ".offconf/state.json";
+    let record = Record { format: FORMAT, manifests, tools, configured, goal, steps };
     let text = serde_json::to_string(&record).unwrap_or_default();
     graph.files.insert("test/built.json".to_owned(), Content::Text(text));
 }

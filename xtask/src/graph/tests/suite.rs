@@ -7,12 +7,11 @@ use offconf_probes::compiler::Family;
 use offconf_probes::gpu::{Arch, Vendor};
 use serde_json::{Value, json};
 
-use crate::decide::Grounds;
-use crate::decide::tests::{Run, runtime_mismatch};
+use crate::decide::tests::Run;
 use crate::error::{Error, Result};
 use crate::facts::tests::model;
 use crate::graph::Context;
-use crate::graph::host::Built;
+use crate::graph::host::{self, Built};
 use crate::manifest::suites::{Model, Suite};
 use crate::options::Switch;
 
@@ -21,7 +20,7 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
     let (suite, Run { device, recipe, .. }) = (&manifest.tests.suites[run.suite], run);
     let model = model(suite, options);
     let is_openmp = model == Model::OpenMp;
-    let (usage, libraries) = for_user(context, built, &suite.links);
+    let (usage, libraries) = host::for_user(context, built, &suite.links);
     let library_dirs = library_dirs(context, built, run);
     let rpaths = library_dirs.iter().map(|folder| format!("-Wl,-rpath,{folder}")).collect();
     let own = vec![format!("-I{}", suite.folder)];
@@ -38,7 +37,7 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
     let tools = &decisions.tests.test_tools;
     let tools = [("FileCheck", &tools.filecheck), ("not", &tools.not)].into_iter();
     let is_forced = |name| options.switch(&format!("tests.{name}")) == Switch::On;
-    let mismatch = runtime_mismatch(Grounds { manifest, options, facts, build });
+    let mismatch = facts.tests.offloading.as_ref().and_then(|found| found.mismatch.as_ref());
     let environment = suite.settings.environment.iter().chain(&recipe.environment);
     Ok(json!({
         "name": suite.name,
@@ -185,6 +184,10 @@ fn attributes(context: Context, suite: &Suite, run: &Run) -> Result<BTreeMap<Str
     let mut values: BTreeMap<_, _> = paths.into_iter().map(text).collect();
     values.insert("llvm_lib_directory".to_owned(), values["llvm_library_dir"].clone());
     values.insert("test_compiler_features".to_owned(), json!(compiler_features(context, suite)));
+    values.insert(
+        "libomptarget_all_targets".to_owned(),
+        decisions.tests.test_targets.keys().cloned().collect(),
+    );
     values.extend(suite.attributes.clone());
     for item in options.list("lit-attributes") {
         let (name, value) = item.split_once('=').ok_or_else(|| {
@@ -199,14 +202,4 @@ fn attributes(context: Context, suite: &Suite, run: &Run) -> Result<BTreeMap<Str
         values.insert(name.trim().to_owned(), value);
     }
     Ok(values)
-}
-
-fn for_user(
-    context: Context,
-    built: &[Built],
-    names: &[crate::manifest::Text],
-) -> (Vec<String>, Vec<String>) {
-    let used = built.iter().filter(|one| names.iter().any(|it| it.value == one.target.name.value));
-    let files = used.clone().filter_map(|one| Some(context.build.join(one.file.as_ref()?).into()));
-    (used.flat_map(|one| one.usage.clone()).collect(), files.collect())
 }
