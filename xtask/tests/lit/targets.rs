@@ -86,6 +86,35 @@ fn a_manifests_variant_is_on_only_where_it_changes_what_clang_does() {
 }
 
 #[test]
+fn a_suite_is_off_without_a_library_that_it_links() {
+    let more = "links = [\"core\"]\n[libraries.core]\nkind = \"interface\"\nwhen = \"WITH_CORE\"\n\
+        [options.WITH_CORE]\ndefault = true";
+    let sandbox = crate::shell_project(more, &[]);
+    assert_eq!(enabled(&crate::configure_host(&sandbox, &[])), [HOST]);
+    assert_off(&sandbox.configure(&["-DWITH_CORE=off"]), HOST, "it links `core`, which is off");
+}
+
+#[test]
+fn a_project_that_builds_the_runtime_tests_that_one() {
+    let manifest = r#"
+        project.name = "p"
+        suites.s.dir = "test"
+        libraries.rt = { kind = "shared", sources = ["rt.c"], output-name = "omptarget", soversion = "1" }
+    "#;
+    let sandbox = Sandbox::with(&[
+        ("offload.toml", manifest),
+        ("rt.c", "int x;"),
+        ("test/a.c", "// RUN: true"),
+    ]);
+    crate::configure_host(&sandbox, &["-Dvariants=none"]);
+    sandbox
+        .offconf(&["test"])
+        .exits(1)
+        .says("the canary failed")
+        .says("undefined reference to `__tgt_");
+}
+
+#[test]
 fn mistakes_in_a_suite_point_at_their_place() {
     let sandbox = Sandbox::with(&[("test/canary.test", "")]);
     let changed = |old: &str, new: &str| SHELL_SUITE.replace(old, new);

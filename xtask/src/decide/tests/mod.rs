@@ -150,7 +150,9 @@ impl TestDecisions {
         });
         let mut choices = BTreeMap::new();
         for (suite, attempt) in attempts {
-            let choice = match barred.clone().map_or(attempt, Err) {
+            let obstacle =
+                barred.clone().or_else(|| absent_link(grounds, decisions, &suites[suite]));
+            let choice = match obstacle.map_or(attempt, Err) {
                 Ok(recipe) => {
                     self.runs.push(Run { suite, device: device.clone(), recipe });
                     Choice { enabled: true, reason: "its tests can be compiled".to_owned() }
@@ -249,16 +251,30 @@ fn check_names(Grounds { manifest, .. }: Grounds) -> Result<()> {
     };
     let of_variants = tests.variants.iter().map(|variant| &variant.settings);
     let settings = tests.suites.iter().map(|suite| &suite.settings).chain(of_variants);
-    let known: Vec<_> = manifest.device_libraries.iter().map(|it| it.name.as_str()).collect();
+    let known: Vec<_> = manifest.outline.names("device-libraries").collect();
     for name in settings.filter_map(|settings| settings.device_library.as_ref()) {
         check(name, "device library", &known);
     }
     for name in tests.suites.iter().flat_map(|suite| &suite.links) {
-        let targets = manifest.targets.iter().map(|target| target.name.as_str());
-        let dependencies = manifest.dependencies.list.iter().map(|it| it.name.as_str());
-        check(name, "library", &targets.chain(dependencies).collect::<Vec<_>>());
+        let sections = ["libraries", "plugins", "dependencies"].into_iter();
+        check(
+            name,
+            "library",
+            &sections.flat_map(|it| manifest.outline.names(it)).collect::<Vec<_>>(),
+        );
     }
     problems.or(())
+}
+
+/// Names a library that the suite links and this configuration does not have.
+fn absent_link(grounds: Grounds, decisions: &Decisions, suite: &Suite) -> Option<String> {
+    let is_there = |name: &str| {
+        let is_built = grounds.manifest.targets.iter().any(|target| target.name.value == name)
+            && decisions.plugins.get(name).is_none_or(|plugin| plugin.build);
+        is_built || grounds.facts.dependencies.get(name).is_some_and(|it| it.found)
+    };
+    let absent = suite.links.iter().find(|name| !is_there(name.as_str()))?;
+    Some(format!("it links `{}`, which is off or was not found", absent.value))
 }
 
 fn native(grounds: Grounds, decisions: &Decisions, suite: &Suite, device: &Destination) -> Attempt {

@@ -29,7 +29,9 @@ pub fn all<'a>(Grounds { manifest, options, .. }: Grounds<'a>) -> Result<Vec<Var
         problems.add(error.suggest(name, known()));
     }
     let listed = manifest.tests.suites.iter().flat_map(|suite| suite.variants.iter().flatten());
-    for name in listed.filter(|name| is_unknown(name.as_str())) {
+    // One whose condition does not hold is no mistake.
+    let is_misspelt = |name: &str| is_unknown(name) && !manifest.outline.has("variants", name);
+    for name in listed.filter(|name| is_misspelt(name.as_str())) {
         let error = name.error(format!("there is no variant `{}`", name.value));
         problems.add(error.suggest(name.as_str(), known()));
     }

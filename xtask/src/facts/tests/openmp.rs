@@ -15,7 +15,6 @@ use crate::facts::Inquiry;
 use crate::facts::gpu::GpuFacts;
 use crate::facts::toolchain::Toolchain;
 use crate::manifest::suites::Variant;
-use crate::manifest::targets::Kind;
 
 #[derive(Debug)]
 pub struct Offloading {
@@ -84,9 +83,16 @@ fn take_named_runtime(
 ) -> Result<Option<String>> {
     let Inquiry { host, manifest, options, build } = inquiry;
     let Some(folder) = options.path("runtime-dir") else {
-        let mut shared = manifest.targets.iter().filter(|target| target.kind == Kind::Shared);
-        if shared.any(|target| target.name.value == "omptarget") {
-            runtime.libomptarget = Some(build.join("lib/libomptarget.so"));
+        let artifacts = || manifest.targets.iter().filter_map(|target| target.artifact.as_ref());
+        for (file, slot) in
+            [("/libomptarget.so", &mut runtime.libomptarget), ("/libomp.so", &mut runtime.libomp)]
+        {
+            let mut made =
+                artifacts().flat_map(|it| it.links.iter().map(|(link, _)| link).chain([&it.file]));
+            *slot = made
+                .find(|it| it.value.ends_with(file))
+                .map(|it| build.join(&it.value))
+                .or(slot.take());
         }
         return Ok(None);
     };

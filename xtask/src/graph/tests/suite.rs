@@ -13,10 +13,11 @@ use crate::facts::tests::model;
 use crate::graph::Context;
 use crate::graph::host::{self, Built};
 use crate::manifest::suites::{Model, Suite};
+use crate::manifest::targets::Kind;
 use crate::options::Switch;
 
 pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
-    let Context { manifest, options, facts, decisions, build, .. } = context;
+    let Context { manifest, options, facts, decisions, .. } = context;
     let (suite, Run { device, recipe, .. }) = (&manifest.tests.suites[run.suite], run);
     let model = model(suite, options);
     let is_openmp = model == Model::OpenMp;
@@ -58,7 +59,7 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
         "flags": flags.concat(),
         "link_flags": ([libraries, recipe.link_flags.clone(), suite.link_flags.clone(), rpaths].concat()),
         "library_dirs": library_dirs,
-        "program_dirs": if built.is_empty() { Vec::new() } else { vec![build.join("bin")] },
+        "program_dirs": folders(context, built, Kind::Executable),
         "archs": recipe.archs.iter().map(arch_features).collect::<BTreeMap<_, _>>(),
         "exact_arch": recipe.exact_arch,
         "tools": tools.filter(|(_, path)| path.is_some()).collect::<BTreeMap<_, _>>(),
@@ -79,13 +80,19 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
 
 /// What was just built comes first, before any installed copy.
 fn library_dirs(context: Context, built: &[Built], run: &Run) -> Vec<Utf8PathBuf> {
-    let files = built.iter().filter_map(|one| Utf8Path::new(one.file.as_ref()?).parent());
-    let own = files.filter(|folder| *folder != "bin").map(|folder| context.build.join(folder));
+    let own = folders(context, built, Kind::Shared).into_iter();
     let vendor = context.facts.gpu.libraries.get(run.device.backend.as_str());
     let vendor = vendor.and_then(|search| search.found()?.run_dir.clone());
     let mut seen = BTreeSet::new();
     let all = own.chain(run.recipe.library_dirs.iter().cloned()).chain(vendor);
     all.filter(|folder| seen.insert(folder.clone())).collect()
+}
+
+fn folders(context: Context, built: &[Built], kind: Kind) -> BTreeSet<Utf8PathBuf> {
+    let files =
+        built.iter().filter(|one| one.target.kind == kind).filter_map(|one| one.file.as_ref());
+    let folders: BTreeSet<_> = files.filter_map(|file| Utf8Path::new(file).parent()).collect();
+    folders.into_iter().map(|folder| context.build.join(folder)).collect()
 }
 
 fn arch_features(arch: &Arch) -> (&str, Vec<String>) {
