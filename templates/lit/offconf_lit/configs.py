@@ -33,6 +33,11 @@ FEATURE_OF = {
 class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
     """Keeps the guard in place when a `lit.local.cfg` sets a format of its own."""
 
+    def load_from_path(self, path: str, lit_config: Any) -> None:
+        inner = vars(self)["test_format"]
+        self.test_format = inner.inner if isinstance(inner, Guard) else inner
+        super().load_from_path(path, lit_config)
+
     def finish(self, lit_config: Any) -> None:
         super().finish(lit_config)
         run, inner = vars(self).get("offconf_run"), vars(self)["test_format"]
@@ -124,7 +129,8 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
 
     config.__class__ = Config
     config.test_source_root, config.test_exec_root = suite.source, suite.folder
-    config.environment.update(environment.forwarded(suite))
+    forwarded = environment.forwarded(suite)
+    config.environment.update(forwarded)
     values = foreign.attributes(suite, fit.archs)
     vars(config).update(values)
     features = _features(suite, fit.archs, hook.executes)
@@ -137,11 +143,11 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
         foreign.load(suite, config, lit_config, values)
         canary_commands = foreign.canary_commands(suite, config.substitutions)
         if USM not in features:
-            config.available_features.discard(USM)
+            config.available_features = set(config.available_features) - {USM}
         elif canary_commands:
             # libomptarget's configs know which of their tests can use it.
             features.remove(USM)
-    config.available_features.update(features)
+    config.available_features = {*config.available_features, *features}
     config.name, config.test_exec_root = suite.id, suite.folder
     config.test_format = config.test_format or lit.formats.ShTest()
     config.suffixes = config.suffixes or suite.suffixes
@@ -151,9 +157,11 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
         *config.substitutions,
         *substitutions.ours(suite),
     ]
+    config.environment = {**forwarded, **config.environment}
     environment.complete(suite, config.environment)
     files.write(suite.output("env.sh"), environment.exports(suite, config.environment))
-    if not config.parallelism_group and (suite.vendor or suite.target.endswith("-gpu")):
+    on_gpu = hook.executes and (suite.vendor or suite.target.endswith("-gpu"))
+    if on_gpu and not config.parallelism_group:
         config.parallelism_group = f"offconf-{suite.vendor or 'gpu'}"
         jobs = _number(lit_config, "gpu_jobs", suite.gpu_jobs)
         lit_config.parallelism_groups[config.parallelism_group] = max(1, int(jobs))

@@ -56,15 +56,18 @@ class Survey:
             return Fit(built, doubt=Gate("not run", reason, present))
 
         state, reason, gpus = answer["state"], answer["reason"], answer["devices"]
-        found = dict.fromkeys(":".join([gpu["arch"] or "?", *gpu["features"]]) for gpu in gpus)
+        found = dict.fromkeys(
+            ":".join([gpu["arch"] or "an unknown architecture", *gpu["features"]]) for gpu in gpus
+        )
         lists = f"{built_for}, and this node has {', '.join(found) or 'none'}"
         if state == "none":
             return Fit(built, Gate("not run", f"no {vendor} GPU: {reason} ({lists})"))
         if state == "unusable":
             return Fit(built, Gate("not run", f"the GPU is unusable: {reason} ({lists})", True))
         if state != "devices":
-            reason = f"whether there is an {vendor} GPU is unknown: {reason} ({built_for})"
-            return Fit(built, doubt=Gate("not run", reason, True))
+            # A canary would hang or crash in the same driver.
+            reason = f"whether this node has an {vendor} GPU is unknown: {reason} ({built_for})"
+            return Fit(built, Gate("not run", reason, True))
 
         form = "runs_binary" if suite.exact_arch else "runs_ptx"
         fitting = [[arch for arch in gpu[form] if arch in built] for gpu in gpus]

@@ -51,6 +51,8 @@ VARIABLES = {
     "offload_tblgen": "OFFLOAD_TBLGEN_EXECUTABLE",
     "omp_kernel_replay": "OMP_KERNEL_REPLAY",
 }
+# What configs put in place of a command for another target.
+IDLE = re.compile(r"(echo|true) +ignored[-\w]*")
 # What LLVM's `configure_lit_site_cfg` puts at the top of a site config.
 HEADER = "import os; path = lambda p: p and os.path.join(os.path.dirname(__file__), p)"
 
@@ -117,11 +119,16 @@ def load(suite: Suite, config: Any, lit_config: Any, values: dict[str, Any]) -> 
 
 def canary_commands(suite: Suite, table: Substitutions) -> str | None:
     """How this suite's own tests build and run a program, if it is in libomptarget's way."""
-    names = {name for name, _ in table}
-    for target in ("generic", suite.target, suite.triple):
+    names = _live(table)
+    for target in ("generic", suite.triple, suite.target):
         if {f"%libomptarget-compile-{target}", f"%libomptarget-run-{target}"} <= names:
             return f"%libomptarget-compile-{target} && %libomptarget-run-{target}"
     return None
+
+
+def _live(table: Substitutions) -> set[str]:
+    """The names that stand for a real command."""
+    return {name for name, value in table if not IDLE.fullmatch(str(value))}
 
 
 def _command(words: list[str]) -> str:
@@ -131,7 +138,7 @@ def _command(words: list[str]) -> str:
 
 def _mended(suite: Suite, table: Substitutions) -> Substitutions:
     """Teaches a config our variants, our launcher and the selection in the run line."""
-    names = {name for name, _ in table}
+    live = _live(table)
     # A config cuts only the suffixes that it knows from the target's name.
     uncut = re.compile(rf"(-fopenmp-targets={re.escape(suite.triple)})-[-\w]+")
     mended = []
@@ -140,14 +147,21 @@ def _mended(suite: Suite, table: Substitutions) -> Substitutions:
             value = uncut.sub(r"\1", value)
             if name.startswith("%libomptarget-run-"):
                 value = re.sub(r"(^| )(%t\S*)$", rf"\1{LAUNCH} \2", value)
-            on_variant = f"{name}-{suite.variant}"
-            if name.endswith(suite.triple) and on_variant in names and "ignored" in value:
-                name, value = name + END, on_variant
-            elif value == "echo ignored-command":
-                # In a pipeline `echo` can die of SIGPIPE, and fail the test.
-                value = substitutions.IGNORED
+            if IDLE.fullmatch(value):
+                name, value = _revived(suite, name, live)
         mended.append((name, value))
     return mended
+
+
+def _revived(suite: Suite, name: str, live: set[str]) -> tuple[str, str]:
+    """A triple, in either spelling, also serves its variants."""
+    for triple in filter(name.endswith, substitutions.spellings(suite)):
+        stem = name[: -len(triple)]
+        for ours in (stem + suite.target, stem + suite.triple):
+            if ours in live:
+                return name + END, ours
+    # In a pipeline `echo` can die of SIGPIPE, and fail the test.
+    return name, substitutions.IGNORED
 
 
 def _render(suite: Suite, template: str, values: dict[str, Any], lit_config: Any) -> str:

@@ -28,7 +28,8 @@ CAUSE = re.compile(
     r"(.*(?:error|canary:|cannot|fail|not found|undefined|no .*).*)",
     re.M | re.I,
 )
-CANARY_SECONDS = 120.0
+# The least that a canary gets, however short the limit for tests.
+CANARY_SECONDS = 60.0
 
 
 @dataclass
@@ -97,10 +98,8 @@ class Guard:
         run = self.run
         if run.refusal:
             return run.refusal
-        # Shards of one target share its folder, and so the canary's program.
-        with files.locked(run.suite.output("canary.lock")):
-            seconds = run.timeout and max(run.timeout, CANARY_SECONDS)
-            result = self._execute(lit.formats.ShTest(), self._canary(test), lit_config, seconds)
+        seconds = run.timeout and max(run.timeout, CANARY_SECONDS)
+        result = self._execute(lit.formats.ShTest(), self._canary(test), lit_config, seconds)
         if result.code == lit.Test.PASS or not (run.extension.executes or result.code.isFailure):
             return Gate("ready")
         absent = NO_DEVICE.search(result.output)
@@ -134,7 +133,7 @@ class Guard:
         run = self.run
         has_run_lines = isinstance(inner, lit.formats.ShTest) and not test.config.unsupported
         lines = script.written_lines(test) if has_run_lines else []
-        if script.is_idle(run.suite, lines):
+        if script.is_idle(run.suite, lines, test.config.substitutions):
             return lit.Test.Result(
                 lit.Test.UNSUPPORTED, f"it has no command for {run.suite.target}"
             )
@@ -154,7 +153,10 @@ class Guard:
                 self._offer_rerun(test, result)
             return result, (test.xfails, test.requires, test.unsupported)
 
-        answer, overran = limit.run(work, seconds)
+        # Two nodes may run the same test at once, and would share its `%t`.
+        folder, name = os.path.split(test.getExecPath())
+        with files.locked(os.path.join(folder, "Output", f".{name}.running")):
+            answer, overran = limit.run(work, seconds)
         result = lit.Test.Result(lit.Test.UNRESOLVED, "the test's process ended with no result\n")
         if answer:
             result, (test.xfails, test.requires, test.unsupported) = answer

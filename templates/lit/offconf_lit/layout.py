@@ -108,6 +108,7 @@ class Index:
         self.suites: list[str] = data["suites"]
         self.plugins: dict[str, list[str]] = data["plugins"]
         self.off: dict[str, str] = data["off"]
+        self.off_suites: dict[str, str] = data["off_suites"]
 
     @classmethod
     def load(cls, folder: str) -> Index:

@@ -92,7 +92,7 @@ def _by_suite(results: Results) -> dict[str, list[TestResult]]:
 def _verdict(results: Results, suite_id: str, tests: list[TestResult]) -> str:
     gate = results.targets.get(suite_id, Gate("ready"))
     if not gate.ready:
-        return f"{'NOT RUN' if gate.fatal else 'not run'}: {gate.reason}"
+        return f"{gate.state.upper() if gate.fatal else gate.state}: {gate.reason}"
     if any(test.failed for test in tests):
         return "FAILED"
     if any(test.code == "BUILT" for test in tests):

@@ -18,7 +18,7 @@ HARMLESS = (*PASSED, "XFAIL", "BUILT", "UNSUPPORTED", NOT_RUN)
 class Gate:
     """Whether a suite's tests may run on their target's device."""
 
-    state: str  # "ready" or "not run"
+    state: str  # "ready", "not run", or "off" if it was not even configured
     reason: str = ""
     # Whether not running fails the whole run.
     fatal: bool = False

@@ -19,6 +19,8 @@ from .layout import Index, Problem, Suite, is_named
 from .results import NOT_RUN, Gate, Results, TestResult
 from .session import Session
 
+LIT_DID_NOT_START = 2
+
 
 def parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="run", description="Runs the lit suites.")
@@ -80,10 +82,11 @@ def run(
                 _result(one, results) for one in json.loads(files.read(output))["tests"]
             ]
     if not options.filter and "offconf_only" not in (params or {}):
-        # A suite with no tests still gets its row.
-        results.targets = {**{suite.id: Gate("ready") for suite in suites}, **results.targets}
+        results.targets = {**_idle_rows(index, suites, options.names), **results.targets}
     explained = code == 1 and results.exit_code() == 1
-    if code != 0 and not explained:
+    if code == LIT_DID_NOT_START and not results.tests:
+        results.problems.append("no test ran: lit found none to run, or gave the reason above")
+    elif code != 0 and not explained:
         results.problems.append(f"lit ended with status {code}")
     return results
 
@@ -121,6 +124,16 @@ def finish(results: Results, options: argparse.Namespace) -> int:
     for message in results.errors():
         print(f"error: {message}", file=sys.stderr)
     return results.exit_code()
+
+
+def _idle_rows(index: Index, suites: list[Suite], names: list[str]) -> dict[str, Gate]:
+    """Suites that are off or have no tests still show in the table."""
+    rows = {suite.id: Gate("ready") for suite in suites}
+    targets = {suite.target for suite in suites if suite.id not in names and is_named(suite, names)}
+    for suite_id, reason in index.off_suites.items():
+        if not names or suite_id.partition("/")[2] in targets:
+            rows[suite_id] = Gate("off", reason)
+    return rows
 
 
 def _lit(

@@ -42,12 +42,13 @@ def written_lines(test: Any) -> list[str]:
     return run_lines(test, redefinable)
 
 
-def is_idle(suite: Suite, lines: list[str]) -> bool:
+def is_idle(suite: Suite, lines: list[str], table: Substitutions) -> bool:
     """Whether all of a test's commands are meant for other targets."""
     text = "\n".join(lines).strip()
-    if re.search(substitutions.for_this_target(suite), text):
+    if not lines or re.search(substitutions.for_this_target(suite), text):
         return False
-    return bool(lines) and (not text or bool(re.search(substitutions.PER_TARGET, text)))
+    elsewhere = (name for name, value in table if value == substitutions.IGNORED)
+    return not text or any(re.search(name, text) for name in elsewhere)
 
 
 def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:

@@ -32,6 +32,7 @@ HOST_TRIPLES = [
 TRIPLES = [*HOST_TRIPLES, "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"]
 DEVICE_TYPES = ("CPU", "GPU", "HOST", "ACC")
 _FOR_TARGET = r"%(?:libomptarget-[-a-z]+?|clang|clangxx|flang|fcheck)-"
+_SHORT = "(?:compile|run|compile-and-run|compile-run-and-check)"
 # A command that is meant for one target only.
 PER_TARGET = r"{}(?:{})[-\w]*|%(?:{})_(?:RUN|CHECK)_PLACEHOLDER".format(
     _FOR_TARGET, "|".join([*TRIPLES, "nec-aurora-unknown"]), "|".join(DEVICE_TYPES)
@@ -52,9 +53,7 @@ def for_this_target(suite: Suite) -> str:
     """Matches a command that does something on the suite's target."""
     if suite.model in ("sycl", "opencl"):
         return rf"%(?:{_device_type(suite)}|BE)_RUN_PLACEHOLDER|%\{{run"
-    return (
-        rf"{_FOR_TARGET}{_current(suite)}|-generic-force-usm|%(?:compile|run)\b|%\{{(?:build|run)"
-    )
+    return rf"%\w[-\w]+?-{_current(suite)}|-generic-force-usm|%\{{(?:build|run)|%{_SHORT}{END}"
 
 
 def ours(suite: Suite) -> Substitutions:

@@ -69,10 +69,18 @@ fn a_config_for_all_targets_at_once_works_in_a_folder_with_spaces() {
     let mut sandbox = Sandbox::new();
     sandbox.root = sandbox.write("my tëst/.keep", "").parent().unwrap().to_owned();
     sandbox.write("suite/lit.cfg", ALL_TARGETS_AT_ONCE);
-    sandbox.write("suite/both.c", format!("{elsewhere}{}{ON_DEVICE}", run(HOST)));
+    sandbox.write(
+        "suite/both.c",
+        format!("{elsewhere}{}{ON_DEVICE}", run("x86_64-unknown-linux-gnu")),
+    );
     sandbox.write("suite/elsewhere.c", format!("{elsewhere}{ON_DEVICE}"));
-    configure_host(&sandbox, &["--suite", "suite", "-Dvariants=none"]);
-    let run = sandbox.offconf(&["test"]).ok().says(&format!("PASS: suite/{HOST} :: both.c"));
+    configure_host(&sandbox, &["--suite", "suite"]);
+    let run = sandbox
+        .offconf(&["test", "-v"])
+        .ok()
+        .says("Passed     : 2")
+        .says("-foffload-lto")
+        .says("both.c' -o");
     run.says(&format!("UNSUPPORTED: suite/{HOST} :: elsewhere.c"));
 }
 

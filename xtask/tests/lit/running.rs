@@ -106,6 +106,19 @@ fn stopping_a_run_ends_its_tests_and_leaves_no_green_report() {
 }
 
 #[test]
+fn two_nodes_can_run_the_same_test_at_once() {
+    let test = "RUN: sh -c 'echo $$ > %t; sleep 1; test $(cat %t) = $$'";
+    let sandbox = shell_project("", &[("a.test", test)]);
+    configure_host(&sandbox, &[]);
+    let sandbox = &sandbox;
+    std::thread::scope(|scope| {
+        for node in ["n1", "n2"] {
+            scope.spawn(move || sandbox.run_on_node(node, OFFCONF, &["test"]).ok());
+        }
+    });
+}
+
+#[test]
 fn the_junit_report_says_what_the_table_says() {
     let tests =
         [("good.test", "RUN: true"), ("bad&.test", "RUN: printf '<\\033[1m]]>'\nRUN: false")];

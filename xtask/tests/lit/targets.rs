@@ -63,7 +63,7 @@ fn with_gcc_alone_the_starter_runs_its_native_host_suite() {
     assert!(
         plan["test_targets"][HOST]["reason"].as_str().unwrap().contains("openmp is off: no clang")
     );
-    sandbox.offconf(&["test"]).ok().says("Passed: 2");
+    sandbox.offconf(&["test"]).ok().says("Passed: 2").says("off: no clang was found");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_manifests_variant_is_on_only_where_it_changes_what_clang_does() {
 #[test]
 fn a_suite_is_off_without_a_library_that_it_links() {
     let more = "links = [\"core\"]\n[libraries.core]\nkind = \"interface\"\nwhen = \"WITH_CORE\"\n\
-        [options.WITH_CORE]\ndefault = true";
+        [options.WITH_CORE]\ntype = \"bool\"\ndefault = true";
     let sandbox = crate::shell_project(more, &[]);
     assert_eq!(enabled(&crate::configure_host(&sandbox, &[])), [HOST]);
     assert_off(&sandbox.configure(&["-DWITH_CORE=off"]), HOST, "it links `core`, which is off");

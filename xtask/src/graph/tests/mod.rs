@@ -63,7 +63,10 @@ fn index(context: Context, suites: Vec<String>) -> Value {
     let roots: BTreeMap<_, _> =
         roots.map(|root| (root, relative(&build.join("test"), root))).collect();
     let (mut plugins, mut off) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+    let mut off_suites = BTreeMap::new();
     for (name, target) in &decisions.tests.test_targets {
+        let suites = target.suites.iter().filter(|(_, it)| !it.enabled && target.variant.is_none());
+        off_suites.extend(suites.map(|(suite, it)| (format!("{suite}/{name}"), &it.reason)));
         target.plugin.iter().for_each(|plugin| plugins.entry(plugin).or_default().push(name));
         off.extend((!target.enabled).then_some((name, &target.reason)));
     }
@@ -77,6 +80,7 @@ fn index(context: Context, suites: Vec<String>) -> Value {
         "suites": suites,
         "plugins": plugins,
         "off": off,
+    "off_suites": off_suites,
     })
 }
 
