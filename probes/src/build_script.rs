@@ -139,10 +139,10 @@ impl BuildScript {
             prefix: Some(clang.prefix().to_owned()),
             include_dirs: has_header.then_some(headers).into_iter().collect(),
             has_header,
-            stub: false,
             version: Some(clang.version.clone()),
             run_dir: path.parent().filter(|_| !is_loaded).map(Utf8Path::to_owned),
             path,
+            ..Library::default()
         })
     }
 

@@ -79,11 +79,12 @@ impl Package {
     /// Each package file's path and text. `prefix` is written only where no relative path will do.
     pub fn files(&self, prefix: &str) -> Vec<(String, String)> {
         let mut files = Vec::new();
-        if self.exported_libraries().next().is_some() {
-            files.extend(self.cmake.then(|| cmake::files(self, prefix)).unwrap_or_default());
-            files.extend(
-                self.pkg_config.then(|| pkg_config::files(self, prefix)).unwrap_or_default(),
-            );
+        let has_library = self.exported_libraries().next().is_some();
+        if has_library && self.cmake {
+            files.extend(cmake::files(self, prefix));
+        }
+        if has_library && self.pkg_config {
+            files.extend(pkg_config::files(self, prefix));
         }
         files
     }

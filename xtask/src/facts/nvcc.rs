@@ -40,7 +40,9 @@ pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result
         .args(inquiry.options.words("cudaflags"))
         .args(["-M", "-x", "cu", "/dev/null", "-o", "/dev/null"]);
     let output = inquiry.host.remember(&format!("{command:?}"), |host| {
-        nvcc.tools.iter().for_each(|tool| drop(host.metadata(tool.as_ref())));
+        for tool in &nvcc.tools {
+            host.metadata(tool.as_ref());
+        }
         host.run(&command)
     })?;
     Ok(if output.succeeded() { Ok(nvcc) } else { Err(refusal(&nvcc, &output.stderr)) })
