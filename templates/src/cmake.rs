@@ -17,7 +17,7 @@ pub fn quote(text: &str) -> String {
     let mut quoted = String::from('"');
     for character in text.chars() {
         match character {
-            '\\' | '"' | '$' => quoted.extend(['\\', character]),
+            '\\' | '"' | '$' | '@' => quoted.extend(['\\', character]),
             '\n' => quoted.push_str("\\n"),
             '\r' => quoted.push_str("\\r"),
             _ => quoted.push(character),

@@ -19,6 +19,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 
 pub use self::paths::tidy;
+pub use self::syntax::{Call, parse};
 pub use self::values::{is_not_found, is_off, items, regex, truth};
 use crate::error::{Error, Result};
 use crate::place::{Place, SourceFile};

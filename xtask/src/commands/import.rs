@@ -1,12 +1,89 @@
 //! `offconf import`.
 
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::process::ExitCode;
 
-use crate::error::{Error, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::Host;
+use offconf_probes::host::Environment;
+
+use crate::error::{Error, Result, say};
+use crate::import;
+use crate::manifest::FILE_NAME;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  offconf import -S . -DCMAKE_BUILD_TYPE=Release -DDEMO_ENABLE_CUDA=ON
+  offconf import -S /usr/src/googletest -o -")]
+pub struct Args {
+    /// The folder with CMakeLists.txt
+    #[arg(short = 'S', value_name = "DIR", default_value = ".")]
+    source: Utf8PathBuf,
+    /// Sets a variable for CMake
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    defines: Vec<String>,
+    /// Gives CMake a cache script
+    #[arg(short = 'C', value_name = "SCRIPT")]
+    scripts: Vec<String>,
+    /// Where to write the manifest, or `-` for stdout [default: offload.toml in the source folder]
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    output: Option<Utf8PathBuf>,
+    /// The CMake to run
+    #[arg(long, value_name = "PROGRAM", default_value = "cmake")]
+    cmake: String,
+}
 
-pub fn run(_args: Args) -> Result<ExitCode> {
-    Err(Error::new("`import` is not built yet"))
+pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<ExitCode> {
+    let folder = source
+        .canonicalize_utf8()
+        .map_err(|error| Error::io("open the source folder", &source, error))?;
+    if !folder.join("CMakeLists.txt").is_file() {
+        return Err(Error::new(format!("there is no CMakeLists.txt in {folder}"))
+            .help("name the project with -S"));
+    }
+    if let Some(define) = defines.iter().find(|define| !define.contains('=')) {
+        return Err(Error::usage(format!("-D{define} has no value")).help("write -DNAME=VALUE"));
+    }
+    let path = output.unwrap_or_else(|| source.join(FILE_NAME));
+    // The place is tried first, since CMake may take minutes.
+    let file = (path != "-").then(|| reserve(&path)).transpose()?;
+
+    let scripts = scripts.iter().map(|script| format!("-C{script}"));
+    let args: Vec<_> = scripts.chain(defines.iter().map(|define| format!("-D{define}"))).collect();
+    let imported = import::import(&Host::new(Environment::current()), &cmake, &folder, &args)?;
+    match file {
+        Some(()) => write_new(&path, &imported.manifest)
+            .map_err(|error| Error::io("write", &path, error))?,
+        None => drop(super::print(&imported.manifest)?),
+    }
+    if !imported.omissions.is_empty() {
+        say(format_args!("Not carried over:\n  {}", imported.omissions.join("\n  ")));
+    }
+    say(format_args!("note: {}", import::ONE_CONFIGURATION.replace('\n', " ")));
+    if file.is_some() {
+        say(format_args!("Wrote {path}"));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn reserve(path: &Utf8Path) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        let error = Error::new(format!("{path} already exists"));
+        return Err(error.help("nothing was written; move it away, or name another file with -o"));
+    }
+    let trial = beside(path).map_err(|error| Error::io("write", path, error));
+    trial.map(drop).map_err(|error| error.help("name another file with -o"))
+}
+
+/// The file appears whole or not at all, and replaces none.
+fn write_new(path: &Utf8Path, text: &str) -> std::io::Result<()> {
+    let mut file = beside(path)?;
+    file.write_all(text.as_bytes())?;
+    file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
+}
+
+fn beside(path: &Utf8Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let folder = Utf8Path::new(".").join(path.parent().unwrap_or(path));
+    tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)
 }

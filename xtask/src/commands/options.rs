@@ -1,20 +1,17 @@
 //! `offconf options`.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::BufReader;
 use std::process::ExitCode;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::host::Environment;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use crate::build_dir::{BuildDir, check_format};
+use super::explain::plan_head;
+use crate::build_dir::BuildDir;
 use crate::error::{Error, Result, say};
 use crate::manifest::{self, Manifest};
 use crate::options::{Setting, reference};
-use crate::plan;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -46,7 +43,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let (manifest, settings) = match (dir, &args.source) {
         (Some(dir), _) => {
-            let Head { source, options, .. } = Head::read(&dir.path.join("plan.json"))?;
+            let Head { source, options } = plan_head::read(&dir)?;
             // The manifest only adds descriptions, so the values are listed without it too.
             let described = (!args.words.is_empty()).then(|| load(&source).ok());
             (described.flatten().unwrap_or_default(), options)
@@ -66,50 +63,8 @@ fn load(folder: &Utf8Path) -> Result<Manifest> {
     Ok(manifest::Project::open(&host, &host, &absolute, &absolute.join("build"))?.manifest)
 }
 
-/// A plan as far as its options. The graph after them may be huge, and is never read.
-#[derive(Default)]
+#[derive(serde::Deserialize)]
 struct Head {
-    format: u64,
     source: Utf8PathBuf,
     options: Option<BTreeMap<String, Setting>>,
-}
-
-impl Head {
-    fn read(path: &Utf8Path) -> Result<Head> {
-        let damaged = |error: &dyn std::fmt::Display| {
-            Error::io("read", path, error).help("run `offconf configure` to write it again")
-        };
-        let file = File::open(path).map_err(|error| damaged(&error))?;
-        let mut head = Head::default();
-        // Stopping early looks like an error to the parser.
-        let end =
-            serde_json::Deserializer::from_reader(BufReader::new(file)).deserialize_map(&mut head);
-        check_format(path, head.format, plan::FORMAT)?;
-        match (&head.options, end) {
-            (Some(_), _) => Ok(head),
-            (None, Err(error)) => Err(damaged(&error)),
-            (None, Ok(())) => Err(damaged(&"it holds no options")),
-        }
-    }
-}
-
-impl<'de> Visitor<'de> for &mut Head {
-    type Value = ();
-
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("a plan")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        while self.options.is_none() {
-            match map.next_key::<String>()?.as_deref() {
-                Some("format") => self.format = map.next_value()?,
-                Some("source") => self.source = map.next_value()?,
-                Some("options") => self.options = map.next_value()?,
-                Some(_) => drop(map.next_value::<IgnoredAny>()?),
-                None => break,
-            }
-        }
-        Ok(())
-    }
 }

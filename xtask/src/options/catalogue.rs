@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::table::{Kind, SECTIONS, Spec};
+use super::table::{self, Kind, Spec};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
 use crate::manifest::options::{self as project, ProjectOption};
@@ -26,7 +26,7 @@ pub struct Entry<'a> {
 impl<'a> Catalogue<'a> {
     pub fn of(manifest: &'a Manifest) -> Result<Catalogue<'a>> {
         let mut entries = BTreeMap::new();
-        for spec in SECTIONS.iter().flat_map(|(_, specs)| *specs) {
+        for spec in table::specs() {
             if !spec.name.contains("NAME") {
                 entries.insert(spec.name.to_owned(), Entry::built_in(spec));
                 continue;

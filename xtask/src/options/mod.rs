@@ -107,3 +107,17 @@ impl Options {
         &self.notes
     }
 }
+
+/// Whether `-D` of this name sets a built-in option.
+pub fn is_built_in(name: &str) -> bool {
+    let mut specs = table::specs();
+    specs.any(|spec| spec.name == name || spec.aliases.contains(&name))
+        || translate::rule(name).is_some()
+}
+
+/// Our spelling of one of CMake's build types. Any other has no flags of its own.
+pub fn build_type(name: &str) -> &'static str {
+    let spec = table::specs().find(|spec| spec.name == "build-type");
+    let choices = spec.into_iter().flat_map(|spec| catalogue::Entry::built_in(spec).choices);
+    choices.into_iter().find(|choice| choice.eq_ignore_ascii_case(name)).unwrap_or("None")
+}

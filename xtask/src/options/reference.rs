@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::catalogue::{Catalogue, Entry};
-use super::table::{Kind, SECTIONS};
+use super::table::{Kind, SECTIONS, specs};
 use super::{Setting, foreign, translate};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
@@ -21,7 +21,6 @@ pub fn list(
 ) -> Result<String> {
     let catalogue = Catalogue::of(manifest)?;
     let settings = settings.unwrap_or_else(|| defaults(&catalogue));
-    let specs = || SECTIONS.iter().flat_map(|(_, specs)| *specs);
     let families: Vec<_> = specs()
         .filter_map(|spec| Some((spec.name.split_once("NAME")?.0, Entry::built_in(spec))))
         .collect();
@@ -60,7 +59,7 @@ pub fn list(
 /// A family with no member stays in the list as `plugin.NAME`.
 fn defaults(catalogue: &Catalogue) -> BTreeMap<String, Setting> {
     let has_member = |start: &str| catalogue.entries.keys().any(|name| name.starts_with(start));
-    let families = SECTIONS.iter().flat_map(|(_, specs)| *specs).filter_map(|spec| {
+    let families = specs().filter_map(|spec| {
         let (start, _) = spec.name.split_once("NAME")?;
         (!has_member(start)).then_some((spec.name, spec.default))
     });

@@ -266,8 +266,19 @@ impl Resolver<'_> {
             return Setting { value: value.clone(), origin: origin.clone(), chosen: true };
         }
         let inherited = entry.variable.and_then(|variable| self.inherit(name, entry, variable));
-        let (value, origin) = inherited.unwrap_or_else(|| (entry.default.into(), "default".into()));
+        let (value, origin) = (inherited.or_else(|| self.project_default(name, entry)))
+            .unwrap_or_else(|| (entry.default.into(), "default".into()));
         Setting { value, origin, chosen: false }
+    }
+
+    /// The manifest may name the build type.
+    fn project_default(&mut self, name: &str, entry: &Entry) -> Option<(String, String)> {
+        let text = self.manifest.build_type.as_ref().filter(|_| name == "build-type")?;
+        let origin = "the manifest".to_owned();
+        let definition =
+            Definition { place: Some(text.place.clone()), ..self.typed(name, &text.value, origin) };
+        let value = definition.read(self.project, |written| written.normalise(entry));
+        Some((self.problems.keep(value)?, definition.origin))
     }
 
     /// The value and origin that a variable gives. As in CMake, a compiler or its flags outlast the

@@ -45,7 +45,7 @@ fn odd_text_stays_text() {
     let flags = format!("'-DX={}'", pairs.collect::<String>());
     sandbox.configure(&[&format!("-Dcflags={flags}")]);
     for cmake in cmakes() {
-        let args = ["-DA=1", "-DCMAKE_POLICY_DEFAULT_CMP0053=NEW", "-P", "show.cmake"];
+        let args = ["-DA=1", "-P", "show.cmake"];
         sandbox.run(cmake, &args).ok().says(&format!("<{flags}>"));
     }
 }

@@ -186,7 +186,7 @@ fn options_lists_values_without_reading_the_graph() {
     Sandbox::new().offconf(&["options"]).ok().says("plugin.NAME");
     sandbox.configure(&["-DDEMO_TITLE=hello"]);
     let plan = sandbox.read("build/plan.json");
-    sandbox.write("build/plan.json", &plan[..plan.find("\"graph\"").unwrap()]);
+    sandbox.write("build/plan.json", &plan[..plan.find("\"graph\"").unwrap() + 12]);
     let listed = sandbox.offconf(&["options"]).ok().stdout;
     let row = listed.lines().find(|line| line.starts_with("title ")).unwrap();
     assert_eq!(row.split_whitespace().collect::<Vec<_>>(), ["title", "hello", "-DDEMO_TITLE"]);

@@ -2,6 +2,7 @@
 
 mod cache_script;
 mod command_line;
+mod import;
 mod language;
 mod presets;
 mod scripts;

@@ -93,3 +93,7 @@ impl Spec {
 fn plugins(manifest: &Manifest) -> Vec<String> {
     manifest.plugins().iter().map(|(name, ..)| (*name).to_owned()).collect()
 }
+
+pub fn specs() -> impl Iterator<Item = &'static Spec> {
+    SECTIONS.iter().flat_map(|(_, specs)| *specs)
+}

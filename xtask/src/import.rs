@@ -1,1 +1,0 @@
-//! Writing a manifest from a CMake project.

@@ -1,0 +1,40 @@
+# A small offload runtime, laid out and built as such projects are.
+cmake_minimum_required(VERSION 3.20)
+project(tinyoffload VERSION 2.3.1 LANGUAGES C CXX ASM)
+
+list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(Probes)
+
+option(TINY_ENABLE_DEBUG "Adds the debug entry points" ON)
+option(TINY_ENABLE_PROFILE "Adds the profiler" OFF)
+option(TINY_BUILD_TOOLS "Builds tiny-info" ON)
+set(TINY_MAX_DEVICES 16 CACHE STRING "The most devices")
+set(TINY_LOCKS spin CACHE STRING "The kind of lock")
+set_property(CACHE TINY_LOCKS PROPERTY STRINGS spin futex)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(HAVE_WSHADOW)
+  string(APPEND CMAKE_CXX_FLAGS " -Wshadow")
+endif()
+
+set(TINY_PLUGIN_NAMES host cuda amdgpu)
+list(JOIN TINY_PLUGIN_NAMES " " TINY_PLUGIN_TEXT)
+configure_file(include/config.h.in include/config.h @ONLY)
+file(WRITE ${CMAKE_BINARY_DIR}/include/built.h "#define BUILT_BY \"tiny \${0}\"\n")
+include_directories(${CMAKE_BINARY_DIR}/include)
+
+add_subdirectory(runtime)
+add_subdirectory(plugins)
+if(TINY_BUILD_TOOLS)
+  add_executable(tiny-info tools/info.c)
+  target_link_libraries(tiny-info PRIVATE Tiny::runtime)
+  install(TARGETS tiny-info)
+endif()
+
+add_custom_target(check-tiny COMMAND tiny-info)
+install(DIRECTORY include/ DESTINATION include FILES_MATCHING PATTERN "*.h")
+install(FILES ${CMAKE_BINARY_DIR}/include/config.h DESTINATION include/tiny RENAME tiny-config.h)
+install(CODE "message(STATUS installed)")

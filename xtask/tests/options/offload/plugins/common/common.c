@@ -1,0 +1,5 @@
+#include <math.h>
+
+#include "plugin.h"
+
+int common_init(double x) { return (int)cos(x); }

@@ -1,0 +1,5 @@
+#include <cuda.h>
+
+#include "plugin.h"
+
+ENTRY(TARGET_NAME) { return common_init(cuInit(0)); }

@@ -1,0 +1,1 @@
+{ print "const char *tiny_message_" $1 " = \"" $2 "\";" }

@@ -1,0 +1,5 @@
+#include <stdio.h>
+
+#include "tiny.h"
+
+int main(void) { return puts(tiny_describe()) < USES_TINY; }
