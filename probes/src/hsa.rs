@@ -9,8 +9,7 @@ use crate::{Candidate, Host, Result, Search, Target, Version};
 
 const RUNTIME: Package = Package {
     library: "libhsa-runtime64.so",
-    header: "hsa.h",
-    // Sources write both <hsa.h> and <hsa/hsa.h>.
+    headers: &["hsa.h", "hsa/hsa.h"],
     layouts: &[
         ("include/hsa", &["include/hsa", "include"]),
         ("hsa/include/hsa", &["hsa/include/hsa", "hsa/include"]),

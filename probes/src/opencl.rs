@@ -6,7 +6,7 @@ use crate::{Candidate, Host, Result, Search, Target};
 
 const LOADER: Package = Package {
     library: "libOpenCL.so",
-    header: "CL/cl.h",
+    headers: &["CL/cl.h"],
     layouts: &[("include", &["include"])],
     variables: &["OpenCL_ROOT", "OPENCL_ROOT", "OCL_ROOT"],
     programs: &["clinfo"],

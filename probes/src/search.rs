@@ -52,6 +52,11 @@ impl Candidate {
     pub fn new(path: impl Into<Utf8PathBuf>, origin: impl Into<String>) -> Candidate {
         Candidate { path: path.into(), origin: origin.into() }
     }
+
+    /// A sentence for a place that the user pointed at in vain.
+    pub fn fault(&self, reason: &str) -> String {
+        format!("{} names {}, but {reason}", self.origin, self.path)
+    }
 }
 
 impl<T> Default for Search<T> {
@@ -107,8 +112,7 @@ impl<T> Search<T> {
         if let (Outcome::Absent, Some(Rejected { candidate, reason })) =
             (&self.outcome, self.rejected.first())
         {
-            let Candidate { path, origin } = candidate;
-            self.outcome = Outcome::Broken(format!("{origin} names {path}, but {reason}"));
+            self.outcome = Outcome::Broken(candidate.fault(reason));
         }
         self
     }

@@ -1,8 +1,8 @@
-//! Picks one toolkit from all that the machine has, and says why the others lost.
+//! Picks one toolkit from all that the machine has.
 
 use super::layout::{ARM_FLAVOURS, Inspector};
 use super::places::{self, Place, is_variable};
-use super::{Toolkit, versions};
+use super::{Toolkit, losers, versions};
 use crate::libraries::{DEFAULT_FOLDER, System};
 use crate::{Candidate, Host, Outcome, Result, Search, Target};
 
@@ -26,19 +26,21 @@ pub fn find_toolkit_for(
         false => from_named(inspector, named),
     };
     if let Outcome::Found { value, origin } = &mut search.outcome {
-        for place in &places {
-            let lends = inspector.system.in_sysroot(&place.candidate.path)
-                || named.is_empty()
-                    && origin != DEFAULT_FOLDER
-                    && place.candidate.origin != DEFAULT_FOLDER;
-            let other =
-                place.toolkit.as_ref().ok().filter(|other| lends && completes(value, other));
-            if let Some(whole) = other.and_then(|other| inspector.extend(value, &other.parts)) {
+        // What the environment points at may be joined. An option is complete as it stands.
+        let joins = named.is_empty() && origin != DEFAULT_FOLDER;
+        for Place { candidate, toolkit } in &places {
+            let Ok(other) = toolkit else { continue };
+            let may_lend = inspector.system.in_sysroot(&candidate.path)
+                || joins && candidate.origin != DEFAULT_FOLDER && !differ_in_release(value, other);
+            if may_lend
+                && completes(value, other)
+                && let Some(whole) = inspector.extend(value, &other.parts)
+            {
                 *value = whole;
             }
         }
     }
-    record_losers(inspector.system, &mut search, places, !named.is_empty());
+    losers::record(inspector.system, &mut search, places, !named.is_empty());
     check_chosen(inspector, &mut search);
     Ok(search)
 }
@@ -66,7 +68,7 @@ fn from_named(inspector: Inspector, named: &[Candidate]) -> Search<Toolkit> {
     Search {
         outcome: Outcome::Found { value, origin: named[0].origin.clone() },
         rejected: Vec::new(),
-        warnings: missing.map(|named| unusable(named, "it is not a folder")).collect(),
+        warnings: missing.map(|named| named.fault("it is not a folder")).collect(),
     }
 }
 
@@ -78,68 +80,8 @@ fn completes(toolkit: &Toolkit, other: &Toolkit) -> bool {
     adds && !ptxas && !header
 }
 
-/// Lists the other toolkits, and the empty places that came before the winner. What an option
-/// settled needs no warning.
-fn record_losers(
-    system: System,
-    search: &mut Search<Toolkit>,
-    places: Vec<Place>,
-    by_option: bool,
-) {
-    let winner = search.found().cloned().zip(search.origin().map(str::to_owned));
-    // PATH, or an SDK, may lead to several toolkits. If the winner is among them, it agrees.
-    let is_winner = |place: &Place| match (&place.toolkit, &winner) {
-        (Ok(toolkit), Some((chosen, _))) => is_same(system, chosen, toolkit),
-        _ => false,
-    };
-    let agreeing = places.iter().filter(|place| is_winner(place));
-    let agreeing: Vec<_> = agreeing.map(|place| place.candidate.origin.clone()).collect();
-    let mut passed_winner = by_option;
-    for Place { candidate, toolkit } in places {
-        let is_new = search.rejected.iter().all(|it| it.candidate.path != candidate.path);
-        let (reason, warning) = match (toolkit, &winner) {
-            (Err(reason), _) => {
-                let warning = is_variable(&candidate.origin).then(|| unusable(&candidate, &reason));
-                if passed_winner && warning.is_none() {
-                    continue;
-                }
-                (reason, warning)
-            }
-            (Ok(other), None) => (format!("it is {}, but was not named", other.describe()), None),
-            (Ok(other), Some((chosen, origin))) if is_same(system, chosen, &other) => {
-                passed_winner |= candidate.origin == *origin;
-                continue;
-            }
-            (Ok(other), Some((chosen, origin))) => {
-                let release =
-                    other.version.as_ref().map_or("of unknown version".into(), ToString::to_string);
-                let reason = match passed_winner {
-                    true => format!("it is CUDA {release}, but {origin} comes first"),
-                    false => format!("it is CUDA {release}, but has no ptxas"),
-                };
-                let loser = &candidate.origin;
-                let is_rival = is_variable(loser) || loser == "PATH" && other.can_compile();
-                let warning = (is_rival && !agreeing.contains(loser)).then(|| {
-                    let (used, unused) = (chosen.describe(), other.describe());
-                    format!("{origin} and {loser} disagree: using {used}, not {unused}; -Dcuda-root settles it")
-                });
-                (reason, warning)
-            }
-        };
-        search.warnings.extend(warning.filter(|_| is_new && !by_option));
-        search.reject(candidate, reason);
-    }
-}
-
-/// One toolkit may be reached by several roots, as a folder of links and the store behind it are.
-fn is_same(system: System, chosen: &Toolkit, other: &Toolkit) -> bool {
-    let real = |toolkit: &Toolkit| {
-        let header = toolkit.include_dir.as_ref().map(|folder| folder.join("cuda.h"));
-        [toolkit.ptxas.clone(), header].map(|piece| system.resolve(&piece?))
-    };
-    chosen.parts.contains(&other.root)
-        || other.ptxas.is_some()
-            && real(other).iter().zip(real(chosen)).all(|(a, b)| a.is_none() || *a == b)
+fn differ_in_release(toolkit: &Toolkit, other: &Toolkit) -> bool {
+    toolkit.version.as_ref().zip(other.version.as_ref()).is_some_and(|(a, b)| a != b)
 }
 
 /// Warns of files that disagree on the version, and checks the choice between Arm's folders.
@@ -159,7 +101,8 @@ fn check_chosen(inspector: Inspector, search: &mut Search<Toolkit>) {
         Some(flavour) if !has_target_files => {
             let offered = if offered.is_empty() { "none".to_owned() } else { offered.join(", ") };
             search.outcome = Outcome::Broken(format!(
-                "-Dcuda-target names {flavour}, but {} has no such files for aarch64 (its targets: {offered})",
+                "-Dcuda-target names {flavour}, but {} has no such files for aarch64 \
+                 (its targets: {offered})",
                 toolkit.describe()
             ));
         }
@@ -176,8 +119,4 @@ fn check_chosen(inspector: Inspector, search: &mut Search<Toolkit>) {
         }
         _ => {}
     }
-}
-
-fn unusable(candidate: &Candidate, reason: &str) -> String {
-    format!("{} names {}, but {reason}", candidate.origin, candidate.path)
 }

@@ -20,6 +20,7 @@ mod assembler;
 mod choose;
 mod driver;
 mod layout;
+mod losers;
 mod places;
 mod versions;
 
@@ -85,9 +86,13 @@ impl Toolkit {
 
     /// `CUDA 12.4 at /opt/cuda`.
     pub fn describe(&self) -> String {
+        format!("{} at {}", self.release(), self.root)
+    }
+
+    fn release(&self) -> String {
         match &self.version {
-            Some(version) => format!("CUDA {version} at {}", self.root),
-            None => format!("CUDA of unknown version at {}", self.root),
+            Some(version) => format!("CUDA {version}"),
+            None => "CUDA of unknown version".to_owned(),
         }
     }
 

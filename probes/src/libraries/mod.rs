@@ -32,6 +32,8 @@ pub struct Library {
     pub include_dirs: Vec<Utf8PathBuf>,
     /// Whether its header was found. A driver can be installed without one.
     pub has_header: bool,
+    /// A folder of CPATH, as a loaded module sets it, has a header of the same name.
+    pub has_rival_header: bool,
     /// It is only good for linking, and is no sign of a driver.
     pub stub: bool,
     /// The release of the package around it, such as ROCm's.
@@ -39,6 +41,15 @@ pub struct Library {
     /// The folder that a program needs in its rpath. There is none for a folder that the loader
     /// searches anyway, or for libcuda, which must come from the node that runs the program.
     pub run_dir: Option<Utf8PathBuf>,
+}
+
+impl Library {
+    /// The compiler arguments that find its headers and no other copy. `-isystem` spares the
+    /// project the vendor's warnings, but only `-I` goes before CPATH.
+    pub fn include_args(&self) -> impl Iterator<Item = String> {
+        let flag = if self.has_rival_header { "-I" } else { "-isystem" };
+        self.include_dirs.iter().flat_map(move |folder| [flag.to_owned(), folder.to_string()])
+    }
 }
 
 /// The folders of an install prefix that may hold the target's libraries.

@@ -11,7 +11,8 @@ use crate::{Candidate, Outcome, Search, Verdict, Version};
 pub(crate) struct Package {
     /// The name that a linker looks for. The same with `.1` also does.
     pub library: &'static str,
-    pub header: &'static str,
+    /// Its header, and then any other way that sources spell it.
+    pub headers: &'static [&'static str],
     /// Where under a prefix the header may lie, and the include folders that then apply.
     pub layouts: &'static [(&'static str, &'static [&'static str])],
     /// Variables that name an install.
@@ -34,8 +35,7 @@ impl Package {
         };
         let is_variable = |origin: &str| self.variables.contains(&origin);
         for rejected in search.rejected.iter().filter(|r| is_variable(&r.candidate.origin)) {
-            let Candidate { path, origin } = &rejected.candidate;
-            search.warnings.push(format!("{origin} names {path}, but {}", rejected.reason));
+            search.warnings.push(rejected.candidate.fault(&rejected.reason));
         }
         let Outcome::Found { value: chosen, origin } = search.outcome.clone() else {
             return search;
@@ -125,13 +125,14 @@ impl Package {
         let path = verdict?;
         let mut layouts = self.layouts.iter();
         let (_, includes) = layouts
-            .find(|(folder, _)| system.file(prefix.join(folder).join(self.header)).is_some())
-            .ok_or_else(|| format!("it has {} but no {}", self.library, self.header))?;
+            .find(|(folder, _)| system.file(prefix.join(folder).join(self.headers[0])).is_some())
+            .ok_or_else(|| format!("it has {} but no {}", self.library, self.headers[0]))?;
         let includes = includes.iter().filter_map(|folder| system.folder(prefix.join(folder)));
         Ok(Library {
             prefix: Some(prefix.to_owned()),
             include_dirs: system.without_builtin(includes.collect()),
             has_header: true,
+            has_rival_header: system.cpath_has(self.headers),
             stub: false,
             version: (self.version)(system, prefix, &path),
             run_dir: path.parent().and_then(|folder| run_dir(system, folder)),

@@ -59,7 +59,8 @@ impl<'a> System<'a> {
         let path = self.locate_if(path.as_ref(), |path| self.host.is_program(path))?;
         let foreign = elf::read_cpu(self.host, &path)
             .is_some_and(|cpu| elf::check_cpu(&cpu, Triple::native().cpu()).is_err());
-        (!foreign && !(self.target.cross && self.in_sysroot(&path))).then_some(path)
+        let is_targets = foreign || self.target.cross && self.in_sysroot(&path);
+        (!is_targets).then_some(path)
     }
 
     /// The path with every symlink resolved.
@@ -159,6 +160,12 @@ impl<'a> System<'a> {
         let builtin = under(self.sysroot().unwrap_or("/".into()), "/usr/include");
         folders.retain(|folder| *folder != builtin || !self.target.include_dirs.contains(folder));
         folders
+    }
+
+    /// Whether a folder of CPATH has one of these headers.
+    pub(crate) fn cpath_has(&self, headers: &[&str]) -> bool {
+        let folders = self.host.var_paths("CPATH");
+        headers.iter().any(|header| folders.iter().any(|dir| self.file(dir.join(header)).is_some()))
     }
 
     fn sysroot(&self) -> Option<&'a Utf8Path> {

@@ -34,6 +34,33 @@ fn a_named_toolkit_never_borrows_a_missing_piece() {
 }
 
 #[test]
+fn pieces_of_two_releases_are_not_joined() {
+    let mut m = Machine::new();
+    m.compilers("tools", "12.6");
+    m.write("tools/version.json", r#"{"cuda": {"version": "12.6.1"}}"#);
+    m.header("env/include", "11.8");
+    m.point("CUDA_HOME", "tools");
+    m.point("CONDA_PREFIX", "env");
+    assert_eq!((m.found(&[]).as_str(), m.toolkit(&[]).include_dir), ("12.6 tools", None));
+}
+
+#[test]
+fn another_modules_header_never_shadows_the_chosen_one() {
+    for variable in ["CPATH", "C_INCLUDE_PATH"] {
+        for folders in [&["loaded"][..], &["loaded", "wanted"]] {
+            let mut m = Machine::project(&[]);
+            m.install_cuda("wanted", "12.6");
+            m.install_cuda("loaded", "13.0");
+            m.write("empty.c", "#include <cuda.h>\n_Static_assert(CUDA_VERSION == 12060, \"\");\n");
+            let list: Vec<_> = folders.iter().map(|it| format!("{}/include", m.path(it))).collect();
+            m.set(variable, list.join(":"));
+            m.plan(&["-Dcuda-root=wanted", "-Dplugin.amdgpu=off"]);
+            m.ninja(&[]).ok();
+        }
+    }
+}
+
+#[test]
 fn a_wrong_option_is_an_error_and_not_a_search() {
     let m = Machine::project(&[]);
     m.install_cuda("image/usr/local/cuda", "12.6");

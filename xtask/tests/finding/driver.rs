@@ -143,3 +143,14 @@ fn a_library_for_another_cpu_is_passed_over() {
     assert_eq!(search.found().unwrap().path, m.path("image/usr/lib/libcuda.so"));
     assert_eq!(m.why(&search, "image/usr/lib64/libcuda.so"), "it is built for aarch64, not x86_64");
 }
+
+#[test]
+fn a_static_plugin_leaves_its_runtime_free_of_libcuda() {
+    let m = Machine::project(&[]);
+    m.install_cuda("image/usr/local/cuda", "12.4");
+    assert_eq!(m.plan(&[])["plugins"]["cuda"]["linkage"], "link");
+    let manifest =
+        m.read("offload.toml").replace("[plugins.cuda]", "[plugins.cuda]\nkind = \"static\"");
+    m.write("offload.toml", manifest);
+    assert_eq!(m.plan(&[])["plugins"]["cuda"]["linkage"], "dlopen");
+}

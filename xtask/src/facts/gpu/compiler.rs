@@ -27,14 +27,14 @@ const LLVM_TOOLS: &[&str] = &[
 pub fn find(inquiry: Inquiry, toolchain: &Toolchain, wanted: &Wanted) -> Result<GpuFacts> {
     let host = inquiry.host;
     let clang = find_clang(inquiry, toolchain, wanted)?;
-    let mut facts = GpuFacts::default();
-    facts.llvm_link = match (named(inquiry, "llvm-link"), clang.found()) {
+    let llvm_link = match (named(inquiry, "llvm-link"), clang.found()) {
         (Some(named), _) => {
             Search::first([named], |named| llvm::identify_tool(host, &named.path))?.required()
         }
         (None, Some(clang)) => llvm::find_linker(host, clang)?,
         (None, None) => Search::absent(),
     };
+    let mut facts = GpuFacts { llvm_link, ..GpuFacts::default() };
     if let Some(clang) = clang.found() {
         let tool = |name: &&'static str| Some((*name, clang.tool(host, name)?));
         facts.llvm_tools = LLVM_TOOLS.iter().filter_map(tool).collect();
