@@ -1,4 +1,4 @@
-//! Trees of links that give vendor files the shape that compilers and sources expect.
+//! Trees of links that give outside files the shape that compilers and sources expect.
 
 use offconf_probes::cuda::{TREE_FOLDER, Toolkit};
 
@@ -12,8 +12,8 @@ pub fn add(context: Context, graph: &mut Graph) {
     if let Some(toolkit) = gpu.toolkit.found().filter(|toolkit| !toolkit.suits_clang) {
         add_toolkit(toolkit, graph);
     }
-    if let Some((link, folder)) = &gpu.hsa_link {
-        graph.files.insert(link.clone(), Content::Link(folder.to_string()));
+    for (link, to) in context.facts.toolchain.sysroot_links.iter().chain(&gpu.hsa_links) {
+        graph.files.insert(link.clone(), Content::Link(to.to_string()));
     }
 }
 

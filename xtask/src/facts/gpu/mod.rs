@@ -34,8 +34,8 @@ pub struct GpuFacts {
     pub openmp: Option<OpenMp>,
     /// The folder for `--rocm-device-lib-path`.
     pub rocm_bitcode: Search<Utf8PathBuf>,
-    /// A link to make in the build directory, and the folder of `hsa.h` that it leads to.
-    pub hsa_link: Option<(String, Utf8PathBuf)>,
+    /// Links to make in the build directory, each with the folder of `hsa.h` that it leads to.
+    pub hsa_links: BTreeMap<String, Utf8PathBuf>,
 }
 
 impl GpuFacts {
@@ -56,8 +56,8 @@ pub fn gather(inquiry: Inquiry, toolchain: &Toolchain) -> Result<GpuFacts> {
         || compiler::find(inquiry, toolchain, wanted),
         || vendor_software(inquiry, target, wanted),
     );
-    let GpuFacts { toolkit, libraries, driver, hsa_link, .. } = vendors?;
-    let mut facts = GpuFacts { toolkit, libraries, driver, hsa_link, ..compiler? };
+    let GpuFacts { toolkit, libraries, driver, hsa_links, .. } = vendors?;
+    let mut facts = GpuFacts { toolkit, libraries, driver, hsa_links, ..compiler? };
     if let Some(clang) = facts.clang.found().filter(|_| wanted.vendors.contains(&Vendor::Amd)) {
         let runtime = facts.libraries.get("amdgpu").and_then(Search::found);
         let named = inquiry.options.candidates("hsa-root");
@@ -91,7 +91,7 @@ fn vendor_software(inquiry: Inquiry, target: &Target, wanted: &Wanted) -> Result
     if let Some(Outcome::Found { value, .. }) =
         facts.libraries.get_mut("amdgpu").map(|search| &mut search.outcome)
     {
-        facts.hsa_link = serve_both_spellings(inquiry, value);
+        facts.hsa_links.extend(serve_both_spellings(inquiry, value));
     }
     Ok(facts)
 }
