@@ -26,8 +26,8 @@ pub struct File {
 pub struct Files {
     /// Each before those that it lists.
     pub list: Vec<File>,
-    /// Why a listed folder has no file here. That matters only if its condition holds.
-    pub unread: HashMap<Utf8PathBuf, String>,
+    /// For each folder, why it has no file here. That matters only if its condition holds.
+    pub listed: HashMap<Utf8PathBuf, Result<(), String>>,
 }
 
 impl File {
@@ -49,7 +49,7 @@ pub fn find(host: &Host, top: &Utf8Path) -> Result<(Files, Vec<DeTable<'static>>
             (Ok(source), _) => Box::leak(Box::new(source)),
             (Err(reason), None) => return Err(Error::new(reason)),
             (Err(reason), Some(_)) => {
-                files.unread.insert(folder, reason);
+                files.listed.insert(folder, Err(reason));
                 continue;
             }
         };
@@ -71,6 +71,7 @@ pub fn find(host: &Host, top: &Utf8Path) -> Result<(Files, Vec<DeTable<'static>>
                 waiting.push((entry.path(), Some((files.list.len(), entry.place))));
             }
         }
+        files.listed.insert(folder, Ok(()));
         files.list.push(file);
         documents.push(document);
     }

@@ -48,6 +48,9 @@ use crate::error::Error;
 
 pub const FILE_NAME: &str = "offload.toml";
 
+/// Finding the nearest name takes a look at every name, which is too slow for thousands of mistakes.
+const MOST_SUGGESTIONS: usize = 50;
+
 const PROJECT: Shape = Shape::Table(&[
     Key::new("name", Shape::Word, "The project's name, which the top manifest must give."),
     Key::new("version", Shape::Word, "Its version, such as `1.2.0`."),
@@ -99,6 +102,7 @@ pub struct Manifest {
     /// Every file under the build directory that something reads.
     pub generated_inputs: Vec<Text>,
     shared_by_default: bool,
+    doubts: scope::Doubts,
 }
 
 /// What a subject needs while it reads its part of a file.
@@ -130,6 +134,14 @@ impl Manifest {
     /// Whether some library or program has a source in this language.
     pub fn uses(&self, language: Language) -> bool {
         self.targets.iter().any(|target| target.uses(language))
+    }
+
+    /// The same, leaving out sources whose condition is still undecided.
+    pub fn surely_uses(&self, language: Language) -> bool {
+        self.targets.iter().any(|target| {
+            let mut sure = target.all_sources().filter(|source| !self.doubts.has(&source.place));
+            sure.any(|source| target.language_of(source.as_str()) == Some(language))
+        })
     }
 
     /// What must be built before each target, generator, group and device library, in that order.

@@ -92,8 +92,8 @@ impl<'a> Project<'a> {
         manifest.checks.list.retain(|check| !waits("checks", check.name.as_str()));
         manifest.dependencies.list.retain(|one| !waits("dependencies", one.name.as_str()));
         let plugins: Vec<_> = manifest.plugins().into_iter().map(|(name, ..)| name).collect();
-        let languages =
-            [Language::C, Language::Cxx, Language::Cuda].map(|language| manifest.uses(language));
+        let languages = [Language::C, Language::Cxx, Language::Cuda]
+            .map(|language| (manifest.uses(language), manifest.surely_uses(language)));
         let tools = manifest.build_tools().count();
         format!("{} {plugins:?} {languages:?} {tools}", reading.questions)
     }
@@ -157,7 +157,8 @@ impl<'a> Project<'a> {
         let Project { files, build, values, .. } = self;
         self.reading = reading::resolve(files, &mut documents, build, values, &outline);
         let (manifest, mut problems) = self.subjects(&documents, &outline);
-        self.manifest = Manifest { outline, ..manifest };
+        let doubts = std::mem::take(&mut self.reading.doubts);
+        self.manifest = Manifest { outline, doubts, ..manifest };
         self.is_verified = AtomicBool::new(false);
 
         problems.retain(|place| self.is_certain(place));
@@ -188,7 +189,7 @@ impl<'a> Project<'a> {
             if reading.taken[index] == Some(false) {
                 continue;
             }
-            check_subfolders(files, index, root, &mut reader.problems);
+            check_subfolders(files, root, &mut reader.problems);
             let parent = |at: &usize| files.list[*at].parent.as_ref().map(|(parent, _)| *parent);
             let lineage = std::iter::successors(Some(index), parent);
             let mut defaults: Vec<_> =
@@ -221,7 +222,7 @@ impl<'a> Project<'a> {
     }
 
     fn is_certain(&self, place: Option<&Place>) -> bool {
-        place.is_none_or(|place| !self.reading.doubts.has(place))
+        place.is_none_or(|place| !self.manifest.doubts.has(place))
     }
 }
 
@@ -243,17 +244,16 @@ fn read_identity(root: &Table, manifest: &mut Manifest) -> Result<()> {
     Ok(())
 }
 
-fn check_subfolders(files: &Files, index: usize, root: &Table, problems: &mut Error) {
+fn check_subfolders(files: &Files, root: &Table, problems: &mut Error) {
     for entry in reading::subfolders(root) {
-        let is_listed_here = |(parent, place): &(usize, Place)| {
-            *parent == index && place.span() == entry.place.span()
-        };
-        if let Some(reason) = files.unread.get(&entry.path()) {
-            problems.add(entry.error(reason));
-        } else if !files.list.iter().filter_map(|file| file.parent.as_ref()).any(is_listed_here) {
-            let error = entry.error("a subfolder must be written out in the `subfolders` list");
-            problems
-                .add(error.help("give it a condition with `{ when = \"...\", then = \"DIR\" }`"));
+        match files.listed.get(&entry.path()) {
+            Some(Ok(())) => {}
+            Some(Err(reason)) => problems.add(entry.error(reason)),
+            None => problems.add(
+                entry
+                    .error("a subfolder must be written out in the `subfolders` list")
+                    .help("give it a condition with `{ when = \"...\", then = \"DIR\" }`"),
+            ),
         }
     }
 }

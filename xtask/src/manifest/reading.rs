@@ -1,6 +1,6 @@
 //! One pass over the project's manifests, with the values known at the time.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -64,16 +64,18 @@ pub fn resolve(
         problems: Error::default(),
     };
     let (mut taken, mut definitions) = (Vec::new(), Definitions::default());
+    let mut listed = HashSet::new();
     for (index, file) in files.list.iter().enumerate() {
         taken.push(file.parent.as_ref().map_or(Some(true), |(parent, place)| {
-            let root = Table::root(files.list[*parent].source, &documents[*parent]);
-            let is_listed = subfolders(&root).iter().any(|at| at.place.span() == place.span());
+            let is_listed = listed.contains(&(*parent, place.span()));
             let is_certain = !resolver.doubts.has(place);
             both(taken[*parent], Some(is_listed).filter(|is_listed| !is_listed || is_certain))
         }));
         resolver.file = file.source;
         resolver.scope.locals = folders(file, build);
         document(&mut resolver, &mut documents[index], taken[index], index == 0, &mut definitions);
+        let entries = subfolders(&Table::root(file.source, &documents[index]));
+        listed.extend(entries.iter().map(|entry| (index, entry.place.span())));
     }
     for (section, name) in definitions.off.difference(&definitions.on) {
         match *section {

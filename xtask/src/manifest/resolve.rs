@@ -13,6 +13,7 @@ use super::condition::{self, both, not};
 use super::reference;
 use super::scope::{Doubts, Scope};
 use super::shape::Shape;
+use crate::characters::has_byte;
 use crate::cmake::is_off;
 use crate::error::{Error, Result};
 use crate::place::{Place, SourceFile};
@@ -124,15 +125,15 @@ impl Resolver<'_> {
     }
 
     fn list(&mut self, name: &str, items: &mut DeArray<'static>, shape: &Shape) {
-        let is_plain = |item: &Node| item.get_ref().as_str().is_some_and(|t| !t.contains('$'));
-        if items.iter().all(is_plain) {
-            for item in items.iter_mut() {
-                self.value(name, item, shape);
-            }
-        } else {
-            for item in std::mem::replace(items, DeArray::new()) {
-                self.item(name, item, shape, items);
-            }
+        let needs_work = |byte| byte == b'$' || breaks_a_line(byte);
+        let is_plain =
+            |item: &Node| item.get_ref().as_str().is_some_and(|t| !has_byte(t, needs_work));
+        // Most of a large manifest is lists of plain words.
+        if matches!(shape, Shape::Word) && self.taken.is_some() && items.iter().all(is_plain) {
+            return;
+        }
+        for item in std::mem::replace(items, DeArray::new()) {
+            self.item(name, item, shape, items);
         }
     }
 

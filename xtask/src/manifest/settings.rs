@@ -79,6 +79,15 @@ impl Usage {
         layers.usage(if prefix.is_empty() { USAGE } else { PUBLIC_USAGE })
     }
 
+    pub(super) fn extend(&mut self, more: Usage) {
+        self.includes.extend(more.includes);
+        self.system_includes.extend(more.system_includes);
+        self.defines.extend(more.defines);
+        self.flags.extend(more.flags);
+        self.c_flags.extend(more.c_flags);
+        self.cxx_flags.extend(more.cxx_flags);
+    }
+
     /// The flags that every language gets.
     pub fn args(&self) -> impl Iterator<Item = String> {
         self.preprocessor_args().chain(self.flags.iter().cloned())

@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use offconf_probes::Host;
 
-use super::{Text, paths};
+use super::{MOST_SUGGESTIONS, Text, paths};
 use crate::characters::has_byte;
 use crate::error::{Error, Result};
 
@@ -121,7 +121,7 @@ impl<'a> Sources<'a> {
     /// A problem for each file that is not there, or whose path Ninja cannot carry.
     pub(super) fn missing<'t>(&self, files: impl IntoIterator<Item = &'t Text>) -> Error {
         let (mut problems, mut listed) = (Error::default(), HashMap::new());
-        let mut path = String::new();
+        let (mut path, mut suggestions) = (String::new(), 0..MOST_SUGGESTIONS);
         for file in files.into_iter().filter(|file| !self.is_generated(file)) {
             path.clear();
             if !file.value.starts_with('/') {
@@ -140,7 +140,8 @@ impl<'a> Sources<'a> {
                 problems.keep(paths::carried(file));
             } else if !is_pattern(file.as_str()) {
                 let error = file.error(format!("there is no file {}", file.path()));
-                let others = entries.iter().map(|(other, _)| other.as_str());
+                let others = suggestions.next().into_iter().flat_map(|_| entries);
+                let others = others.map(|(other, _)| other.as_str());
                 problems.add(error.suggest(name, others.filter(|other| *other != name)));
             }
         }

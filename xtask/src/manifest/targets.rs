@@ -29,6 +29,7 @@ const COMMON: &[Key] = &[
     Key::new("system-libraries", TEXTS, "Libraries that the linker finds, such as `m` or `dl`."),
     Key::new("public-link-flags", TEXTS, "Flags for linking it and whatever links it."),
     Key::new("version-script", Shape::Word, "The file that says which symbols it exports."),
+    Key::new("link-inputs", TEXTS, "Files that its link flags name: a change links it again."),
     Key::new("needs", TEXTS, "Generators, targets and groups to build before it."),
     Key::new("default", Shape::Bool, "Whether a plain build makes it. Default: true."),
     Key::new("install", install::OF_TARGET, "Whether and where it is installed."),
@@ -91,6 +92,7 @@ pub struct Target {
     pub link_flags: Vec<String>,
     pub public_link_flags: Vec<String>,
     pub version_script: Option<Text>,
+    pub link_inputs: Vec<Text>,
     pub needs: Vec<Text>,
     /// Object and interface libraries have none.
     pub artifact: Option<Artifact>,
@@ -198,6 +200,11 @@ fn read_one(name: Text, layers: Layers, kind: Kind, project: &str, reader: &mut 
         _ => format!("-l{name}"),
     }));
     let script = Vec::from_iter(table.text("version-script"));
+    let mut public = Usage::read(table, "public-");
+    // With nothing of its own to compile, an interface library can only mean these for its users.
+    if kind == Kind::Interface {
+        public.extend(Usage::read(table, ""));
+    }
     Target {
         name,
         kind,
@@ -206,7 +213,7 @@ fn read_one(name: Text, layers: Layers, kind: Kind, project: &str, reader: &mut 
         home: reader.home.to_owned(),
         per_file: table.tables("per-file").iter().map(|rule| per_file(rule, reader)).collect(),
         private: layers.usage(USAGE),
-        public: Usage::read(table, "public-"),
+        public,
         settings: layers.settings(&mut reader.problems),
         cuda_flags: layers.strings("cuda-flags"),
         cuda_separable: layers.bool("cuda-separable") == Some(true),
@@ -216,6 +223,7 @@ fn read_one(name: Text, layers: Layers, kind: Kind, project: &str, reader: &mut 
         link_flags,
         public_link_flags: table.strings("public-link-flags"),
         version_script: reader.sources.expand(script, &mut reader.problems).pop(),
+        link_inputs: reader.sources.expand(table.texts("link-inputs"), &mut reader.problems),
         needs: table.texts("needs"),
         artifact: artifact::read(table, stem, kind, reader),
         by_default: table.bool("default") != Some(false),

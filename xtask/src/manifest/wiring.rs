@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use camino::Utf8Path;
 
 use super::outline::Outline;
-use super::targets::Kind;
-use super::{Manifest, Text, paths};
+use super::targets::{Kind, Target};
+use super::{MOST_SUGGESTIONS, Manifest, Text, paths};
 use crate::error::Error;
 use crate::place::Place;
 
@@ -50,15 +50,20 @@ pub fn trace(
         .chain(device_libraries.iter().map(|library| &library.name))
         .collect();
     let nodes: HashMap<&str, usize> = names.iter().map(|name| name.as_str()).zip(0..).collect();
-    let makers = makers(manifest, &nodes, is_certain, problems);
+    let makers = makers(manifest, build, &nodes, is_certain, problems);
 
+    let mut suggestions = 0..MOST_SUGGESTIONS;
     let mut named = |name: &Text, sections: &[&str], what: &str| {
         let node = nodes.get(name.as_str()).copied();
-        let is_library = |target: &super::targets::Target| target.kind != Kind::Executable;
+        let is_library = |target: &Target| target.kind != Kind::Executable;
         let is_plain =
             sections == LINKABLE && node.and_then(|at| targets.get(at)).is_some_and(is_library);
         if !is_plain && !sections.iter().any(|section| outline.has(section, name.as_str())) {
-            problems.add(unknown(name, outline, sections, what));
+            let error = name.error(format!("there is no {what} `{}`", name.value));
+            problems.add(match suggestions.next() {
+                Some(_) => advise(error, name, outline, sections),
+                None => error,
+            });
             return None;
         }
         node
@@ -72,7 +77,7 @@ pub fn trace(
         for link in target.all_links() {
             edge(at, named(link, LINKABLE, "library or dependency"), &link.place);
         }
-        for path in target.all_sources().chain(&target.version_script) {
+        for path in target.all_sources().chain(&target.version_script).chain(&target.link_inputs) {
             edge(at, maker(path), &path.place);
         }
     }
@@ -116,6 +121,7 @@ pub fn trace(
 /// The node that makes each output. A template has none.
 fn makers<'a>(
     manifest: &'a Manifest,
+    build: &Utf8Path,
     nodes: &HashMap<&str, usize>,
     is_certain: &dyn Fn(&Place) -> bool,
     problems: &mut Error,
@@ -146,7 +152,12 @@ fn makers<'a>(
             problems.add(error.help("Ninja has one set of names for both; rename one"));
         }
     }
+    let sources = paths::under(manifest.folder.as_str(), build);
     for (path, _) in certain() {
+        if sources.is_some_and(|folder| Utf8Path::new(path.as_str()).starts_with(folder)) {
+            let error = path.error(format!("`{}` would be written among the sources", path.value));
+            problems.add(error.help("rename it, or choose another build directory with -B"));
+        }
         let mut folders = path.value.match_indices('/').map(|(at, _)| &path.value[..at]);
         if let Some((folder, other)) = folders.find_map(|folder| places.get_key_value(folder)) {
             let error = path.error(format!("`{folder}` is both a folder and a file"));
@@ -156,8 +167,8 @@ fn makers<'a>(
     outputs.into_iter().map(|(path, maker)| (path.as_str(), maker)).collect()
 }
 
-fn unknown(name: &Text, outline: &Outline, sections: &[&str], what: &str) -> Error {
-    let error = name.error(format!("there is no {what} `{}`", name.value));
+/// Says what may have been meant by a name that is in none of `sections`.
+fn advise(error: Error, name: &Text, outline: &Outline, sections: &[&str]) -> Error {
     let error = match BUILDABLE.iter().find(|section| outline.has(section, name.as_str())) {
         Some(section) => return error.help(format!("it is one of the `{section}`")),
         None => error.suggest(name.as_str(), sections.iter().flat_map(|s| outline.names(s))),

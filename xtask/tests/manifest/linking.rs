@@ -16,7 +16,7 @@ fn private_usage_stays_and_private_archives_are_still_linked() {
         system-libraries = ["m"]
         [libraries.api]
         kind = "interface"
-        public-defines = ["API"]
+        defines = ["API"]
         public-cxx-flags = ["-fno-rtti"]
         [libraries.outer]
         sources = ["outer.c"]

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use crate::support::checkout;
+use crate::support::{Sandbox, checkout, tool};
 use crate::{MAIN, project};
 
 #[test]
@@ -116,6 +116,23 @@ fn each_mistake_has_its_message_and_place() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
     assert!(!sandbox.path("build/build.ninja").exists());
+}
+
+#[test]
+fn no_output_lands_in_sources_that_lie_inside_the_build_directory() {
+    let manifest = "[project]\nname = 'demo'\n[generators.g]\nscript = 'g.sh'\nstdout = 'src/g.sh'";
+    let sandbox = Sandbox::with(&[("src/offload.toml", manifest)]);
+    sandbox.script("src/g.sh", "");
+    sandbox.offconf(&["configure", "-S", "src", "-B", "."]).exits(1).says("among the sources");
+}
+
+#[test]
+fn no_output_lands_behind_a_link_to_the_toolkit() {
+    let manifest = "[plugins.cuda]\nbackend = 'cuda'\nsources = ['a.c']\n\
+                    [templates]\n'cuda/include/ours.h' = 'a.c'";
+    let sandbox = project(manifest, &[("a.c", "")]);
+    let root = format!("-Dcuda-root={}", tool("conda-cuda-12.4"));
+    sandbox.offconf(&["configure", &root]).exits(1).says("is no folder").says("offload.toml:7");
 }
 
 #[test]

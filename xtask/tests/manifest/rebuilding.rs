@@ -26,6 +26,8 @@ const MANIFEST: &str = r#"
     [executables.main]
     sources = ["main.c"]
     links = ["core"]
+    link-flags = ["@${source}/main.flags"]
+    link-inputs = ["main.flags"]
 "#;
 
 /// Copies two files, and lists the second in a depfile.
@@ -49,6 +51,7 @@ fn sandbox() -> Sandbox {
         ("core/a.c", "#include <config.h>\nint width = WIDTH;"),
         ("core/b.c", "#include \"b.h\""),
         ("core/b.h", ""),
+        ("main.flags", "-s"),
         ("core.map", "{ global: *; };"),
         (
             "main.c",
@@ -97,6 +100,7 @@ fn each_input_rebuilds_its_users_and_no_more() {
         ("more.txt", "int two = 6;", "libcore.so main two.c two.c.o"),
         ("tool.c", TOOL, "tool tool.c.o"),
         ("core/c.c", "int c;", "c.c.o libcore.so main"),
+        ("main.flags", "-g", "main"),
         ("core/notes.txt", "", ""),
     ];
     for (path, text, expected) in cases {

@@ -23,6 +23,13 @@ fn a_cycle_through_ten_thousand_libraries_is_shown_by_its_ends() {
 }
 
 #[test]
+fn thousands_of_mistakes_are_counted_and_not_each_pondered() {
+    let manifest = chain(10_000, "private-links = ['gone']");
+    let sandbox = project(&manifest, &[("main.c", MAIN)]);
+    sandbox.offconf(&["configure"]).exits(1).says("and 9961 more problems");
+}
+
+#[test]
 fn flags_longer_than_a_command_line_still_compile() {
     let keys = |n| {
         format!("l{n}.public-includes = ['{n}/{}']\nl{n}.kind = 'interface'\n", "x".repeat(200))

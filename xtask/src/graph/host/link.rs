@@ -70,6 +70,8 @@ pub fn link_step(
         words.extend(for_linker("--version-script", &script));
         step.depends.push(script);
     }
+    let link_inputs = parts.embedded().flat_map(|part| &part.target.link_inputs);
+    step.depends.extend(link_inputs.map(|file| generated::input(context, file)));
     let mut command = Command::new(words).args(["-o", output]).inputs().args(parts.args());
     command = command.args(&one.cuda.args);
     if !rpath.is_empty() {
