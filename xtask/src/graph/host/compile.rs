@@ -107,12 +107,7 @@ impl Compiler<'_> {
         command.extend(words(Slot::Preprocessor));
         command.extend_from_slice(&one.link_usage);
         command.extend(self.headers.includes(target.home.as_str()));
-        for folder in one.vendor.iter().flat_map(|library| &library.include_dirs) {
-            // Naming one of the compiler's own folders would reorder them.
-            if !one.toolchain.target.include_dirs.contains(folder) {
-                command.extend(["-isystem".to_owned(), folder.to_string()]);
-            }
-        }
+        command.extend(one.vendor.iter().flat_map(|library| library.include_args()));
         command.extend_from_slice(&common.flags);
         command.extend(common.standard(target, language));
         if language != Language::Cuda {
