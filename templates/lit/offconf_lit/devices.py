@@ -80,7 +80,7 @@ class Survey:
     def _ask(self, vendor: str) -> dict[str, Any] | None:
         suites = [suite for suite in self.index.select([]) if suite.vendor == vendor]
         arguments = {f"--built-for={arch}": None for suite in suites for arch in suite.archs}
-        arguments.update({f"--library-dir={d}": None for s in suites for d in s.library_dirs})
+        arguments.update({f"--library-dir={d}": None for s in suites for d in s.vendor_dirs})
         answer = self._query(vendor, [*arguments])
         image = self.index.image
         if answer and answer["state"] == "none" and image and os.path.isdir(image):

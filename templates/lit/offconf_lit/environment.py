@@ -60,7 +60,7 @@ def complete(suite: Suite, variables: dict[str, str]) -> None:
     variables.update(suite.environment)
     first = {
         "PATH": [suite.output("bin"), *suite.program_dirs],
-        "LD_LIBRARY_PATH": suite.library_dirs,
+        "LD_LIBRARY_PATH": [d for d in suite.library_dirs if d not in suite.foreign_llvm_dirs],
         "LIBRARY_PATH": [],
     }
     for name, folders in first.items():
@@ -68,6 +68,15 @@ def complete(suite: Suite, variables: dict[str, str]) -> None:
         kept = [*folders, *(rest if name == "PATH" else without_stubs(rest))]
         if any(kept):
             variables[name] = ":".join(filter(None, dict.fromkeys(kept)))
+
+
+def for_programs(suite: Suite, variables: dict[str, str]) -> dict[str, str]:
+    """What the test's programs get and its compiler must not."""
+    if not (suite.foreign_llvm_dirs or suite.vendor_dirs):
+        return {}
+    inherited = variables.get("LD_LIBRARY_PATH", "").split(":")
+    folders = dict.fromkeys([*suite.library_dirs, *inherited, *suite.vendor_dirs])
+    return {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
 
 
 def without_stubs(folders: list[str]) -> list[str]:

@@ -47,6 +47,9 @@ class Suite:
     flags: list[str]
     link_flags: list[str]
     library_dirs: list[str]
+    # Those of them whose libLLVM would displace the compiler's, and vendors' folders, which may.
+    foreign_llvm_dirs: list[str]
+    vendor_dirs: list[str]
     program_dirs: list[str]
     archs: dict[str, list[str]]
     exact_arch: bool

@@ -57,6 +57,7 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     chosen = {n: config.environment[n] for n in environment.SELECTORS if n in config.environment}
     chosen.update(suite.selection)
     config.environment = {**config.environment, **chosen}
+    chosen.update(environment.for_programs(suite, config.environment))
     # The test's own `env NAME=value` stands before ours, and would lose.
     text = "\n".join(lines)
     shown = [

@@ -119,6 +119,17 @@ fn a_compiler_that_does_not_match_the_runtime_is_named_once() {
 }
 
 #[test]
+fn a_runtime_folder_with_its_own_llvm_reaches_the_programs_and_not_the_compiler() {
+    let sandbox = generic_suite();
+    sandbox.link("runtime/libomptarget.so", format!("{LLVM}/lib/libomptarget.so"));
+    sandbox.write("runtime/libLLVM.a", "");
+    sandbox.write("runtime/libclang-cpp.so.19.1", "no library");
+    configure_host(&sandbox, &["--suite", "suite", "-Druntime-dir=runtime", "-Dvariants=none"]);
+    let first = format!("LD_LIBRARY_PATH={}:", sandbox.path("runtime"));
+    sandbox.offconf(&["test", "-v"]).ok().says(&first);
+}
+
+#[test]
 fn a_site_template_is_rendered_and_users_add_attributes() {
     let template = r#"@AUTO_GEN_COMMENT@
 config.features = @OPENMP_TEST_COMPILER_FEATURES@

@@ -189,11 +189,9 @@ fn opencl(grounds: Grounds, selector: Selector) -> Attempt {
         _ => return Err("libOpenCL.so with CL/cl.h was not found; set -Dopencl-root".to_owned()),
     };
     let mut recipe = host_recipe(grounds)?;
-    let searched = &grounds.facts.toolchain.target.include_dirs;
-    let headers = loader.include_dirs.iter().filter(|folder| !searched.contains(folder));
-    recipe.flags.extend(headers.map(|folder| format!("-I{folder}")));
+    recipe.flags.extend(loader.include_args());
     recipe.link_flags.push(loader.path.to_string());
-    recipe.library_dirs.extend(loader.run_dir.clone());
+    recipe.link_flags.extend(loader.run_dir.iter().map(|folder| format!("-Wl,-rpath,{folder}")));
     recipe.features = selector.features();
     // OpenCL itself has no variable for this. The name is that of Khronos's conformance suite.
     let kind = format!("CL_DEVICE_TYPE_{}", recipe.features[0].to_uppercase());

@@ -23,6 +23,8 @@ pub struct Offloading {
     pub runtime: OpenMp,
     /// Says so if the runtime is of another release than clang. Programs then fail in every test.
     pub mismatch: Option<String>,
+    /// The runtime's folder, if it also holds an LLVM that is not the compiler's.
+    pub foreign_llvm: Option<Utf8PathBuf>,
     pub has_lld: bool,
     /// Why the flags of a manifest's variant are of no use, by its name and the device's vendor.
     pub useless: BTreeMap<(String, Option<Vendor>), String>,
@@ -62,7 +64,12 @@ pub fn find(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<O
             }
         }
     }
+    let foreign_llvm = options.path("runtime-dir").filter(|folder| {
+        host.resolve(folder) != host.resolve(&clang.library_dir())
+            && host.list(folder).iter().any(|name| name.starts_with("libLLVM"))
+    });
     Ok(Some(Offloading {
+        foreign_llvm,
         cxx: (named(inquiry, "test-cxx")?.or_else(|| cxx_beside(inquiry, &clang.path)))
             .or_else(|| clang.tool(host, "clang++")),
         has_lld: clang.tool(host, "ld.lld").is_some(),

@@ -33,12 +33,14 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
         options.words("test-flags"),
     ];
 
+    let vendor = facts.gpu.libraries.get(device.backend.as_str()).and_then(|search| search.found());
+    let offloading = facts.tests.offloading.as_ref().filter(|_| is_openmp);
     let count = |option| options.text(option).and_then(|text| text.parse::<u64>().ok());
     let timeout = suite.timeout.filter(|_| !options.is_chosen("test-timeout"));
     let tools = &decisions.tests.test_tools;
     let tools = [("FileCheck", &tools.filecheck), ("not", &tools.not)].into_iter();
     let is_forced = |name| options.switch(&format!("tests.{name}")) == Switch::On;
-    let mismatch = facts.tests.offloading.as_ref().and_then(|found| found.mismatch.as_ref());
+
     let environment = suite.settings.environment.iter().chain(&recipe.environment);
     Ok(json!({
         "name": suite.name,
@@ -59,6 +61,8 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
         "flags": flags.concat(),
         "link_flags": ([libraries, recipe.link_flags.clone(), suite.link_flags.clone(), rpaths].concat()),
         "library_dirs": library_dirs,
+    "foreign_llvm_dirs": Vec::from_iter(offloading.and_then(|found| found.foreign_llvm.as_ref())),
+    "vendor_dirs": Vec::from_iter(vendor.and_then(|library| library.run_dir.as_ref())),
         "program_dirs": folders(context, built, Kind::Executable),
         "archs": recipe.archs.iter().map(arch_features).collect::<BTreeMap<_, _>>(),
         "exact_arch": recipe.exact_arch,
@@ -74,17 +78,15 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
         "attributes": attributes(context, suite, run)?,
         "timeout": timeout.or(count("test-timeout")).unwrap_or(0),
         "gpu_jobs": count("gpu-jobs").unwrap_or(1),
-        "notes": Vec::from_iter(mismatch.filter(|_| is_openmp)),
+        "notes": Vec::from_iter(offloading.and_then(|found| found.mismatch.as_ref())),
     }))
 }
 
 /// What was just built comes first, before any installed copy.
 fn library_dirs(context: Context, built: &[Built], run: &Run) -> Vec<Utf8PathBuf> {
     let own = folders(context, built, Kind::Shared).into_iter();
-    let vendor = context.facts.gpu.libraries.get(run.device.backend.as_str());
-    let vendor = vendor.and_then(|search| search.found()?.run_dir.clone());
     let mut seen = BTreeSet::new();
-    let all = own.chain(run.recipe.library_dirs.iter().cloned()).chain(vendor);
+    let all = own.chain(run.recipe.library_dirs.iter().cloned());
     all.filter(|folder| seen.insert(folder.clone())).collect()
 }
 
