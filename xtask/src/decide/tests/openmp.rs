@@ -40,8 +40,11 @@ pub fn recipe(
     }
     let runtime = &found.runtime;
     if let missing @ [_, ..] = &runtime.missing()[..] {
-        let missing = missing.join(", ");
-        return Err(format!("clang {release} has no {missing}; install it, or set -Druntime-dir"));
+        let elsewhere = if runtime.libomptarget.is_none() { ", or set -Druntime-dir" } else { "" };
+        return Err(format!(
+            "clang {release} has no {}; install that{elsewhere}",
+            missing.join(", ")
+        ));
     }
 
     let toolchain = &facts.toolchain;
@@ -165,8 +168,7 @@ impl Gpu<'_> {
                 recipe.link_flags.push(archive.to_string());
             }
             (None, None) if !own_runtime && self.release >= 21 => {
-                recipe.flags.push("-nogpulib".to_owned());
-                recipe.link_flags.extend(["-Xoffload-linker", "-lompdevice"].map(String::from));
+                recipe.flags.push("-nogpulib".to_owned())
             }
             _ => return Err("ROCm's device bitcode was not found; set -Dhsa-root".to_owned()),
         }
@@ -174,15 +176,19 @@ impl Gpu<'_> {
     }
 
     /// Keeps the architectures that have a device runtime, and gives the folder of its bitcode.
-    fn installed_runtime(&self, archs: &mut Vec<Arch>, recipe: &Recipe) -> Option<Utf8PathBuf> {
+    fn installed_runtime(&self, archs: &mut Vec<Arch>, recipe: &mut Recipe) -> Option<Utf8PathBuf> {
         let runtime = &self.found.runtime;
         let file = |arch: &Arch| match self.release {
             13 | 14 => runtime.device_bitcode.get(&self.runtime_name(arch)).map(AsRef::as_ref),
             _ => runtime.device_runtime(arch),
         };
         let archive_serves = recipe.flags.iter().any(|flag| flag == "-nogpulib");
-        // From clang 21 on the driver links `libompdevice.a` by itself.
-        if self.release < 21 && !(archive_serves && runtime.device_bitcode.is_empty()) {
+        if let Some(archive) = self.found.device_archives.get(&self.vendor) {
+            recipe.link_flags.extend(["-Xoffload-linker".to_owned(), archive.to_string()]);
+        } else if !(archive_serves
+            && runtime.device_archive.is_some()
+            && runtime.device_bitcode.is_empty())
+        {
             archs.retain(|arch| file(arch).is_some());
         }
         let file: &Utf8Path = archs.iter().find_map(file).filter(|_| !archive_serves)?;

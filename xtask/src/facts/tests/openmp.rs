@@ -25,6 +25,8 @@ pub struct Offloading {
     pub mismatch: Option<String>,
     /// The runtime's folder, if it also holds an LLVM that is not the compiler's.
     pub foreign_llvm: Option<Utf8PathBuf>,
+    /// `libompdevice.a`, the form that the device runtime has from LLVM 21 on.
+    pub device_archives: BTreeMap<Vendor, Utf8PathBuf>,
     pub has_lld: bool,
     /// Why the flags of a manifest's variant are of no use, by its name and the device's vendor.
     pub useless: BTreeMap<(String, Option<Vendor>), String>,
@@ -68,8 +70,15 @@ pub fn find(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<O
         host.resolve(folder) != host.resolve(&clang.library_dir())
             && host.list(folder).iter().any(|name| name.starts_with("libLLVM"))
     });
+    let archive = |vendor: Vendor| {
+        let folders = options.path("runtime-dir").into_iter().chain([clang.library_dir()]);
+        let mut paths = folders.map(|folder| folder.join(vendor.triple()).join("libompdevice.a"));
+        Some((vendor, paths.find(|path| host.is_file(path))?))
+    };
+    let vendors = [Vendor::Nvidia, Vendor::Amd].into_iter().filter(|_| clang.version.major() >= 21);
     Ok(Some(Offloading {
         foreign_llvm,
+        device_archives: vendors.filter_map(archive).collect(),
         cxx: (named(inquiry, "test-cxx")?.or_else(|| cxx_beside(inquiry, &clang.path)))
             .or_else(|| clang.tool(host, "clang++")),
         has_lld: clang.tool(host, "ld.lld").is_some(),
