@@ -163,7 +163,8 @@ impl Gpu<'_> {
         let archive = self.found.runtime.device_archive.as_ref();
         match (self.grounds.facts.gpu.rocm_bitcode.found(), archive) {
             (Some(rocm), _) => recipe.flags.push(format!("--rocm-device-lib-path={rocm}")),
-            (None, Some(archive)) if !own_runtime && !self.has_old_driver() => {
+            // Under `-nogpulib`, older releases leave out globals that their device runtime needs.
+            (None, Some(archive)) if !own_runtime && self.release >= 17 => {
                 recipe.flags.push("-nogpulib".to_owned());
                 recipe.link_flags.push(archive.to_string());
             }
