@@ -59,6 +59,7 @@ pub fn find_driver_library(
         Ok(Library {
             path: candidate.path.clone(),
             has_header: header.is_some(),
+            header: header.as_ref().and_then(|folder| system.file(folder.join("cuda.h"))),
             has_rival_header: system.cpath_has(&["cuda.h"]),
             include_dirs: system.without_builtin(header.into_iter().collect()),
             stub: matches!(kind, Kind::Stub),

@@ -32,6 +32,9 @@ pub struct Library {
     pub include_dirs: Vec<Utf8PathBuf>,
     /// Whether its header was found. A driver can be installed without one.
     pub has_header: bool,
+    /// Its main header. An upgrade in place may leave it with an old modification time, so what
+    /// is compiled against it should rest on its stamp.
+    pub header: Option<Utf8PathBuf>,
     /// A folder of CPATH, as a loaded module sets it, has a header of the same name.
     pub has_rival_header: bool,
     /// It is only good for linking, and is no sign of a driver.

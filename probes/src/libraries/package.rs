@@ -123,15 +123,17 @@ impl Package {
             }
         }
         let path = verdict?;
-        let mut layouts = self.layouts.iter();
-        let (_, includes) = layouts
-            .find(|(folder, _)| system.file(prefix.join(folder).join(self.headers[0])).is_some())
+        let (header, includes) = (self.layouts.iter())
+            .find_map(|(folder, includes)| {
+                Some((system.file(prefix.join(folder).join(self.headers[0]))?, includes))
+            })
             .ok_or_else(|| format!("it has {} but no {}", self.library, self.headers[0]))?;
         let includes = includes.iter().filter_map(|folder| system.folder(prefix.join(folder)));
         Ok(Library {
             prefix: Some(prefix.to_owned()),
             include_dirs: system.without_builtin(includes.collect()),
             has_header: true,
+            header: Some(header),
             has_rival_header: system.cpath_has(self.headers),
             stub: false,
             version: (self.version)(system, prefix, &path),

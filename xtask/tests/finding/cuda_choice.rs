@@ -255,3 +255,16 @@ fn a_named_nvcc_brings_its_own_toolkit() {
     m.link("bin/nvcc", m.path("b/bin/nvcc"));
     assert_eq!(m.plan(&["-DCMAKE_CUDA_COMPILER=bin/nvcc"])["cuda"]["version"], "11.8");
 }
+
+#[test]
+fn a_header_upgraded_in_place_rebuilds_the_plugin_whatever_its_date() {
+    let m = Machine::project(&[]);
+    m.install_cuda("cuda", "12.4");
+    m.write("empty.c", "#include <cuda.h>\nint version = CUDA_VERSION;\n");
+    m.plan(&["-Dcuda-root=cuda", "-Dplugin.amdgpu=off"]);
+    m.ninja(&[]).ok();
+    m.header("cuda/include", "12.6");
+    m.run("touch", &["-d", "2020-01-01", "cuda/include/cuda.h"]).ok();
+    m.ninja(&[]).ok().says("empty.c");
+    assert_eq!(m.json("build/plan.json")["cuda"]["version"], "12.6");
+}
