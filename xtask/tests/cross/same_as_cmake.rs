@@ -195,14 +195,25 @@ fn under_a_toolchain_file() {
 }
 
 #[test]
-#[ignore = "CMake takes over a minute for these"]
-fn under_packagers_flags() {
-    for flags in [
-        "-O2 -Wall -Wextra -Werror",
-        "-O2 -flto -ffunction-sections -Wl,--gc-sections",
-        "-std=c89 -pedantic-errors",
-    ] {
-        compare(flags, |_| compilers("gcc", "g++"));
-    }
+#[ignore = "slow: run scripts/compare-checks"]
+fn with_gcc_with_errors_for_warnings() {
+    compare("-O2 -Wall -Wextra -Werror", |_| compilers("gcc", "g++"));
+}
+
+#[test]
+#[ignore = "slow: run scripts/compare-checks"]
+fn with_clang_with_errors_for_warnings() {
     compare("-O2 -Wall -Wextra -Werror", |_| compilers("clang-19", "clang++-19"));
+}
+
+#[test]
+#[ignore = "slow: run scripts/compare-checks"]
+fn with_link_time_optimisation() {
+    compare("-O2 -flto -ffunction-sections -Wl,--gc-sections", |_| compilers("gcc", "g++"));
+}
+
+#[test]
+#[ignore = "slow: run scripts/compare-checks"]
+fn with_strict_c89() {
+    compare("-std=c89 -pedantic-errors", |_| compilers("gcc", "g++"));
 }

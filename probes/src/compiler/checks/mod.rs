@@ -6,6 +6,7 @@
 mod evidence;
 mod session;
 mod source;
+mod symbols;
 mod units;
 
 use std::collections::BTreeMap;

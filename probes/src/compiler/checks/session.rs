@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use object::{Object as _, ObjectSymbol};
-
 use super::evidence::Evidence;
+use super::symbols::Symbols;
 use super::units::{self, Plan, Unit};
 use super::{Answer, Bench, Check, Question, source};
 use crate::compiler::{Dialect, Family, diagnostics};
@@ -28,7 +27,8 @@ struct Session<'a> {
 struct Object {
     unit: Unit,
     file: String,
-    undefined: Vec<String>,
+    /// Unknown if it holds no machine code yet.
+    undefined: Option<Vec<String>>,
 }
 
 /// What one run settled, and what it left to do.
@@ -172,14 +172,12 @@ impl Session<'_> {
         if only_compiles || !self.bench.links {
             return Progress::answered(self.passed(unit, &bytes).collect());
         }
-        let (mut unit, mut undefined) = (unit.clone(), Vec::new());
-        for symbol in object::File::parse(&*bytes).iter().flat_map(|parsed| parsed.symbols()) {
-            if symbol.is_undefined() {
-                undefined.extend(symbol.name().map(str::to_owned));
-            }
-            // What a header defines must not make up for what another check lacks.
-            unit.links_alone |= symbol.is_definition() && symbol.is_global() && !symbol.is_weak();
-        }
+        let symbols = Symbols::of(&bytes);
+        // What a header defines must not make up for what another check lacks, and the flags of
+        // objects that are optimised at link time would act on one another.
+        let mut unit = unit.clone();
+        unit.links_alone |= symbols.as_ref().is_none_or(|symbols| symbols.defines_any);
+        let undefined = symbols.map(|symbols| symbols.undefined);
         Progress { to_link: vec![Object { unit, file, undefined }], ..Progress::default() }
     }
 
@@ -262,7 +260,11 @@ impl Session<'_> {
                     .stderr
                     .lines()
                     .find(|line| diagnostics::undefined(line) == Some(name))?;
-                object.undefined.contains(name).then(|| (*index, Answer::No(line.to_owned())))
+                object
+                    .undefined
+                    .as_ref()
+                    .is_none_or(|names| names.contains(name))
+                    .then(|| (*index, Answer::No(line.to_owned())))
             };
             match object.unit.checks.iter().filter_map(fault).collect::<Vec<_>>() {
                 blamed if blamed.is_empty() => progress.to_link.push(object.clone()),
