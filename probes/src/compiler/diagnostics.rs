@@ -82,6 +82,12 @@ pub fn is_error(line: &str) -> bool {
     line.contains("error: ") || line.contains("Error: ")
 }
 
+/// Whether a tool found fault with its input or its flags.
+pub fn is_verdict(line: &str) -> bool {
+    let others = ["sorry, unimplemented", "invalid option", "\"error\""];
+    is_error(line) || is_refusal(line) || others.iter().any(|phrase| line.contains(phrase))
+}
+
 /// The line that best says why a run failed. A linker speaks before its driver does.
 pub fn cause(stderr: &str) -> Option<&str> {
     let is_summary =

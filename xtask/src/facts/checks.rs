@@ -5,7 +5,7 @@ use offconf_probes::compiler::checks::{Answer, Check, Setting};
 
 use super::Inquiry;
 use super::dependencies::Found;
-use super::toolchain::Toolchain;
+use super::toolchain::{Toolchain, requires};
 use crate::error::Result;
 use crate::manifest::checks;
 
@@ -25,9 +25,7 @@ pub fn answer(inquiry: Inquiry, toolchain: &Toolchain, dependencies: &Found) -> 
         host.note(&format!("check {}: {said}", check.name.value));
         answers.insert(check.name.value.clone(), value);
     };
-    let has_c = !manifest.targets.is_empty() || manifest.checks.need(Dialect::C);
-    let needed = [(Dialect::C, has_c), (Dialect::Cxx, toolchain.cxx.is_some())];
-    for (dialect, _) in needed.into_iter().filter(|(_, is_needed)| *is_needed) {
+    for dialect in [Dialect::C, Dialect::Cxx].into_iter().filter(|one| requires(manifest, *one)) {
         let (mut asked, mut questions) = (Vec::new(), Vec::new());
         for check in manifest.checks.list.iter().filter(|check| check.dialect == dialect) {
             match with_dependencies(check, dependencies) {

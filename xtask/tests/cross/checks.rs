@@ -92,6 +92,7 @@ fn a_fault_behind_the_driver_is_an_error_and_is_not_remembered() {
         ("cc1", "kill -SEGV $$", "Segmentation fault"),
         ("as", "echo 'as: Fatal error: x.o: No space left on device' >&2; exit 1", "No space left"),
         ("as", "exit 1", "gave no reason"),
+        ("cc1", "echo 'no licence is free' >&2; exit 1", "said: no licence is free"),
         ("ld", "kill -9 $$", "terminated with signal 9"),
         ("cc1", "sleep 30", "did not finish"),
     ];

@@ -64,12 +64,14 @@ impl Evidence {
         let compiler = bench.compiler;
         let parts =
             [&compiler.backend, &compiler.assembler, &compiler.linker].into_iter().flatten();
-        parts.chain([&compiler.driver]).for_each(|program| drop(host.metadata(program)));
+
         identify::watch_named_files(host, flags.iter().copied());
         // The compiler's own temporary files are gone by now.
         let is_lasting =
             |path: &&Utf8PathBuf| !path.as_std_path().starts_with(scratch) && path.exists();
-        files.linked.iter().filter(is_lasting).for_each(|path| drop(host.metadata(path)));
+        for path in parts.chain([&compiler.driver]).chain(files.linked.iter().filter(is_lasting)) {
+            host.metadata(path);
+        }
         record_headers(host, bench, &flags, files);
         record_libraries(host, bench, &flags);
     }
@@ -126,8 +128,10 @@ fn record_libraries(host: &Host, bench: &Bench, flags: &[&String]) {
         host.which(&format!("ld.{linker}"));
     }
     // Flags such as -fsanitize and -fopenmp link runtimes that are installed apart, beside libgcc.
-    if flags.iter().any(|flag| flag.starts_with("-f")) {
-        compiler.library_dirs.first().map(|folder| host.stamp_folder(folder));
+    if let Some(folder) = compiler.library_dirs.first()
+        && flags.iter().any(|flag| flag.starts_with("-f"))
+    {
+        host.stamp_folder(folder);
     }
 }
 

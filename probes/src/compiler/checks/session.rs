@@ -296,11 +296,13 @@ impl Session<'_> {
             .var("CCACHE_DISABLE", "1")
     }
 
-    /// A failure that gives no reason may be anything, so it is no answer.
+    /// A failure without a diagnostic, such as a wrapper's complaint about its licence, is no answer.
     fn run(&self, command: &Command) -> Result<Output> {
         let output = diagnostics::run(self.host, command)?;
-        if !output.succeeded() && diagnostics::cause(&output.stderr).is_none() {
-            let reason = format!("it exited with {} and gave no reason", output.code);
+        if !output.succeeded() && !output.stderr.lines().any(diagnostics::is_verdict) {
+            let said = diagnostics::cause(&output.stderr);
+            let said = said.map_or("gave no reason".to_owned(), |line| format!("said: {line}"));
+            let reason = format!("it exited with {} and {said}", output.code);
             return Err(diagnostics::broke(command, &reason));
         }
         Ok(output)

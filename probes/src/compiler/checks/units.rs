@@ -207,3 +207,23 @@ fn flag_class(words: &[String]) -> Option<(&'static str, &str)> {
     };
     is_independent.then_some((class, name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::{Command, Environment};
+
+    #[test]
+    fn each_listed_header_does_compile_alone() {
+        let host = Host::new(Environment::current());
+        let scratch = host.scratch().unwrap();
+        let mut command = Command::new(host.which("gcc").unwrap()).folder(scratch.path());
+        for (index, header) in SELF_CONTAINED.split(' ').enumerate() {
+            let file = format!("{index}.c");
+            std::fs::write(scratch.path().join(&file), format!("#include <{header}>\n")).unwrap();
+            command = command.args([file]);
+        }
+        let output = host.run(&command.args(["-std=c99", "-fsyntax-only"])).unwrap();
+        assert!(output.succeeded(), "{}", output.stderr);
+    }
+}

@@ -11,6 +11,9 @@ use crate::facts::Inquiry;
 use crate::manifest::Manifest;
 use crate::manifest::sources::Language;
 
+/// nvcc needs a C++ compiler too.
+const CXX_LANGUAGES: [Language; 2] = [Language::Cxx, Language::Cuda];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Need {
     None,
@@ -27,12 +30,26 @@ pub(super) struct Needs {
 
 impl Needs {
     pub fn of(manifest: &Manifest) -> Needs {
-        let has_c = !manifest.targets.is_empty() || !manifest.checks.list.is_empty();
-        let has_cxx = manifest.checks.need(Dialect::Cxx)
-            || [Language::Cxx, Language::Cuda].into_iter().any(|language| manifest.uses(language));
+        let may_use_cxx = CXX_LANGUAGES.into_iter().any(|language| manifest.uses(language));
         Needs {
-            c: if has_c { Need::Required } else { Need::Wanted },
-            cxx: if has_cxx { Need::Required } else { Need::None },
+            c: if requires(manifest, Dialect::C) { Need::Required } else { Need::Wanted },
+            cxx: match (requires(manifest, Dialect::Cxx), may_use_cxx) {
+                (true, _) => Need::Required,
+                (false, true) => Need::Wanted,
+                (false, false) => Need::None,
+            },
+        }
+    }
+}
+
+/// Whether the project cannot do without this compiler. Sources whose condition is still open do
+/// not count.
+pub fn requires(manifest: &Manifest, dialect: Dialect) -> bool {
+    match dialect {
+        Dialect::C => !manifest.targets.is_empty() || !manifest.checks.list.is_empty(),
+        Dialect::Cxx => {
+            manifest.checks.need(Dialect::Cxx)
+                || CXX_LANGUAGES.into_iter().any(|language| manifest.surely_uses(language))
         }
     }
 }

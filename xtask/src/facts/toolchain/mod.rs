@@ -12,6 +12,7 @@ use offconf_probes::compiler::{Compiler, Dialect, cross, names};
 use offconf_probes::{Host, Target};
 
 use self::compilers::Needs;
+pub use self::compilers::requires;
 pub use self::flags::Linked;
 use self::flags::Machine;
 use self::target::Request;
