@@ -94,6 +94,7 @@ fn with_header(
     }
     query.version.judge(package.version.as_deref())?;
     package.include(query, folder);
+    package.values.insert("includedir".to_owned(), folder.to_string());
     Ok(package)
 }
 

@@ -87,7 +87,9 @@ fn a_library_takes_the_header_of_its_own_prefix() {
     ));
     install_native(&sandbox, "whole", "2.1");
     sandbox.write("stray/include/thing.h", "#define THING \"1.0\"\n");
-    assert_eq!(thing(&sandbox, &["-Dprefix-path=stray;whole"])["version"], "2.1");
+    let found = thing(&sandbox, &["-Dprefix-path=stray;whole"]);
+    assert_eq!(found["version"], "2.1");
+    assert_eq!(found["values"]["includedir"], sandbox.path("whole/include").as_str());
     build_and_run(&sandbox);
     sandbox.set("THING_ROOT", sandbox.path("whole"));
     assert_eq!(thing(&sandbox, &["-Dprefix-path=stray"])["version"], "2.1");
