@@ -189,7 +189,7 @@ fn a_cross_build_is_stripped_by_the_targets_tool() {
     let sandbox = demo();
     sandbox
         .configure(&["--target=aarch64-linux-gnu", &format!("-Dprefix={}", sandbox.path("out"))]);
-    sandbox.ninja(&["install/strip"]).ok();
+    sandbox.offconf(&["build", "install/strip"]).ok();
     sandbox.run("readelf", &["-hS", "out/bin/tool"]).ok().says("AArch64").never_says(".symtab");
 }
 

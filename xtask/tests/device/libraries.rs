@@ -296,8 +296,9 @@ fn mistakes_are_reported_together() {
         file-name = "one.bc"
         [device-libraries.b]
         archive-name = "../b.a"
+        needs = ["nothing"]
     "#;
     let run = project(manifest, &[("x.s", "")]).offconf(&["configure"]).exits(1);
     let run = run.says("x.s cannot be compiled to bitcode").says("put `{arch}` in the name");
-    run.says("`b` has no `sources`").says("`../b.a` cannot be a file name");
+    run.says("`nothing`").says("`b` has no `sources`").says("`../b.a` cannot be a file name");
 }
