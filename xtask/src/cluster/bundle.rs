@@ -52,7 +52,7 @@ pub fn entries(dir: &BuildDir, path: &Utf8Path) -> Result<Entries> {
     // It only asks the driver for its devices, and the tests can do without.
     let offconf = (!target.cross).then(configure::program).transpose()?;
     offconf.iter().try_for_each(|program| libraries.add_for(program, None))?;
-    let Libraries { chosen, missing, needs, .. } = libraries;
+    let Libraries { chosen, aliases, missing, needs, .. } = libraries;
     for name in missing {
         say(format_args!("warning: {name} was not found, so the run node must have it"));
     }
@@ -61,7 +61,9 @@ pub fn entries(dir: &BuildDir, path: &Utf8Path) -> Result<Entries> {
     copies.extend(offconf.map(|program| ("bin/offconf".to_owned(), program)));
 
     let mut entries: Entries = copies.into_iter().map(|(n, path)| (n, Entry::Copy(path))).collect();
-    entries.extend(listing.links.into_iter().map(|(name, target)| (name, Entry::Link(target))));
+    for (name, target) in listing.links.into_iter().chain(aliases) {
+        entries.entry(name).or_insert(Entry::Link(target));
+    }
     entries.extend(listing.texts.into_iter().map(|(name, text)| (name, Entry::Text(text))));
     entries.insert("run".to_owned(), Entry::Script(offconf_templates::cluster::RUN.to_owned()));
     let size = |(name, entry): (&String, &Entry)| match entry {

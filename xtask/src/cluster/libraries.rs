@@ -38,6 +38,8 @@ pub struct Libraries<'a> {
     examined: BTreeSet<Vec<Vec<String>>>,
     /// By path inside the bundle.
     pub chosen: BTreeMap<String, Utf8PathBuf>,
+    /// Links to those, under their names without a version.
+    pub aliases: BTreeMap<String, Utf8PathBuf>,
     /// Needed, and not on this machine.
     pub missing: BTreeSet<String>,
     pub needs: Needs,
@@ -61,6 +63,7 @@ impl<'a> Libraries<'a> {
             examined: BTreeSet::new(),
             missing: BTreeSet::new(),
             chosen: BTreeMap::new(),
+            aliases: BTreeMap::new(),
             needs: Needs::default(),
         }
     }
@@ -125,6 +128,12 @@ impl<'a> Libraries<'a> {
                     format!("the tests need two libraries called {name}: {other}, {file}");
                 return Err(Error::new(message).help("bundle their suites one at a time"));
             }
+        }
+        // libomptarget opens `libomp.so`, and must not find a second copy on the node.
+        let plain = name.split_inclusive(".so").next().unwrap_or(name);
+        let is_alias = self.host.resolve(&path.with_file_name(plain)).as_ref() == Some(&file);
+        if is_alias && plain != name && !is_spare {
+            self.aliases.insert(format!("lib/{plain}"), name.into());
         }
         let runtimes = COMPANIONS.iter().filter(|(runtime, _)| name.starts_with(runtime));
         for ((_, starts), folder) in runtimes.zip(file.parent()) {

@@ -50,6 +50,8 @@ fn the_starter_runs_where_only_python_is() {
     let passed = with_verdict(&node, "PASS");
     assert!(["on_device.c", "sum.c"].iter().all(|name| passed.iter().any(|one| one == name)));
     run_far_away(&node, &sandbox, run.as_str(), &["cuda"]).exits(1).says("not run");
+    // The node's own OpenMP runtime must not be loaded beside the bundle's.
+    node.run(&run, &["host"]).ok();
 }
 
 #[test]
