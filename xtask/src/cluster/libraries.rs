@@ -92,7 +92,7 @@ impl<'a> Libraries<'a> {
                 continue;
             }
             match found.get(&name) {
-                _ if self.made.contains(&name) => self.leave_out(name, ""),
+                None if self.made.contains(&name) => self.leave_out(name, ""),
                 file if is_driver(&name, file) => self.leave_out(name, "it comes with the driver"),
                 _ if name.contains('/') => self.leave_out(name, "it was linked by its whole path"),
                 None => {
