@@ -113,6 +113,9 @@ fn shards_run_on_both_nodes_and_every_test_counts_once() {
     let jobs = cluster.run(&["squeue", "-h", "-t", "all", "-p", "debug", "-o", "%N %f %l %k"]);
     assert_eq!(jobs.ok().stdout, format!("gpu1 fast 9:00 {text}\n"));
 
+    cluster.run(&[OFFCONF, "test", "--filter=1.c", "--launcher=srun --gres=gpu:1"]).ok();
+    assert!(sandbox.read("test/test 1.c.log").ends_with("\n1 0\n0\n"));
+
     cluster.test(&["--run-only", "--gres", "gpu:9"]).exits(1).says("could not be submitted");
     assert_eq!(with_verdict(&sandbox, "UNRESOLVED").len(), names.len() + 1);
 }
