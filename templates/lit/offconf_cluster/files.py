@@ -57,10 +57,3 @@ def text_of(path: str) -> str:
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def write_script(path: str, text: str) -> None:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(path, "wb") as file:
-        file.write(os.fsencode(text))
-    os.chmod(path, os.stat(path).st_mode | 0o111)

@@ -98,7 +98,7 @@ def write_script(folder: str, index: Index, options: argparse.Namespace) -> str:
         arguments=" ".join(map(shlex.quote, arguments)),
     )
     path = os.path.join(folder, "shard.sh")
-    files.write_script(path, script)
+    shared_files.write(path, script, 0o777)
     return path
 
 

@@ -13,8 +13,9 @@ import shlex
 from typing import Any, Iterator
 
 from lit import ShCommands, TestRunner
+from offconf_lit.script import OUTSIDE_QUOTES
 
-from . import tools
+from . import files, tools
 from .session import Call, Session
 from .shim import Shims
 from .store import Unrecorded
@@ -24,6 +25,7 @@ _BUILTINS = (
     *("cd", "pushd", "popd", "export", "ulimit", "umask", ":", "@echo"),
     *("mkdir", "rm", "cat", "diff", "grep"),
 )
+_AND_THEN = re.compile(r"&&(?= +(\S+))" + OUTSIDE_QUOTES)
 
 
 def temp_base(test: Any) -> str:
@@ -133,15 +135,20 @@ class _Recorder(_Shell):
     outcome of most commands is unknown, and then both ways are followed."""
 
     def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> int:
-        self._ahead = sum(map(self._builds, _pipelines(command)))
+        # The pipelines with a build tool that are still to come.
+        self._ahead = {id(pipeline) for pipeline in _pipelines(command) if self._builds(pipeline)}
         self._has_guessed = False
         return 1 if self._follow(command, shenv, results, timer) is False else 0
 
     def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
         wanted = max((n + 1 for n, line in enumerate(lines) if self.tools.are_in(line)), default=0)
         bare = [re.sub(r"^%dbg\([^)]*\)", "", line) for line in lines[:wanted]]
-        lenient = [f"{{ :; {line}\n}} || true" for line in self.lines_with_shims(bare)]
+        unchained = [_AND_THEN.sub(self._unchain, line) for line in bare]
+        lenient = [f"{{ :; {line}\n}} || true" for line in self.lines_with_shims(unchained)]
         return self.lit_script(test, config, base, lenient, cwd)
+
+    def _unchain(self, found: re.Match[str]) -> str:
+        return ";" if self.is_tool(found[1]) else found[0]
 
     def _follow(self, command: Any, *context: Any) -> bool | None:
         """Whether a full run would see success, or None if that is unknown."""
@@ -150,17 +157,16 @@ class _Recorder(_Shell):
         left = self._follow(command.lhs, *context)
         decisive = {"&&": False, "||": True}.get(command.op)
         if left is not None and left is decisive:
-            self._ahead -= sum(map(self._builds, _pipelines(command.rhs)))
+            self._ahead -= set(map(id, _pipelines(command.rhs)))
             return left
         right = self._follow(command.rhs, *context)
         return None if left is None and decisive not in (None, right) else right
 
     def _attempt(self, pipeline: Any, *context: Any) -> bool | None:
-        builds = self._builds(pipeline)
         checks = any(tools.is_filecheck(_program(command)) for command in pipeline.commands)
         code = None
-        if self._ahead and (builds or not checks):
-            self._ahead -= builds
+        if self._ahead and (id(pipeline) in self._ahead or not checks):
+            self._ahead.discard(id(pipeline))
             with contextlib.suppress(TestRunner.InternalShellError):
                 code = self.pipeline(pipeline, *context)
         if code == 0 and (self.is_lone_tool(pipeline) or _program(pipeline.commands[0]) == "@echo"):
@@ -179,9 +185,15 @@ class _Recorder(_Shell):
     def _builds(self, pipeline: Any) -> bool:
         return any(
             self.is_tool(_program(command))
-            or (self.is_opaque(command) and self.tools.are_in(_text(command)))
+            or (self.is_opaque(command) and any(map(self.tools.are_in, self._scripts(command))))
             for command in pipeline.commands
         )
+
+    def _scripts(self, command: Any) -> list[str]:
+        """The command's own text, and that of each script file that it names."""
+        paths = (word for word in map(str, command.args) if word.endswith((".sh", ".py")))
+        own = (path for path in paths if path != self.session.source and os.path.isabs(path))
+        return [_text(command), *map(files.text_of, own)]
 
 
 def _pipelines(command: Any) -> list[Any]:

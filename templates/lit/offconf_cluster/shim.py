@@ -9,6 +9,8 @@ import shlex
 import signal
 import sys
 
+from offconf_lit import files as shared_files
+
 from . import files, tools
 from .session import Call, Session
 from .store import Unrecorded
@@ -36,7 +38,8 @@ class Shims:
         if not os.path.exists(path):
             packages = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
             words = [sys.executable, "-SEc", _START, packages, json.dumps(self._session), tool]
-            files.write_script(path, f'#!/bin/sh\nexec {" ".join(map(shlex.quote, words))} "$@"\n')
+            command = " ".join(map(shlex.quote, words))
+            shared_files.write(path, f'#!/bin/sh\nexec {command} "$@"\n', 0o777)
         return path
 
 

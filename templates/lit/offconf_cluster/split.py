@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shlex
+import shutil
+import subprocess
 from typing import Any, Callable
 
 import lit
@@ -30,9 +33,28 @@ def extension(suite: Suite, lit_config: Any) -> Extension:
     asked = lit_config.params.get("offconf_say_where_lit_is")
     if asked:
         shared_files.write(asked, os.path.dirname(os.path.abspath(lit.__file__)))
-    roots = Index.load(os.path.dirname(os.path.dirname(suite.folder))).roots
-    kind = Recording if lit_config.params["offconf_split"] == "record" else Replaying
-    return kind(suite, roots)
+    index = Index.load(os.path.dirname(os.path.dirname(suite.folder)))
+    spare = os.path.join(index.folder, "Output", "FileCheck")
+    if lit_config.params["offconf_split"] == "replay":
+        _fall_back_on(spare, suite)
+        return Replaying(suite, index.roots)
+    _keep_copy(suite.tools.get("FileCheck", ""), spare)
+    return Recording(suite, index.roots)
+
+
+def _keep_copy(program: str, copy: str) -> None:
+    """A run node with no compiler may have none of LLVM's other tools either."""
+    if files.digest(program) not in (None, files.digest(copy)):
+        os.makedirs(os.path.dirname(copy), exist_ok=True)
+        os.replace(shutil.copy(program, f"{copy}.{os.getpid()}"), copy)
+
+
+def _fall_back_on(copy: str, suite: Suite) -> None:
+    """Only if it starts here: one that fails to would satisfy `not` and XFAIL."""
+    is_needed = not shutil.which(suite.tools.get("FileCheck", "FileCheck"))
+    with contextlib.suppress(OSError):
+        if is_needed and subprocess.run([copy, "--version"], capture_output=True).returncode == 0:
+            suite.tools["FileCheck"] = copy
 
 
 class _Split(Extension):

@@ -5,12 +5,12 @@ use std::thread;
 use crate::suite::{FAILS, HELLO, PASSES, project, take_compiles, test, verdicts, with_verdict};
 use crate::support::{LLVM, OFFCONF, Run, Sandbox};
 
-/// Runs offconf as a node that has neither compilers nor headers.
+/// Runs offconf as a node that has no compilers, headers or FileCheck.
 fn on_bare_node(sandbox: &Sandbox, node: &str, args: &[&str]) -> Run {
     let hide = format!(
-        "for tool in {LLVM}/bin/clang /usr/bin/gcc /usr/bin/ld /usr/bin/ninja; do
+        "for tool in /usr/bin/gcc /usr/bin/ld /usr/bin/ninja; do
            mount --bind /dev/null $tool || exit; done
-         mount -t tmpfs none /usr/include && exec \"$@\""
+         mount -t tmpfs none {LLVM}/bin && mount -t tmpfs none /usr/include && exec \"$@\""
     );
     sandbox.run_on_node(node, "sh", &[&["-c", &hide, "sh", OFFCONF], args].concat())
 }

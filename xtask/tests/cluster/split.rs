@@ -39,12 +39,14 @@ const KINDS: &[(&str, &str, &str)] = &[
         HELLO,
     ),
     ("side.c", "%cc -c -fstack-usage %s -o %t\ngrep main Output/side.c.su", HELLO),
+    ("scripted.c", "sh %S/build.sh %s %t\n%t | grep hello", HELLO),
     ("crash.c", "%compile && not --crash %t", "int main(void) { __builtin_trap(); }"),
 ];
 
 #[test]
 fn run_only_gives_the_verdicts_of_a_full_run_with_every_lit() {
     let sandbox = project(KINDS, &[]);
+    sandbox.write("test/build.sh", "gcc \"$1\" -o \"$2\"\n");
     test(&sandbox, &[]).exits(1);
     let full = verdicts(&sandbox);
     assert_eq!(with_verdict(&sandbox, "FAIL"), ["broken.c", "wrong.c"]);
@@ -191,7 +193,8 @@ fn what_cannot_be_split_is_unresolved() {
         ],
         &[],
     );
-    sandbox.write("test/build.sh", "gcc -fsyntax-only \"$1\"\n");
+    sandbox.write("test/build.sh", ". ${0%.sh}.steps\n");
+    sandbox.write("test/build.steps", "gcc -fsyntax-only \"$1\"\n");
     test(&sandbox, &["--build-only"]).ok();
     test(&sandbox, &["--run-only"]).exits(1).says("no-such-tool");
     assert_eq!(with_verdict(&sandbox, "UNRESOLVED").len(), 3);
@@ -215,7 +218,7 @@ fn a_suite_with_its_own_config_and_bash_splits_too() {
     let config = "import lit.formats\nconfig.suffixes = ['.c']\n\
         config.test_format = lit.formats.ShTest(True)\n\
         config.substitutions.append(('%build', config.test_c_compiler))\n";
-    let lines = "for n in 1 2; do %build -O$n %s -o %t.$n; done\n%t.1 && %t.2 | grep hello\n\
+    let lines = "for n in 1 2; do %build -O$n %s -o %t.$n; done\n%t.1 && %t.2 | grep hello && %build -c %s -o %t.o\n\
         %build -E %s | grep -c puts";
     let sandbox = project(&[("loop.c", lines, HELLO), ("no.c", "! %build %s", BROKEN)], &[]);
     sandbox.write("test/lit.cfg", config);
