@@ -54,7 +54,8 @@ class LitProcess:
 
     def __init__(self, folder: str, lit_config: Any) -> None:
         self.index = Index.load(folder)
-        self.stale = freshness.stale(self.index)
+        just_built = "offconf_just_built" in lit_config.params
+        self.stale = None if just_built else freshness.stale(self.index)
         self.survey = devices.Survey(
             self.index, _number(lit_config, "query_timeout", self.index.query_timeout)
         )

@@ -27,6 +27,8 @@ def parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("test_dir", help=argparse.SUPPRESS)
     add("names", nargs="*", metavar="NAME", help="plugins, test targets or suites (default: all)")
+    # Ninja has just vouched for the build, which file times alone cannot when clocks differ.
+    add("--just-built", action="store_true", help=argparse.SUPPRESS)
     add("--filter", type=_pattern, metavar="REGEX", help="only tests whose name matches")
     add("--junit", metavar="FILE", help="write the results as JUnit XML")
     add("--results", metavar="FILE", help="write the results as JSON")
@@ -68,7 +70,7 @@ def run(
     lit_args: Sequence[str] = (),
 ) -> Results:
     """One lit process for all these suites."""
-    stale = freshness.stale(index)
+    stale = not options.just_built and freshness.stale(index)
     if stale:
         raise Problem(f"{stale}\nhelp: run `offconf build` on the host that configured it")
     with tempfile.TemporaryDirectory(prefix="offconf-") as folder:
@@ -148,6 +150,7 @@ def _lit(
     values = {
         "offconf_session": session,
         "offconf_named": json.dumps(named),
+        "offconf_just_built": options.just_built or None,
         "gpu_jobs": options.gpu_jobs,
         "test_timeout": options.timeout,
         **(params or {}),

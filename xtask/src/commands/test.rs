@@ -83,6 +83,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     words.extend(args.names);
     words.extend(options.filter_map(|(name, value)| Some(format!("--{name}={}", value?))));
     words.extend(args.verbose.then(|| "--verbose".to_owned()));
+    let just_built = args.cluster.builds() && configure::node(&dir)? == Node::Home;
+    words.extend(just_built.then(|| "--just-built".to_owned()));
     let elsewhere = args.cluster.words();
     let module = if elsewhere.is_empty() { "offconf_lit" } else { "offconf_cluster" };
     python(&dir, module, &[words, elsewhere].concat())

@@ -120,6 +120,14 @@ fn a_stale_build_is_rebuilt_at_home_and_refused_elsewhere() {
 }
 
 #[test]
+fn a_source_dated_in_the_future_does_not_stop_a_run_that_builds() {
+    let sandbox = library_project();
+    sandbox.run("touch", &["-d", "+1 hour", "core.c"]).ok();
+    sandbox.offconf(&["test"]).ok();
+    sandbox.ninja(&["check"]).ok();
+}
+
+#[test]
 fn plain_lit_refuses_after_the_compiler_is_replaced() {
     let sandbox = shell_project("", &[("a.test", "RUN: true")]);
     std::fs::copy("/usr/bin/gcc", sandbox.write("bin/gcc", "")).unwrap();

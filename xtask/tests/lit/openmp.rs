@@ -91,6 +91,22 @@ fn gpu_programs_link_on_a_machine_with_no_gpu() {
 }
 
 #[test]
+fn each_architecture_gets_its_own_ptx() {
+    let sandbox = Sandbox::with(&[("test/a.c", REGION)]);
+    for (name, arch, driver) in [("old", "sm_80", "525.60.13"), ("new", "sm_90", "550.54.14")] {
+        sandbox.offconf(&["probe", "-o", name]).ok();
+        let mut node = sandbox.json(name);
+        let gpu = serde_json::json!({ "name": "GPU", "kind": "gpu", "arch": arch });
+        node["gpus"]["nvidia"] = serde_json::json!({ "state": "devices", "reason": "", "driver": driver, "devices": [gpu] });
+        sandbox.write(name, node.to_string());
+    }
+    sandbox.configure(&["--suite", "test", &cuda_root(), "--node", "old", "--node", "new"]);
+    compile(&sandbox, "test", NVIDIA, &["--offload-device-only", "-S"]).ok();
+    let headers = sandbox.run("sh", &["-c", "grep -hE '^.(version|target)' a-*.s"]).ok().stdout;
+    assert_eq!(headers, ".version 8.0\n.target sm_80\n.version 8.4\n.target sm_90\n");
+}
+
+#[test]
 fn on_clang_14_the_base_target_and_newrtl_select_different_device_runtimes() {
     let sandbox = Sandbox::with(&[("test/a.c", REGION)]);
     let packaged = tool("openmp-14/usr/lib/llvm-14/lib");
