@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use camino::Utf8Path;
+use offconf_probes::gpu::Vendor;
 
 use super::outline::Outline;
 use super::targets::{Kind, Target};
@@ -89,6 +90,13 @@ pub fn trace(
             edge(at, maker(path), &path.place);
         }
     }
+    let first_device_library = targets.len() + generators.len() + groups.len();
+    for (at, library) in (first_device_library..).zip(device_libraries) {
+        let parts = [Vendor::Nvidia, Vendor::Amd].into_iter().flat_map(|v| library.parts(v));
+        for path in parts.flat_map(|part| &part.sources).chain(&library.internalize) {
+            edge(at, maker(path), &path.place);
+        }
+    }
     for (at, needs) in manifest.needs().enumerate() {
         for name in needs {
             edge(at, named(name, BUILDABLE, "generator, target or group"), &name.place);
@@ -99,7 +107,10 @@ pub fn trace(
     let generator = |at: usize| generators.get(at.checked_sub(targets.len())?);
     let (mut feeds_headers, mut is_early) = (vec![false; order.len()], vec![false; order.len()]);
     for at in order.iter().copied().rev() {
-        if feeds_headers[at] || generator(at).is_some_and(|generator| generator.makes_headers()) {
+        // A header may be made from any file of a device library.
+        let is_root =
+            at >= first_device_library || generator(at).is_some_and(|g| g.makes_headers());
+        if is_root || feeds_headers[at] {
             net.edges[at].iter().for_each(|(to, _)| feeds_headers[*to] = true);
         }
     }

@@ -98,6 +98,20 @@ fn sources_follow_the_target_the_compiler_and_the_decisions() {
 }
 
 #[test]
+fn a_compiler_is_required_only_once_its_sources_are() {
+    let manifest = "[checks]\nHAVE = { header = 'stdio.h' }\n[options]\nwant.type = 'bool'\n\
+                    [libraries.a]\nsources = ['a.c', { when = 'HAVE == want', then = 'b.cc' }]";
+    let mut sandbox = project(manifest, &[("a.c", ""), ("b.cc", "")]);
+    for name in ["as", "ld", "ar"] {
+        sandbox.link(&format!("tools/{name}"), format!("/usr/bin/{name}"));
+    }
+    sandbox.script("tools/cc", "case \"$*\" in *c++*) exit 1;; esac; exec /usr/bin/gcc \"$@\"");
+    sandbox.set("PATH", sandbox.path("tools"));
+    sandbox.configure(&[]);
+    sandbox.offconf(&["configure", "-Dwant=on"]).exits(1).says("-Dcxx");
+}
+
+#[test]
 fn a_plugin_that_is_switched_off_is_not_built_and_cannot_be_forced() {
     let manifest = "[plugins.cuda]\nwhen = false\nbackend = 'cuda'\nsources = ['gone.c']";
     let sandbox = project(manifest, &[]);

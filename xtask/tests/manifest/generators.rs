@@ -63,6 +63,33 @@ fn two_tools_and_a_script_need_no_word_about_order() {
 }
 
 #[test]
+fn a_header_can_be_made_from_device_code_that_was_itself_generated() {
+    let manifest = r#"
+        [executables]
+        printer = { sources = ["printer.c", "number.c"] }
+        main = { sources = ["main.c"] }
+        [generators]
+        kernel = { program = "printer", stdout = "kernel.c" }
+        size = { script = "size.sh", inputs = ["${build}/lib/libk-sm_80.bc"], args = ["${inputs}"], stdout = "size.h" }
+        [device-libraries.k]
+        sources = ["${build}/kernel.c"]
+    "#;
+    let files = [
+        ("printer.c", PRINTER),
+        ("number.c", "int number(void) { return 1; }"),
+        ("main.c", "#include <size.h>\nint main(void) { return SIZE < 100; }"),
+    ];
+    let sandbox = project(manifest, &files);
+    sandbox.script("size.sh", "echo \"#define SIZE $(wc -c <\"$1\")\"");
+    build(&sandbox, &["-Dclang=clang-19", "-Darch=sm_80"]);
+    run(&sandbox, "main");
+    sandbox
+        .offconf(&["configure", "-Dbitcode=off"])
+        .exits(1)
+        .says("nothing makes `lib/libk-sm_80.bc`");
+}
+
+#[test]
 fn arguments_reach_a_generator_as_they_were_written() {
     let manifest = r#"subfolders = ["sub"]"#;
     let sub = r#"

@@ -100,6 +100,7 @@ fn each_mistake_has_its_message_and_place() {
         ("[variables]\nA = 1\n[options]\nA.type = 'bool'".into(), "defined twice"),
         ("[options]\na = { type = 'bool', default = 'yes' }".into(), "is not a bool"),
         ("[options]\na = { type = 'string', default = '${target.cpu}' }".into(), "read first"),
+        ("[device-libraries.k]\nsources = ['main.c']\nneeds = ['kk']".into(), "did you mean `k`"),
         ("subfolders = ['.']".into(), "already part of the project"),
         ("subfolders = ['folder.c']".into(), "cannot read"),
     ];

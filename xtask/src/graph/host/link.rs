@@ -27,7 +27,8 @@ struct Parts<'b, 'a> {
 pub fn add(context: Context, all: &mut [Built], at: usize, graph: &mut Graph) {
     let Some(file) = all[at].file.clone() else { return };
     let mut step = if all[at].target.kind == Kind::Static {
-        archive(all, at, &file)
+        let held = loose(all, &all[at].uses().collect::<Vec<_>>());
+        archive_step(all[at].toolchain.ar.as_str(), &file, objects(Some(&all[at]), &held, all))
     } else {
         prepare(context, all, at, &file, graph);
         link_step(context, &all[at], all, &file, &all[at].rpath)
@@ -113,13 +114,12 @@ pub fn for_user(context: Context, all: &[Built], names: &[Text]) -> (Vec<String>
     (compile, link)
 }
 
-fn archive(all: &[Built], at: usize, file: &str) -> Step {
-    let ar = all[at].toolchain.ar.as_str();
-    let held = loose(all, &all[at].uses().collect::<Vec<_>>());
+/// The old archive goes first, or it would keep members that are gone.
+pub fn archive_step(ar: &str, file: &str, objects: Vec<String>) -> Step {
     Step {
         action: "Archiving",
         commands: vec![Command::new(["rm", "-f", file]), Command::new([ar, "qcsD", file]).inputs()],
-        inputs: objects(Some(&all[at]), &held, all),
+        inputs: objects,
         outputs: vec![file.to_owned()],
         tools: vec![ar.to_owned()],
         ..Step::default()
@@ -144,7 +144,7 @@ fn prepare(context: Context, all: &mut [Built], at: usize, file: &str, graph: &m
     let needed_folders = distinct(
         (own.iter().map(|folder| context.build.join(folder).into_string()))
             .chain(outside.iter().map(ToString::to_string))
-            .chain(parts.needed_folders()),
+            .chain(parts.needed_folders().into_iter().cloned()),
     );
     let rests_on_stub = shared.iter().any(|at| all[*at].rests_on_stub)
         || parts.embedded().any(|part| part.vendor.is_some_and(|library| library.stub));
@@ -207,8 +207,13 @@ impl<'b, 'a> Parts<'b, 'a> {
             true => &part.link_args,
             false => &part.public_link_args,
         });
-        let mut args: Vec<String> = distinct(lists).into_iter().rev().flatten().cloned().collect();
-        let folders = distinct(self.needed_folders());
+        let mut args: Vec<String> = distinct(lists.filter(|list| !list.is_empty()))
+            .into_iter()
+            .rev()
+            .flatten()
+            .cloned()
+            .collect();
+        let folders = self.needed_folders();
         args.extend(folders.iter().flat_map(|folder| for_linker("-rpath-link", folder)));
         if self.shared().any(|at| self.all[at].rests_on_stub) {
             args.push("-Wl,--allow-shlib-undefined".to_owned());
@@ -216,8 +221,8 @@ impl<'b, 'a> Parts<'b, 'a> {
         args
     }
 
-    fn needed_folders(&self) -> impl Iterator<Item = String> {
-        self.shared().flat_map(|at| self.all[at].needed_folders.clone())
+    fn needed_folders(&self) -> Vec<&'b String> {
+        distinct(self.shared().flat_map(|at| &self.all[at].needed_folders))
     }
 
     fn dependency_files(&self) -> impl Iterator<Item = &'a Utf8PathBuf> {
@@ -281,6 +286,12 @@ fn for_linker(flag: &str, value: &str) -> Vec<String> {
 }
 
 fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.filter(|item| seen.insert(item.clone())).collect()
+    let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+    for item in items {
+        // Most repeats follow each other, and those need no hashing.
+        if kept.last() != Some(&item) && seen.insert(item.clone()) {
+            kept.push(item);
+        }
+    }
+    kept
 }

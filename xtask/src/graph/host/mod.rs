@@ -11,7 +11,7 @@ use camino::Utf8PathBuf;
 use offconf_probes::libraries::Library;
 
 use self::flags::Flags;
-pub use self::link::{for_user, link_step};
+pub use self::link::{archive_step, for_user, link_step};
 use self::usage::Usages;
 use super::device::Embedded;
 use super::generated::Headers;
@@ -123,11 +123,14 @@ fn reach<I: DoubleEndedIterator<Item = usize>>(
     roots: &[usize],
     next: impl Fn(usize) -> I,
 ) -> Vec<usize> {
-    let (mut seen, mut order) = (HashSet::new(), Vec::new());
+    // A library comes before its users, so nothing beyond the last root is reached.
+    let mut seen = vec![false; roots.iter().max().map_or(0, |last| last + 1)];
+    let mut is_new = |at: usize| !std::mem::replace(&mut seen[at], true);
+    let mut order = Vec::new();
     for root in roots.iter().copied().rev() {
-        let mut path = Vec::from_iter(seen.insert(root).then(|| (root, next(root))));
+        let mut path = Vec::from_iter(is_new(root).then(|| (root, next(root))));
         while let Some((at, rest)) = path.last_mut() {
-            match rest.rfind(|to| seen.insert(*to)) {
+            match rest.rfind(|to| is_new(*to)) {
                 Some(to) => path.push((to, next(to))),
                 None => {
                     order.push(*at);
