@@ -102,11 +102,7 @@ fn a_compiler_is_required_only_once_its_sources_are() {
     let manifest = "[checks]\nHAVE = { header = 'stdio.h' }\n[options]\nwant.type = 'bool'\n\
                     [libraries.a]\nsources = ['a.c', { when = 'HAVE == want', then = 'b.cc' }]";
     let mut sandbox = project(manifest, &[("a.c", ""), ("b.cc", "")]);
-    for name in ["as", "ld", "ar"] {
-        sandbox.link(&format!("tools/{name}"), format!("/usr/bin/{name}"));
-    }
-    sandbox.script("tools/cc", "case \"$*\" in *c++*) exit 1;; esac; exec /usr/bin/gcc \"$@\"");
-    sandbox.set("PATH", sandbox.path("tools"));
+    sandbox.set("CXX", "not-installed");
     sandbox.configure(&[]);
     sandbox.offconf(&["configure", "-Dwant=on"]).exits(1).says("-Dcxx");
 }

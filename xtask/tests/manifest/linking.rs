@@ -127,6 +127,12 @@ fn a_dependency_outside_the_system_joins_the_rpath_and_an_absent_one_is_dropped(
     build(&sandbox, &["-DCMAKE_PREFIX_PATH=foo"]);
     assert!(dynamic_section(&sandbox, "bin/main").contains(sandbox.path("foo/lib").as_str()));
     run(&sandbox, "main");
+
+    // A package manager leaves the files with the dates that they had in the package.
+    sandbox.write("foo/include/foo.h", "#define foo() 3");
+    sandbox.run("touch", &["-d", "2001-01-01", "foo/include/foo.h", "foo/lib/libfoo.so"]).ok();
+    sandbox.offconf(&["build"]).ok();
+    sandbox.run(sandbox.path("build/bin/main"), &[]).exits(3);
 }
 
 #[test]

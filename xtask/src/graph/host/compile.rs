@@ -117,15 +117,23 @@ impl Compiler<'_> {
         command.extend(flags::is_strict(context.options, target).then(|| "-Werror".to_owned()));
         command.extend(words(Slot::Flags).chain(words(Slot::Only(language))));
         match (language, rules().any(|rule| rule.language.is_some())) {
-            (Language::Cuda, _) => {
-                return nvcc::compiles(context, target, Vec::new(), &command, is_pic);
-            }
             (Language::Assembly, _) => command.extend_from_slice(&target.settings.asm_flags),
             (Language::C, true) => command.push("-xc".to_owned()),
             (Language::Cxx, true) => command.push("-xc++".to_owned()),
             _ => {}
         }
-        Ok(Compiles { command, suffix: ".o", tools: common.tools.clone(), ..Compiles::default() })
+        let mut group = match language {
+            Language::Cuda => nvcc::compiles(context, target, Vec::new(), &command, is_pic)?,
+            _ => Compiles {
+                command,
+                suffix: ".o",
+                tools: common.tools.clone(),
+                ..Compiles::default()
+            },
+        };
+        let header = one.vendor.and_then(|library| library.header.as_ref());
+        group.tools.extend(words(Slot::Stamped).chain(header.map(ToString::to_string)));
+        Ok(group)
     }
 }
 

@@ -16,6 +16,9 @@ pub enum Slot {
     Preprocessor,
     Flags,
     Only(Language),
+    /// No words, but files of a dependency. An upgrade keeps the dates of its headers, so only
+    /// these show it.
+    Stamped,
 }
 
 /// Words that stay together, such as `-include x.h`.
@@ -49,7 +52,10 @@ impl Usages {
     pub fn add(&mut self, one: &Built) -> Vec<u32> {
         let of_dependencies = |is_public: bool| {
             let chosen = one.dependencies.iter().filter(move |(_, public)| *public == is_public);
-            chosen.map(|(dependency, _)| (Slot::Flags, dependency.compile_flags.clone()))
+            chosen.flat_map(|(dependency, _)| {
+                let files = dependency.libraries.iter().map(ToString::to_string).collect();
+                [(Slot::Flags, dependency.compile_flags.clone()), (Slot::Stamped, files)]
+            })
         };
         let own = pieces(&one.target.public).chain(of_dependencies(true));
         let mut numbers = Vec::new();
