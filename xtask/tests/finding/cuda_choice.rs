@@ -263,8 +263,9 @@ fn a_header_upgraded_in_place_rebuilds_the_plugin_whatever_its_date() {
     m.write("empty.c", "#include <cuda.h>\nint version = CUDA_VERSION;\n");
     m.plan(&["-Dcuda-root=cuda", "-Dplugin.amdgpu=off"]);
     m.ninja(&[]).ok();
-    m.header("cuda/include", "12.6");
-    m.run("touch", &["-d", "2020-01-01", "cuda/include/cuda.h"]).ok();
+    m.header("unpacked", "12.6");
+    m.run("touch", &["-d", "2020-01-01", "unpacked/cuda.h"]).ok();
+    std::fs::rename(m.path("unpacked/cuda.h"), m.path("cuda/include/cuda.h")).unwrap();
     m.ninja(&[]).ok().says("empty.c");
     assert_eq!(m.json("build/plan.json")["cuda"]["version"], "12.6");
 }
