@@ -2,7 +2,7 @@
 
 use offconf_templates::exports::images::{self, Image};
 
-use crate::graph::{Command, Content, Context, Graph, Step};
+use crate::graph::{Command, Content, Context, Graph, Step, host};
 use crate::manifest::device::{DeviceLibrary, Form};
 use crate::manifest::sources::Language;
 
@@ -44,17 +44,7 @@ pub fn add(
     graph.steps.extend(steps);
 
     let ar = context.facts.toolchain.ar.as_str();
-    graph.steps.push(Step {
-        action: "Archiving",
-        commands: vec![
-            Command::new(["rm", "-f", archive]),
-            Command::new([ar, "qcsD", archive]).inputs(),
-        ],
-        inputs: embedded.objects.clone(),
-        outputs: vec![archive.to_owned()],
-        tools: vec![ar.to_owned()],
-        ..Step::default()
-    });
+    graph.steps.push(host::archive_step(ar, archive, embedded.objects.clone()));
     embedded
 }
 
