@@ -89,8 +89,8 @@ def absolute(path: str, cwd: str) -> str:
 
 def reporting_variables(argv: list[str], folder: str) -> dict[str, str]:
     """Makes clang and gcc list their headers, for device passes too, with no change of flags."""
-    # The variables would alter what these print.
-    if "-H" in argv or "-###" in argv:
+    # The variables would alter what these flags print, and gcc ends its path at a space.
+    if "-H" in argv or "-###" in argv or " " in folder:
         return {}
     return {
         "CC_PRINT_HEADERS": "1",

@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import subprocess
+import tempfile
 from typing import NamedTuple
 
 from . import files, inputs, outputs
@@ -113,18 +114,16 @@ class Session(NamedTuple):
             if record.get("toolchain") == toolchain and self._is_reusable(folder, record):
                 self.note("used", folder)
                 return self._restore(folder, record)
-        reports = os.path.join(self.folder, f"reports-{os.getpid()}")
-        os.makedirs(reports)
-        try:
+        with tempfile.TemporaryDirectory(prefix="offconf-") as reports:
             return self._run(call, key, toolchain, reports)
-        finally:
-            shutil.rmtree(reports)
 
     def _run(self, call: Call, key: str, toolchain: str, reports: str) -> Outcome:
         roots, arguments = self.roots, inputs.Arguments(call.argv, call.cwd, call.env)
         named = inputs.identify(arguments.read, roots)
         watch = outputs.Watch(arguments, call.cwd, self.scratch)
-        started = os.stat(reports).st_ctime_ns
+        # By the file system's clock, which on a network is not ours.
+        self.note("started", key)
+        started = os.stat(os.path.join(self.folder, "started")).st_ctime_ns
         done = subprocess.run(
             call.argv,
             cwd=call.cwd,

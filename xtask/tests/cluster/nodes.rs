@@ -53,6 +53,7 @@ fn a_launcher_runs_the_tests_and_only_its_result_file_counts() {
     let launcher = format!("host={ssh} gpu1");
     test(&sandbox, &["-B", build, "--launcher", "false", "--launcher", &launcher]).exits(1);
     assert_eq!(Vec::from_iter(verdicts(&sandbox).values()), ["FAIL", "PASS"]);
+    assert!(!sandbox.path("the").exists(), "a path was cut at its space");
 
     take_compiles(&sandbox);
     let again = ["-B", build, "--run-only", "--filter", "good", "--launcher"];
