@@ -44,7 +44,7 @@ pub fn read(table: &Table, stem: Text, kind: Kind, reader: &mut Reader) -> Optio
         Some(dir) => reader.problems.keep(paths::output_folder(&dir, reader.build, "".into()))?,
         None => folder.to_owned(),
     };
-    let stem = table.text("output-name").unwrap_or(stem);
+    let stem = table.text("output-name").filter(|name| !name.value.is_empty()).unwrap_or(stem);
     let plain = table.text("file-name");
     let plain = plain.unwrap_or_else(|| stem.with([prefix, stem.as_str(), suffix].concat()));
 

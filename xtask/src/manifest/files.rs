@@ -91,6 +91,5 @@ fn collect(root: &Table, node: &Spanned<DeValue>, out: &mut Vec<Text>) {
 
 /// A folder outside the top one gets a place under `__`.
 fn build_folder(top: &Utf8Path, folder: &Utf8Path) -> Utf8PathBuf {
-    let shared = top.iter().zip(folder).take_while(|(a, b)| a == b).count();
-    top.iter().skip(shared).map(|_| "__").chain(folder.iter().skip(shared)).collect()
+    paths::between(top, folder).iter().map(|part| if part == ".." { "__" } else { part }).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Text;
 use crate::characters::refused_by_ninja;
@@ -51,6 +51,12 @@ pub fn normal(path: &str) -> Cow<'_, str> {
 /// The rest of a normal path that lies below `folder`.
 pub fn under<'a>(path: &'a str, folder: &Utf8Path) -> Option<&'a str> {
     path.strip_prefix(folder.as_str())?.strip_prefix('/')
+}
+
+/// The way from one normal folder to a path.
+pub fn between(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    from.iter().skip(shared).map(|_| "..").chain(to.iter().skip(shared)).collect()
 }
 
 /// Refuses a path that Ninja cannot carry.

@@ -145,7 +145,7 @@ impl<'a> Project<'a> {
             host,
             build: build.to_owned(),
             files: Files::default(),
-            sources: Sources::new(host, listing, build),
+            sources: Sources::new(host, listing, folder, build),
             reading: Reading::default(),
             deferred: Error::default(),
             is_verified: AtomicBool::new(false),

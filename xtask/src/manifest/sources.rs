@@ -22,6 +22,7 @@ type Listing = Vec<(String, FileType)>;
 pub struct Sources<'a> {
     project: &'a Host,
     listing: &'a Host,
+    top: Utf8PathBuf,
     build: Utf8PathBuf,
     /// The folders that globs have looked in.
     globbed: HashMap<String, Listing>,
@@ -67,10 +68,16 @@ fn extension(path: &str) -> &[u8] {
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn new(project: &'a Host, listing: &'a Host, build: &Utf8Path) -> Sources<'a> {
+    pub(super) fn new(
+        project: &'a Host,
+        listing: &'a Host,
+        top: &Utf8Path,
+        build: &Utf8Path,
+    ) -> Sources<'a> {
         Sources {
             project,
             listing,
+            top: top.to_owned(),
             build: build.to_owned(),
             globbed: HashMap::new(),
             matchers: HashMap::new(),
@@ -157,18 +164,18 @@ impl<'a> Sources<'a> {
         if let Cow::Owned(normal) = paths::normal(entry.as_str()) {
             entry.value = normal;
         }
-        if !entry.value.starts_with('/') {
+        let is_absolute = entry.value.starts_with('/');
+        if !is_absolute && !entry.value.starts_with("../") {
             return false;
         }
-        // Either folder may lie inside the other.
-        let generated = paths::under(entry.as_str(), &self.build).map(str::len);
-        match paths::under(entry.as_str(), entry.folder().into()) {
-            Some(own) if generated.is_none_or(|rest| own.len() < rest) => {
-                entry.value = own.to_owned();
-                false
-            }
-            _ => generated.is_some(),
+        // Either folder may lie inside the other, and the inner one counts.
+        let path = entry.path();
+        let depth = |folder: &Utf8Path| path.starts_with(folder).then(|| folder.as_str().len());
+        let (in_build, in_sources) = (depth(&self.build), depth(&self.top));
+        if in_sources > in_build {
+            entry.value = paths::between(entry.folder().into(), &path).into();
         }
+        is_absolute && in_build > in_sources
     }
 
     /// Whether a file has brackets in its very name.

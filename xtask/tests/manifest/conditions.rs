@@ -1,5 +1,6 @@
 //! Conditions, references and subfolders.
 
+use crate::support::Sandbox;
 use crate::{MAIN, build, command, flags, project, run};
 
 #[test]
@@ -145,6 +146,17 @@ fn subfolders_inherit_defaults_and_bring_their_options() {
     assert_eq!(flags(&plan, "t.c", "-D"), ["TOP"]);
     assert_eq!(flags(&plan, "t.c", "-std="), ["gnu99"]);
     run(&sandbox, "t");
+}
+
+#[test]
+fn sources_may_lie_inside_the_build_directory() {
+    let sandbox = Sandbox::with(&[
+        ("build/src/offload.toml", "[project]\nname = 'demo'\nsubfolders = ['sub']"),
+        ("build/src/sub/offload.toml", "executables.a.sources = ['${project.source}/a.c']"),
+        ("build/src/a.c", MAIN),
+    ]);
+    build(&sandbox, &["-S", "build/src"]);
+    run(&sandbox, "a");
 }
 
 #[test]

@@ -139,7 +139,7 @@ fn a_dependency_outside_the_system_joins_the_rpath_and_an_absent_one_is_dropped(
 fn globs_exclusions_and_per_file_settings() {
     let manifest = r#"
         [executables.main]
-        sources = ["**/*.c", "./main.c", "!skip/*", "!none/*", "${source}/odd[1].cc", "table.gen", "plain.s", "a.h"]
+        sources = ["**/*.c", "./main.c", "../work/main.c", "!skip/*", "!none/*", "${source}/odd[1].cc", "table.gen", "plain.s", "a.h"]
         per-file = [
             { sources = ["deep/**/*.c"], defines = ["DEEP"] },
             { sources = ["table.gen", "main.c"], language = "c++", flags = ["-O1"] },
