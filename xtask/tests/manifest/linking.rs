@@ -1,6 +1,6 @@
 //! Kinds of library, what passes between them, and the options that shape commands.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, tool};
 use crate::{MAIN, build, command, flags, project, run};
 
 fn dynamic_section(sandbox: &Sandbox, file: &str) -> String {
@@ -133,6 +133,31 @@ fn a_dependency_outside_the_system_joins_the_rpath_and_an_absent_one_is_dropped(
     sandbox.run("touch", &["-d", "2001-01-01", "foo/include/foo.h", "foo/lib/libfoo.so"]).ok();
     sandbox.offconf(&["build"]).ok();
     sandbox.run(sandbox.path("build/bin/main"), &[]).exits(3);
+}
+
+#[test]
+fn a_program_links_a_plugin_of_either_kind_against_the_stub_and_never_looks_there() {
+    let manifest = r#"
+        [plugins]
+        shared = { backend = "cuda", sources = ["plugin.c"], no-undefined = true }
+        static = { backend = "cuda", sources = ["plugin.c"], kind = "static" }
+        [executables]
+        a = { sources = ["main.c"], links = ["shared"] }
+        b = { sources = ["main.c"], links = ["static"] }
+    "#;
+    let files = [
+        ("plugin.c", "#include <cuda.h>\nint start(void) { return cuInit(0); }"),
+        ("main.c", "int start(void);\nint main(void) { return start(); }"),
+    ];
+    let sandbox = project(manifest, &files);
+    let toolkit = tool("conda-cuda-12.4");
+    build(&sandbox, &[&format!("-Dcuda-root={toolkit}")]);
+    for (file, needs_driver) in [("lib/libdemo_shared.so", true), ("bin/a", false), ("bin/b", true)]
+    {
+        let section = dynamic_section(&sandbox, file);
+        assert_eq!(section.contains("[libcuda.so.1]"), needs_driver, "{section}");
+        assert!(!section.contains(toolkit.as_str()), "{section}");
+    }
 }
 
 #[test]
