@@ -17,11 +17,11 @@ const SELF_CONTAINED: &str = "\
     execinfo.h fcntl.h fenv.h float.h fnmatch.h getopt.h glob.h grp.h inttypes.h langinfo.h \
     libgen.h limits.h link.h locale.h malloc.h math.h memory.h netdb.h netinet/in.h netinet/tcp.h \
     poll.h pthread.h pwd.h regex.h sched.h semaphore.h setjmp.h signal.h spawn.h stdarg.h \
-    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys/auxv.h sys/epoll.h \
-    sys/eventfd.h sys/file.h sys/ioctl.h sys/mman.h sys/param.h sys/prctl.h sys/resource.h \
-    sys/select.h sys/socket.h sys/stat.h sys/statvfs.h sys/syscall.h sys/sysinfo.h sys/time.h \
+    stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys/auxv.h \
+    sys/epoll.h sys/eventfd.h sys/file.h sys/ioctl.h sys/mman.h sys/param.h sys/prctl.h \
+    sys/resource.h sys/select.h sys/socket.h sys/stat.h sys/statvfs.h sys/syscall.h sys/time.h \
     sys/times.h sys/types.h sys/uio.h sys/un.h sys/utsname.h sys/wait.h syslog.h termios.h time.h \
-    unistd.h utime.h wchar.h wctype.h";
+    sys/sysinfo.h unistd.h utime.h wchar.h wctype.h";
 
 /// A folder that holds one of these belongs to the C library or to the compiler.
 const SYSTEM_MARKS: &[&str] = &["features.h", "bits/types.h", "stdarg.h"];
