@@ -61,7 +61,7 @@ fn a_project_without_host_code_needs_no_compiler() {
     sandbox.configure(&["--suite", "suite"]);
 
     let mut sandbox = project(PROGRAM);
-    sandbox.set("PATH", &sandbox.root.clone());
+    sandbox.set("PATH", sandbox.root.clone());
     sandbox.offconf(&["configure"]).exits(1).says("no C compiler was found");
 }
 
