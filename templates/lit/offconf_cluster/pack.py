@@ -131,6 +131,7 @@ class Packer:
         data = read_json(os.path.join(suite.folder, "suite.json"))
         own = [f for f in data["library_dirs"] if self.roots.holds(self.roots.as_now(f))]
         data["library_dirs"] = [*own, f"{HERE}/lib"]
+        data["foreign_llvm_dirs"] = []
         data["tools"] = {name: f"{HERE}/bin/{name}" for name in data["tools"]}
         # The run node has the CPU that the emulator stood for.
         data["launcher"] = []
