@@ -38,6 +38,7 @@ pub const NAMES: &[(&str, &str)] = &[
     ("cuda.found", "Whether the project uses a CUDA toolkit."),
     ("cuda.version", "Its version."),
     ("cuda.root", "Its folder."),
+    ("cuda.includedir", "The folder of its `cuda.h`."),
     ("clang.found", "Whether the project uses a device compiler."),
     ("clang.version", "Its version."),
     ("clang.path", "Its path."),

@@ -64,6 +64,8 @@ pub fn facts(project: &mut Project, facts: &Facts) {
     values.set_for_templates("CMAKE_SYSTEM_NAME", Value::Text("Linux".to_owned()));
     values.set_for_templates("CMAKE_SYSTEM_PROCESSOR", Value::Text(triple.cpu().to_owned()));
 
+    let headers = facts.gpu.toolkit.found().and_then(|toolkit| toolkit.include_dir.as_ref());
+    values.set("cuda.includedir", Value::text(headers));
     for (name, answer) in &facts.checks {
         values.set(name, Value::Text(answer.clone()));
     }

@@ -142,7 +142,7 @@ fn a_program_links_a_plugin_of_either_kind_against_the_stub_and_never_looks_ther
         shared = { backend = "cuda", sources = ["plugin.c"], no-undefined = true }
         static = { backend = "cuda", sources = ["plugin.c"], kind = "static" }
         [executables]
-        a = { sources = ["main.c"], links = ["shared"] }
+        a = { sources = ["main.c"], links = ["shared"], flags = ["-include${cuda.includedir}/cuda.h"] }
         b = { sources = ["main.c"], links = ["static"] }
     "#;
     let files = [
