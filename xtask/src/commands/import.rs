@@ -11,6 +11,7 @@ use offconf_probes::host::Environment;
 use crate::error::{Error, Result, say};
 use crate::import;
 use crate::manifest::FILE_NAME;
+use crate::write::shell;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -62,7 +63,9 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
     }
     say(format_args!("note: {}", import::ONE_CONFIGURATION.replace('\n', " ")));
     if file.is_some() {
-        say(format_args!("Wrote {path}"));
+        let next = ["offconf", "configure", "-S", source.as_str()].into_iter();
+        let next = shell::join(next.chain(imported.options.iter().map(String::as_str)));
+        say(format_args!("Wrote {path}. Next: {next}"));
     }
     Ok(ExitCode::SUCCESS)
 }

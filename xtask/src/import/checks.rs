@@ -1,7 +1,7 @@
 //! Calls of CMake's `check_*` commands, as checks.
 
 use super::Importer;
-use super::dependencies::{Outside, library_name};
+use super::dependencies::{Outside, below, library_name};
 use super::document::Table;
 use super::options::is_usable;
 use super::portable::literal;
@@ -32,6 +32,16 @@ impl Importer<'_> {
             {
                 continue;
             }
+            // Checks run before anything is written, and judge by the exit code alone.
+            let build = seen.folders.build.as_str();
+            let mut inputs = event.args.iter().chain(event.required.values());
+            if inputs.any(|text| text == "FAIL_REGEX" || text.contains(build)) {
+                self.omit(
+                    &event.lines,
+                    format!("the check for {name}: its answer here is built in"),
+                );
+                continue;
+            }
             self.requirements(event, &mut check);
             let answer = seen.model.value(name);
             if let Some(flag) = event
@@ -41,12 +51,38 @@ impl Importer<'_> {
                 .nth(1)
                 .filter(|_| asked.ends_with("compiler_flag") && !cmake::is_off(answer))
             {
-                self.checked_flags.insert(flag.trim().to_owned(), name.to_owned());
+                // gcc accepts any -Wno-x, so projects ask about -Wx.
+                let negated =
+                    flag.trim().strip_prefix("-W").map(|warning| format!("-Wno-{warning}"));
+                for flag in negated.into_iter().chain([flag.trim().to_owned()]) {
+                    self.checked_flags.entry(flag).or_insert_with(|| name.to_owned());
+                }
             }
             self.live.insert(name.to_owned(), answer.to_owned());
             table.set(name, check);
         }
         table
+    }
+
+    /// What the project has set for all its sources so far, where it could change an answer.
+    fn general_flags(&self, event: &Event, is_cxx: bool) -> Vec<String> {
+        let (language, dialect) = if is_cxx { ("CXX", "++") } else { ("C", "") };
+        let value = |name: &str| required(event, &format!("CMAKE_{language}_{name}"));
+        let mut flags = shlex::split(&value("FLAGS").join(" ")).unwrap_or_default();
+        flags.retain(|flag| {
+            let changes_code =
+                ["-D", "-U", "-std=", "-m", "-fopenmp"].iter().any(|start| flag.starts_with(start));
+            (changes_code && flag.len() > 2 || flag == "-Werror")
+                && !self.seen.user_flags.contains(flag)
+        });
+        // Only a check of the project's own source is likely to turn on the standard.
+        let is_strict = value("EXTENSIONS").first().is_some_and(|value| cmake::is_off(value));
+        let year =
+            value("STANDARD").into_iter().next().filter(|_| event.command.contains("source"));
+        flags.extend(
+            year.map(|year| format!("-std={}{dialect}{year}", if is_strict { "c" } else { "gnu" })),
+        );
+        flags
     }
 
     /// Adds what the `CMAKE_REQUIRED_*` variables held.
@@ -56,8 +92,9 @@ impl Importer<'_> {
         let words = |name| shlex::split(&required(name).join(" ")).unwrap_or_default();
         let (defines, others): (Vec<_>, Vec<_>) =
             words("DEFINITIONS").into_iter().partition(|word| word.starts_with("-D"));
-        check
-            .list("flags", words("FLAGS").iter().chain(&others).map(|flag| self.text(flag, lines)));
+        let is_cxx = check.get("language").is_some();
+        let flags = [self.general_flags(event, is_cxx), words("FLAGS"), others].concat();
+        check.list("flags", flags.iter().map(|flag| self.text(flag, lines)));
         check.list("defines", defines.iter().map(|define| self.text(&define[2..], lines)));
         let (mut includes, mut dependencies) = (Vec::new(), Vec::new());
         for folder in required("INCLUDES") {
@@ -65,6 +102,7 @@ impl Importer<'_> {
                 None => includes.push(self.path(folder.as_ref(), lines)),
                 Some(Outside::Dependency(name)) => dependencies.push(name),
                 Some(Outside::Vendor(backend)) => dependencies.push(self.vendor_headers(backend)),
+                Some(Outside::Below(name, folder)) => includes.push(below(&name, &folder)),
                 Some(Outside::Nothing) => {}
             }
         }
@@ -90,6 +128,14 @@ fn required(event: &Event, variable: &str) -> Vec<String> {
 
 fn names(list: &str) -> Vec<String> {
     cmake::items(list).into_iter().filter(|name| !name.is_empty()).collect()
+}
+
+/// Passing text through one of CMake's macros takes a level of escapes off it.
+fn unescaped(text: &str) -> String {
+    let parts = text
+        .split("\\\\")
+        .map(|part| part.replace("\\n", "\n").replace("\\t", "\t").replace('\\', ""));
+    parts.collect::<Vec<_>>().join("\\")
 }
 
 fn linker_flag(flag: &str) -> String {
@@ -125,10 +171,17 @@ fn question<'a>(asked: &str, event: &'a Event) -> Option<(&'a str, Table)> {
         }
         ("compiler_flag", [flag, name]) => (name, "flag", flag.replace(';', " "), Vec::new()),
         ("linker_flag", [flag, name]) => (name, "link-flag", linker_flag(flag), Vec::new()),
-        // CMake links it too. Its macros take one level of escapes off the source.
-        ("source_compiles", [source, name, ..]) => {
-            (name, "links", source.replace("\\;", ";"), Vec::new())
-        }
+        // CMake links it too.
+        ("source_compiles", [source, name, ..]) => (
+            name,
+            "links",
+            if event.command == "check_source_compiles" {
+                (*source).into()
+            } else {
+                unescaped(source)
+            },
+            Vec::new(),
+        ),
         ("struct_has_member", [kind, member, list, name, ..]) => {
             let source =
                 format!("int main(void) {{ return sizeof((({kind} *)0)->{member}) == 0; }}");

@@ -118,13 +118,17 @@ impl Importer<'_> {
                     if ran.contains(&at(*line)) {
                         has_run.insert(branch);
                     } else if let Some(name) = name.filter(|_| ran.contains(&at(block[0]))) {
-                        unseen.insert(branch, name.to_owned());
+                        unseen.insert(branch, (at(block[0]), name.to_owned()));
                     }
                 }
             }
             unseen.retain(|branch, _| !has_run.contains(branch));
         }
-        for (branch, name) in unseen {
+        // One entry stands for all the branches of an `if`.
+        let mut listed = BTreeSet::new();
+        for (branch, (_, name)) in
+            unseen.into_iter().filter(|(_, (block, _))| listed.insert(block.clone()))
+        {
             self.omit(&[branch], format!("a branch for another value of {name}"));
         }
     }

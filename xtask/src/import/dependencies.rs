@@ -26,8 +26,15 @@ const OF_COMPILER: &[&str] = &[
 pub enum Outside {
     Dependency(String),
     Vendor(&'static str),
+    /// A folder below the header folder of a dependency.
+    Below(String, Utf8PathBuf),
     /// The build gets it without asking.
     Nothing,
+}
+
+/// The path of [`Outside::Below`] in a manifest.
+pub fn below(name: &str, folder: &Utf8Path) -> String {
+    format!("${{dependencies.{name}.values.includedir}}/{folder}").trim_end_matches("/.").to_owned()
 }
 
 /// `z` for `-lz` and for `/usr/lib/libz.so.1`.
@@ -73,6 +80,7 @@ impl Importer<'_> {
         {
             return None;
         }
+        self.keep_prefix(path);
         if let Some((backend, ..)) = VENDORS.iter().find(|(_, library, _)| *library == name) {
             return Some(Outside::Vendor(backend));
         }
@@ -108,6 +116,9 @@ impl Importer<'_> {
         let has = |header: &&str| folder.join(header).is_file();
         let vendor = VENDORS.iter().find(|(.., headers)| headers.iter().any(has));
         let is_standard = seen.model.implicit_includes.contains(folder) || folder == "/usr/include";
+        if !is_standard {
+            self.keep_prefix(folder);
+        }
         if is_standard {
             return Some(Outside::Nothing);
         } else if let Some(module) = self.pkg_config("INCLUDE_DIRS", folder.as_str()) {
@@ -139,12 +150,16 @@ impl Importer<'_> {
             self.omit(lines, "a header folder from outside the project, which holds no header");
             return Some(Outside::Nothing);
         };
+        // Only `include` itself is searched, so `include/x/y.h` is looked for as `x/y.h`.
+        let below = prefix.and_then(|prefix| folder.strip_prefix(prefix.join("include")).ok());
+        let below = below.unwrap_or("".as_ref());
+        let header = below.join(header).into_string();
         let header_value = Value::from(header.as_str());
         let open = self.dependencies.iter_mut().find(|(name, table)| {
             Some(name) == library.as_ref()
                 && table.get("header").is_none_or(|known| *known == header_value)
         });
-        Some(Outside::Dependency(match open {
+        let name = match open {
             Some((name, table)) => {
                 table.set("header", header);
                 name.clone()
@@ -153,7 +168,12 @@ impl Importer<'_> {
                 Utf8Path::new(&header).file_stem().unwrap_or("headers"),
                 Table::of("header", header_value),
             ),
-        }))
+        };
+        Some(if below == "" {
+            Outside::Dependency(name)
+        } else {
+            Outside::Below(name, below.into())
+        })
     }
 
     /// For a target that uses a vendor's headers and is not its plugin.
@@ -196,6 +216,17 @@ impl Importer<'_> {
     pub(super) fn has_cuda_sources(&self) -> bool {
         let mut groups = self.seen.model.targets.iter().flat_map(|target| &target.compile_groups);
         groups.any(|group| group.language == "CUDA")
+    }
+
+    /// Remembers where something outside the usual places was installed.
+    fn keep_prefix(&mut self, path: &Utf8Path) {
+        let is_within =
+            |folder: &&Utf8Path| matches!(folder.file_name(), Some("lib" | "lib64" | "include"));
+        let prefix = path.ancestors().find(is_within).and_then(Utf8Path::parent);
+        let is_unusual = |prefix: &&Utf8Path| {
+            prefix.is_absolute() && !["/", "/usr", "/usr/local"].contains(&prefix.as_str())
+        };
+        self.prefixes.extend(prefix.filter(is_unusual).map(Utf8Path::to_owned));
     }
 
     /// The name of the dependency that starts as `table` does, which is added if it is new.

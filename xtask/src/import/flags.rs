@@ -69,7 +69,7 @@ pub fn of_link(seen: &Seen, target: &Target) -> Vec<String> {
     let is_needed = |(word, backtrace): &(String, Option<usize>)| {
         let folder = word.strip_prefix("-L").map(Utf8Path::new);
         let is_cmakes = backtrace.is_none()
-            && (word.starts_with("-Wl,-rpath") && !word.contains("ORIGIN") || word == "-shared");
+            && (word.starts_with("-Wl,-rpath") && !is_relative(word) || word == "-shared");
         let is_for_compiling = backtrace.is_none() && general.contains(word);
         !is_cmakes
             && !is_for_compiling
@@ -92,6 +92,11 @@ pub fn of_link(seen: &Seen, target: &Target) -> Vec<String> {
         }
     }
     words
+}
+
+/// Whether an rpath names no folder of this machine.
+fn is_relative(flag: &str) -> bool {
+    flag.contains("ORIGIN") && !flag.split([',', '=', ':']).any(|folder| folder.starts_with('/'))
 }
 
 /// `-Wl,--whole-archive,libx.a,--no-whole-archive` as three words.

@@ -13,6 +13,7 @@ use super::seen::ninja::Edge;
 use super::shell::{self, Word};
 use super::targets::Node;
 use crate::cmake;
+use crate::manifest::sources::{Language, is_object};
 use crate::write::shell::quote;
 
 impl Importer<'_> {
@@ -37,8 +38,10 @@ impl Importer<'_> {
                     format!("the command for `{name}`, which writes outside the build directory"),
                 );
             } else {
-                let name = self
-                    .unique(&format!("make-{}", name.replace(|c: char| !c.is_alphanumeric(), "-")));
+                let parts =
+                    name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+                let name =
+                    self.unique(&["make"].into_iter().chain(parts).collect::<Vec<_>>().join("-"));
                 self.generator_names.insert(index, name.clone());
                 carried.push((index, name, lines));
             }
@@ -62,13 +65,15 @@ impl Importer<'_> {
         let behind = edges.behind(link_inputs.chain([&gate]), |edge| {
             edge.is_phony() && (edge.outputs[0] == gate || !is_gate(edge))
         });
-        let sources =
-            node.api.sources.iter().filter_map(|source| edges.maker(source.text.as_ref()));
-        let compiled: BTreeSet<_> = sources
-            .filter(|edge| edges.list[*edge].outputs.iter().any(|output| is_compiled(output)))
-            .collect();
+        let sources = node.api.sources.iter().map(|source| &source.text);
+        let sources = sources.filter(|path| Language::of(path).is_some() || is_object(path));
+        let sources: Vec<_> = sources.map(Utf8PathBuf::from).collect();
+        // What another of them reads is made before it anyway.
+        let generators = behind.iter().filter(|edge| self.generator_names.contains_key(edge));
+        let read = generators.flat_map(|edge| &edges.list[*edge].inputs);
+        let implied = edges.behind(read.chain(&sources), |_| false);
         behind
-            .difference(&compiled)
+            .difference(&implied)
             .filter_map(|edge| self.generator_names.get(edge).cloned())
             .collect()
     }
@@ -249,8 +254,4 @@ impl Importer<'_> {
 
 fn is_symbolic(output: &Utf8Path) -> bool {
     output.parent().is_some_and(|folder| folder.ends_with("CMakeFiles"))
-}
-
-fn is_compiled(path: &Utf8Path) -> bool {
-    crate::manifest::sources::Language::of(path.as_str()).is_some()
 }

@@ -66,6 +66,8 @@ impl Importer<'_> {
                     rules.section.set("namespace", namespace.map_or("", |text| text));
                     rules.exports.push("cmake");
                 }
+                // CMake 4 adds this to every `install(TARGETS)`.
+                "cxxModuleBmi" => {}
                 kind => self.omit(lines, format!("an install rule of the kind `{kind}`")),
             }
         }

@@ -115,7 +115,9 @@ impl Importer<'_> {
     /// `None` if the word is no library from outside, and `Some(None)` if it needs no link.
     fn outside(&mut self, node: &mut Node, word: &str) -> Option<Option<Linked>> {
         Some(match self.library(word) {
-            Some(Outside::Dependency(name)) => Some(Linked::Dependency(name)),
+            Some(Outside::Dependency(name) | Outside::Below(name, _)) => {
+                Some(Linked::Dependency(name))
+            }
             Some(Outside::Vendor(backend)) if node.drives(backend) => None,
             // The first shared library above it becomes the plugin.
             Some(Outside::Vendor(_)) if matches!(node.kind, Kind::Object | Kind::Interface) => None,

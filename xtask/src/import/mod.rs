@@ -51,6 +51,8 @@ pub struct Imported {
     pub manifest: String,
     /// What was not carried over, each as `file:line: what`.
     pub omissions: Vec<String>,
+    /// The options that give `configure` the compilers and dependencies that CMake had.
+    pub options: Vec<String>,
 }
 
 /// What the parts of an import tell each other.
@@ -77,6 +79,10 @@ struct Importer<'a> {
     dependencies: Vec<(String, Table)>,
     /// The dependency of each library file of this machine.
     library_files: BTreeMap<Utf8PathBuf, String>,
+    /// Where on this machine the dependencies were, beyond the usual places.
+    prefixes: BTreeSet<Utf8PathBuf>,
+    /// The manifest will have `${cuda.root}`.
+    uses_toolkit: bool,
     /// The paths in the scratch build that the manifest names.
     wanted: BTreeSet<Utf8PathBuf>,
     header_folders: BTreeSet<Utf8PathBuf>,
@@ -104,6 +110,8 @@ pub fn import(host: &Host, cmake: &str, source: &Utf8Path, args: &[String]) -> R
         generator_names: BTreeMap::new(),
         dependencies: Vec::new(),
         library_files: BTreeMap::new(),
+        prefixes: BTreeSet::new(),
+        uses_toolkit: false,
         wanted: BTreeSet::new(),
         header_folders: BTreeSet::new(),
         omissions: BTreeSet::new(),
@@ -171,7 +179,21 @@ impl Importer<'_> {
             document.0.push('\n');
             document.comment(&format!("Not carried over:\n{}", omissions.join("\n")));
         }
-        Imported { manifest: document.0, omissions }
+        Imported { manifest: document.0, omissions, options: self.machine_options() }
+    }
+
+    fn machine_options(&self) -> Vec<String> {
+        let model = &self.seen.model;
+        let compilers = [("cc", "CMAKE_C_COMPILER", "/cc"), ("cxx", "CMAKE_CXX_COMPILER", "/c++")];
+        let compilers = compilers.into_iter().filter_map(|(option, name, usual)| {
+            Some((option, model.value(name).to_owned())).filter(|(_, path)| !path.ends_with(usual))
+        });
+        let prefixes: Vec<_> = self.prefixes.iter().map(|prefix| prefix.as_str()).collect();
+        let options = compilers.chain([("prefix-path", prefixes.join(";"))]);
+        options
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| format!("-D{name}={value}"))
+            .collect()
     }
 
     fn version(&self) -> &str {

@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 
 use super::Importer;
+use super::dependencies::{Outside, below};
 use super::seen::Line;
 use crate::cmake;
 
@@ -68,7 +69,10 @@ impl Importer<'_> {
                 starts_path && path.iter().count() > 2 && path.exists() && !is_universal(path);
             result.push_str(&literal(before));
             let slash = if word.ends_with('/') { "/" } else { "" };
+            let found =
+                (is_foreign && path.is_dir()).then(|| self.found_folder(before, path, lines));
             match folders.in_source(path) {
+                _ if matches!(found, Some(Some(_))) => result.extend(found.flatten()),
                 Some(way) if way == "." => result.push_str(&format!("${{source}}{slash}")),
                 Some(way) => {
                     result.push_str(&format!("${{source}}/{}{slash}", literal(way.as_str())))
@@ -81,6 +85,22 @@ impl Importer<'_> {
             rest = after;
         }
         result + &literal(rest)
+    }
+
+    /// A reference to the toolkit or to a dependency's headers, for a folder that follows `flag`.
+    fn found_folder(&mut self, flag: &str, folder: &Utf8Path, lines: &[Line]) -> Option<String> {
+        if flag.ends_with("--cuda-path=") {
+            return self.uses_toolkit.then(|| "${cuda.root}".to_owned());
+        }
+        match ["-I", "-isystem"].contains(&flag).then(|| self.headers(folder, lines))?? {
+            Outside::Vendor("cuda") if self.uses_toolkit => Some("${cuda.root}/include".to_owned()),
+            Outside::Below(name, folder) => Some(below(&name, &folder)),
+            Outside::Dependency(name) => {
+                let (_, table) = self.dependencies.iter().find(|(known, _)| *known == name)?;
+                table.get("pkg-config").is_none().then(|| below(&name, ".".as_ref()))
+            }
+            _ => None,
+        }
     }
 }
 

@@ -82,7 +82,10 @@ impl<'a> Importer<'a> {
             });
         let (values, mut used): (BTreeMap<_, _>, _) = (reports.collect(), BTreeSet::new());
         let style = Style { at_only: has("@ONLY"), escape_quotes: has("ESCAPE_QUOTES") };
-        let mut rendered = fs::read(input).ok()?;
+        let template = fs::read(input).ok()?;
+        let mentions =
+            |text: &str| template.windows(text.len()).any(|part| part == text.as_bytes());
+        let mut rendered = template.clone();
         if !has("COPYONLY") {
             let look_up = |name: &str| {
                 used.insert(name.to_owned());
@@ -103,6 +106,7 @@ impl<'a> Importer<'a> {
             let value = values.get(name.as_str()).copied().unwrap_or_default();
             match self.live.get(&name) {
                 Some(live) if live == value => drop(self.in_templates.insert(name)),
+                None if !values.contains_key(name.as_str()) && !mentions(&format!("@{name}@")) => {}
                 _ if name == "PROJECT_VERSION" && value == self.version() => {}
                 _ if name == "CMAKE_INSTALL_PREFIX" => own.set(&name, "${options.prefix}"),
                 _ => own.set(&name, self.text(value, &event.lines)),

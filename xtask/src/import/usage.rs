@@ -64,11 +64,11 @@ impl PartialEq for Setting {
 impl Importer<'_> {
     /// Fills in `compiled` and `public` of each target.
     pub(super) fn usage(&mut self, nodes: &mut [Node]) {
-        let has_cuda =
+        self.uses_toolkit =
             self.has_cuda_sources() || nodes.iter().any(|node| node.backend == Some("cuda"));
         for at in 0..nodes.len() {
             for group in &nodes[at].api.compile_groups {
-                self.compiled(nodes, at, group, has_cuda);
+                self.compiled(nodes, at, group);
             }
         }
         let mut users = vec![Vec::new(); nodes.len()];
@@ -91,7 +91,7 @@ impl Importer<'_> {
         }
     }
 
-    fn compiled(&mut self, nodes: &mut [Node], at: usize, group: &Group, has_cuda: bool) {
+    fn compiled(&mut self, nodes: &mut [Node], at: usize, group: &Group) {
         let (seen, api) = (self.seen, nodes[at].api);
         let language = match group.language.as_str() {
             "C" => Language::C,
@@ -138,7 +138,7 @@ impl Importer<'_> {
                 (slot == Slot::Include).then(|| self.headers(spelt.as_ref(), &lines)).flatten();
             let dependency = match outside {
                 Some(Outside::Vendor(backend)) if nodes[at].backend == Some(backend) => continue,
-                Some(Outside::Vendor("cuda")) if has_cuda => {
+                Some(Outside::Vendor("cuda")) if self.uses_toolkit => {
                     let words = vec!["${cuda.root}/include".to_owned()];
                     settings.push(Setting {
                         slot,
@@ -152,6 +152,17 @@ impl Importer<'_> {
                 Some(Outside::Nothing) => continue,
                 Some(Outside::Vendor(backend)) => Some(self.vendor_headers(backend)),
                 Some(Outside::Dependency(name)) => Some(name),
+                Some(Outside::Below(name, below)) => {
+                    let words = vec![super::dependencies::below(&name, &below)];
+                    settings.push(Setting {
+                        slot,
+                        words,
+                        when: when.clone(),
+                        is_system,
+                        raw: raw.clone(),
+                    });
+                    Some(name)
+                }
                 None => None,
             };
             if let Some(linked) = dependency.map(Linked::Dependency) {

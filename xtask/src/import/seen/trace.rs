@@ -46,7 +46,7 @@ pub struct Event {
     pub lines: Vec<Line>,
     /// The command itself is in one of the project's files.
     pub is_own: bool,
-    /// The `CMAKE_REQUIRED_*` variables, for a check.
+    /// The variables that a check reads, such as `CMAKE_REQUIRED_FLAGS`.
     pub required: Required,
 }
 
@@ -191,12 +191,14 @@ fn follow(scope: &mut Required, command: &str, args: &[String]) {
         _ => return,
     };
     let Some((name, values)) = args.split_first() else { return };
-    if !name.starts_with("CMAKE_REQUIRED_") && name != "CMAKE_EXTRA_INCLUDE_FILES" {
+    let general = name.strip_prefix("CMAKE_C_").or(name.strip_prefix("CMAKE_CXX_"));
+    let is_general = matches!(general, Some("FLAGS" | "STANDARD" | "EXTENSIONS"));
+    if !is_general && !name.starts_with("CMAKE_REQUIRED_") && name != "CMAKE_EXTRA_INCLUDE_FILES" {
         return;
     }
     let old = scope.entry(name.clone()).or_default();
     *old = match (command, action) {
-        (_, "") => values.join(";"),
+        (_, "") => values.split(|value| value == "CACHE").next().unwrap_or_default().join(";"),
         ("list", "APPEND") => format!("{old};{}", values.join(";")),
         ("string", "APPEND") => format!("{old}{}", values.concat()),
         ("list", "REMOVE_ITEM") => {
