@@ -124,7 +124,13 @@ impl Importer<'_> {
         } else if let Some(module) = self.pkg_config("INCLUDE_DIRS", folder.as_str()) {
             return Some(Outside::Dependency(module));
         } else if has(&"llvm/Config/llvm-config.h") || has(&"llvm/ADT/StringRef.h") {
-            return Some(Outside::Dependency(self.llvm("")));
+            let name = self.llvm("");
+            let table = self.dependencies.iter_mut().find(|(known, _)| *known == name);
+            table?.1.set_any(
+                "version",
+                llvm_release(folder).map(|major| format!(">={major}, <{}", major + 1)),
+            );
+            return Some(Outside::Dependency(name));
         }
         let asked = self.asked_header(folder);
         if let Some((backend, ..)) =
@@ -185,13 +191,13 @@ impl Importer<'_> {
         self.dependency(&format!("{library}-headers"), table)
     }
 
-    /// For a target that links a vendor library and cannot be its plugin.
-    pub(super) fn vendor_library(&mut self, backend: &str) -> String {
-        let (_, library, headers) =
-            VENDORS.iter().find(|(known, ..)| *known == backend).unwrap_or(&VENDORS[0]);
-        let mut table = Table::of("library", *library);
-        table.set("header", headers[0]);
-        self.dependency(&format!("lib{library}"), table)
+    /// A plugin with no sources, which brings a vendor library to targets that cannot be its plugin.
+    pub(super) fn carrier(&mut self, backend: &'static str) -> String {
+        if !self.carriers.contains_key(backend) {
+            let name = self.unique(&format!("{backend}-library"));
+            self.carriers.insert(backend, name);
+        }
+        self.carriers[backend].clone()
     }
 
     /// A program of this machine, by the names that it may have on another.
@@ -293,6 +299,12 @@ impl Importer<'_> {
                 .cloned()
         })
     }
+}
+
+/// LLVM's interfaces change with every release, so a project is held to the one that it was seen with.
+fn llvm_release(headers: &Utf8Path) -> Option<u32> {
+    let text = std::fs::read_to_string(headers.join("llvm/Config/llvm-config.h")).ok()?;
+    text.split_once("#define LLVM_VERSION_MAJOR")?.1.split_whitespace().next()?.parse().ok()
 }
 
 /// A header in a folder or one below it, by preference the one named after the library.

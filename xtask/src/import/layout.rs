@@ -44,12 +44,12 @@ pub fn share(table: &mut Table, groups: &mut [Compiled]) {
     groups.iter_mut().for_each(|group| group.settings.retain(|setting| !shared.contains(setting)));
 
     // Later flags override earlier ones, so only a common start is moved.
-    shared.extend(take_leading_flags(groups, |language| language != Language::Cuda));
+    let has_cuda = groups.iter().any(|group| group.language == Language::Cuda);
+    shared.extend(take_leading_flags(groups, |_| !has_cuda));
     write(table, "", &shared);
     for (language, key) in FLAG_KEYS {
-        let mut flags = take_leading_flags(groups, |other| other == language);
-        let is_separable = flags.extract_if(.., |flag| flag.words == ["-rdc=true"]).count() > 0;
-        table.set_any("cuda-separable", is_separable.then_some(true));
+        let flags = take_leading_flags(groups, |other| other == language);
+
         table.list(key, values(&flags));
     }
     table.0.extend(standards.0);

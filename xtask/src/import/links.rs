@@ -122,7 +122,9 @@ impl Importer<'_> {
             // The first shared library above it becomes the plugin.
             Some(Outside::Vendor(_)) if matches!(node.kind, Kind::Object | Kind::Interface) => None,
             Some(Outside::Vendor(backend)) => {
-                Some(Linked::Dependency(self.vendor_library(backend)))
+                let carrier = self.carrier(backend);
+                node.when.insert(format!("plugins.{carrier}"));
+                Some(Linked::Dependency(carrier))
             }
             Some(Outside::Nothing) => None,
             None => Some(Linked::System(
@@ -176,8 +178,11 @@ impl Importer<'_> {
                 continue;
             }
             let reached = reach(nodes, at, passes_to_linker);
+            // A program must have every symbol, and a shared plugin keeps its vendor library to itself.
+            let is_library = nodes[at].kind != Kind::Executable;
+            let gives = |node: &Node| is_library || node.kind == Kind::Static;
             let is_provided = |backend| {
-                reached.iter().any(|linked| matches!(linked, Linked::Target(other) if nodes[*other].backend == Some(backend)))
+                reached.iter().any(|linked| matches!(linked, Linked::Target(other) if nodes[*other].backend == Some(backend) && gives(&nodes[*other])))
             };
             let file = cmake::tidy(&seen.folders.build.join(&word));
             let linked = match self.artifacts.get(&file).map(|artifact| artifact.node) {

@@ -77,6 +77,8 @@ struct Importer<'a> {
     /// By edge.
     generator_names: BTreeMap<usize, String>,
     dependencies: Vec<(String, Table)>,
+    /// By back end.
+    carriers: BTreeMap<&'static str, String>,
     /// The dependency of each library file of this machine.
     library_files: BTreeMap<Utf8PathBuf, String>,
     /// Where on this machine the dependencies were, beyond the usual places.
@@ -109,6 +111,7 @@ pub fn import(host: &Host, cmake: &str, source: &Utf8Path, args: &[String]) -> R
         in_all: seen.edges.behind([&seen.folders.build.join("all")], |_| true),
         generator_names: BTreeMap::new(),
         dependencies: Vec::new(),
+        carriers: BTreeMap::new(),
         library_files: BTreeMap::new(),
         prefixes: BTreeSet::new(),
         uses_toolkit: false,
@@ -147,6 +150,11 @@ impl Importer<'_> {
         for (node, mut table) in nodes.iter().zip(tables) {
             table.set_any("install", install.of_targets.remove(&node.api.id));
             body.section(&[node.section(), &node.name], &table);
+        }
+        for (backend, name) in &self.carriers {
+            let mut table = Table::of("backend", *backend);
+            table.set("kind", "static");
+            body.section(&["plugins", name], &table);
         }
         body.section(&["install"], &install.section);
 

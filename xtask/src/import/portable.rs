@@ -93,7 +93,7 @@ impl Importer<'_> {
             return self.uses_toolkit.then(|| "${cuda.root}".to_owned());
         }
         match ["-I", "-isystem"].contains(&flag).then(|| self.headers(folder, lines))?? {
-            Outside::Vendor("cuda") if self.uses_toolkit => Some("${cuda.root}/include".to_owned()),
+            Outside::Vendor("cuda") if self.uses_toolkit => Some("${cuda.includedir}".to_owned()),
             Outside::Below(name, folder) => Some(below(&name, &folder)),
             Outside::Dependency(name) => {
                 let (_, table) = self.dependencies.iter().find(|(known, _)| *known == name)?;

@@ -146,6 +146,8 @@ impl<'a> Importer<'a> {
             compiled.iter().flat_map(|group| group.sources.clone()).chain(objects).collect();
         table.list("sources", self.sources(node, sources));
         layout::share(&mut table, &mut compiled);
+        let separable = self.seen.trace.property(node.cmake_name, "CUDA_SEPARABLE_COMPILATION");
+        table.set_any("cuda-separable", (!crate::cmake::is_off(separable)).then_some(true));
         layout::write(&mut table, "public-", &node.public);
         table.set_any("pic", (node.is_pic && node.kind == Kind::Executable).then_some(true));
 

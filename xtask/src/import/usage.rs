@@ -23,6 +23,7 @@ const IMPLIED: &[&str] = &[
     "-x c",
     "-x c++",
     "-x cu",
+    "-rdc=true",
     "-Xcompiler=-fPIC",
     "-Xcompiler=-fPIE",
     "-forward-unknown-to-host-compiler",
@@ -64,8 +65,9 @@ impl PartialEq for Setting {
 impl Importer<'_> {
     /// Fills in `compiled` and `public` of each target.
     pub(super) fn usage(&mut self, nodes: &mut [Node]) {
-        self.uses_toolkit =
-            self.has_cuda_sources() || nodes.iter().any(|node| node.backend == Some("cuda"));
+        self.uses_toolkit = self.has_cuda_sources()
+            || self.carriers.contains_key("cuda")
+            || nodes.iter().any(|node| node.backend == Some("cuda"));
         for at in 0..nodes.len() {
             for group in &nodes[at].api.compile_groups {
                 self.compiled(nodes, at, group);
@@ -139,7 +141,7 @@ impl Importer<'_> {
             let dependency = match outside {
                 Some(Outside::Vendor(backend)) if nodes[at].backend == Some(backend) => continue,
                 Some(Outside::Vendor("cuda")) if self.uses_toolkit => {
-                    let words = vec!["${cuda.root}/include".to_owned()];
+                    let words = vec!["${cuda.includedir}".to_owned()];
                     settings.push(Setting {
                         slot,
                         words,
@@ -171,9 +173,9 @@ impl Importer<'_> {
                 }
             } else if slot == Slot::Flag && IMPLIED.contains(&spelt.as_str()) {
                 nodes[at].is_pic |= spelt.contains("-fPI");
-            } else if language != Language::Cuda
-                || !NVCC_ARCHITECTURES.iter().any(|flag| spelt.starts_with(flag))
-            {
+            } else if NVCC_ARCHITECTURES.iter().any(|flag| spelt.starts_with(flag)) {
+                self.omit(&nodes[at].lines, "the CUDA architectures: they are chosen with -Darch");
+            } else {
                 when.extend(self.checked_flags.get(&spelt).filter(|_| slot == Slot::Flag).cloned());
                 let setting = Setting { when, is_system, ..self.setting(slot, raw, &lines) };
                 if slot == Slot::Flag || !settings.contains(&setting) {

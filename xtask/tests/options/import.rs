@@ -154,6 +154,32 @@ fn awkward_graphs_build_alike() {
 }
 
 #[test]
+fn cuda_sources_and_users_of_the_driver_build() {
+    let lists = "cmake_minimum_required(VERSION 3.18)
+        project(cu C CXX CUDA)
+        find_package(CUDAToolkit REQUIRED)
+        add_library(kernels SHARED caller.cu callee.cu)
+        set_target_properties(kernels PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+        add_library(driver SHARED main.c)
+        target_link_libraries(driver PUBLIC CUDA::cuda_driver)
+        add_executable(tool main.c)
+        target_link_libraries(tool driver)";
+    let sandbox = Sandbox::with(&[
+        ("CMakeLists.txt", lists),
+        ("caller.cu", "__device__ void callee(); __global__ void caller() { callee(); }"),
+        ("callee.cu", "__device__ void callee() {}"),
+        ("main.c", "#include <cuda.h>\nint main(void) { return cuInit(0); }"),
+    ]);
+    let toolkit = support::tool("conda-cuda-12.4");
+    let nvcc = format!("-DCMAKE_CUDA_COMPILER={toolkit}/bin/nvcc");
+    sandbox.offconf(&["import", &nvcc]).ok().says("chosen with -Darch");
+    let plan = sandbox.configure(&[&format!("-Dcuda-root={toolkit}"), "-Darch=80"]);
+    assert_eq!(plan["plugins"]["driver"]["linkage"], "link");
+    sandbox.ninja(&["kernels", "tool"]).ok();
+    sandbox.run("readelf", &["-d", "build/bin/tool"]).ok().says("libcuda.so.1");
+}
+
+#[test]
 fn nothing_is_overwritten_or_left_behind() {
     let mut sandbox = Sandbox::with(&[("tmp/keep", "")]);
     sandbox.set("TMPDIR", sandbox.path("tmp"));

@@ -32,7 +32,8 @@ endfunction()
 function(offconf_report_targets folder)
   get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
-    foreach(name TYPE VERSION SOVERSION INSTALL_RPATH LINK_LIBRARIES INTERFACE_LINK_LIBRARIES
+    foreach(name TYPE VERSION SOVERSION INSTALL_RPATH CUDA_SEPARABLE_COMPILATION
+        LINK_LIBRARIES INTERFACE_LINK_LIBRARIES
         INTERFACE_INCLUDE_DIRECTORIES INTERFACE_COMPILE_DEFINITIONS INTERFACE_COMPILE_OPTIONS)
       get_property(value TARGET "${target}" PROPERTY ${name})
       offconf_report(property "${target}" ${name} "${value}")
