@@ -5,6 +5,7 @@ mod support;
 
 mod freshness;
 mod interruptions;
+mod manual;
 mod processes;
 mod starter;
 mod text;

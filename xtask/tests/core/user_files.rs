@@ -1,6 +1,6 @@
 //! We delete and overwrite only what we made, and store nothing that we were not meant to.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, checkout};
 use crate::{MANIFEST, small_project};
 
 fn listing(sandbox: &Sandbox) -> String {
@@ -66,6 +66,12 @@ fn a_token_in_the_environment_is_stored_nowhere() {
     sandbox.offconf(&["probe", "-o", "build/node.json"]).ok();
     sandbox.offconf(&["test", "host"]).ok();
     sandbox.run("grep", &["-r", "-l", "-e", "hunter2", "-e", "DEPLOY_TOKEN", "build"]).exits(1);
+
+    let page = |name| std::fs::read_to_string(checkout().join("docs").join(name)).unwrap();
+    let documented = page("safety.md") + &page("options.md");
+    for name in sandbox.json("build/.offconf/options.json")["variables"].as_object().unwrap().keys() {
+        assert!(documented.contains(&format!("{name}`")), "{name} is stored but not documented");
+    }
 }
 
 #[test]
