@@ -117,6 +117,11 @@ pub struct Reader<'a, 'host> {
 }
 
 impl Manifest {
+    /// Whether a place is outside every part whose condition is still open.
+    fn is_certain(&self, place: Option<&crate::place::Place>) -> bool {
+        place.is_none_or(|place| !self.doubts.has(place))
+    }
+
     /// Each plugin's name and back end. A project with suites or device libraries and no plugins
     /// gets the three usual back ends, with no target behind them.
     pub fn plugins(&self) -> Vec<(&str, &'static Backend, Option<&Target>)> {

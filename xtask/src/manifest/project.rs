@@ -2,8 +2,6 @@
 //!
 //! A manifest with no conditions and no references is read once.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use toml::de::DeTable;
@@ -35,7 +33,6 @@ pub struct Project<'a> {
     reading: Reading,
     /// What was wrong with the last reading, which may not count once everything is known.
     deferred: Error,
-    is_verified: AtomicBool,
 }
 
 impl<'a> Project<'a> {
@@ -106,32 +103,28 @@ impl<'a> Project<'a> {
             .help(format!("one of these changes what it rests on: {}", names.join(", ")))
     }
 
-    /// Checks that the targets' sources exist, if it is clear by now which they are. That takes as
-    /// long as all the rest of reading, so the caller may have it done beside other work.
-    pub fn verify(&self) -> Result<()> {
-        if !self.reading.open.is_empty() || self.is_verified.swap(true, Ordering::Relaxed) {
-            return Ok(());
-        }
-        self.missing_sources().or(())
-    }
-
     /// An error of a later stage, after the mistakes in the manifest that may have caused it.
     pub fn explain(&mut self, error: Error) -> Error {
         let mut problems = std::mem::take(&mut self.deferred);
+        if self.reading.open.is_empty() {
+            problems.add(self.sources.missing_of(&self.manifest));
+        }
         problems.add(error);
         problems
     }
 
-    /// The manifest, once every value has been learnt.
-    pub fn finish(self) -> Result<Manifest> {
-        self.verify()?;
-        self.deferred.or(())?;
+    /// The manifest, once every value has been learnt. Checking that the targets' sources exist
+    /// is slow, and is left to the caller, who can have it done beside other work.
+    pub fn finish(mut self) -> Result<(Manifest, Sources<'a>)> {
+        if !self.deferred.is_empty() {
+            return Err(self.explain(Error::default()));
+        }
         let mut problems = Error::default();
         for place in &self.reading.open {
             let error = Error::new("this never gets a value: it rests on something circular");
             problems.add(error.at(place).help("no check or variable may rest on itself"));
         }
-        problems.or(Manifest { values: self.values, ..self.manifest })
+        problems.or((Manifest { values: self.values, ..self.manifest }, self.sources))
     }
 
     fn empty(host: &'a Host, listing: &'a Host, folder: &Utf8Path, build: &Utf8Path) -> Self {
@@ -148,7 +141,6 @@ impl<'a> Project<'a> {
             sources: Sources::new(host, listing, folder, build),
             reading: Reading::default(),
             deferred: Error::default(),
-            is_verified: AtomicBool::new(false),
         }
     }
 
@@ -159,16 +151,15 @@ impl<'a> Project<'a> {
         let (manifest, mut problems) = self.subjects(&documents, &outline);
         let doubts = std::mem::take(&mut self.reading.doubts);
         self.manifest = Manifest { outline, doubts, ..manifest };
-        self.is_verified = AtomicBool::new(false);
 
-        problems.retain(|place| self.is_certain(place));
+        problems.retain(|place| self.manifest.is_certain(place));
         let mut misshapen = std::mem::take(&mut self.reading.problems);
         if misshapen.is_empty() && (problems.is_empty() || !self.reading.open.is_empty()) {
             self.deferred = problems;
             return Ok(());
         }
         misshapen.add(problems);
-        misshapen.add(self.missing_sources());
+        misshapen.add(self.sources.missing_of(&self.manifest));
         Err(misshapen)
     }
 
@@ -212,17 +203,6 @@ impl<'a> Project<'a> {
         names::check(&roots, &reading.taken, &is_certain, &mut problems);
         manifest.wiring = wiring::trace(&manifest, outline, build, &is_certain, &mut problems);
         (manifest, problems)
-    }
-
-    fn missing_sources(&self) -> Error {
-        let sources = self.manifest.targets.iter().flat_map(|target| target.all_sources());
-        let mut problems = self.sources.missing(sources);
-        problems.retain(|place| self.is_certain(place));
-        problems
-    }
-
-    fn is_certain(&self, place: Option<&Place>) -> bool {
-        place.is_none_or(|place| !self.manifest.doubts.has(place))
     }
 }
 

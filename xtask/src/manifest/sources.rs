@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use offconf_probes::Host;
 
-use super::{MOST_SUGGESTIONS, Text, paths};
+use super::{MOST_SUGGESTIONS, Manifest, Text, paths};
 use crate::characters::has_byte;
 use crate::error::{Error, Result};
 
@@ -123,6 +123,14 @@ impl<'a> Sources<'a> {
         }
         drop_repeats(&mut files);
         files
+    }
+
+    /// A problem for each source of a target that is not there.
+    pub fn missing_of(&self, manifest: &Manifest) -> Error {
+        let mut problems =
+            self.missing(manifest.targets.iter().flat_map(|target| target.all_sources()));
+        problems.retain(|place| manifest.is_certain(place));
+        problems
     }
 
     /// A problem for each file that is not there, or whose path Ninja cannot carry.

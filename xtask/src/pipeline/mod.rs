@@ -12,10 +12,14 @@ use crate::decide::{self, Decisions, Grounds};
 use crate::error::{Error, Result};
 use crate::facts::{self, Facts, Inquiry, side_by_side};
 use crate::graph::{self, Context};
-use crate::manifest::{MOST_ROUNDS, Manifest, Project};
+use crate::manifest::{FILE_NAME, MOST_ROUNDS, Manifest, Project};
 use crate::options::{self, Choices, Options, Request, Source};
 use crate::plan::{self, Plan};
 
+/// Reading a manifest of this many bytes takes about as long as asking a compiler what it is.
+const LARGE_MANIFEST: u64 = 128 << 10;
+
+#[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     /// Its trail takes the project's files, which Ninja watches.
     pub project: &'a Host,
@@ -30,33 +34,39 @@ pub struct Inputs<'a> {
 /// The plan, and what it rests on outside the project. The request is added to `choices`.
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
     let Inputs { project, listing, request, source, build, program } = inputs;
-    let mut files = match source.bare_suite {
-        true => Project::of_suite(project, &source.folder, build),
-        false => Project::open(project, listing, &source.folder, build)?,
+    let open = || match source.bare_suite {
+        true => Ok(Project::of_suite(project, &source.folder, build)),
+        false => Project::open(project, listing, &source.folder, build),
+    };
+    let size = project.metadata(&source.folder.join(FILE_NAME)).map_or(0, |file| file.len());
+    let mut files = match size < LARGE_MANIFEST {
+        true => open()?,
+        false => side_by_side(open, || ask_compiler_early(inputs, choices.clone())).0?,
     };
     let host = project.fork();
     let options = options::resolve(project, &host, request, choices, &files.manifest)?;
-    let seconds = options.text("probe-timeout").and_then(|text| text.parse().ok());
-    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    let host = &host
-        .with_root(options.path("root"))
-        .with_timeout(timeout.unwrap_or(Duration::from_secs(60)));
+    let host = &machine(host, &options)?;
 
     let settled = settle(&mut files, host, &options, build);
     let (facts, mut decisions) = settled.map_err(|error| files.explain(error))?;
-    let whole = files.finish()?;
+    let (whole, sources) = files.finish()?;
     let manifest = &whole;
-    refuse_switched_off(manifest, &options)?;
     let warnings = manifest.templates.iter().filter_map(|one| one.warning(&manifest.values));
     decisions.warnings.extend(warnings);
-    let graph = graph::build(Context {
+    let context = Context {
         manifest,
         options: &options,
         facts: &facts,
         decisions: &decisions,
         build,
         program,
-    })?;
+    };
+    // Listing the source folders takes as long as building the graph.
+    let (graph, mut problems) =
+        side_by_side(|| graph::build(context), || sources.missing_of(manifest));
+    problems.keep(refuse_switched_off(manifest, &options));
+    let graph = problems.keep(graph);
+    let graph = problems.or(graph.unwrap_or_default())?;
     for tool in graph.tools() {
         host.metadata(tool.into());
     }
@@ -77,6 +87,27 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     Ok((plan, host.trail()))
 }
 
+/// The host that probes look through.
+fn machine(host: Host, options: &Options) -> Result<Host> {
+    let root = options.path("root");
+    if let Some(root) = root.as_ref().filter(|root| !host.is_dir(root)) {
+        let error = Error::new(format!("--root names {root}, which is not a folder"));
+        return Err(error.help("name a node image, or search this machine with -Uroot"));
+    }
+    let seconds = options.text("probe-timeout").and_then(|text| text.parse().ok());
+    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    Ok(host.with_root(root).with_timeout(timeout.unwrap_or(Duration::from_secs(60))))
+}
+
+/// Finds the toolchain as for an empty project, only to leave its answers in the memo. A fault
+/// here comes up again, and is reported, when the real project asks.
+fn ask_compiler_early(inputs: Inputs, mut choices: Choices) -> Result<()> {
+    let (host, manifest) = (inputs.project.fork(), &Manifest::default());
+    let options = &options::resolve(&host, &host, inputs.request, &mut choices, manifest)?;
+    let host = &machine(host, options)?;
+    facts::toolchain::find(Inquiry { host, manifest, options, build: inputs.build }).map(drop)
+}
+
 /// Probes and decides, and reads the manifest again whenever its conditions meet a new value.
 /// With no such condition, each happens once.
 fn settle(
@@ -93,11 +124,7 @@ fn settle(
         let manifest = &project.manifest;
         let facts = match probed.take() {
             Some((asked, facts)) if asked == questions => facts,
-            _ => {
-                let inquiry = Inquiry { host, manifest, options, build };
-                let (sources, facts) = side_by_side(|| project.verify(), || facts::gather(inquiry));
-                sources.and(facts)?
-            }
+            _ => facts::gather(Inquiry { host, manifest, options, build })?,
         };
         learn::facts(project, &facts);
         if !project.refresh()? {

@@ -42,6 +42,14 @@ fn fresh_forgets_options_and_keeps_the_users_files() {
 }
 
 #[test]
+fn a_root_that_does_not_exist_is_an_error_and_not_an_empty_machine() {
+    Sandbox::starter()
+        .offconf(&["configure", "--root", "nope"])
+        .exits(1)
+        .says("nope, which is not a folder");
+}
+
+#[test]
 fn a_build_directory_keeps_to_its_project() {
     let sandbox = small_project();
     sandbox.configure(&[]);
@@ -69,7 +77,8 @@ fn a_token_in_the_environment_is_stored_nowhere() {
 
     let page = |name| std::fs::read_to_string(checkout().join("docs").join(name)).unwrap();
     let documented = page("safety.md") + &page("options.md");
-    for name in sandbox.json("build/.offconf/options.json")["variables"].as_object().unwrap().keys() {
+    for name in sandbox.json("build/.offconf/options.json")["variables"].as_object().unwrap().keys()
+    {
         assert!(documented.contains(&format!("{name}`")), "{name} is stored but not documented");
     }
 }
