@@ -46,6 +46,26 @@ pub fn ask_assembler(host: &Host, search: &mut Search<Toolkit>) -> Result<()> {
     Ok(())
 }
 
+/// For a toolkit whose files state no release, asks its programs. One that cannot start says nothing.
+pub fn ask_release(host: &Host, search: &mut Search<Toolkit>) -> Result<()> {
+    let Outcome::Found { value: toolkit, .. } = &mut search.outcome else { return Ok(()) };
+    for program in [toolkit.ptxas.clone(), toolkit.nvcc.clone()].into_iter().flatten() {
+        if toolkit.version.is_some() {
+            break;
+        }
+        let said = match host.ask(&Command::new(&program).args(["--version"])) {
+            Err(Error::Start { .. }) => continue,
+            answer => version_in(&answer?.stdout),
+        };
+        (toolkit.version, toolkit.version_source) = said.map(|it| (it.release(), program)).unzip();
+    }
+    Ok(())
+}
+
+fn version_in(banner: &str) -> Option<Version> {
+    Version::after(", V", banner).or_else(|| Version::after("release", banner))
+}
+
 fn ask(host: &Host, ptxas: &Utf8Path) -> Result<Assembler> {
     // Every release names its newest PTX when it refuses a newer one; only 13.0 on can list them.
     let questions: [&[&str]; 3] =
@@ -54,7 +74,7 @@ fn ask(host: &Host, ptxas: &Utf8Path) -> Result<Assembler> {
     let [version, help, refusal] =
         [0, 1, 2].map(|n| answers[n].stdout.clone() + &answers[n].stderr);
     Ok(Assembler {
-        version: Version::after(", V", &version).or_else(|| Version::after("release", &version)),
+        version: version_in(&version),
         targets: targets(&help),
         max_ptx: refusal
             .split_once("current version is '")

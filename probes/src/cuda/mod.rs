@@ -27,7 +27,7 @@ mod versions;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-pub use self::assembler::{Assembler, ask_assembler};
+pub use self::assembler::{Assembler, ask_assembler, ask_release};
 pub use self::choose::{find_toolkit, find_toolkit_for};
 pub use self::driver::{Driver, find_driver, find_driver_library};
 pub use self::places::root_around;

@@ -176,3 +176,10 @@ fn nvcc_needs_no_clang_and_writes_its_own_ptx() {
     let run = configure(&sandbox, &[&cuda, "--node", "n.json", "-Darch=80"]).exits(1);
     run.says("only PTX 8.4 for sm_90");
 }
+
+#[test]
+fn a_toolkit_whose_files_state_no_release_is_asked() {
+    let sandbox = crate::support::Sandbox::starter();
+    sandbox.script("cuda/bin/nvcc", "echo 'Cuda compilation tools, release 12.4, V12.4.131'");
+    assert_eq!(sandbox.configure(&["-Dcuda-root=cuda"])["cuda"]["version"], "12.4");
+}

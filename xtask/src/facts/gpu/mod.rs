@@ -77,6 +77,7 @@ fn vendor_software(inquiry: Inquiry, target: &Target, wanted: &Wanted) -> Result
             cuda::ask_assembler(host, &mut facts.toolkit)?;
             facts.driver = cuda::find_driver(host, target)?;
         }
+        cuda::ask_release(host, &mut facts.toolkit)?;
     }
     for backend in &wanted.backends {
         let named = options.candidates(backend.root_option);
