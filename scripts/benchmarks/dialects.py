@@ -87,7 +87,7 @@ def gn(project: Project) -> Iterator[str]:
         yield f'config("{name}_usage") {{ include_dirs = ["{name}"] }}'
         yield f'static_library("{name}") {{\nsources = {json.dumps(library.sources)}'
         yield f'public_configs = [":{name}_usage"]\npublic_deps = {uses}\n}}'
-    yield f'executable("main") {{\nsources = ["main.c"]'
+    yield 'executable("main") {\nsources = ["main.c"]'
     yield f'deps = [":{project.libraries[-1].name}"]\n}}'
 
 

@@ -28,8 +28,8 @@ once() {
 # python_env NAME REQUIREMENT...: a virtual environment with these packages from PyPI.
 python_env() { once "$1" make_python_env "${@:2}"; }
 make_python_env() {
-  python3 -m venv --without-pip "$1"
-  python3 -m pip --python "$1/bin/python" install --quiet --disable-pip-version-check "${@:2}"
+  /usr/bin/python3 -m venv --without-pip "$1"
+  /usr/bin/python3 -m pip --python "$1/bin/python" install --quiet --disable-pip-version-check "${@:2}"
 }
 
 # conda_env NAME SPEC...: a prefix with these packages from conda-forge.
