@@ -42,7 +42,9 @@ def _run(options: argparse.Namespace) -> Results:
     suites = index.select(options.names)
     if options.slurm or options.launcher:
         return _run_elsewhere(index, suites, options)
-    return runner.run(index, suites, options, REPLAY if options.run_only else RECORD)
+    if options.run_only:
+        return runner.run_here(index, options, REPLAY)
+    return runner.run(index, suites, options, RECORD)
 
 
 def _run_elsewhere(index: Index, suites: list[Suite], options: argparse.Namespace) -> Results:

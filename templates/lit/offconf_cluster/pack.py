@@ -170,7 +170,7 @@ class Packer:
         packed = [suite.id for suite in self.suites]
         absent = {one.partition("/")[2] for one in data["suites"]} - {s.target for s in self.suites}
         data["off"].update(dict.fromkeys(absent, "it is not in this bundle"))
-        data.update(roots={**places, HERE: "../.."}, suites=packed, image=None)
+        data.update(roots={**places, HERE: "../.."}, suites=packed, image=None, untested={})
         data.update(lit=f"{HERE}/python/start-lit.py", offconf=f"{HERE}/bin/offconf")
         self._add_json(path, data)
 

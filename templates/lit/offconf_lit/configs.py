@@ -82,8 +82,11 @@ class LitProcess:
         for suite_id, gate in sorted(gates.items()):
             if not gate.ready:
                 print(f"{suite_id}: not run: {gate.reason}", file=sys.stderr, flush=True)
-        if idle:
-            print("error: no test ran", file=sys.stderr, flush=True)
+        problems = self.survey.untested() if gates and self.named is not None else []
+        problems += ["no test ran"] if idle else []
+        for problem in problems:
+            print(f"error: {problem}", file=sys.stderr, flush=True)
+        if problems:
             os._exit(1)
 
 

@@ -46,9 +46,7 @@ class Survey:
         if suite.vendor is None:
             return Fit(built)
         vendor = VENDORS[suite.vendor]
-        if suite.vendor not in self.answers:
-            self.answers[suite.vendor] = self._ask(suite.vendor)
-        answer = self.answers[suite.vendor]
+        answer = self._answer(suite.vendor)
         built_for = "built for " + (", ".join(built) or "no architecture")
         if answer is None:
             present = any(glob.glob(pattern) for pattern in TRACES[suite.vendor])
@@ -77,8 +75,31 @@ class Survey:
             return Fit(built, Gate("not run", f"wrong architecture: {lists}", True))
         return Fit(used or built, doubt=Gate("not run", lists, True))
 
+    def untested(self) -> list[str]:
+        """Why a whole run is not green although these plugins have no test to fail.
+
+        A missing driver turns a test target off, and must not thereby hide a dead GPU.
+        """
+        problems = []
+        for name, plugin in self.index.untested.items():
+            answer = plugin["vendor"] and self._answer(plugin["vendor"])
+            if plugin["forced"]:
+                problems.append(f"-Dtests.{name}=on, but it was not run: {plugin['reason']}")
+            elif answer and answer["state"] not in ("none", "devices"):
+                gpu = f"this node's {VENDORS[plugin['vendor']]} GPU is {answer['state']}"
+                advice = f"-Dtests.{name}=off tests without it"
+                problems.append(f"{gpu}: {answer['reason']}; {advice}")
+        return problems
+
+    def _answer(self, vendor: str) -> dict[str, Any] | None:
+        if vendor not in self.answers:
+            self.answers[vendor] = self._ask(vendor)
+        return self.answers[vendor]
+
     def _ask(self, vendor: str) -> dict[str, Any] | None:
-        suites = [suite for suite in self.index.select([]) if suite.vendor == vendor]
+        suites = [
+            suite for suite in map(self.index.suite, self.index.suites) if suite.vendor == vendor
+        ]
         arguments = {f"--built-for={arch}": None for suite in suites for arch in suite.archs}
         arguments.update({f"--library-dir={d}": None for s in suites for d in s.vendor_dirs})
         answer = self._query(vendor, [*arguments])

@@ -22,7 +22,7 @@ VARIABLES = {
     "test_cxx_compiler": "OPENMP_TEST_CXX_COMPILER CMAKE_CXX_COMPILER",
     "test_fortran_compiler": "OPENMP_TEST_Fortran_COMPILER",
     "test_compiler_features": "OPENMP_TEST_COMPILER_FEATURES",
-    "test_openmp_flags": "OPENMP_TEST_OPENMP_FLAGS LIBOMPTARGET_NVPTX_TEST_OPENMP_FLAGS",
+    "test_openmp_flags": "OPENMP_TEST_OPENMP_FLAGS",
     "test_extra_flags": "OPENMP_TEST_FLAGS LIBOMPTARGET_NVPTX_TEST_FLAGS",
     "library_dir": "LIBOMPTARGET_LIBRARY_DIR",
     "llvm_library_dir": "LIBOMPTARGET_LLVM_LIBRARY_DIR LLVM_LIBRARY_DIR LLVM_LIBS_DIR",
@@ -53,6 +53,8 @@ VARIABLES = {
 }
 # What configs put in place of a command for another target.
 IDLE = re.compile(r"(echo|true) +ignored[-\w]*")
+# Configs point this into a build tree's layout, which an installed runtime does not have.
+BITCODE_PATH = re.compile(r"--libomptarget-\w+-bc-path=(/[^\s'\"%]+/DeviceRTL)(?=\s|$)")
 # What LLVM's `configure_lit_site_cfg` puts at the top of a site config.
 HEADER = "import os; path = lambda p: p and os.path.join(os.path.dirname(__file__), p)"
 
@@ -145,6 +147,7 @@ def _mended(suite: Suite, table: Substitutions) -> Substitutions:
     for name, value in table:
         if isinstance(name, str) and isinstance(value, str):
             value = uncut.sub(r"\1", value)
+            value = BITCODE_PATH.sub(lambda flag: flag[0] if os.path.exists(flag[1]) else "", value)
             if name.startswith("%libomptarget-run-"):
                 value = re.sub(r"(^| )(%t\S*)$", rf"\1{LAUNCH} \2", value)
             if IDLE.fullmatch(value):
@@ -173,6 +176,11 @@ def _render(suite: Suite, template: str, values: dict[str, Any], lit_config: Any
         "CMAKE_CURRENT_SOURCE_DIR": suite.source,
         "CMAKE_CURRENT_BINARY_DIR": os.path.dirname(suite.folder) if per_target else suite.folder,
         "CMAKE_SOURCE_DIR": project,
+        "LIBOMPTARGET_BASE_DIR": os.path.dirname(suite.source),
+        # The device runtime's own suite leaves the choice of target to these flags.
+        "LIBOMPTARGET_NVPTX_TEST_OPENMP_FLAGS": substitutions.words(
+            [*suite.openmp_flags, *suite.target_flags]
+        ),
         "CMAKE_BINARY_DIR": values["PROJECT_BINARY_DIR"],
         **{
             name: values[attribute]

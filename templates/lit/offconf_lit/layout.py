@@ -112,6 +112,8 @@ class Index:
         self.plugins: dict[str, list[str]] = data["plugins"]
         self.off: dict[str, str] = data["off"]
         self.off_suites: dict[str, str] = data["off_suites"]
+        # Plugins with no test target that the user did not turn off: vendor, forced and reason.
+        self.untested: dict[str, dict[str, Any]] = data["untested"]
 
     @classmethod
     def load(cls, folder: str) -> Index:

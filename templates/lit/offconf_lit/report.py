@@ -9,7 +9,8 @@ from .results import NOT_RUN, PASSED, Gate, Results, TestResult
 
 COLUMNS = {
     "passed": lambda test: test.code in PASSED,
-    "failed": lambda test: test.failed,
+    "failed": lambda test: test.failed and test.code != "UNRESOLVED",
+    "unresolved": lambda test: test.code == "UNRESOLVED",
     "xfail": lambda test: test.code == "XFAIL",
     "unsupported": lambda test: test.code == "UNSUPPORTED",
     "built": lambda test: test.code == "BUILT",

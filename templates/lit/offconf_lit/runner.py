@@ -14,7 +14,7 @@ import sys
 import tempfile
 from typing import Any, Callable, Mapping, Sequence
 
-from . import files, freshness, report
+from . import devices, files, freshness, report
 from .layout import Index, Problem, Suite, is_named
 from .results import NOT_RUN, Gate, Results, TestResult
 from .session import Session
@@ -42,12 +42,17 @@ def parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str]) -> int:
     options = parser().parse_intermixed_args(argv)
+    return attempt(lambda: run_here(Index.load(options.test_dir), options), options)
 
-    def work() -> Results:
-        index = Index.load(options.test_dir)
-        return run(index, index.select(options.names), options)
 
-    return attempt(work, options)
+def run_here(
+    index: Index, options: argparse.Namespace, params: Mapping[str, str] | None = None
+) -> Results:
+    """Runs what the options choose on this node's devices."""
+    results = run(index, index.select(options.names), options, params)
+    if not options.names:
+        results.problems += devices.Survey(index, index.query_timeout).untested()
+    return results
 
 
 def attempt(work: Callable[[], Results], options: argparse.Namespace) -> int:

@@ -98,7 +98,8 @@ build clean: clean
         let rule = format!("c{number}");
         let stamp = self.stamp(&group.tools);
         let (mut command, mut response) = (one_line(words(&group.command))?, String::new());
-        if command.len() > LONGEST_LIST {
+        // As late as can be, since nvcc does not read such a file.
+        if command.len() > 3 * LONGEST_LIST {
             // A launcher and the compiler stay in front, as only the compiler reads the file.
             let first_flag =
                 group.command.iter().position(|word| word.starts_with('-')).unwrap_or(1);

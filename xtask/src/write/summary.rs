@@ -12,6 +12,9 @@ const MOST_JOINED: usize = 3;
 /// A longer cell pushes its own line out, and leaves the column alone.
 const WIDEST_COLUMNS: [usize; 2] = [36, 18];
 
+/// Starts the topic of a line about variants that are off.
+const VARIANTS: &str = "variant ";
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Row {
     pub topic: String,
@@ -86,7 +89,7 @@ fn test_targets(plan: &Plan) -> Vec<Row> {
         rows.push(Row::new(format!("tests {name}"), value, &base.reason));
     }
     rows.extend(off.into_iter().map(|(reason, variants)| {
-        Row::new(format!("variant {}", Vec::from_iter(variants).join(", ")), "off", reason)
+        Row::new(format!("{VARIANTS}{}", Vec::from_iter(variants).join(", ")), "off", reason)
     }));
     rows
 }
@@ -130,7 +133,9 @@ pub fn changes(before: &[Row], after: &[Row]) -> Vec<String> {
         let (old, new) = (value(before, &row.topic), value(after, &row.topic));
         (old != new).then(|| Row { value: format!("{old} -> {new}"), ..row.clone() })
     };
-    let changed: Vec<Row> = after.iter().chain(gone).filter_map(change).collect();
+    // A variant that comes or goes shows in the line of its base target.
+    let decisions = after.iter().chain(gone).filter(|row| !row.topic.starts_with(VARIANTS));
+    let changed: Vec<Row> = decisions.filter_map(change).collect();
     let alike = groups(&changed, |a, b| a.joins && b.joins && a.value == b.value);
     alike.iter().map(|rows| format!("{}: {}", topics(rows), rows[0].value)).collect()
 }

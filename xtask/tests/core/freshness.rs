@@ -175,4 +175,6 @@ fn a_reconfigure_lists_the_decisions_that_changed() {
     let sandbox = Sandbox::starter();
     sandbox.offconf(&["configure", "-Dclang=clang-19"]).ok().never_says("changed:");
     sandbox.offconf(&["configure", "-Dlink.amdgpu=dlopen"]).ok().says("changed: plugin amdgpu");
+    let without_variants = sandbox.offconf(&["configure", "-Dvariants=none"]).ok();
+    without_variants.says("on +LTO -> on").never_says("changed: variant");
 }

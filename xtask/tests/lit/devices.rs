@@ -152,3 +152,28 @@ fn a_stubs_folder_under_any_name_stays_out_of_the_tests_environment() {
     sandbox.offconf(&["test"]).ok();
     assert!(!sandbox.read(&format!("build/test/s/{NVIDIA}/suite.json")).contains("linkonly"));
 }
+
+#[test]
+fn a_dead_gpu_fails_the_run_even_when_its_missing_driver_turned_the_target_off() {
+    let sandbox = shell_project("", &[("a.test", "RUN: true")]);
+    sandbox.write("image/proc/driver/nvidia/gpus/0000:01:00.0/information", "Model: Mock\n");
+    let plan = sandbox.configure(&["--root", "image"]);
+    assert_eq!(plan["test_targets"][NVIDIA]["enabled"], false);
+    for run in every_way(&sandbox) {
+        run.exits(1).says("NVIDIA GPU is unusable");
+    }
+    sandbox.offconf(&["test", "host"]).ok();
+    sandbox.configure(&["-Dtests.cuda=off"]);
+    sandbox.offconf(&["test"]).ok();
+}
+
+#[test]
+fn a_forced_plugin_whose_suites_cannot_compile_is_built_and_fails_the_run() {
+    let sandbox = gpu_project(&[("a.test", "RUN: true")], &["-Darch=gfx90a", "-Dtests.cuda=on"]);
+    let plan = sandbox.json("build/plan.json");
+    assert_eq!(plan["plugins"]["cuda"]["tests"], true);
+    assert_eq!(plan["test_targets"][NVIDIA]["enabled"], false);
+    for run in every_way(&sandbox) {
+        run.exits(1).says("-Dtests.cuda=on, but it was not run");
+    }
+}

@@ -189,3 +189,27 @@ fn a_local_config_with_its_own_format_is_guarded_too() {
     configure_host(&sandbox, &[]);
     sandbox.run("lit", &["build/test"]).exits(1).never_says("PASS");
 }
+
+#[test]
+fn a_config_written_for_llvms_build_tree_works_with_an_installed_runtime() {
+    let config = r#"
+import lit.formats
+config.suffixes, config.test_format = [".c"], lit.formats.ShTest()
+config.test_source_root = os.path.dirname(__file__)
+flags = config.test_openmp_flags + " --libomptarget-nvptx-bc-path=" + config.library_dir + "/DeviceRTL"
+config.substitutions.append(("%flags", flags))
+"#;
+    let site = r#"
+config.test_openmp_flags = "@LIBOMPTARGET_NVPTX_TEST_OPENMP_FLAGS@"
+lit_config.load_config(config, "@LIBOMPTARGET_BASE_DIR@/test/lit.cfg")
+"#;
+    let test = "// RUN: echo %flags | FileCheck %s --implicit-check-not=DeviceRTL\n// CHECK: -fopenmp-targets=x86_64";
+    let config = format!("import os{config}");
+    let sandbox = Sandbox::with(&[
+        ("test/lit.cfg", &config),
+        ("test/lit.site.cfg.in", site),
+        ("test/a.c", test),
+    ]);
+    configure_host(&sandbox, &["--suite", "test", "-Dvariants=none"]);
+    sandbox.offconf(&["test"]).ok().says("Passed: 1");
+}

@@ -43,8 +43,8 @@ fn a_suite_that_cannot_compile_is_off_with_the_missing_piece_named() {
     assert_off(&plan, NVIDIA, "has no libdevice");
     sandbox
         .offconf(&["configure", "-Dtests.cuda=on"])
-        .exits(1)
-        .says("-Dtests.cuda=on, but")
+        .ok()
+        .says("warning: -Dtests.cuda=on, but")
         .says("libdevice");
 
     assert_off(&sandbox.configure(&["-Dtest-cc=gcc"]), HOST, "is not a clang");

@@ -28,7 +28,17 @@ pub struct TestDecisions {
     #[serde(skip)]
     pub runs: Vec<Run>,
     #[serde(skip)]
+    pub untested: BTreeMap<String, Untested>,
+    #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+/// A plugin that has no enabled test target although the user did not turn it off.
+#[derive(Debug, Serialize)]
+pub struct Untested {
+    vendor: Option<Vendor>,
+    forced: bool,
+    reason: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -126,7 +136,7 @@ pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<TestDecisions> 
     for (device, attempts) in portable::targets(grounds, decisions)? {
         decided.add(grounds, decisions, device, attempts);
     }
-    decided.refuse_unmet(grounds)?;
+    decided.note_untested(grounds);
     decided.warn(grounds);
     Ok(decided)
 }
@@ -171,20 +181,28 @@ impl TestDecisions {
         self.test_targets.insert(name, target);
     }
 
-    fn refuse_unmet(&self, grounds: Grounds) -> Result<()> {
-        let mut problems = Error::default();
-        for (name, ..) in grounds.manifest.plugins() {
+    /// A forced plugin keeps its own decision when no suite can be compiled for it. The run is then
+    /// red, where an error here would refuse a build that is sound.
+    fn note_untested(&mut self, Grounds { manifest, options, .. }: Grounds) {
+        for (name, backend, _) in manifest.plugins() {
+            let [plugin, tests] =
+                ["plugin", "tests"].map(|it| options.switch(&format!("{it}.{name}")));
             let targets = self.test_targets.values();
             let mut own = targets.filter(|target| target.plugin.as_deref() == Some(name));
-            if grounds.options.switch(&format!("tests.{name}")) == Switch::On
-                && !own.clone().any(|target| target.enabled)
-                && let Some(target) = own.next()
-            {
-                let error = Error::new(format!("-Dtests.{name}=on, but {}", target.reason));
-                problems.add(error.help(format!("supply that, or set -Dtests.{name}=auto")));
+            if plugin == Switch::Off || tests == Switch::Off || own.clone().any(|it| it.enabled) {
+                continue;
             }
+            let forced = tests == Switch::On;
+            let Some(target) = own.find(|target| forced || !target.suites.is_empty()) else {
+                continue;
+            };
+            let reason = target.reason.clone();
+            if forced {
+                self.warnings.push(format!("-Dtests.{name}=on, but {reason}; `test` will fail"));
+            }
+            self.untested
+                .insert(name.to_owned(), Untested { vendor: backend.vendor, forced, reason });
         }
-        problems.or(())
     }
 
     fn warn(&mut self, grounds: Grounds) {

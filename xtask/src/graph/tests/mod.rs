@@ -7,13 +7,13 @@ mod suite;
 
 use std::collections::BTreeMap;
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use offconf_templates::lit;
 use serde_json::{Value, json};
 
 use super::host::Built;
 use super::{Content, Context, Graph, Job};
 use crate::error::Result;
+use crate::manifest::paths;
 
 const FORMAT: u32 = 1;
 
@@ -61,7 +61,7 @@ fn index(context: Context, suites: Vec<String>) -> Value {
     let outside = folders.filter(|folder| !folder.starts_with(&manifest.folder));
     let roots = [build, &manifest.folder].into_iter().chain(outside);
     let roots: BTreeMap<_, _> =
-        roots.map(|root| (root, relative(&build.join("test"), root))).collect();
+        roots.map(|root| (root, paths::between(&build.join("test"), root))).collect();
     let (mut plugins, mut off) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
     let mut off_suites = BTreeMap::new();
     for (name, target) in &decisions.tests.test_targets {
@@ -80,13 +80,7 @@ fn index(context: Context, suites: Vec<String>) -> Value {
         "suites": suites,
         "plugins": plugins,
         "off": off,
-    "off_suites": off_suites,
+        "off_suites": off_suites,
+        "untested": decisions.tests.untested,
     })
-}
-
-/// The way from one absolute folder to another.
-fn relative(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| Utf8Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
 }
