@@ -4,8 +4,10 @@
 
 // Each layer imports only from those above it.
 mod characters;
-mod error;
+mod lexical;
 mod place;
+
+mod error;
 
 mod backends;
 

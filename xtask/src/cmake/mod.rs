@@ -18,7 +18,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 
-pub use self::paths::tidy;
 pub use self::syntax::{Call, parse};
 pub use self::values::{is_not_found, is_off, items, regex, truth};
 use crate::error::{Error, Result};

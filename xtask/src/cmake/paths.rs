@@ -1,9 +1,10 @@
 //! The commands that take paths apart and look for programs.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 use super::{Script, is_off, outside};
 use crate::error::{Error, Result};
+use crate::lexical::tidy;
 
 impl Script<'_> {
     /// A relative path starts at the top source folder, as it does in CMake.
@@ -90,21 +91,6 @@ impl Script<'_> {
         self.effects.variables.remove(out);
         self.set_cached(out, value, true)
     }
-}
-
-/// The path with `.` and `..` worked out from its text alone.
-pub fn tidy(path: &Utf8Path) -> Utf8PathBuf {
-    let mut tidy = Utf8PathBuf::new();
-    for component in path.components() {
-        match component {
-            Utf8Component::CurDir => {}
-            Utf8Component::ParentDir if tidy.file_name().is_some() || tidy == "/" => {
-                tidy.pop();
-            }
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }
 
 /// The path with forward slashes, none doubled and none at the end.

@@ -6,9 +6,10 @@ use camino::Utf8Path;
 
 use super::{Command, Content, Context, Graph, Step};
 use crate::error::{Error, Result};
+use crate::lexical;
+use crate::manifest::Text;
 use crate::manifest::generators::Generator;
 use crate::manifest::sources::is_header;
-use crate::manifest::{Text, paths};
 
 /// Stand for all generated headers, and for those that wait for nothing to be compiled.
 const ALL_HEADERS: &str = ".offconf/headers";
@@ -58,7 +59,7 @@ impl<'a> Headers<'a> {
             if Utf8Path::new(output.as_str()).starts_with(&include) {
                 folders.insert((home.as_str(), format!("-I{}", context.build.join(include))));
             }
-            let folder = paths::normal(context.build.join(home).as_str()).into_owned();
+            let folder = lexical::normal(context.build.join(home).as_str()).into_owned();
             folders.insert((home.as_str(), format!("-I{folder}")));
         }
         let [has_any, has_early] =
@@ -102,7 +103,7 @@ pub fn outputs(names: &[Text]) -> Vec<String> {
 
 /// The rest of a path that lies in the build directory.
 pub fn relative<'a>(context: Context, path: &'a str) -> Option<&'a str> {
-    paths::under(path, context.build)
+    lexical::under(path, context.build)
 }
 
 /// A file of the sources or of the build directory, as a step names it.

@@ -3,8 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Context;
+use crate::lexical;
 use crate::manifest::install::split_directory;
-use crate::manifest::paths;
 use crate::manifest::targets::{Kind, Target};
 
 /// Gives folders relative to the prefix, so that it can move, or absolute if they lie outside it.
@@ -16,7 +16,7 @@ pub struct Layout<'a> {
 impl<'a> Layout<'a> {
     pub fn new(context: Context<'a>) -> Layout<'a> {
         let prefix = context.options.text("prefix").unwrap_or("/");
-        Layout { context, prefix: normalise(prefix.as_ref()) }
+        Layout { context, prefix: lexical::tidy(prefix.as_ref()) }
     }
 
     pub fn of_target(&self, target: &Target) -> Utf8PathBuf {
@@ -30,7 +30,7 @@ impl<'a> Layout<'a> {
             Some((name, rest)) => self.directory(name).join(rest),
             None => to.into(),
         };
-        let folder = normalise(&self.prefix.join(folder));
+        let folder = lexical::tidy(&self.prefix.join(folder));
         folder.strip_prefix(&self.prefix).map_or_else(|_| folder.clone(), Utf8Path::to_owned)
     }
 
@@ -71,9 +71,4 @@ pub fn is_ours(context: Context, path: &Utf8Path) -> bool {
 pub fn holds_stubs(context: Context, folder: &Utf8Path) -> bool {
     let mut found = context.facts.gpu.libraries.values().filter_map(|search| search.found());
     folder.ends_with("stubs") || found.any(|one| one.stub && one.path.parent() == Some(folder))
-}
-
-/// An absolute path without `.` and `..`. Nothing is left that could climb out of a DESTDIR.
-pub fn normalise(path: &Utf8Path) -> Utf8PathBuf {
-    paths::normal(path.as_str()).as_ref().into()
 }

@@ -7,6 +7,7 @@ use super::document::{Table, Value};
 use super::expressions::{self, Purpose};
 use super::seen::Line;
 use crate::cmake;
+use crate::lexical;
 use crate::manifest::sources::is_header;
 
 /// Each back end, its vendor library, and where its header lies in a header folder.
@@ -106,7 +107,7 @@ impl Importer<'_> {
 
     /// What a header folder stands for, or `None` if it is the project's own.
     pub(super) fn headers(&mut self, folder: &Utf8Path, lines: &[Line]) -> Option<Outside> {
-        let (seen, folder) = (self.seen, &cmake::tidy(folder));
+        let (seen, folder) = (self.seen, &lexical::tidy(folder));
         if folder.is_relative()
             || folder.starts_with(&seen.folders.source)
             || folder.starts_with(&seen.folders.build)

@@ -12,7 +12,7 @@ use super::seen::Line;
 use super::seen::ninja::Edge;
 use super::shell::{self, Word};
 use super::targets::Node;
-use crate::cmake;
+use crate::lexical;
 use crate::manifest::sources::{Language, is_object};
 use crate::write::shell::quote;
 
@@ -176,7 +176,7 @@ impl Importer<'_> {
         let (words, stdout) = match &commands[..] {
             [only] => match &only[..] {
                 [words @ .., to, file] if to.text == ">" && to.is_special && !file.is_special => {
-                    (words, Some(cmake::tidy(&folder.join(&file.text))))
+                    (words, Some(lexical::tidy(&folder.join(&file.text))))
                 }
                 words => (words, None),
             },
@@ -188,7 +188,7 @@ impl Importer<'_> {
             words.split_first().filter(|(program, _)| is_simple && !program.text.contains('='))
         {
             let path = if program.text.contains('/') {
-                cmake::tidy(&folder.join(&program.text))
+                lexical::tidy(&folder.join(&program.text))
             } else {
                 program.text.as_str().into()
             };
@@ -245,7 +245,7 @@ impl Importer<'_> {
                 .skip_while(|word| *word == "OUTPUT")
                 .take_while(|word| *word != "COMMAND");
             names.next().is_some_and(|name| {
-                edge.outputs.iter().any(|output| output.ends_with(cmake::tidy(name.as_ref())))
+                edge.outputs.iter().any(|output| output.ends_with(lexical::tidy(name.as_ref())))
             })
         });
         named.next().map(|event| event.lines.clone()).unwrap_or_default()

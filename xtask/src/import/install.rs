@@ -10,6 +10,7 @@ use super::document::{Table, Value};
 use super::portable::literal;
 use super::seen::Line;
 use super::seen::file_api::{InstalledPath, Installer};
+use crate::lexical;
 use crate::manifest::install::DIRECTORIES;
 
 #[derive(Default)]
@@ -146,7 +147,7 @@ impl Importer<'_> {
             self.omit(lines, "the REGEX of an install rule: it takes patterns alone");
         }
         for (from, to) in installer.paths.iter().map(ends) {
-            let from = crate::cmake::tidy(&self.seen.folders.source.join(from));
+            let from = lexical::tidy(&self.seen.folders.source.join(from));
             if !from.starts_with(&self.seen.folders.build) && !from.is_dir() {
                 continue;
             }
@@ -163,7 +164,7 @@ impl Importer<'_> {
     fn placement(&self, installer: &Installer, below: &Utf8Path, lines: &[Line]) -> Table {
         let model = &self.seen.model;
         let prefix = Utf8Path::new(model.value("CMAKE_INSTALL_PREFIX"));
-        let to = crate::cmake::tidy(&prefix.join(&installer.destination).join(below));
+        let to = lexical::tidy(&prefix.join(&installer.destination).join(below));
         let usual =
             [("bindir", "bin"), ("libdir", "lib"), ("includedir", "include"), ("datadir", "share")];
         let chosen = DIRECTORIES

@@ -10,7 +10,7 @@ use super::dependencies::{Outside, library_name};
 use super::expressions::{self, Purpose};
 use super::flags;
 use super::targets::Node;
-use crate::cmake;
+use crate::lexical;
 use crate::manifest::targets::Kind;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -184,7 +184,7 @@ impl Importer<'_> {
             let is_provided = |backend| {
                 reached.iter().any(|linked| matches!(linked, Linked::Target(other) if nodes[*other].backend == Some(backend) && gives(&nodes[*other])))
             };
-            let file = cmake::tidy(&seen.folders.build.join(&word));
+            let file = lexical::tidy(&seen.folders.build.join(&word));
             let linked = match self.artifacts.get(&file).map(|artifact| artifact.node) {
                 Some(other) => Some(Some(Linked::Target(other))),
                 None if matches!(self.library(&word), Some(Outside::Vendor(backend)) if is_provided(backend)) => {

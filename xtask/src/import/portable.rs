@@ -5,7 +5,7 @@ use camino::Utf8Path;
 use super::Importer;
 use super::dependencies::{Outside, below};
 use super::seen::Line;
-use crate::cmake;
+use crate::lexical;
 
 /// What ends a path within a flag or a command.
 const DELIMITERS: [char; 9] = [' ', '\t', '\n', '"', '\'', ',', ';', ':', '='];
@@ -19,7 +19,7 @@ impl Importer<'_> {
     /// A file or folder for a key that takes paths. One of this machine is listed.
     pub(super) fn path(&mut self, path: &Utf8Path, lines: &[Line]) -> String {
         let folders = &self.seen.folders;
-        let path = cmake::tidy(&folders.source.join(path));
+        let path = lexical::tidy(&folders.source.join(path));
         match (folders.in_build(&path), folders.in_source(&path)) {
             (Some(below), _) => {
                 self.wanted.insert(path.clone());

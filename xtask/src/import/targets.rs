@@ -13,6 +13,7 @@ use super::seen::file_api::Target;
 use super::seen::{Line, Seen};
 use super::usage::{Compiled, Setting};
 use super::{Importer, layout, shell};
+use crate::lexical;
 use crate::manifest::sources::{Language, is_object};
 use crate::manifest::targets::Kind;
 
@@ -46,7 +47,7 @@ impl Node<'_> {
     /// Its file in the scratch build.
     pub fn artifact(&self, seen: &Seen) -> Option<Utf8PathBuf> {
         let file = self.api.artifacts.first().filter(|_| self.folder().is_some())?;
-        Some(crate::cmake::tidy(&seen.folders.build.join(&file.text)))
+        Some(lexical::tidy(&seen.folders.build.join(&file.text)))
     }
 
     pub fn section(&self) -> &'static str {

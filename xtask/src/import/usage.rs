@@ -14,6 +14,7 @@ use super::links::{Linked, Scope, reach};
 use super::seen::Line;
 use super::seen::file_api::Group;
 use super::targets::Node;
+use crate::lexical;
 use crate::manifest::sources::Language;
 
 /// Flags that offconf adds by itself where they are needed.
@@ -196,7 +197,7 @@ impl Importer<'_> {
 
     fn setting(&mut self, slot: Slot, raw: Vec<String>, lines: &[Line]) -> Setting {
         let raw = match slot {
-            Slot::Include => vec![crate::cmake::tidy(raw[0].as_ref()).into()],
+            Slot::Include => vec![lexical::tidy(raw[0].as_ref()).into()],
             _ => raw,
         };
         let words = match slot {

@@ -11,6 +11,7 @@ use toml::de::{DeTable, DeValue};
 use super::table::Table;
 use super::{FILE_NAME, Text, paths};
 use crate::error::{Error, Result};
+use crate::lexical;
 use crate::place::{Place, SourceFile};
 
 pub struct File {
@@ -91,5 +92,8 @@ fn collect(root: &Table, node: &Spanned<DeValue>, out: &mut Vec<Text>) {
 
 /// A folder outside the top one gets a place under `__`.
 fn build_folder(top: &Utf8Path, folder: &Utf8Path) -> Utf8PathBuf {
-    paths::between(top, folder).iter().map(|part| if part == ".." { "__" } else { part }).collect()
+    lexical::between(top, folder)
+        .iter()
+        .map(|part| if part == ".." { "__" } else { part })
+        .collect()
 }

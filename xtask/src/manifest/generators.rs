@@ -7,6 +7,7 @@ use super::sources::is_header;
 use super::table::Table;
 use super::values::Value;
 use super::{Reader, Text, paths};
+use crate::lexical;
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::new("program", Shape::Word, "An executable of the project, or a dependency."),
@@ -134,7 +135,7 @@ fn read_one(name: Text, table: &Table, host: &Host, reader: &mut Reader) -> Gene
         outputs,
         stdout: stdout.map(|stdout| stdout.value),
         depfile,
-        folder: paths::normal(folder.as_str()).into_owned(),
+        folder: lexical::normal(folder.as_str()).into_owned(),
         needs: table.texts("needs"),
         by_default: table.bool("default") != Some(false),
     }

@@ -1,12 +1,11 @@
 //! Paths as a manifest spells them, and which of them the build may write.
 
-use std::borrow::Cow;
-
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::Text;
 use crate::characters::refused_by_ninja;
 use crate::error::Result;
+use crate::lexical::{normal, under};
 
 /// Where the generators of a cross build are made, under the build directory.
 pub const BUILD_MACHINE: &str = "build-machine";
@@ -29,35 +28,6 @@ const STANDARD_TARGETS: &[&str] = &["all", "check", "clean", "install"];
 
 /// File systems allow 255 bytes, and we add prefixes and suffixes.
 const LONGEST_NAME: usize = 200;
-
-/// Without `.`, doubled slashes, or `..` after a name, which is how Ninja reads a path.
-pub fn normal(path: &str) -> Cow<'_, str> {
-    let is_odd = |part: &[u8]| matches!(part, b"" | b"." | b"..");
-    if !path.strip_prefix('/').unwrap_or(path).as_bytes().split(|byte| *byte == b'/').any(is_odd) {
-        return Cow::Borrowed(path);
-    }
-    let (root, mut parts) = (if path.starts_with('/') { "/" } else { "" }, Vec::new());
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            ".." if !root.is_empty() => {}
-            _ => parts.push(part),
-        }
-    }
-    Cow::Owned(format!("{root}{}", parts.join("/")))
-}
-
-/// The rest of a normal path that lies below `folder`.
-pub fn under<'a>(path: &'a str, folder: &Utf8Path) -> Option<&'a str> {
-    path.strip_prefix(folder.as_str())?.strip_prefix('/')
-}
-
-/// The way from one normal folder to a path.
-pub fn between(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    from.iter().skip(shared).map(|_| "..").chain(to.iter().skip(shared)).collect()
-}
 
 /// Refuses a path that Ninja cannot carry.
 pub fn carried(path: &Text) -> Result<()> {

@@ -13,6 +13,7 @@ use offconf_probes::Host;
 use super::{MOST_SUGGESTIONS, Manifest, Text, paths};
 use crate::characters::has_byte;
 use crate::error::{Error, Result};
+use crate::lexical;
 
 /// Files that mark a build directory, which `**` does not enter.
 const BUILD_MARKS: &[&str] = &[".offconf", "CMakeCache.txt", "meson-private"];
@@ -164,12 +165,12 @@ impl<'a> Sources<'a> {
     }
 
     pub(super) fn is_generated(&self, file: &Text) -> bool {
-        paths::under(file.as_str(), &self.build).is_some()
+        lexical::under(file.as_str(), &self.build).is_some()
     }
 
     /// Gives an entry its one spelling, and says whether the build makes it.
     fn tidy(&self, entry: &mut Text) -> bool {
-        if let Cow::Owned(normal) = paths::normal(entry.as_str()) {
+        if let Cow::Owned(normal) = lexical::normal(entry.as_str()) {
             entry.value = normal;
         }
         let is_absolute = entry.value.starts_with('/');
@@ -181,7 +182,7 @@ impl<'a> Sources<'a> {
         let depth = |folder: &Utf8Path| path.starts_with(folder).then(|| folder.as_str().len());
         let (in_build, in_sources) = (depth(&self.build), depth(&self.top));
         if in_sources > in_build {
-            entry.value = paths::between(entry.folder().into(), &path).into();
+            entry.value = lexical::between(entry.folder().into(), &path).into();
         }
         is_absolute && in_build > in_sources
     }

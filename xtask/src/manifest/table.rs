@@ -7,8 +7,8 @@ use camino::Utf8PathBuf;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
 
-use super::paths;
 use crate::error::Error;
+use crate::lexical;
 use crate::place::{Place, SourceFile};
 
 /// Up to this many keys, comparing them all is quicker than hashing one.
@@ -35,8 +35,8 @@ impl Text {
     /// As an absolute path: a relative one starts at the folder of its manifest.
     pub fn path(&self) -> Utf8PathBuf {
         match self.value.starts_with('/') {
-            true => paths::normal(&self.value).as_ref().into(),
-            false => paths::normal(&[self.folder(), "/", &self.value].concat()).as_ref().into(),
+            true => lexical::normal(&self.value).as_ref().into(),
+            false => lexical::normal(&[self.folder(), "/", &self.value].concat()).as_ref().into(),
         }
     }
 

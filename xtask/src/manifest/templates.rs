@@ -12,6 +12,7 @@ use super::table::Table;
 use super::values::Values;
 use super::{Reader, Text, paths, variables};
 use crate::error::{Error, Result};
+use crate::lexical;
 use crate::place::{Place, SourceFile};
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Either(&[
@@ -127,7 +128,7 @@ fn own_values(
     name: &Text,
     reader: &Reader,
 ) -> Result<HashMap<String, String>> {
-    let build = paths::normal(reader.build.join(reader.home).as_str()).into_owned();
+    let build = lexical::normal(reader.build.join(reader.home).as_str()).into_owned();
     let sources = ["source", "CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"];
     let sources = sources.map(|key| (key.to_owned(), name.folder().to_owned()));
     let builds = ["build", "CMAKE_CURRENT_BINARY_DIR"].map(|key| (key.to_owned(), build.clone()));

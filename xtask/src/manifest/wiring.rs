@@ -9,8 +9,9 @@ use offconf_probes::gpu::Vendor;
 
 use super::outline::Outline;
 use super::targets::{Kind, Target};
-use super::{MOST_SUGGESTIONS, Manifest, Text, paths};
+use super::{MOST_SUGGESTIONS, Manifest, Text};
 use crate::error::Error;
+use crate::lexical;
 use crate::place::Place;
 
 const LINKABLE: &[&str] = &["libraries", "plugins", "dependencies", "device-libraries"];
@@ -69,7 +70,7 @@ pub fn trace(
         }
         node
     };
-    let maker = |path: &Text| *makers.get(paths::under(path.as_str(), build)?)?;
+    let maker = |path: &Text| *makers.get(lexical::under(path.as_str(), build)?)?;
     let mut net = Net { edges: vec![Vec::new(); names.len()], names };
     let mut edge = |from: usize, to: Option<usize>, place| {
         net.edges[from].extend(to.filter(|_| is_certain(place)).map(|to| (to, place)));
@@ -117,7 +118,7 @@ pub fn trace(
     for at in order.iter().copied() {
         // Which files a device library makes is not known until the architectures are.
         let is_known = |path: &Text| {
-            paths::under(path.as_str(), build).is_none_or(|inside| makers.contains_key(inside))
+            lexical::under(path.as_str(), build).is_none_or(|inside| makers.contains_key(inside))
         };
         is_early[at] = generator(at).is_some_and(|generator| generator.inputs.iter().all(is_known))
             && net.edges[at].iter().all(|(to, _)| is_early[*to]);
@@ -163,7 +164,7 @@ fn makers<'a>(
             problems.add(error.help("Ninja has one set of names for both; rename one"));
         }
     }
-    let sources = paths::under(manifest.folder.as_str(), build);
+    let sources = lexical::under(manifest.folder.as_str(), build);
     for (path, _) in certain() {
         if sources.is_some_and(|folder| Utf8Path::new(path.as_str()).starts_with(folder)) {
             let error = path.error(format!("`{}` would be written among the sources", path.value));

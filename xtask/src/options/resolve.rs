@@ -15,6 +15,7 @@ use super::value::Written;
 use super::{Choices, Options, Request, Setting, foreign, translate};
 use crate::cmake;
 use crate::error::{Error, Result};
+use crate::lexical;
 use crate::manifest::Manifest;
 use crate::place::Place;
 
@@ -54,7 +55,7 @@ pub fn resolve(
     manifest: &Manifest,
 ) -> Result<Options> {
     let here = camino::absolute_utf8(".").unwrap_or_else(|_| manifest.folder.clone());
-    let build = &cmake::tidy(&here.join(request.build_folder(project)?));
+    let build = &lexical::tidy(&here.join(request.build_folder(project)?));
     let mut resolver = Resolver {
         project,
         machine,

@@ -7,6 +7,7 @@ use super::catalogue::Entry;
 use super::table::Kind;
 use crate::cmake;
 use crate::error::{Error, Result};
+use crate::lexical;
 
 /// A value as the user wrote it.
 pub struct Written<'a> {
@@ -141,7 +142,7 @@ impl Written<'_> {
         };
         Ok(match path.is_absolute() {
             true => path.components().collect::<Utf8PathBuf>().into(),
-            false => cmake::tidy(&self.base.join(path)).into(),
+            false => lexical::tidy(&self.base.join(path)).into(),
         })
     }
 }

@@ -15,6 +15,7 @@ pub fn script(plan: &Plan, machine: &Trail, host_name: &str) -> String {
     let mut text = String::from("# Written by offconf. Every build command starts here.\n");
     for name in TOOL_VARIABLES {
         let _ = match machine.vars.get(*name) {
+            _ if *name == "PATH" => writeln!(text, "export PATH={}", quote(&search_path(machine))),
             Some(Some(value)) => writeln!(text, "export {name}={}", quote(value)),
             _ => writeln!(text, "unset {name}"),
         };
@@ -42,4 +43,11 @@ if [ "$offconf_here" != "$offconf_host" ]; then
         }
     }
     text + "fi\n"
+}
+
+/// The recorded PATH without relative entries, and then the folders of `rm`, `touch` and the like.
+fn search_path(machine: &Trail) -> String {
+    let recorded = machine.vars.get("PATH").and_then(Option::as_deref).unwrap_or_default();
+    let folders = recorded.split(':').filter(|folder| folder.starts_with('/'));
+    folders.chain(["/usr/bin", "/bin"]).collect::<Vec<_>>().join(":")
 }

@@ -76,7 +76,7 @@ build {STAMP}: regenerate
 build build.ninja: phony {STAMP}
 
 rule locate
-  command = if [ "$$(uname -n)" = {host} ]; then cp {NEEDS_HERE} $out.$$$$; else cp {NEEDS_AWAY} $out.$$$$; fi && mv $out.$$$$ $out
+  command = PATH=$$PATH:/usr/bin:/bin; if [ "$$(uname -n)" = {host} ]; then cp {NEEDS_HERE} $out.$$$$; else cp {NEEDS_AWAY} $out.$$$$; fi && mv $out.$$$$ $out
   description = Checking which node this is
 build .offconf/always: phony
 build .offconf/needs.dd: locate | .offconf/always

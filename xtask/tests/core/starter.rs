@@ -42,7 +42,7 @@ fn plugins_link_the_real_stub_and_the_real_hsa() {
 #[test]
 fn with_gcc_alone_the_plugins_build_in_dlopen_form() {
     let mut sandbox = Sandbox::starter();
-    for name in ["cc", "as", "ld", "ar", "rm", "ninja"] {
+    for name in ["cc", "as", "ld", "ar", "ninja"] {
         sandbox.link(&format!("only/{name}"), format!("/usr/bin/{name}"));
     }
     sandbox.write("empty/.keep", "");

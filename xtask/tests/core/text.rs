@@ -76,7 +76,7 @@ fn flags_reach_the_compiler_and_the_database_as_typed() {
 fn a_newline_in_a_flag_is_refused() {
     let sandbox = small_project();
     sandbox.write("offload.toml", format!("{MANIFEST}defines = [\"A=1\\nbuild x: phony\"]\n"));
-    sandbox.offconf(&["configure"]).exits(1).says("newline");
+    sandbox.offconf(&["configure"]).exits(1).says("line break");
 }
 
 #[test]

@@ -16,6 +16,9 @@ use crate::options::Setting;
 use crate::write::summary::{self, Row};
 
 #[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  offconf explain                 lists the topics\n  offconf explain sm_90"
+)]
 pub struct Args {
     #[command(flatten)]
     build: BuildArg,

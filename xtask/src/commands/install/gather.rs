@@ -9,7 +9,7 @@ use globset::{Glob, GlobSet};
 use super::copy::Payload;
 use crate::error::{Error, Result};
 use crate::graph::install::{DEVELOPMENT, Item, List};
-use crate::graph::layout::normalise;
+use crate::lexical;
 use crate::manifest::sources::is_header;
 
 /// By absolute path, without DESTDIR.
@@ -33,7 +33,7 @@ pub fn files(
 
     let (mut found, mut problems) = (Vec::new(), Error::default());
     for entry in list.entries.iter().filter(|entry| is_chosen(&entry.component)) {
-        let to = normalise(&prefix.join(&entry.to));
+        let to = lexical::tidy(&prefix.join(&entry.to));
         let payloads = match &entry.item {
             Item::Binary { from } => {
                 file(build.join(from), None).map(|_| vec![(to, Payload::Binary(build.join(from)))])
@@ -55,7 +55,7 @@ pub fn files(
     let package = package.into_iter().filter(|_| is_chosen(DEVELOPMENT));
     // A package file of the project's own takes the place of ours.
     let own: BTreeSet<_> = found.iter().map(|(to, _)| to.clone()).collect();
-    let package = package.map(|(to, text)| (normalise(&prefix.join(to)), Payload::Text(text)));
+    let package = package.map(|(to, text)| (lexical::tidy(&prefix.join(to)), Payload::Text(text)));
     found.extend(package.filter(|(to, _)| !own.contains(to)));
 
     let mut files = Files::new();
@@ -117,7 +117,7 @@ fn folder(
 /// The text of a link that stays inside the folder `top`. Any other would dangle, and is followed.
 fn inner_link(path: &Utf8Path, top: &Utf8Path) -> Option<Utf8PathBuf> {
     path.read_link_utf8().ok().filter(|text| {
-        let ends = [path.to_owned(), normalise(&path.with_file_name(text))];
+        let ends = [path.to_owned(), lexical::tidy(&path.with_file_name(text))];
         text.is_relative() && ends.iter().all(|end| end.starts_with(top))
     })
 }

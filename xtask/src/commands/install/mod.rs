@@ -14,7 +14,7 @@ use super::{BuildArg, build, print};
 use crate::build_dir::{BuildDir, Saved, check_format};
 use crate::error::{Error, Result};
 use crate::graph::install::List;
-use crate::graph::layout::normalise;
+use crate::lexical;
 
 const EXAMPLES: &str = "Examples:
   offconf install --prefix ~/.local
@@ -88,7 +88,7 @@ fn load(dir: &BuildDir) -> Result<List> {
 
 fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
     let whole = camino::absolute_utf8(path).map_err(|error| Error::io("find", path, error))?;
-    Ok(normalise(&whole))
+    Ok(lexical::tidy(&whole))
 }
 
 /// Looks on the PATH of configure time first, as for every other tool.

@@ -26,6 +26,9 @@ use crate::write::summary::{self, Row};
 const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  offconf probe\n  offconf probe -o gpu1.json      then, on the build node: offconf configure --node gpu1.json"
+)]
 pub struct Args {
     /// Prints JSON, with the evidence
     #[arg(long)]

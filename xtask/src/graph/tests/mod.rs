@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::host::Built;
 use super::{Content, Context, Graph, Job};
 use crate::error::Result;
-use crate::manifest::paths;
+use crate::lexical;
 
 const FORMAT: u32 = 1;
 
@@ -61,7 +61,7 @@ fn index(context: Context, suites: Vec<String>) -> Value {
     let outside = folders.filter(|folder| !folder.starts_with(&manifest.folder));
     let roots = [build, &manifest.folder].into_iter().chain(outside);
     let roots: BTreeMap<_, _> =
-        roots.map(|root| (root, paths::between(&build.join("test"), root))).collect();
+        roots.map(|root| (root, lexical::between(&build.join("test"), root))).collect();
     let (mut plugins, mut off) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
     let mut off_suites = BTreeMap::new();
     for (name, target) in &decisions.tests.test_targets {

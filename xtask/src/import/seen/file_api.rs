@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Line;
-use crate::cmake;
 use crate::error::{Error, Result};
+use crate::lexical;
 
 const KINDS: [&str; 3] = ["codemodel-v2", "cache-v2", "toolchains-v1"];
 
@@ -194,7 +194,7 @@ impl Backtraces {
         let nodes = std::iter::successors(node(node_index), |at| node(at.parent));
         let line = |at: &Node| {
             Some(Line {
-                file: cmake::tidy(&source.join(self.files.get(at.file)?)),
+                file: lexical::tidy(&source.join(self.files.get(at.file)?)),
                 number: at.line?,
             })
         };

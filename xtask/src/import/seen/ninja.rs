@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::error::{Error, Result};
+use crate::lexical;
 
 #[derive(Default)]
 pub struct Edges {
@@ -79,7 +80,7 @@ impl Edge {
         }
         let (mut edge, mut section) = (Edge::default(), "");
         for word in words.iter().filter(|word| !matches!(word.as_str(), "" | "|")) {
-            let path = crate::cmake::tidy(&build.join(word));
+            let path = lexical::tidy(&build.join(word));
             match (word.as_str(), section) {
                 (":" | "||", _) => section = word,
                 (_, "") if edge.outputs.contains(&path) => {}

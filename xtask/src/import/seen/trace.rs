@@ -11,6 +11,7 @@ use super::Line;
 use crate::cmake;
 use crate::error::{Error, Result};
 use crate::import::folders::Folders;
+use crate::lexical;
 
 /// Commands that matter even when one of CMake's modules or a package runs them.
 const FROM_ANYWHERE: &[&str] = &[
@@ -94,7 +95,7 @@ impl Trace {
             }
             let is_own = folders.is_own_script(&record.file);
             let line =
-                is_own.then(|| Line { file: cmake::tidy(&record.file), number: record.line });
+                is_own.then(|| Line { file: lexical::tidy(&record.file), number: record.line });
             stack.push(Frame { depth: record.global_frame, line, scope });
             if is_own || FROM_ANYWHERE.contains(&command.as_str()) {
                 let lines = stack.iter().rev().filter_map(|frame| frame.line.clone()).collect();

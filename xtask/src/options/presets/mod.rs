@@ -11,8 +11,8 @@ use offconf_probes::Host;
 
 use self::file::Declared;
 use self::macros::Scope;
-use crate::cmake;
 use crate::error::{Error, Result};
+use crate::lexical;
 
 const FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
 /// The limit on presets that inherit from each other, and on variables that use each other.
@@ -91,7 +91,7 @@ impl Presets {
             }
         }
         let build = preset.binary_dir.as_ref().map(|text| scope.expand(text)).transpose()?;
-        let build = build.map(|folder| cmake::tidy(&self.source.join(folder)));
+        let build = build.map(|folder| lexical::tidy(&self.source.join(folder)));
         Ok(Preset {
             name: name.to_owned(),
             generator: preset.generator.clone(),
