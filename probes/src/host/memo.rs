@@ -49,6 +49,7 @@ impl Host {
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let key = self.memo_key(key);
         let current = lock(&self.memo.current).get(&key).cloned();
+        let current = current.filter(|entry| entry.trail.variables_hold(&self.environment));
         let entry = current.or_else(|| {
             let entry = lock(&self.memo.earlier).remove(&key)?;
             entry.trail.holds(&self.environment).then_some(entry)

@@ -77,6 +77,13 @@ impl Host {
         Host { scratch: Some(folder), ..self }
     }
 
+    /// Gives a variable another value for every probe and child, or with `None` removes it.
+    pub fn with_var(mut self, name: &str, value: Option<&str>) -> Host {
+        Arc::make_mut(&mut self.environment).set(name, value);
+        lock(&self.trail).vars.remove(name);
+        self
+    }
+
     /// Starts from the answers of an earlier run.
     pub fn with_memo(self, memo: Memo) -> Host {
         Host { memo: Arc::new(memo), ..self }

@@ -128,11 +128,15 @@ impl Trail {
     /// Whether the answer is certain to be the same now.
     pub fn holds(&self, environment: &Environment) -> bool {
         !self.volatile
-            && self.vars.iter().all(|(name, value)| environment.get(name) == *value)
+            && self.variables_hold(environment)
             && self
                 .paths
                 .iter()
                 .all(|(path, seen)| !matches!(seen, Seen::Recent(_)) && seen.matches(path))
+    }
+
+    pub(super) fn variables_hold(&self, environment: &Environment) -> bool {
+        self.vars.iter().all(|(name, value)| environment.get(name) == *value)
     }
 
     /// The first observation of a path stands, since answers were built on it, but a folder's

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import os
 import re
+import shutil
 import traceback
 from dataclasses import dataclass
 from typing import Any, Iterator
@@ -114,6 +115,8 @@ class Guard:
         else:
             first_line = result.output.strip().partition("\n")[0]
             reason = f"the canary is {result.code.name.lower()}: {first_line}"
+        if run.suite.cc and not shutil.which(run.suite.cc[0]):
+            reason += "; with no compiler here, use `offconf test --run-only` after `--build-only`"
         reason += f"; {run.doubt.reason}" if run.doubt.reason else ""
         fatal = run.doubt.fatal or result.code == lit.Test.UNRESOLVED
         return Gate("not run", reason, fatal, result.output)

@@ -1,7 +1,7 @@
 //! `.offconf/state.json`: all that a finished configuration rests on. It is written last, so a
 //! directory without it is unfinished. It is disposable: damage only costs a reconfigure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::host::{Environment, Seen, Stamp, Trail};
@@ -25,6 +25,10 @@ pub struct State {
     pub tools: Vec<String>,
     /// What configure wrote. A symlink has no stamp.
     pub outputs: BTreeMap<String, Option<Stamp>>,
+    /// The suites that the user last saw enabled, as `suite/target`.
+    pub expected_suites: BTreeSet<String>,
+    /// Those of them that a change of the machine has turned off since, with the reason.
+    pub lost_suites: Vec<String>,
     pub rows: Vec<Row>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
@@ -54,6 +58,10 @@ impl State {
     /// The files of the configuring host that are different on this node.
     pub fn different_on_machine(&self) -> Vec<&str> {
         differing(self.machine.paths.iter())
+    }
+
+    pub fn lacks_a_tool(&self) -> bool {
+        self.tools.iter().any(|tool| !Utf8Path::new(tool).exists())
     }
 
     /// The build tools that are missing or different on this node.

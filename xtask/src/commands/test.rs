@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     words.extend(args.names);
     words.extend(options.filter_map(|(name, value)| Some(format!("--{name}={}", value?))));
     words.extend(args.verbose.then(|| "--verbose".to_owned()));
-    let just_built = args.cluster.builds() && configure::node(&dir)? == Node::Home;
+    let just_built = args.cluster.builds() && can_build(&dir)?;
     words.extend(just_built.then(|| "--just-built".to_owned()));
     let elsewhere = args.cluster.words();
     let module = if elsewhere.is_empty() { "offconf_lit" } else { "offconf_cluster" };
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 /// Builds if asked to and this is the configuring host. Otherwise it changes nothing, and refuses
 /// a configuration that is out of date; the runner does the same for what was built.
 pub fn prepare(dir: &BuildDir, build: bool) -> Result<Lock> {
-    let builds = build && configure::node(dir)? == Node::Home;
+    let builds = build && can_build(dir)?;
     if builds {
         super::build::build(dir, &[])?;
     }
@@ -109,11 +109,23 @@ pub fn prepare(dir: &BuildDir, build: bool) -> Result<Lock> {
             return Err(error.help(format!("run `offconf build` on {}", saved.host)));
         }
     }
+    if let Some(State { lost_suites, .. }) =
+        State::load(dir).filter(|it| !it.lost_suites.is_empty())
+    {
+        let message = "this machine has changed, and suites that were enabled are now off";
+        let error = Error::new(format!("{message}:\n{}", lost_suites.join("\n")));
+        return Err(error.help("restore what they need, or accept it with `offconf configure`"));
+    }
     if !dir.path.join("test/index.json").exists() {
         let error = Error::new("the project has no test suites, so no test ran");
         return Err(error.help("add a `[suites.NAME]` with a `dir` to offload.toml"));
     }
     Ok(lock)
+}
+
+/// A container may have the configuring host's name and not its tools. It is then a run node.
+fn can_build(dir: &BuildDir) -> Result<bool> {
+    Ok(configure::node(dir)? == Node::Home && !State::load(dir).is_some_and(|it| it.lacks_a_tool()))
 }
 
 /// Runs one of the Python packages in the build directory.

@@ -1,5 +1,6 @@
 //! Configuring a build directory, and keeping it current afterwards.
 
+mod drift;
 mod outputs;
 mod source;
 
@@ -131,9 +132,13 @@ pub fn refresh(dir: &BuildDir) -> Result<()> {
     Ok(())
 }
 
-/// On another node, refuses to build with tools that are not the configured ones.
+/// Refuses to build on another node with tools that are not the configured ones, or in a shell that
+/// has another toolkit loaded.
 pub fn require_same_tools(dir: &BuildDir) -> Result<()> {
-    let (Some(saved), Node::Away) = (Saved::load(dir)?, node(dir)?) else { return Ok(()) };
+    let Some(saved) = Saved::load(dir)? else { return Ok(()) };
+    if saved.host == Host::name() {
+        return drift::refuse_swapped_toolkit(&saved);
+    }
     match State::load(dir).as_ref().map(State::different_tools) {
         Some(different) if !different.is_empty() => {
             Err(refusal(&saved, "cannot build on this node", &different))
@@ -199,6 +204,9 @@ impl Run<'_> {
         let mut built = plan.graph.steps.iter().flat_map(|step| &step.outputs);
         built.try_for_each(|output| shared.claim(dir, output))?;
 
+        let is_implicit = self.request_text.is_empty();
+        let (expected_suites, lost_suites) =
+            drift::suites(&plan, self.state.as_ref().filter(|_| is_implicit));
         let state = State {
             program: program_stamp,
             request: self.request_text,
@@ -207,6 +215,8 @@ impl Run<'_> {
             machine,
             tools: plan.graph.tools().into_iter().map(str::to_owned).collect(),
             outputs: Default::default(),
+            expected_suites,
+            lost_suites,
             rows: summary::rows(&plan),
             notes: plan.options.notes().to_vec(),
             warnings: plan.decisions.warnings.clone(),

@@ -98,6 +98,40 @@ impl Importer<'_> {
             .collect()
     }
 
+    /// Lists the lines whose effect follows an option, a check or the processor in CMake, and is
+    /// fixed in the manifest.
+    pub(super) fn note_frozen_values(&mut self) {
+        let ran = self.seen.trace.events.iter().filter(|event| event.is_own);
+        let mut frozen = BTreeSet::new();
+        for line in ran.filter_map(|event| event.lines.first()).collect::<BTreeSet<_>>() {
+            let Some(file) = self.written.0.get(&line.file) else { continue };
+            let Some(command) = file.get(&line.number) else { continue };
+            let sets_variable = ["set", "unset", "list", "string"].contains(&command.name.as_str());
+            for block in &command.blocks {
+                let mut words = block.iter().flat_map(|at| &file[at].args).map(|word| bare(word));
+                let cause = words.find(|word| {
+                    *word == "CMAKE_SYSTEM_PROCESSOR"
+                        || sets_variable && self.live.contains_key(*word)
+                });
+                let test = Line { file: line.file.clone(), number: block[0] };
+                frozen.extend(cause.map(|name| (test, format!("what this test of {name} sets"))));
+            }
+            let expressions = || command.args.iter().filter(|arg| arg.contains("$<"));
+            let names = expressions().flat_map(|arg| arg.split(['{', '}']));
+            for name in names.filter(|name| self.live.contains_key(*name)) {
+                frozen.insert((line.clone(), format!("a generator expression on {name}")));
+            }
+            if command.name == "option"
+                && command.args.first().is_some_and(|it| it == "BUILD_SHARED_LIBS")
+            {
+                frozen.insert((line.clone(), "the kind of each library".to_owned()));
+            }
+        }
+        for (line, what) in frozen {
+            self.omit(&[line], format!("{what}, which stays as it was seen"));
+        }
+    }
+
     /// Lists the branches that an option or a check kept CMake out of.
     pub(super) fn note_unseen_branches(&mut self) {
         let ran = self.seen.trace.events.iter().filter(|event| event.is_own);

@@ -160,6 +160,7 @@ impl Importer<'_> {
 
         self.note_idle_options(&body.0);
         self.note_unseen_branches();
+        self.note_frozen_values();
         self.note_unmatched_commands();
         self.finish(&options, &body)
     }

@@ -74,7 +74,7 @@ impl Rule {
             Rule::Build | Rule::Dlopen => {
                 let listed = names(written.text);
                 let known = plugins.iter().flat_map(|(name, backend, _)| [*name, backend.name]);
-                let mut known: Vec<_> = known.chain(["all"]).collect();
+                let mut known: Vec<_> = known.chain(["all", "host"]).collect();
                 if let Rule::Dlopen = self {
                     // How to load a plugin that does not exist is a harmless wish.
                     known.extend(crate::backends::NAMES);

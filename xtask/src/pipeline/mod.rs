@@ -1,5 +1,6 @@
 //! The one-way flow from manifest and options to facts, decisions and a plan. It writes nothing.
 
+mod foreign_paths;
 mod learn;
 
 use std::time::Duration;
@@ -45,14 +46,16 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     };
     let host = project.fork();
     let options = options::resolve(project, &host, request, choices, &files.manifest)?;
-    let host = &machine(host, &options)?;
+    let host = machine(host, &options)?;
+    let early = Inquiry { host: &host.fork(), manifest: &files.manifest, options: &options, build };
+    let (ref host, left_out) = foreign_paths::leave_out(early, host);
 
     let settled = settle(&mut files, host, &options, build);
     let (facts, mut decisions) = settled.map_err(|error| files.explain(error))?;
     let (whole, sources) = files.finish()?;
     let manifest = &whole;
     let warnings = manifest.templates.iter().filter_map(|one| one.warning(&manifest.values));
-    decisions.warnings.extend(warnings);
+    decisions.warnings.extend(warnings.chain(left_out));
     let context = Context {
         manifest,
         options: &options,

@@ -88,7 +88,6 @@ fn archives_are_equal_for_equal_tests_and_run_from_any_path() {
 }
 
 #[test]
-#[ignore = "compresses 60 MB twice; run it with `cargo test --test cluster -- --ignored`"]
 fn compressed_archives_unpack_and_replace_themselves() {
     let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
     for name in ["b.tar.gz", "b.tar.xz"] {

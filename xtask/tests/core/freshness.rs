@@ -178,3 +178,43 @@ fn a_reconfigure_lists_the_decisions_that_changed() {
     let without_variants = sandbox.offconf(&["configure", "-Dvariants=none"]).ok();
     without_variants.says("on +LTO -> on").never_says("changed: variant");
 }
+
+#[test]
+fn build_refuses_a_swapped_module_and_ninja_keeps_the_recorded_one() {
+    let mut sandbox = Sandbox::starter();
+    for (name, number) in [("old", 12040), ("new", 12060)] {
+        sandbox
+            .write(&format!("../{name}/include/cuda.h"), format!("#define CUDA_VERSION {number}"));
+    }
+    sandbox.set("CUDA_HOME", sandbox.path("../old"));
+    sandbox.configure(&["-Dbitcode=off"]);
+    sandbox.set("CUDA_HOME", sandbox.path("../new"));
+    sandbox.offconf(&["build"]).exits(1).says("CUDA_HOME").says("/old").says("/new");
+    sandbox.ninja(&["build.ninja"]).ok();
+    assert_eq!(sandbox.json("build/plan.json")["cuda"]["version"], "12.4");
+    assert_eq!(sandbox.configure(&[])["cuda"]["version"], "12.6");
+    sandbox.vars.remove("CUDA_HOME");
+    sandbox.offconf(&["build", "offload"]).ok();
+}
+
+#[test]
+fn a_suite_that_the_machine_turned_off_fails_the_tests_until_configure_accepts_it() {
+    let suite = "[suites.s]\ndir = \"test\"\nmodel = \"native\"\ncanary = \"test/canary.test\"\n";
+    let manifest = format!("[project]\nname = \"p\"\n{suite}");
+    let files = [
+        ("offload.toml", &*manifest),
+        ("test/canary.test", "RUN: true"),
+        ("test/a.test", "RUN: true"),
+    ];
+    let sandbox = Sandbox::with(&files);
+    let stub = crate::support::tool("conda-cuda-12.4/lib/stubs/libcuda.so");
+    let libcuda = sandbox.write("image/usr/lib/libcuda.so", fs::read(stub).unwrap());
+    sandbox.configure(&["--root", "image"]);
+    sandbox.offconf(&["test"]).ok();
+    tick();
+    fs::remove_file(libcuda).unwrap();
+    sandbox.ninja(&["check"]).exits(1).says("s/nvptx64-nvidia-cuda: libcuda was not found");
+    sandbox.offconf(&["test"]).exits(1).says("are now off");
+    sandbox.configure(&[]);
+    sandbox.offconf(&["test"]).ok();
+}

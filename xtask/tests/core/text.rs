@@ -149,3 +149,8 @@ fn equal_inputs_give_equal_bytes() {
     }
     assert_eq!(outputs[0], outputs[1]);
 }
+
+#[test]
+fn a_build_path_that_run_lines_cannot_carry_is_refused() {
+    Sandbox::starter().offconf(&["configure", "-B", "a=b"]).exits(1).says("equals sign");
+}

@@ -212,3 +212,34 @@ fn nothing_of_this_machine_reaches_a_target_command() {
         sandbox.ninja(&[]).ok();
     }
 }
+
+#[test]
+fn a_modules_header_folders_stay_out_of_a_cross_build() {
+    let mut sandbox =
+        crate::project(&format!("{}[checks]\nHAS = {{ header = \"native.h\" }}", crate::PROGRAM));
+    sandbox.write("module/include/native.h", "");
+    sandbox.set("CPATH", sandbox.path("module/include"));
+    sandbox
+        .offconf(&["configure", "--target", "aarch64-linux-gnu"])
+        .ok()
+        .says("in CPATH is left out");
+    assert_eq!(sandbox.json("build/plan.json")["checks"]["HAS"], "");
+    assert!(sandbox.read("build/.offconf/env.sh").contains("unset CPATH"));
+    sandbox.write("main.c", "#include <native.h>\nint main(void) { return 0; }\n");
+    sandbox.offconf(&["build"]).exits(1).says("native.h");
+    assert_eq!(sandbox.configure(&["-Dprefix-path=module"])["checks"]["HAS"], "1");
+    sandbox.offconf(&["build"]).ok();
+}
+
+#[test]
+fn a_toolchain_files_staging_prefix_and_further_flags_count() {
+    let sandbox = crate::project(crate::PROGRAM);
+    let file = "set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)\n\
+                set(CMAKE_STAGING_PREFIX ${CMAKE_CURRENT_LIST_DIR}/stage)\n\
+                set(CMAKE_C_FLAGS_RELEASE_INIT -DEARLY)\nset(CMAKE_C_LINK_FLAGS -Wl,-O1)\n";
+    sandbox.write("arm.cmake", file);
+    sandbox.configure(&["--toolchain", "arm.cmake", "-Dprefix=usr", "-DQMAKE_EXECUTABLE=qmake"]);
+    sandbox.ninja(&["-t", "commands"]).says("-DEARLY -O3").says("-Wl,-O1");
+    sandbox.offconf(&["install"]).ok();
+    assert!(sandbox.path("stage/bin/main").exists() && !sandbox.path("usr").exists());
+}

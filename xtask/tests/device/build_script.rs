@@ -80,7 +80,6 @@ fn the_example_links_what_is_there_and_reruns_only_for_a_change() {
 }
 
 #[test]
-#[ignore = "compiles the probes and their dependencies again"]
 fn the_example_builds_from_its_own_manifest() {
     let mut sandbox = with_rust();
     let home = || format!("{}/.cargo", std::env::var("HOME").unwrap());

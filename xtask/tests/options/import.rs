@@ -197,3 +197,26 @@ fn nothing_is_overwritten_or_left_behind() {
     sandbox.offconf(&["import", "-DGO=1"]).exits(1).says("already exists");
     assert_eq!(sandbox.read("offload.toml"), "mine");
 }
+
+#[test]
+fn values_that_no_longer_follow_their_option_are_listed() {
+    let lists = r#"cmake_minimum_required(VERSION 3.24)
+project(p C)
+option(WITH_Z "" ON)
+option(BUILD_SHARED_LIBS "" ON)
+if(WITH_Z)
+  list(APPEND SOURCES z.c)
+endif()
+if(CMAKE_SYSTEM_PROCESSOR MATCHES ".")
+  add_compile_options(-O1)
+endif()
+add_library(p ${SOURCES})
+target_compile_definitions(p PRIVATE $<$<BOOL:${WITH_Z}>:Z>)
+"#;
+    let sandbox = Sandbox::with(&[("CMakeLists.txt", lists), ("z.c", "int z;")]);
+    (sandbox.offconf(&["import", "-S", "."]).ok())
+        .says("CMakeLists.txt:4: the kind of each library")
+        .says("CMakeLists.txt:5: what this test of WITH_Z sets")
+        .says("CMakeLists.txt:8: what this test of CMAKE_SYSTEM_PROCESSOR sets")
+        .says("CMakeLists.txt:12: a generator expression on WITH_Z");
+}

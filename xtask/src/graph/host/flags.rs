@@ -100,6 +100,13 @@ pub fn linker(
     let mut words = driver(options, toolchain, language);
     words.extend(toolchain.link_flags(linked, options));
     words.extend(options.words(&format!("{stem}-ldflags.{}", build_type(options))));
+    if target.kind == Kind::Executable {
+        words.extend(options.words(if language == Language::C {
+            "c-link-flags"
+        } else {
+            "cxx-link-flags"
+        }));
+    }
     words
 }
 
@@ -157,7 +164,8 @@ fn of_build_type(options: &Options, language: Language, before: &[String]) -> Ve
     // A build type that nobody asked for does not overrule the level in CFLAGS.
     let is_level = |flag: &str| flag.starts_with("-O");
     let yields = options.origin("build-type") == "default" && before.iter().any(|f| is_level(f));
-    usual.iter().filter(|flag| !(yields && is_level(flag))).map(ToString::to_string).collect()
+    let usual = usual.iter().filter(|flag| !(yields && is_level(flag))).map(ToString::to_string);
+    options.words(&format!("{stem}flags-init.{name}")).into_iter().chain(usual).collect()
 }
 
 fn build_type(options: &Options) -> String {

@@ -36,7 +36,7 @@ pub fn add(context: Context, built: &[Built], graph: &mut Graph) -> Result<()> {
 
     let list = List {
         format: List::FORMAT,
-        prefix: layout.prefix.clone(),
+        prefix: context.options.path("staging-prefix").unwrap_or_else(|| layout.prefix.clone()),
         strip: strip_names(context),
         entries: lister.entries,
         package: package::describe(context, layout, built, &installed),

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::host::Built;
 use super::{Content, Context, Graph, Job};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lexical;
 
 const FORMAT: u32 = 1;
@@ -21,6 +21,13 @@ pub fn add(context: Context, built: &[Built], graph: &mut Graph) -> Result<()> {
     graph.jobs.push(job("check".to_owned(), None));
     if context.manifest.tests.suites.is_empty() {
         return Ok(());
+    }
+    if context.build.as_str().contains('=') {
+        let message =
+            format!("the path of the build directory holds an equals sign (=): {}", context.build);
+        return Err(Error::new(message).help(
+            "`env` in a run line would take a test for a variable; choose another folder with -B",
+        ));
     }
     let mut ids = Vec::new();
     for run in &context.decisions.tests.runs {

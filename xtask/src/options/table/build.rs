@@ -14,6 +14,10 @@ pub const OPTIONS: &[Spec] = &[
         .aliases(&["CMAKE_C_FLAGS_<NAME>"]),
     for_build_type("cxxflags.NAME", "Replaces that build type's flags for C++.")
         .aliases(&["CMAKE_CXX_FLAGS_<NAME>"]),
+    for_build_type("cflags-init.NAME", "A toolchain's flags for C, put before that build type's.")
+        .aliases(&["CMAKE_C_FLAGS_<NAME>_INIT"]),
+    for_build_type("cxxflags-init.NAME", "The same for C++.")
+        .aliases(&["CMAKE_CXX_FLAGS_<NAME>_INIT"]),
     for_build_type("asmflags.NAME", "Replaces that build type's flags for assembly.")
         .aliases(&["CMAKE_ASM_FLAGS_<NAME>"]),
     for_build_type("cudaflags.NAME", "Replaces that build type's flags for CUDA.")
@@ -24,6 +28,10 @@ pub const OPTIONS: &[Spec] = &[
         .aliases(&["CMAKE_SHARED_LINKER_FLAGS_<NAME>"]),
     for_build_type("module-ldflags.NAME", "Flags for linking plugins in that build type.")
         .aliases(&["CMAKE_MODULE_LINKER_FLAGS_<NAME>"]),
+    Spec::new("c-link-flags", Kind::Flags, "", "Flags for linking C programs.")
+        .aliases(&["CMAKE_C_LINK_FLAGS"]),
+    Spec::new("cxx-link-flags", Kind::Flags, "", "Flags for linking C++ programs.")
+        .aliases(&["CMAKE_CXX_LINK_FLAGS"]),
     Spec::new("c-standard", Kind::Choice(C_STANDARDS), "", "For targets that name none.")
         .aliases(&["CMAKE_C_STANDARD"]),
     Spec::new("cxx-standard", Kind::Choice(CXX_STANDARDS), "", "For targets that name none.")

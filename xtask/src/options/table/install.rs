@@ -14,6 +14,8 @@ const fn directory(
 pub const OPTIONS: &[Spec] = &[
     Spec::new("prefix", Kind::Path, "/usr/local", "Where to install.")
         .aliases(&["CMAKE_INSTALL_PREFIX"]),
+    Spec::new("staging-prefix", Kind::Path, "", "Where to put the files instead, in a cross build.")
+        .aliases(&["CMAKE_STAGING_PREFIX"]),
     directory("bindir", &["CMAKE_INSTALL_BINDIR"], "Programs: `bin`."),
     directory("sbindir", &["CMAKE_INSTALL_SBINDIR"], "Programs for administrators: `sbin`."),
     directory("libexecdir", &["CMAKE_INSTALL_LIBEXECDIR"], "Helper programs: `libexec`."),
