@@ -20,13 +20,15 @@ import measure
 from measure import Cost, header, median, row
 from project import generate
 
-# Libraries, files in each, checks, and the peers. GN has no checks, and CMake and Meson take
+# Libraries, files in each, checks, and the peers. GN has no checks, and the others take
 # minutes on the largest graph.
 WORKLOADS = {
     "probing": (12, 8, 60, ("cmake", "meson", "muon")),
     "graph": (1000, 20, 0, ("cmake", "meson", "muon", "gn")),
-    "graph10": (10000, 20, 0, ("muon", "gn")),
+    "graph10": (10000, 20, 0, ("gn",)),
 }
+# A tool that takes this long is timed once.
+SLOW_SECONDS = 8
 
 
 class Bench:
@@ -59,6 +61,8 @@ class Bench:
         }
         for _ in range(self.runs):
             for tool, (cold, warm) in samples.items():
+                if cold and cold[0].seconds > SLOW_SECONDS:
+                    continue
                 cold.append(measure.run(self.configure(tool), source))
                 warm.append(measure.run(self.configure(tool, again=True), source))
         if checks and self.answers("offconf") != self.answers("cmake"):
@@ -130,6 +134,11 @@ class Bench:
             "bundle host -o ../out",
         ):
             row(f"`{command}`", self.repeat(command, starter), "")
+        projects = (self.source(*WORKLOADS["probing"][:3]), large)
+        row(
+            "`import`",
+            *(measure.run([self.offconf, "import", "-S", ".", "-o", "-"], p) for p in projects),
+        )
         checkout = Path(__file__).resolve().parents[2]
         xtask = ["cargo", "xtask", "configure", "-B", str(self.root / "xtask")]
         row("`cargo xtask configure`", median([measure.run(xtask, checkout) for _ in range(5)]), "")

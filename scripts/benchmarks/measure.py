@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import statistics
 import subprocess
 import sys
@@ -23,17 +22,16 @@ class Cost:
 
 
 def run(command: Sequence[str], folder: Path) -> Cost:
-    """Wall time, and the peak memory of the largest process, which is at least this script's."""
-    with tempfile.TemporaryFile() as output:
+    """Wall time, and the peak memory of the largest process."""
+    with tempfile.NamedTemporaryFile("r") as memory:
+        # A direct child would inherit this script's own peak.
+        timed = ["/usr/bin/time", "-f", "%M", "-o", memory.name, *command]
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output)
-        _, status, usage = os.wait4(child.pid, 0)
+        done = subprocess.run(timed, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         seconds = time.perf_counter() - start
-        child.returncode = status
-        if status != 0:
-            output.seek(0)
-            sys.exit(f"{' '.join(command)} failed:\n{output.read().decode()[-3000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+        if done.returncode != 0:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stdout.decode()[-3000:]}")
+        return Cost(seconds, int(memory.read()) / 1024)
 
 
 def median(costs: Sequence[Cost]) -> Cost:
