@@ -28,7 +28,8 @@ fn configured_round(sandbox: &Sandbox) -> usize {
 fn interrupt(rounds: usize, calls: &[(&str, usize)], fault: &str) {
     let sandbox = small_project();
     tick();
-    sandbox.configure(&["-Dcppflags=-DKEPT", "-Dcflags=-DROUND=0"]);
+    // A failed write may be the one that tells of a child's end, which is then seen at the time limit.
+    sandbox.configure(&["-Dcppflags=-DKEPT", "-Dcflags=-DROUND=0", "-Dprobe-timeout=8"]);
     let mut random = Seeded(9);
     let (mut current, mut stopped, mut unfinished) = (0, 0, 0);
     for round in 1.. {

@@ -78,10 +78,12 @@ pub fn mock_drivers() -> &'static Utf8Path {
         std::fs::create_dir_all(&folder).unwrap();
         for (source, name) in [("cuda", "libcuda.so.1"), ("hsa", "libhsa-runtime64.so.1")] {
             let source = checkout().join(format!("xtask/tests/decisions/mock_{source}.c"));
-            let output = folder.join(name);
+            // Tests may be processes of their own, and another may be loading the file just now.
+            let output = folder.join(format!("new-{}", std::process::id()));
             Sandbox::new()
                 .run("cc", &["-shared", "-fPIC", source.as_str(), "-o", output.as_str()])
                 .ok();
+            std::fs::rename(output, folder.join(name)).unwrap();
         }
         folder
     })

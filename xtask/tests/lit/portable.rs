@@ -74,6 +74,8 @@ fn each_sycl_back_end_gets_the_variables_that_its_runtime_reads() {
     );
 
     sandbox.link("sycl/lib/libsycl.so", sandbox.write("sycl/lib/libsycl.so.8", ""));
+    sandbox.offconf(&["test"]).exits(1).says("test/sycl-host: only old SYCL runtimes");
+    sandbox.configure(&[]);
     sandbox
         .offconf(&["test", "-v"])
         .ok()
