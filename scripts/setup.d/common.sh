@@ -35,3 +35,9 @@ make_python_env() {
 # conda_env NAME SPEC...: a prefix with these packages from conda-forge.
 conda_env() { once "$1" make_conda_env "${@:2}"; }
 make_conda_env() { "$tools/venv/bin/python" "$setup_dir/conda_install.py" "$@"; }
+
+# unpack_packages FOLDER PACKAGE...: Debian packages, unpacked and not installed. For `once`.
+unpack_packages() {
+  mkdir -p "$1"
+  (cd "$1" && apt-get download -qq "${@:2}" 2>/dev/null && for deb in *.deb; do dpkg -x "$deb" .; done && rm ./*.deb)
+}

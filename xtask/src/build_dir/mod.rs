@@ -13,7 +13,6 @@ pub use self::lock::Lock;
 pub use self::saved::{Saved, Shared};
 pub use self::state::State;
 use crate::characters::refused_by_ninja;
-pub use crate::error::check_format;
 use crate::error::{Error, Result};
 
 const PRIVATE: &str = ".offconf";

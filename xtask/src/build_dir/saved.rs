@@ -7,8 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::host::Environment;
 use serde::{Deserialize, Serialize};
 
-use super::{BuildDir, check_format};
-use crate::error::{Error, Result};
+use super::BuildDir;
+use crate::error::{Error, Result, check_format};
 use crate::options::{Choices, Source};
 
 pub(super) const PATH: &str = ".offconf/options.json";

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
-use crate::build_dir::check_format;
 use crate::error::Result;
+use crate::error::check_format;
 
 pub const NAME: &str = "offconf-bundle.json";
 pub const FORMAT: u32 = 1;

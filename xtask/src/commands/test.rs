@@ -98,9 +98,10 @@ pub fn prepare(dir: &BuildDir, build: bool) -> Result<Lock> {
         super::build::build(dir, &[])?;
     }
     let lock = dir.share_outputs()?;
+    let state = State::load(dir);
     // The recorded paths say nothing about trees that were moved.
     if let Some(saved) = Saved::load(dir)?.filter(|saved| !builds && saved.build == dir.path) {
-        let problem = match State::load(dir) {
+        let problem = match &state {
             Some(state) => state.changed_in_project().first().map(|it| format!("{it} has changed")),
             None => Some("the configuration is unfinished".to_owned()),
         };
@@ -109,9 +110,7 @@ pub fn prepare(dir: &BuildDir, build: bool) -> Result<Lock> {
             return Err(error.help(format!("run `offconf build` on {}", saved.host)));
         }
     }
-    if let Some(State { lost_suites, .. }) =
-        State::load(dir).filter(|it| !it.lost_suites.is_empty())
-    {
+    if let Some(State { lost_suites, .. }) = state.filter(|it| !it.lost_suites.is_empty()) {
         let message = "this machine has changed, and suites that were enabled are now off";
         let error = Error::new(format!("{message}:\n{}", lost_suites.join("\n")));
         return Err(error.help("restore what they need, or accept it with `offconf configure`"));

@@ -11,8 +11,8 @@ use offconf_probes::host::Environment;
 
 use self::copy::Payload;
 use super::{BuildArg, build, print};
-use crate::build_dir::{BuildDir, Saved, check_format};
-use crate::error::{Error, Result};
+use crate::build_dir::{BuildDir, Saved};
+use crate::error::{Error, Result, check_format};
 use crate::graph::install::List;
 use crate::lexical;
 
