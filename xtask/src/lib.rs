@@ -33,6 +33,8 @@ mod build_dir;
 
 mod configure;
 
+mod runner;
+
 mod cluster;
 mod import;
 

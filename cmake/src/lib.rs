@@ -1,0 +1,1 @@
+//! Runs CMake's language.

@@ -1,0 +1,1 @@
+//! Runs tests, here or on other nodes, and reports their verdicts.
