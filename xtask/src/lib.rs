@@ -10,6 +10,7 @@ mod place;
 mod error;
 
 mod backends;
+mod languages;
 
 mod cmake;
 

@@ -13,6 +13,7 @@ use offconf_probes::Host;
 use super::{MOST_SUGGESTIONS, Manifest, Text, paths};
 use crate::characters::has_byte;
 use crate::error::{Error, Result};
+pub use crate::languages::{Language, is_header, is_object};
 use crate::lexical;
 
 /// Files that mark a build directory, which `**` does not enter.
@@ -30,42 +31,6 @@ pub struct Sources<'a> {
     matchers: HashMap<String, GlobMatcher>,
     /// The entries so far that name a file under the build directory.
     pub(super) generated: Vec<Text>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Language {
-    C,
-    Cxx,
-    Assembly,
-    Cuda,
-    Hip,
-}
-
-impl Language {
-    pub fn of(source: &str) -> Option<Language> {
-        Some(match extension(source) {
-            b"c" => Language::C,
-            b"cc" | b"cpp" | b"cxx" | b"c++" | b"C" | b"CPP" | b"cp" => Language::Cxx,
-            b"s" | b"S" | b"sx" => Language::Assembly,
-            b"cu" => Language::Cuda,
-            b"hip" => Language::Hip,
-            _ => return None,
-        })
-    }
-}
-
-/// Whether a file is one that sources include.
-pub fn is_header(path: &str) -> bool {
-    const HEADERS: &str = "h hh hpp hxx h++ H cuh inc inl def ipp tcc tpp";
-    HEADERS.split(' ').any(|known| known.as_bytes() == extension(path))
-}
-
-pub fn is_object(path: &str) -> bool {
-    extension(path) == b"o"
-}
-
-fn extension(path: &str) -> &[u8] {
-    path.bytes().rposition(|byte| byte == b'.').map_or(&[], |dot| &path.as_bytes()[dot + 1..])
 }
 
 impl<'a> Sources<'a> {

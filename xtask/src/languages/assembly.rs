@@ -1,0 +1,15 @@
+//! Assembly, which the C compiler takes.
+
+use offconf_probes::compiler::Dialect;
+
+use super::row::{CompiledBy, Row};
+
+pub const ROW: Row = Row {
+    title: "assembly",
+    cmake_name: "ASM",
+    suffixes: &["s", "S", "sx"],
+    compiled_by: CompiledBy::HostCompiler,
+    dialect: Dialect::C,
+    force_flag: "-xassembler-with-cpp",
+    runtimes: &[],
+};

@@ -1,0 +1,15 @@
+//! C.
+
+use offconf_probes::compiler::Dialect;
+
+use super::row::{CompiledBy, Row};
+
+pub const ROW: Row = Row {
+    title: "C",
+    cmake_name: "C",
+    suffixes: &["c"],
+    compiled_by: CompiledBy::HostCompiler,
+    dialect: Dialect::C,
+    force_flag: "-xc",
+    runtimes: &[],
+};

@@ -1,0 +1,15 @@
+//! CUDA C++.
+
+use offconf_probes::compiler::Dialect;
+
+use super::row::{CompiledBy, Row, Runtime};
+
+pub const ROW: Row = Row {
+    title: "CUDA",
+    cmake_name: "CUDA",
+    suffixes: &["cu"],
+    compiled_by: CompiledBy::Nvcc,
+    dialect: Dialect::Cxx,
+    force_flag: "-x=cu",
+    runtimes: &[Runtime::Cuda, Runtime::Cxx],
+};

@@ -1,0 +1,15 @@
+//! C++.
+
+use offconf_probes::compiler::Dialect;
+
+use super::row::{CompiledBy, Row, Runtime};
+
+pub const ROW: Row = Row {
+    title: "C++",
+    cmake_name: "CXX",
+    suffixes: &["cc", "cpp", "cxx", "c++", "C", "CPP", "cp"],
+    compiled_by: CompiledBy::HostCompiler,
+    dialect: Dialect::Cxx,
+    force_flag: "-xc++",
+    runtimes: &[Runtime::Cxx],
+};

@@ -1,0 +1,15 @@
+//! HIP.
+
+use offconf_probes::compiler::Dialect;
+
+use super::row::{CompiledBy, Row, Runtime};
+
+pub const ROW: Row = Row {
+    title: "HIP",
+    cmake_name: "HIP",
+    suffixes: &["hip"],
+    compiled_by: CompiledBy::DeviceClang,
+    dialect: Dialect::Cxx,
+    force_flag: "-xhip",
+    runtimes: &[Runtime::Cxx],
+};

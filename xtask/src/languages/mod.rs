@@ -1,0 +1,56 @@
+//! What differs between languages. Each is a variant of [`Language`] and a module with its [`Row`].
+
+mod assembly;
+mod c;
+mod cuda;
+mod cxx;
+mod hip;
+mod row;
+
+pub use self::row::{CompiledBy, Row, Runtime};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Language {
+    C,
+    Cxx,
+    Assembly,
+    Cuda,
+    Hip,
+}
+
+/// The suffixes of files that sources include.
+const HEADERS: &[&str] =
+    &["h", "hh", "hpp", "hxx", "h++", "H", "cuh", "inc", "inl", "def", "ipp", "tcc", "tpp"];
+
+impl Language {
+    pub const ALL: [Language; 5] =
+        [Language::C, Language::Cxx, Language::Assembly, Language::Cuda, Language::Hip];
+
+    pub fn row(self) -> &'static Row {
+        match self {
+            Language::C => &c::ROW,
+            Language::Cxx => &cxx::ROW,
+            Language::Assembly => &assembly::ROW,
+            Language::Cuda => &cuda::ROW,
+            Language::Hip => &hip::ROW,
+        }
+    }
+
+    /// The language that a source's suffix says.
+    pub fn of(source: &str) -> Option<Language> {
+        let suffix = suffix(source);
+        Language::ALL.into_iter().find(|language| language.row().suffixes.contains(&suffix))
+    }
+}
+
+pub fn is_header(path: &str) -> bool {
+    HEADERS.contains(&suffix(path))
+}
+
+pub fn is_object(path: &str) -> bool {
+    suffix(path) == "o"
+}
+
+fn suffix(path: &str) -> &str {
+    path.bytes().rposition(|byte| byte == b'.').map_or("", |dot| &path[dot + 1..])
+}

@@ -1,0 +1,34 @@
+//! The columns of the table of languages.
+
+use offconf_probes::compiler::Dialect;
+
+#[derive(Debug)]
+pub struct Row {
+    /// For messages.
+    pub title: &'static str,
+    /// As in `CMAKE_<name>_FLAGS`.
+    pub cmake_name: &'static str,
+    pub suffixes: &'static [&'static str],
+    pub compiled_by: CompiledBy,
+    /// The host compiler that compiles it, or its host half, and that links its objects.
+    pub dialect: Dialect,
+    /// Makes the compiler take a source for this language, whatever its suffix.
+    pub force_flag: &'static str,
+    /// What its objects must be linked with.
+    pub runtimes: &'static [Runtime],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CompiledBy {
+    HostCompiler,
+    Nvcc,
+    /// Only device libraries take it.
+    DeviceClang,
+}
+
+/// The libraries that a language's objects call. In a link they follow each other in this order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Runtime {
+    Cuda,
+    Cxx,
+}
