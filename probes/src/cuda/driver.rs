@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Toolkit;
 use crate::libraries::{self, Library, Loader, System, elf, link_folders};
-use crate::{Candidate, Host, Outcome, Rejected, Result, Search, Target, Verdict, Version};
+use crate::{Candidate, Host, Outcome, Rejected, Result, Search, Target, Triple, Verdict, Version};
 
 const SONAME: &str = "libcuda.so.1";
 
@@ -33,7 +33,7 @@ pub struct Driver {
     pub version: Option<Version>,
 }
 
-enum Kind {
+enum Libcuda {
     Stub,
     /// A newer driver library for an older kernel module. It works only on some GPUs.
     Compatibility,
@@ -62,7 +62,7 @@ pub fn find_driver_library(
             header: header.as_ref().and_then(|folder| system.file(folder.join("cuda.h"))),
             has_rival_header: system.cpath_has(&["cuda.h"]),
             include_dirs: system.without_builtin(header.into_iter().collect()),
-            stub: matches!(kind, Kind::Stub),
+            stub: matches!(kind, Libcuda::Stub),
             ..Library::default()
         })
     });
@@ -85,9 +85,9 @@ pub fn find_driver(host: &Host, target: &Target) -> Result<Search<Driver>> {
     let mut stub = None;
     let mut search = Search::first_by_files(installed(&loader, system, SONAME), |candidate| {
         let version = match classify(system, &candidate.path)? {
-            Kind::Real(version) => version,
-            Kind::Compatibility => return Err("it is a forward-compatibility copy".to_owned()),
-            Kind::Stub => {
+            Libcuda::Real(version) => version,
+            Libcuda::Compatibility => return Err("it is a forward-compatibility copy".to_owned()),
+            Libcuda::Stub => {
                 stub.get_or_insert_with(|| candidate.clone());
                 return Err("it is a stub, which is only good for linking".to_owned());
             }
@@ -114,6 +114,17 @@ pub fn find_driver(host: &Host, target: &Target) -> Result<Search<Driver>> {
     Ok(search)
 }
 
+/// Whether a folder holds a stub of libcuda, for any CPU. Such a folder is good for linking, but in
+/// an rpath or on the loader's path it hides the driver.
+pub fn holds_stub(host: &Host, folder: &Utf8Path) -> bool {
+    ["libcuda.so", SONAME].into_iter().any(|name| {
+        let path = folder.join(name);
+        let Some(cpu) = elf::read_cpu(host, &path) else { return false };
+        let target = Target { triple: Triple::native().with_cpu(&cpu), ..Target::native() };
+        matches!(classify(System::new(host, &target), &path), Ok(Libcuda::Stub))
+    })
+}
+
 fn installed(loader: &Loader, system: System, name: &str) -> impl Iterator<Item = Candidate> {
     let multiarch = system.target.triple.multiarch();
     let folders =
@@ -131,7 +142,7 @@ fn file_in(system: System, folder: Candidate, name: &str) -> Option<Candidate> {
     Some(Candidate { path: system.file(folder.path.join(name))?, ..folder })
 }
 
-fn classify(system: System, path: &Utf8Path) -> Verdict<Kind> {
+fn classify(system: System, path: &Utf8Path) -> Verdict<Libcuda> {
     let System { host, target, .. } = system;
     if host.metadata(path).is_some_and(|file| file.len() == 0) {
         return Err("it is an empty placeholder for a container runtime to fill".to_owned());
@@ -146,11 +157,11 @@ fn classify(system: System, path: &Utf8Path) -> Verdict<Kind> {
     let is_hollow = library.needed.is_empty() && !library.has_imports;
     let is_in = |name| real.ancestors().skip(1).take(2).any(|folder| folder.ends_with(name));
     Ok(if only_fails || version.is_none() && (is_hollow || is_in("stubs")) {
-        Kind::Stub
+        Libcuda::Stub
     } else if is_in("compat") {
-        Kind::Compatibility
+        Libcuda::Compatibility
     } else {
-        Kind::Real(version)
+        Libcuda::Real(version)
     })
 }
 

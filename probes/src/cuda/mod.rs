@@ -29,7 +29,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::assembler::{Assembler, ask_assembler, ask_release};
 pub use self::choose::{find_toolkit, find_toolkit_for};
-pub use self::driver::{Driver, find_driver, find_driver_library};
+pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub};
 pub use self::places::root_around;
 use crate::Version;
 

@@ -101,6 +101,22 @@ impl Platform {
         }
     }
 
+    /// The GPUs that the kernel shows, whatever their driver says. It runs nothing.
+    pub fn kernel_gpus(self, host: &Host) -> Vec<Device> {
+        hardware::gpus(host, self)
+    }
+
+    /// Shell patterns for files that show such a GPU, for a node where these probes cannot run.
+    pub fn device_files(self) -> &'static [&'static str] {
+        match self {
+            Platform::Nvidia => {
+                &["/dev/nvidia[0-9]*", "/proc/driver/nvidia/gpus/*", "/dev/nvhost-gpu"]
+            }
+            Platform::Amd => &["/dev/kfd"],
+            Platform::OpenCl => &[],
+        }
+    }
+
     /// Variables that hide devices from a process.
     fn filters(self) -> &'static [&'static str] {
         match self {
@@ -215,7 +231,7 @@ impl Query<'_> {
                 reason += &format!("; {name} is set");
             }
         }
-        let seen = hardware::gpus(self.host, platform);
+        let seen = platform.kernel_gpus(self.host);
         let answer = match seen.first() {
             None => answer(State::None, reason, seen),
             Some(gpu) => answer(

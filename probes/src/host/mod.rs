@@ -16,7 +16,7 @@ pub use environment::{Environment, TOOL_VARIABLES};
 pub use files::MAX_FILE_BYTES;
 pub use memo::Memo;
 pub use process::{Command, MAX_OUTPUT_BYTES, Output};
-pub use signals::{attend, end_children_on_signal};
+pub use signals::{Deferral, attend, defer_signals, end_children_on_signal};
 pub use trail::{Seen, Stamp, Trail};
 
 /// A probe that got no answer. This is never the same as "absent", and is never remembered.

@@ -10,11 +10,14 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use super::lock;
 
 static CHILDREN: Mutex<Children> =
-    Mutex::new(Children { groups: Vec::new(), attended: Vec::new() });
+    Mutex::new(Children { groups: Vec::new(), attended: Vec::new(), deferrals: 0, noted: None });
 
 struct Children {
     groups: Vec<Pid>,
     attended: Vec<Pid>,
+    deferrals: usize,
+    /// The first signal that came.
+    noted: Option<i32>,
 }
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP end every running probe and then this process. Probes
@@ -32,15 +35,39 @@ pub fn end_children_on_signal() {
 
 fn pass_on(number: i32) {
     // The lock stays held to the end, so that no thread starts another child.
-    let children = lock(&CHILDREN);
+    let mut children = lock(&CHILDREN);
+    children.noted.get_or_insert(number);
     for group in &children.groups {
         let _ = kill_process_group(*group, Signal::KILL);
     }
-    if children.attended.is_empty() {
+    if children.attended.is_empty() && children.deferrals == 0 {
         let _ = signal_hook::low_level::emulate_default_handler(number);
     }
     for child in &children.attended {
         let _ = kill_process(*child, Signal::from_named_raw(number).unwrap_or(Signal::TERM));
+    }
+}
+
+/// While one lives, those signals still end probes, but not this process, which can then clean up.
+pub struct Deferral(());
+
+/// Starts a [`Deferral`].
+pub fn defer_signals() -> Deferral {
+    end_children_on_signal();
+    lock(&CHILDREN).deferrals += 1;
+    Deferral(())
+}
+
+impl Deferral {
+    /// The number of the first signal, if one came.
+    pub fn signal(&self) -> Option<i32> {
+        lock(&CHILDREN).noted
+    }
+}
+
+impl Drop for Deferral {
+    fn drop(&mut self) {
+        lock(&CHILDREN).deferrals -= 1;
     }
 }
 

@@ -36,9 +36,9 @@ pub struct TestDecisions {
 /// A plugin that has no enabled test target although the user did not turn it off.
 #[derive(Debug, Serialize)]
 pub struct Untested {
-    vendor: Option<Vendor>,
-    forced: bool,
-    reason: String,
+    pub vendor: Option<Vendor>,
+    pub forced: bool,
+    pub reason: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
