@@ -2,9 +2,9 @@
 
 use offconf_probes::gpu::Vendor;
 
-use super::Backend;
+use super::row::Row;
 
-pub const BACKEND: Backend = Backend {
+pub const ROW: Row = Row {
     name: "amdgpu",
     vendor: Some(Vendor::Amd),
     library: Some("hsa-runtime64"),

@@ -2,9 +2,9 @@
 
 use offconf_probes::gpu::Vendor;
 
-use super::Backend;
+use super::row::Row;
 
-pub const BACKEND: Backend = Backend {
+pub const ROW: Row = Row {
     name: "cuda",
     vendor: Some(Vendor::Nvidia),
     library: Some("libcuda"),

@@ -1,38 +1,66 @@
-//! What differs between back ends. A new one is a module here and a module in `offconf-probes`.
+//! What differs between back ends. Each is a variant of [`Backend`] and a module with its [`Row`].
 
 mod amdgpu;
 mod cuda;
+mod host;
 mod opencl;
+mod row;
 
-use offconf_probes::gpu::Vendor;
+use std::fmt;
 
-#[derive(Debug)]
-pub struct Backend {
-    pub name: &'static str,
-    pub vendor: Option<Vendor>,
-    /// The vendor library that a plugin links or loads, for messages.
-    pub library: Option<&'static str>,
-    /// The option that says where that library is.
-    pub root_option: &'static str,
-    /// The CPUs that the vendor has a runtime for. Empty means all.
-    pub cpus: &'static [&'static str],
-    pub default_archs: &'static [&'static str],
+pub use self::row::Row;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Backend {
+    Host,
+    Cuda,
+    AmdGpu,
+    OpenCl,
 }
 
-pub const HOST: Backend = Backend {
-    name: "host",
-    vendor: None,
-    library: None,
-    root_option: "",
-    cpus: &[],
-    default_archs: &[],
+impl Backend {
+    pub const ALL: [Backend; 4] = [Backend::Host, Backend::Cuda, Backend::AmdGpu, Backend::OpenCl];
+
+    pub const fn row(self) -> &'static Row {
+        match self {
+            Backend::Host => &host::ROW,
+            Backend::Cuda => &cuda::ROW,
+            Backend::AmdGpu => &amdgpu::ROW,
+            Backend::OpenCl => &opencl::ROW,
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Backend> {
+        Backend::ALL.into_iter().find(|backend| backend.name == name)
+    }
+}
+
+/// The names that a project may give as a back end.
+pub const NAMES: &[&str] = &{
+    let (mut names, mut at) = ([""; Backend::ALL.len()], 0);
+    while at < names.len() {
+        names[at] = Backend::ALL[at].row().name;
+        at += 1;
+    }
+    names
 };
 
-pub const ALL: &[&Backend] = &[&HOST, &cuda::BACKEND, &amdgpu::BACKEND, &opencl::BACKEND];
+impl std::ops::Deref for Backend {
+    type Target = Row;
 
-/// The names that a manifest may give as `backend`.
-pub const NAMES: &[&str] = &["host", "cuda", "amdgpu", "opencl"];
+    fn deref(&self) -> &Row {
+        self.row()
+    }
+}
 
-pub fn named(name: &str) -> Option<&'static Backend> {
-    ALL.iter().copied().find(|backend| backend.name == name)
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl serde::Serialize for Backend {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
 }

@@ -1,8 +1,8 @@
 //! Any device through OpenCL. Its kernels are compiled at run time, so it has no architectures.
 
-use super::Backend;
+use super::row::Row;
 
-pub const BACKEND: Backend = Backend {
+pub const ROW: Row = Row {
     name: "opencl",
     vendor: None,
     library: Some("libOpenCL"),

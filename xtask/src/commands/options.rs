@@ -12,6 +12,7 @@ use crate::build_dir::BuildDir;
 use crate::error::{Error, Result, say};
 use crate::manifest::{self, Manifest};
 use crate::options::{Setting, reference};
+use crate::pipeline::needs;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if settings.is_none() {
         say(format_args!("note: no build directory was read, so these are the defaults"));
     }
-    super::print(&reference::list(&manifest, settings, &args.words)?)
+    super::print(&reference::list(&needs::declarations(&manifest), settings, &args.words)?)
 }
 
 fn load(folder: &Utf8Path) -> Result<Manifest> {

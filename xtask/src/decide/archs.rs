@@ -7,7 +7,7 @@ use offconf_probes::gpu::{Arch, Vendor};
 
 use super::Grounds;
 use super::solver::Solver;
-use crate::backends;
+use crate::backends::Backend;
 use crate::error::{Error, Result};
 use crate::facts::nodes::{Every, Forms, RunNode};
 use crate::options::Switch;
@@ -32,7 +32,7 @@ pub enum Standing {
 
 pub fn wanted(grounds: Grounds, solver: &Solver) -> Result<BTreeMap<Arch, Wanted>> {
     let facts = &grounds.facts.nodes;
-    let (request, option) = (&facts.request, grounds.options.origin("arch"));
+    let (request, option) = (&facts.request, &grounds.options.origin("arch").to_string());
     let mut wanted = BTreeMap::new();
     for (arch, forms) in &request.named {
         let (origin, standing) = (option.to_owned(), Standing::Required);
@@ -82,7 +82,7 @@ fn usual(nodes: &[RunNode]) -> Vec<Arch> {
         let mut answers = nodes.iter().filter_map(|run| run.answer(vendor));
         no_gpus || answers.any(|answer| answer.state != State::None && answer.archs().count() == 0)
     };
-    let backends = backends::ALL.iter().filter(|backend| backend.vendor.is_some_and(is_in_doubt));
+    let backends = Backend::ALL.iter().filter(|backend| backend.vendor.is_some_and(is_in_doubt));
     backends.flat_map(|backend| backend.default_archs).flat_map(|name| name.parse()).collect()
 }
 

@@ -38,7 +38,7 @@ pub enum Linkage {
 pub fn decide(grounds: Grounds) -> Result<BTreeMap<String, Plugin>> {
     let mut problems = Error::default();
     let plugins = grounds.manifest.plugins().into_iter().filter_map(|(name, backend, target)| {
-        Some((name.to_owned(), problems.keep(decide_one(grounds, name, backend, target))?))
+        Some((name.to_owned(), problems.keep(decide_one(grounds, name, &backend, target))?))
     });
     let plugins = plugins.collect();
     problems.or(plugins)

@@ -9,7 +9,7 @@ use super::devices;
 use super::drivers::{self, Driver};
 use super::ptx_range::Refusal;
 use super::{Decisions, Grounds, archs};
-use crate::backends;
+use crate::backends::Backend;
 use crate::error::{Error, Result};
 use crate::facts::nodes::RunNode;
 use crate::manifest::device::Form as File;
@@ -64,7 +64,7 @@ fn check_gpus(
 ) -> Vec<String> {
     let name = run.label();
     let of_vendor =
-        |backend| backends::named(backend).is_some_and(|known| known.vendor == Some(vendor));
+        |backend| Backend::named(backend).is_some_and(|known| known.vendor == Some(vendor));
     let plugins: Vec<_> =
         decisions.plugins.iter().filter(|(_, plugin)| of_vendor(plugin.backend)).collect();
     let is_served = archs::is_served(grounds, vendor);

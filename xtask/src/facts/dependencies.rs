@@ -132,7 +132,7 @@ impl Hunt<'_> {
                 let named = options.text("llvm-config").map(|name| {
                     Candidate::new(
                         host.which(name).unwrap_or_else(|| name.into()),
-                        options.origin("llvm-config"),
+                        options.origin("llvm-config").to_string(),
                     )
                 });
                 let clang = toolchain.cc.as_ref().filter(|cc| cc.family == Family::Clang);
@@ -210,7 +210,7 @@ impl Hunt<'_> {
         options
             .list(option)
             .into_iter()
-            .map(|path| Candidate::new(path, options.origin(option)))
+            .map(|path| Candidate::new(path, options.origin(option).to_string()))
             .collect()
     }
 
@@ -219,7 +219,10 @@ impl Hunt<'_> {
         let (options, option) = (self.inquiry.options, format!("{kind}-path"));
         let folders = options.list(&option).into_iter().map(Into::into).collect();
         let folders = toolchain::rooted(options, &self.toolchain.target, kind, folders);
-        folders.into_iter().map(|folder| Candidate::new(folder, options.origin(&option))).collect()
+        folders
+            .into_iter()
+            .map(|folder| Candidate::new(folder, options.origin(&option).to_string()))
+            .collect()
     }
 
     fn prefixes(self, kind: &str) -> Vec<Candidate> {

@@ -43,7 +43,7 @@ use self::shape::{Key, Shape, TEXTS};
 use self::sources::{Language, Sources};
 pub use self::table::Text;
 use self::targets::Target;
-use crate::backends::{self, Backend};
+use crate::backends::Backend;
 use crate::error::Error;
 
 pub const FILE_NAME: &str = "offload.toml";
@@ -124,7 +124,7 @@ impl Manifest {
 
     /// Each plugin's name and back end. A project with suites or device libraries and no plugins
     /// gets the three usual back ends, with no target behind them.
-    pub fn plugins(&self) -> Vec<(&str, &'static Backend, Option<&Target>)> {
+    pub fn plugins(&self) -> Vec<(&str, Backend, Option<&Target>)> {
         let has_own = self.outline.names("plugins").next().is_some();
         if has_own || self.tests.suites.is_empty() && self.device_libraries.is_empty() {
             let declared = self.targets.iter().filter_map(|target| {
@@ -132,7 +132,7 @@ impl Manifest {
             });
             return declared.collect();
         }
-        let usual = ["host", "cuda", "amdgpu"].into_iter().filter_map(backends::named);
+        let usual = [Backend::Host, Backend::Cuda, Backend::AmdGpu].into_iter();
         usual.map(|backend| (backend.name, backend, None)).collect()
     }
 

@@ -5,8 +5,7 @@ use super::table::Table;
 use super::{Text, paths};
 use crate::error::Error;
 
-pub const C_STANDARDS: &[&str] = &["89", "90", "99", "11", "17", "23"];
-pub const CXX_STANDARDS: &[&str] = &["98", "11", "14", "17", "20", "23", "26"];
+pub use crate::options::opt::{C_STANDARDS, CXX_STANDARDS};
 
 const NUMBER: Shape = Shape::Either(&[Shape::Integer, Shape::Word]);
 

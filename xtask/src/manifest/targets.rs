@@ -120,7 +120,7 @@ pub struct PerFile {
 
 #[derive(Debug)]
 pub struct Plugin {
-    pub backend: &'static Backend,
+    pub backend: Backend,
     /// `None` if the plugin has no dlopen form. An empty list still gives it one.
     pub dlopen_sources: Option<Vec<Text>>,
     pub dlopen_includes: Vec<Text>,
@@ -180,7 +180,7 @@ fn read_one(name: Text, layers: Layers, kind: Kind, project: &str, reader: &mut 
         _ => kind,
     };
     let mut sources = |key| reader.sources.expand_unchecked(table.texts(key), &mut reader.problems);
-    let backend = table.text("backend").and_then(|name| backends::named(name.as_str()));
+    let backend = table.text("backend").and_then(|name| Backend::named(name.as_str()));
     let plugin = backend.map(|backend| Plugin {
         backend,
         dlopen_sources: table.has("dlopen-sources").then(|| sources("dlopen-sources")),

@@ -2,48 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use super::table::{self, Kind, Spec};
+use super::declarations::{Declarations, ProjectOption};
+use super::key::{Members, Named, Spec, Switch, Syntax};
+use super::opt::{self, BuildType};
 use crate::error::{Error, Result};
-use crate::manifest::Manifest;
-use crate::manifest::options::{self as project, ProjectOption};
 
-pub struct Catalogue<'a> {
-    pub entries: BTreeMap<String, Entry<'a>>,
+pub struct Catalogue {
+    pub entries: BTreeMap<String, Entry>,
 }
 
-pub struct Entry<'a> {
-    pub kind: Kind,
+pub struct Entry {
+    pub syntax: Syntax,
     /// The values that it is limited to, if it is.
-    pub choices: Vec<&'a str>,
-    pub default: &'a str,
-    pub help: &'a str,
+    pub choices: Vec<String>,
+    pub default: String,
+    pub help: String,
     pub aliases: Vec<String>,
     pub variable: Option<&'static str>,
-    /// The manifest declares it.
+    /// The project declares it.
     pub is_own: bool,
 }
 
-impl<'a> Catalogue<'a> {
-    pub fn of(manifest: &'a Manifest) -> Result<Catalogue<'a>> {
+impl Catalogue {
+    pub fn new(declared: &Declarations) -> Result<Catalogue> {
         let mut entries = BTreeMap::new();
-        for spec in table::specs() {
-            if !spec.name.contains("NAME") {
-                entries.insert(spec.name.to_owned(), Entry::built_in(spec));
-                continue;
-            }
-            for member in (spec.members)(manifest) {
-                let spellings = [member.clone(), member.to_uppercase()];
-                let aliases = spec.aliases.iter().flat_map(|alias| {
-                    spellings.iter().map(move |member| alias.replace("<NAME>", member))
-                });
-                let entry = Entry { aliases: aliases.collect(), ..Entry::built_in(spec) };
-                entries.insert(spec.name.replace("NAME", &member), entry);
+        for spec in opt::specs() {
+            match spec.members {
+                Some(members) => entries.extend(family(spec, members, declared)),
+                None => drop(entries.insert(spec.name.to_owned(), Entry::built_in(spec))),
             }
         }
         let mut problems = Error::default();
-        for option @ ProjectOption { name, .. } in &manifest.options {
+        for option @ ProjectOption { name, .. } in &declared.options {
             if entries.insert(name.value.clone(), Entry::own(option)).is_some() {
-                let error = name.error(format!("there is already an option `{}`", name.value));
+                let error = name.error(format!("there is already an option `{name}`"));
                 problems.add(error.help("give this one another name"));
             }
         }
@@ -51,7 +43,7 @@ impl<'a> Catalogue<'a> {
     }
 
     /// The options that a name or an alias stands for.
-    pub fn named(&self, spelling: &str) -> Vec<(&str, &Entry<'a>)> {
+    pub fn named(&self, spelling: &str) -> Vec<(&str, &Entry)> {
         let all = self.entries.iter().map(|(name, entry)| (name.as_str(), entry));
         all.filter(|(name, entry)| entry.spellings(name).any(|known| known == spelling)).collect()
     }
@@ -61,50 +53,67 @@ impl<'a> Catalogue<'a> {
     }
 }
 
-impl<'a> Entry<'a> {
-    pub fn built_in(spec: &Spec) -> Entry<'static> {
+fn family(spec: &Spec, members: Members, declared: &Declarations) -> Vec<(String, Entry)> {
+    let name_of = |member: &str| spec.name.replace("NAME", member);
+    let entry = |member: &str| {
+        let mut entry = Entry { aliases: Vec::new(), ..Entry::built_in(spec) };
+        for alias in spec.aliases {
+            let spellings = [member, &member.to_uppercase()];
+            entry.aliases.extend(spellings.map(|member| alias.replace("<NAME>", member)));
+        }
+        (name_of(member), entry)
+    };
+    match members {
+        Members::BuildTypes => {
+            BuildType::NAMES.iter().map(|it| entry(&it.to_lowercase())).collect()
+        }
+        Members::Dependencies => declared.dependencies.iter().map(|name| entry(name)).collect(),
+        Members::Plugins => {
+            let mut entries = Vec::new();
+            for (plugin, backend) in &declared.plugins {
+                let (name, mut entry) = entry(plugin);
+                // A back end's name stands for all of its plugins, unless a plugin is called so.
+                if declared.plugins.iter().all(|(other, _)| other != backend.name) {
+                    entry.aliases.push(name_of(backend.name));
+                }
+                entries.push((name, entry));
+            }
+            entries
+        }
+    }
+}
+
+impl Entry {
+    pub fn built_in(spec: &Spec) -> Entry {
         Entry {
-            kind: spec.kind,
-            choices: choices(spec.kind),
-            default: spec.default,
-            help: spec.help,
-            aliases: spec.aliases.iter().map(|alias| (*alias).to_owned()).collect(),
+            syntax: spec.syntax,
+            choices: choices(spec.syntax),
+            default: spec.default.to_owned(),
+            help: spec.help.to_owned(),
+            aliases: spec.aliases.iter().map(ToString::to_string).collect(),
             variable: spec.variable,
             is_own: false,
         }
     }
 
-    fn own(option: &'a ProjectOption) -> Entry<'a> {
-        let (kind, choices) = match &option.kind {
-            project::Kind::Bool => (Kind::Bool, choices(Kind::Bool)),
-            project::Kind::Choice(own) => (Kind::Choice(&[]), own.iter().map(|c| &**c).collect()),
-            project::Kind::String => (Kind::Text, Vec::new()),
-            project::Kind::Path => (Kind::Path, Vec::new()),
-            project::Kind::List => (Kind::List, Vec::new()),
-        };
-        let ProjectOption { default, help, aliases, .. } = option;
-        Entry {
-            kind,
-            choices,
-            default,
-            help,
-            aliases: aliases.clone(),
-            variable: None,
-            is_own: true,
-        }
+    fn own(option: &ProjectOption) -> Entry {
+        let ProjectOption { syntax, choices: own, default, help, aliases, .. } = option.clone();
+        let choices = [choices(syntax), own].concat();
+        Entry { syntax, choices, default, help, aliases, variable: None, is_own: true }
     }
 
     /// The option's name, then its aliases.
-    pub fn spellings<'b>(&'b self, name: &'b str) -> impl Iterator<Item = &'b str> {
+    pub fn spellings<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         [name].into_iter().chain(self.aliases.iter().map(String::as_str))
     }
 }
 
-fn choices(kind: Kind) -> Vec<&'static str> {
-    match kind {
-        Kind::Bool => vec!["on", "off"],
-        Kind::Switch => vec!["auto", "on", "off"],
-        Kind::Choice(choices) => choices.to_vec(),
-        _ => Vec::new(),
-    }
+fn choices(syntax: Syntax) -> Vec<String> {
+    let names = match syntax {
+        Syntax::Bool => &["on", "off"],
+        Syntax::Switch => Switch::NAMES,
+        Syntax::Choice(names) => names,
+        _ => &[],
+    };
+    names.iter().map(ToString::to_string).collect()
 }

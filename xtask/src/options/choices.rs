@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
+use super::origin::Origin;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Choices {
     pub values: BTreeMap<String, Choice>,
@@ -19,7 +21,7 @@ pub struct Choice {
     pub value: String,
     /// The name that it was given under, which may be one of CMake's.
     pub spelling: String,
-    pub origin: String,
+    pub origin: Origin,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -2,24 +2,31 @@
 
 mod catalogue;
 mod choices;
+mod declarations;
 mod edits;
 mod foreign;
+mod key;
+pub mod opt;
+mod origin;
 mod presets;
 pub mod reference;
 mod request;
 mod resolve;
 mod scripts;
-pub mod table;
 mod translate;
 mod value;
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 
 use camino::Utf8PathBuf;
 use offconf_probes::Candidate;
 
 pub use self::catalogue::Catalogue;
 pub use self::choices::{Choices, Source};
+pub use self::declarations::{Declarations, Name, ProjectOption};
+pub use self::key::{Family, Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
+pub use self::origin::Origin;
 pub use self::request::Request;
 pub use self::resolve::resolve;
 
@@ -36,70 +43,40 @@ pub struct Options {
 pub struct Setting {
     pub value: String,
     /// `default`, a variable, or where the user chose it.
-    pub origin: String,
+    #[schemars(with = "String")]
+    pub origin: Origin,
     /// The user set it on the command line, or in a preset or a script.
     pub chosen: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Switch {
-    Auto,
-    On,
-    Off,
+impl Setting {
+    fn new(value: &str, origin: Origin) -> Setting {
+        Setting { value: value.to_owned(), chosen: origin.is_chosen(), origin }
+    }
 }
 
 impl Options {
-    /// The value, unless it is unset or empty.
-    pub fn text(&self, name: &str) -> Option<&str> {
-        self.settings
-            .get(name)
-            .map(|setting| setting.value.as_str())
-            .filter(|value| !value.is_empty())
+    pub fn get<T>(&self, key: Key<T>) -> T {
+        key.read(self.written(key))
     }
 
-    pub fn path(&self, name: &str) -> Option<Utf8PathBuf> {
-        self.text(name).map(Utf8PathBuf::from)
+    /// The value as `offconf options` prints it.
+    pub fn written<T>(&self, key: Key<T>) -> &str {
+        self.settings.get(&key.to_string()).map_or(key.spec.default, |setting| &setting.value)
     }
 
-    pub fn switch(&self, name: &str) -> Switch {
-        match self.text(name) {
-            Some("on") => Switch::On,
-            Some("off") => Switch::Off,
-            _ => Switch::Auto,
-        }
+    /// The same for an entry of the [`Catalogue`], such as one of the project's own.
+    pub fn written_by_name(&self, name: &str) -> &str {
+        self.settings.get(name).map_or("", |setting| &setting.value)
     }
 
-    pub fn is_on(&self, name: &str) -> bool {
-        self.switch(name) == Switch::On
-    }
-
-    /// The items of a `;` list.
-    pub fn list(&self, name: &str) -> Vec<&str> {
-        self.text(name).unwrap_or_default().split(';').filter(|item| !item.is_empty()).collect()
-    }
-
-    /// The shell words of a flags option.
-    pub fn words(&self, name: &str) -> Vec<String> {
-        self.text(name).and_then(shlex::split).unwrap_or_default()
-    }
-
-    /// The items of a path list, as places for a probe to look.
-    pub fn candidates(&self, name: &str) -> Vec<Candidate> {
-        let origin = match self.origin(name) {
-            flag if flag.starts_with('-') => flag.to_owned(),
-            other => format!("-D{name}, from {other}"),
-        };
-        self.list(name).into_iter().map(|path| Candidate::new(path, origin.clone())).collect()
+    pub fn origin(&self, key: impl Display) -> &Origin {
+        self.settings.get(&key.to_string()).map_or(&Origin::Default, |setting| &setting.origin)
     }
 
     /// Whether the user set it, as opposed to a variable or the default.
-    pub fn is_chosen(&self, name: &str) -> bool {
-        self.settings.get(name).is_some_and(|setting| setting.chosen)
-    }
-
-    /// Where the value came from, for a message.
-    pub fn origin(&self, name: &str) -> &str {
-        self.settings.get(name).map_or("default", |setting| &setting.origin)
+    pub fn is_chosen(&self, key: impl Display) -> bool {
+        self.origin(key).is_chosen()
     }
 
     /// What the user should hear about the options, such as those that had no effect.
@@ -108,16 +85,55 @@ impl Options {
     }
 }
 
+/// Readers by name, for callers that have yet to take a [`Key`].
+impl Options {
+    pub fn text(&self, name: &str) -> Option<&str> {
+        Some(self.written_by_name(name)).filter(|value| !value.is_empty())
+    }
+
+    pub fn path(&self, name: &str) -> Option<Utf8PathBuf> {
+        self.text(name).map(Utf8PathBuf::from)
+    }
+
+    pub fn switch(&self, name: &str) -> Switch {
+        Switch::named(self.written_by_name(name)).unwrap_or_default()
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.switch(name) == Switch::On
+    }
+
+    pub fn list(&self, name: &str) -> Vec<&str> {
+        self.text(name).unwrap_or_default().split(';').filter(|item| !item.is_empty()).collect()
+    }
+
+    pub fn words(&self, name: &str) -> Vec<String> {
+        self.text(name).and_then(shlex::split).unwrap_or_default()
+    }
+
+    pub fn candidates(&self, name: &str) -> Vec<Candidate> {
+        let origin = match self.origin(name) {
+            flag @ (Origin::Define(_) | Origin::Flag(_)) => flag.to_string(),
+            other => format!("-D{name}, from {other}"),
+        };
+        self.list(name).into_iter().map(|path| Candidate::new(path, origin.clone())).collect()
+    }
+}
+
+impl PartialEq<str> for Origin {
+    fn eq(&self, text: &str) -> bool {
+        String::from(self.clone()) == text
+    }
+}
+
 /// Whether `-D` of this name sets a built-in option.
 pub fn is_built_in(name: &str) -> bool {
-    let mut specs = table::specs();
-    specs.any(|spec| spec.name == name || spec.aliases.contains(&name))
+    opt::specs().any(|spec| spec.name == name || spec.aliases.contains(&name))
         || translate::rule(name).is_some()
 }
 
 /// Our spelling of one of CMake's build types. Any other has no flags of its own.
 pub fn build_type(name: &str) -> &'static str {
-    let spec = table::specs().find(|spec| spec.name == "build-type");
-    let choices = spec.into_iter().flat_map(|spec| catalogue::Entry::built_in(spec).choices);
-    choices.into_iter().find(|choice| choice.eq_ignore_ascii_case(name)).unwrap_or("None")
+    let mut known = opt::BuildType::NAMES.iter().copied();
+    known.find(|choice| choice.eq_ignore_ascii_case(name)).unwrap_or(opt::BuildType::None.name())
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::catalogue::{Catalogue, Entry};
-use super::table::{Kind, SECTIONS, specs};
-use super::{Setting, foreign, translate};
+use super::key::Syntax;
+use super::opt::{SECTIONS, specs};
+use super::{Declarations, Origin, Setting, foreign, translate};
 use crate::error::{Error, Result};
-use crate::manifest::Manifest;
 
 /// Values longer than this push their origin along, instead of widening every row.
 const WIDEST_VALUE: usize = 32;
@@ -15,11 +15,11 @@ const WIDEST_VALUE: usize = 32;
 /// The values of a build directory, or else the defaults. With `words`, only the options whose name
 /// or alias holds one of them, each with its description.
 pub fn list(
-    manifest: &Manifest,
+    declared: &Declarations,
     settings: Option<BTreeMap<String, Setting>>,
     words: &[String],
 ) -> Result<String> {
-    let catalogue = Catalogue::of(manifest)?;
+    let catalogue = Catalogue::new(declared)?;
     let settings = settings.unwrap_or_else(|| defaults(&catalogue));
     let families: Vec<_> = specs()
         .filter_map(|spec| Some((spec.name.split_once("NAME")?.0, Entry::built_in(spec))))
@@ -63,9 +63,8 @@ fn defaults(catalogue: &Catalogue) -> BTreeMap<String, Setting> {
         let (start, _) = spec.name.split_once("NAME")?;
         (!has_member(start)).then_some((spec.name, spec.default))
     });
-    let entries = catalogue.entries.iter().map(|(name, entry)| (name.as_str(), entry.default));
-    let setting =
-        |value: &str| Setting { value: value.into(), origin: "default".into(), chosen: false };
+    let entries = catalogue.entries.iter().map(|(name, entry)| (name.as_str(), &*entry.default));
+    let setting = |value| Setting::new(value, Origin::Default);
     entries.chain(families).map(|(name, default)| (name.to_owned(), setting(default))).collect()
 }
 
@@ -103,18 +102,18 @@ pub fn markdown() -> String {
 }
 
 fn values(entry: &Entry) -> String {
-    match entry.kind {
-        Kind::Bool | Kind::Switch | Kind::Choice(_) => return entry.choices.join(", "),
-        Kind::Text => "text",
-        Kind::Number => "a number",
-        Kind::Count => "a whole number",
-        Kind::List => "a list",
-        Kind::Names => "names",
-        Kind::Command => "a command",
-        Kind::Flags => "flags",
-        Kind::Program => "a program",
-        Kind::Path => "a path",
-        Kind::Paths => "paths",
+    match entry.syntax {
+        Syntax::Bool | Syntax::Switch | Syntax::Choice(_) => return entry.choices.join(", "),
+        Syntax::Text => "text",
+        Syntax::Number => "a number",
+        Syntax::Count => "a whole number",
+        Syntax::List => "a list",
+        Syntax::Names => "names",
+        Syntax::Command => "a command",
+        Syntax::Flags => "flags",
+        Syntax::Program => "a program",
+        Syntax::Path => "a path",
+        Syntax::Paths => "paths",
     }
     .to_owned()
 }

@@ -10,20 +10,20 @@ use offconf_probes::Host;
 use super::catalogue::{Catalogue, Entry};
 use super::choices::{Choice, Inherited};
 use super::edits::Edit;
-use super::table::{Kind, TOOLCHAIN};
+use super::key::Syntax;
+use super::opt::{BUILD_TYPE, TOOLCHAIN};
 use super::value::Written;
-use super::{Choices, Options, Request, Setting, foreign, translate};
+use super::{Choices, Declarations, Options, Origin, Request, Setting, foreign, translate};
 use crate::cmake;
 use crate::error::{Error, Result};
 use crate::lexical;
-use crate::manifest::Manifest;
 use crate::place::Place;
 
 /// A name and a value, wherever they were written.
 pub(super) struct Definition {
     pub name: String,
     pub value: String,
-    pub origin: String,
+    pub origin: Origin,
     /// Where relative paths start.
     pub base: Utf8PathBuf,
     pub place: Option<Place>,
@@ -32,9 +32,9 @@ pub(super) struct Definition {
 pub(super) struct Resolver<'a> {
     pub project: &'a Host,
     pub machine: &'a Host,
-    pub manifest: &'a Manifest,
+    pub declared: &'a Declarations,
     pub build: &'a Utf8Path,
-    pub catalogue: &'a Catalogue<'a>,
+    pub catalogue: &'a Catalogue,
     pub choices: &'a mut Choices,
     /// The variables that scripts looked at. These may be defined without being options.
     pub read: BTreeSet<String>,
@@ -52,16 +52,16 @@ pub fn resolve(
     machine: &Host,
     request: &Request,
     choices: &mut Choices,
-    manifest: &Manifest,
+    declared: &Declarations,
 ) -> Result<Options> {
-    let here = camino::absolute_utf8(".").unwrap_or_else(|_| manifest.folder.clone());
+    let here = camino::absolute_utf8(".").unwrap_or_else(|_| declared.folder.clone());
     let build = &lexical::tidy(&here.join(request.build_folder(project)?));
     let mut resolver = Resolver {
         project,
         machine,
-        manifest,
+        declared,
         build,
-        catalogue: &Catalogue::of(manifest)?,
+        catalogue: &Catalogue::new(declared)?,
         choices,
         read: BTreeSet::new(),
         without_effect: BTreeSet::new(),
@@ -79,13 +79,11 @@ impl Definition {
     /// How a message names it.
     fn shown(&self) -> String {
         let value = self.value.replace('\n', "\\n");
-        match self.origin.as_str() {
-            flag if flag.starts_with("--") => format!("{flag} {value}"),
-            define if define.starts_with("-D") => format!("{define}={value}"),
-            origin if self.place.is_some() || origin == self.name => {
-                format!("{}={value}", self.name)
-            }
-            origin => format!("{}={value} in {origin}", self.name),
+        match &self.origin {
+            Origin::Flag(flag) => format!("{flag} {value}"),
+            Origin::Define(name) => format!("-D{name}={value}"),
+            Origin::Preset(_) => format!("{}={value} in {}", self.name, self.origin),
+            _ => format!("{}={value}", self.name),
         }
     }
 
@@ -107,8 +105,8 @@ impl Resolver<'_> {
     fn take(&mut self, request: &Request) {
         if let Some(preset) = &request.preset {
             for (name, value) in &preset.variables {
-                let origin = format!("preset `{}`", preset.name);
-                let base = self.manifest.folder.clone();
+                let origin = Origin::Preset(preset.name.clone());
+                let base = self.declared.folder.clone();
                 self.choose(Definition { base, ..self.typed(name, value, origin) });
             }
         }
@@ -117,20 +115,21 @@ impl Resolver<'_> {
                 Edit::Define(text) => self.define(text),
                 Edit::Undefine(glob) => self.undefine(glob),
                 Edit::Script(path) => {
-                    let script = self.typed("-C", path, "-C".to_owned());
-                    let path = script
-                        .read(self.project, |path| path.normalise(&Entry::built_in(&TOOLCHAIN)));
+                    let script = self.typed("-C", path, Origin::Flag("-C".to_owned()));
+                    let path = script.read(self.project, |path| {
+                        path.normalise(&Entry::built_in(&TOOLCHAIN.spec))
+                    });
                     path.and_then(|path| self.run_cache_script(path.as_ref()))
                 }
             };
             self.problems.keep(done);
         }
         for (flag, option, value) in request.flags() {
-            self.choose(self.typed(option, &value, flag.to_owned()));
+            self.choose(self.typed(option, &value, Origin::Flag(flag.to_owned())));
         }
     }
 
-    fn typed(&self, name: &str, value: &str, origin: String) -> Definition {
+    fn typed(&self, name: &str, value: &str, origin: Origin) -> Definition {
         Definition {
             name: name.into(),
             value: value.into(),
@@ -150,7 +149,7 @@ impl Resolver<'_> {
         let inner = value.strip_prefix('\'').and_then(|value| value.strip_suffix('\''));
         let is_cmakes = name.starts_with(char::is_uppercase);
         let value = inner.filter(|inner| is_cmakes && !inner.contains('\'')).unwrap_or(value);
-        self.choose(self.typed(name, value, format!("-D{name}")));
+        self.choose(self.typed(name, value, Origin::Define(name.to_owned())));
         Ok(())
     }
 
@@ -216,7 +215,7 @@ impl Resolver<'_> {
         }
         let values = definition.read(self.project, |written| {
             let archs = before.get("arch").map_or("", |choice| &choice.value);
-            let translated = rule.map(|rule| rule.apply(written, self.manifest, archs));
+            let translated = rule.map(|rule| rule.apply(written, &self.declared.plugins, archs));
             let mut values = translated.transpose()?.unwrap_or_default();
             for (name, entry) in named.iter().filter(|(_, entry)| rule.is_none() || entry.is_own) {
                 values.push(((*name).to_owned(), written.normalise(entry)?));
@@ -231,7 +230,8 @@ impl Resolver<'_> {
         let catalogue = self.catalogue;
         self.locate_toolchain();
         let mut chosen = self.choices.values.clone();
-        let toolchain = self.setting(TOOLCHAIN.name, &catalogue.entries[TOOLCHAIN.name], &chosen);
+        let toolchain =
+            self.setting(TOOLCHAIN.spec.name, &catalogue.entries[TOOLCHAIN.spec.name], &chosen);
         if !toolchain.value.is_empty() {
             let applied = self.run_toolchain_file(toolchain.value.as_ref(), &mut chosen);
             if self.problems.keep(applied).is_none() {
@@ -239,19 +239,19 @@ impl Resolver<'_> {
                 self.unknown.clear();
             }
         }
-        let others = catalogue.entries.iter().filter(|(name, _)| *name != TOOLCHAIN.name);
+        let others = catalogue.entries.iter().filter(|(name, _)| *name != TOOLCHAIN.spec.name);
         let settings =
             others.map(|(name, entry)| (name.clone(), self.setting(name, entry, &chosen)));
-        settings.chain([(TOOLCHAIN.name.to_owned(), toolchain)]).collect()
+        settings.chain([(TOOLCHAIN.spec.name.to_owned(), toolchain)]).collect()
     }
 
     /// CMake also looks for a relative toolchain file in the build and source folders.
     fn locate_toolchain(&mut self) {
-        let Some(choice) = self.choices.values.get_mut(TOOLCHAIN.name) else { return };
+        let Some(choice) = self.choices.values.get_mut(TOOLCHAIN.spec.name) else { return };
         let path = Utf8Path::new(&choice.value);
         let Ok(relative) = path.strip_prefix(&self.here) else { return };
         let places =
-            [path.to_owned(), self.build.join(relative), self.manifest.folder.join(relative)];
+            [path.to_owned(), self.build.join(relative), self.declared.folder.join(relative)];
         if let Some(found) = places.into_iter().find(|path| self.project.is_file(path)) {
             choice.value = found.into();
         }
@@ -259,52 +259,54 @@ impl Resolver<'_> {
 
     fn setting(&mut self, name: &str, entry: &Entry, chosen: &BTreeMap<String, Choice>) -> Setting {
         if let Some(Choice { value, origin, .. }) = chosen.get(name) {
-            // The manifest may have changed since the choice was made.
-            let saved = self.typed(name, value, format!("the saved options (-U{name} forgets it)"));
+            // The project may have changed since the choice was made.
+            let shown = format!("{name}={value} in the saved options (-U{name} forgets it)");
+            let saved =
+                Written { text: value, shown: &shown, base: &self.here, host: self.project };
             if entry.is_own || !entry.choices.is_empty() {
-                self.problems.keep(saved.read(self.project, |written| written.normalise(entry)));
+                self.problems.keep(saved.normalise(entry));
             }
-            return Setting { value: value.clone(), origin: origin.clone(), chosen: true };
+            return Setting::new(value, origin.clone());
         }
         let inherited = entry.variable.and_then(|variable| self.inherit(name, entry, variable));
         let (value, origin) = (inherited.or_else(|| self.project_default(name, entry)))
-            .unwrap_or_else(|| (entry.default.into(), "default".into()));
-        Setting { value, origin, chosen: false }
+            .unwrap_or_else(|| (entry.default.clone(), Origin::Default));
+        Setting::new(&value, origin)
     }
 
-    /// The manifest may name the build type.
-    fn project_default(&mut self, name: &str, entry: &Entry) -> Option<(String, String)> {
-        let text = self.manifest.build_type.as_ref().filter(|_| name == "build-type")?;
-        let origin = "the manifest".to_owned();
-        let definition =
-            Definition { place: Some(text.place.clone()), ..self.typed(name, &text.value, origin) };
+    /// The project may name the build type.
+    fn project_default(&mut self, name: &str, entry: &Entry) -> Option<(String, Origin)> {
+        let text = self.declared.build_type.as_ref().filter(|_| name == BUILD_TYPE.spec.name)?;
+        let typed = self.typed(name, &text.value, Origin::Project);
+        let definition = Definition { place: text.place.clone(), ..typed };
         let value = definition.read(self.project, |written| written.normalise(entry));
         Some((self.problems.keep(value)?, definition.origin))
     }
 
     /// The value and origin that a variable gives. As in CMake, a compiler or its flags outlast the
     /// shell that set them, and search paths do not. Unlike there, a new value is taken up.
-    fn inherit(&mut self, name: &str, entry: &Entry, variable: &str) -> Option<(String, String)> {
+    fn inherit(&mut self, name: &str, entry: &Entry, variable: &str) -> Option<(String, Origin)> {
         let before = self.choices.inherited.remove(name);
         let Some(text) = self.machine.var(variable) else {
-            let lasts = name == TOOLCHAIN.name
-                || !matches!(entry.kind, Kind::Path | Kind::Paths | Kind::Text);
+            let lasts = name == TOOLCHAIN.spec.name
+                || !matches!(entry.syntax, Syntax::Path | Syntax::Paths | Syntax::Text);
             let is_unset = || self.machine.trail().vars.get(variable) == Some(&None);
             let before = before.filter(|_| lasts && is_unset())?;
             self.choices.inherited.insert(name.to_owned(), before.clone());
-            return Some((before.value, format!("{variable}, as it was at an earlier configure")));
+            return Some((before.value, Origin::EarlierVariable(variable.to_owned())));
         };
+        let origin = Origin::Variable(variable.to_owned());
         let value = match before {
             Some(before) if before.text == text => before.value,
             _ => {
                 let definition =
-                    self.typed(variable, &list_from_variable(entry, &text), variable.to_owned());
+                    self.typed(variable, &list_from_variable(entry, &text), origin.clone());
                 self.problems
                     .keep(definition.read(self.project, |written| written.normalise(entry)))?
             }
         };
         self.choices.inherited.insert(name.to_owned(), Inherited { text, value: value.clone() });
-        Some((value, variable.to_owned()))
+        Some((value, origin))
     }
 
     fn finish(mut self, settings: BTreeMap<String, Setting>) -> Result<Options> {
@@ -366,5 +368,5 @@ impl Resolver<'_> {
 
 /// Variables split paths with `:`, and options with `;`.
 pub(super) fn list_from_variable(entry: &Entry, text: &str) -> String {
-    if matches!(entry.kind, Kind::Paths) { text.replace(':', ";") } else { text.to_owned() }
+    if matches!(entry.syntax, Syntax::Paths) { text.replace(':', ";") } else { text.to_owned() }
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::choices::Choice;
+use super::key::Syntax;
+use super::origin::Origin;
 use super::resolve::{Definition, Resolver, list_from_variable};
-use super::table::Kind;
 use super::value::join_words;
 use crate::cmake::{self, Assignment, Effects, Start};
 use crate::error::Result;
@@ -78,9 +79,9 @@ impl Resolver<'_> {
         let mut cache = self.choices.script_values.clone();
         for (name, entry) in &self.catalogue.entries {
             let Some(choice) = self.choices.values.get(name) else { continue };
-            let value = match entry.kind {
-                Kind::Command => shlex::split(&choice.value).unwrap_or_default().join(";"),
-                Kind::Bool => choice.value.to_uppercase(),
+            let value = match entry.syntax {
+                Syntax::Command => shlex::split(&choice.value).unwrap_or_default().join(";"),
+                Syntax::Bool => choice.value.to_uppercase(),
                 _ => choice.value.clone(),
             };
             // An alias that only says part of the option is not what the user set.
@@ -93,7 +94,7 @@ impl Resolver<'_> {
                     .map(|alias| (alias.to_owned(), value.clone())),
             );
         }
-        let start = Start { source: &self.manifest.folder, build: self.build, cache };
+        let start = Start { source: &self.declared.folder, build: self.build, cache };
         let mut effects = cmake::run(self.project, path, start)?;
         self.read.extend(effects.read.iter().cloned());
         self.notes.append(&mut effects.messages);
@@ -138,9 +139,9 @@ impl Resolver<'_> {
                 *program = found.into();
             }
         };
-        match self.catalogue.entries.get(name).map(|entry| entry.kind) {
-            Some(Kind::Program) => find(value),
-            Some(Kind::Command) => {
+        match self.catalogue.entries.get(name).map(|entry| entry.syntax) {
+            Some(Syntax::Program) => find(value),
+            Some(Syntax::Command) => {
                 let mut words = shlex::split(value).unwrap_or_default();
                 words.iter_mut().take(1).for_each(find);
                 *value = join_words(&words);
@@ -154,7 +155,7 @@ fn definition(name: &str, set: &Assignment) -> Definition {
     Definition {
         name: name.to_owned(),
         value: set.value.clone(),
-        origin: line(set),
+        origin: Origin::Script(line(set)),
         base: set.place.file.folder().to_owned(),
         place: Some(set.place.clone()),
     }

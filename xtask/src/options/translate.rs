@@ -1,13 +1,13 @@
 //! CMake variables that are no plain alias. They go by back end, whatever a plugin is called.
 
 use super::value::{Written, names};
+use crate::backends::Backend;
 use crate::error::Result;
-use crate::manifest::Manifest;
 
 #[derive(Clone, Copy)]
 pub enum Rule {
     /// For the plugins of a back end: an option family, and its values for true and false.
-    Flag(&'static str, &'static str, [&'static str; 2]),
+    Flag(Backend, &'static str, [&'static str; 2]),
     /// The plugins to build.
     Build,
     /// The plugins that load their vendor library.
@@ -25,16 +25,16 @@ const DLOPEN: [&str; 2] = ["dlopen", "auto"];
 
 pub const RULES: &[(&str, Rule)] = &[
     ("LIBOMPTARGET_PLUGINS_TO_BUILD", Rule::Build),
-    ("LIBOMPTARGET_BUILD_CUDA_PLUGIN", Rule::Flag("cuda", "plugin", ON_OFF)),
-    ("LIBOMPTARGET_BUILD_AMDGPU_PLUGIN", Rule::Flag("amdgpu", "plugin", ON_OFF)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_CUDA", Rule::Flag("cuda", "plugin", DISABLE)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit", Rule::Flag("cuda", "plugin", DISABLE)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_hsa-runtime64", Rule::Flag("amdgpu", "plugin", DISABLE)),
+    ("LIBOMPTARGET_BUILD_CUDA_PLUGIN", Rule::Flag(Backend::Cuda, "plugin", ON_OFF)),
+    ("LIBOMPTARGET_BUILD_AMDGPU_PLUGIN", Rule::Flag(Backend::AmdGpu, "plugin", ON_OFF)),
+    ("CMAKE_DISABLE_FIND_PACKAGE_CUDA", Rule::Flag(Backend::Cuda, "plugin", DISABLE)),
+    ("CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit", Rule::Flag(Backend::Cuda, "plugin", DISABLE)),
+    ("CMAKE_DISABLE_FIND_PACKAGE_hsa-runtime64", Rule::Flag(Backend::AmdGpu, "plugin", DISABLE)),
     ("LIBOMPTARGET_DLOPEN_PLUGINS", Rule::Dlopen),
-    ("LIBOMPTARGET_FORCE_DLOPEN_LIBCUDA", Rule::Flag("cuda", "link", DLOPEN)),
-    ("LIBOMPTARGET_FORCE_DLOPEN_LIBHSA", Rule::Flag("amdgpu", "link", DLOPEN)),
-    ("LIBOMPTARGET_FORCE_NVIDIA_TESTS", Rule::Flag("cuda", "tests", FORCE)),
-    ("LIBOMPTARGET_FORCE_AMDGPU_TESTS", Rule::Flag("amdgpu", "tests", FORCE)),
+    ("LIBOMPTARGET_FORCE_DLOPEN_LIBCUDA", Rule::Flag(Backend::Cuda, "link", DLOPEN)),
+    ("LIBOMPTARGET_FORCE_DLOPEN_LIBHSA", Rule::Flag(Backend::AmdGpu, "link", DLOPEN)),
+    ("LIBOMPTARGET_FORCE_NVIDIA_TESTS", Rule::Flag(Backend::Cuda, "tests", FORCE)),
+    ("LIBOMPTARGET_FORCE_AMDGPU_TESTS", Rule::Flag(Backend::AmdGpu, "tests", FORCE)),
     ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES", Rule::Archs { amd: false }),
     ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITY", Rule::Archs { amd: false }),
     ("CMAKE_CUDA_ARCHITECTURES", Rule::Archs { amd: false }),
@@ -55,16 +55,15 @@ impl Rule {
     pub fn apply(
         self,
         written: &Written,
-        manifest: &Manifest,
+        plugins: &[(String, Backend)],
         archs: &str,
     ) -> Result<Vec<(String, String)>> {
-        let plugins = manifest.plugins();
         let set =
             |family: &str, plugin: &str, value: &str| (format!("{family}.{plugin}"), value.into());
         match self {
             Rule::Flag(wanted, family, [if_true, if_false]) => {
                 let value = if written.truth()? { if_true } else { if_false };
-                let served = plugins.iter().filter(|(_, backend, _)| backend.name == wanted);
+                let served = plugins.iter().filter(|(_, backend)| *backend == wanted);
                 let options: Vec<_> = served.map(|(name, ..)| set(family, name, value)).collect();
                 if options.is_empty() && value == "on" {
                     return Err(written.error(&format!("this project has no {wanted} plugin")));
@@ -73,7 +72,7 @@ impl Rule {
             }
             Rule::Build | Rule::Dlopen => {
                 let listed = names(written.text);
-                let known = plugins.iter().flat_map(|(name, backend, _)| [*name, backend.name]);
+                let known = plugins.iter().flat_map(|(name, backend)| [name, backend.name]);
                 let mut known: Vec<_> = known.chain(["all", "host"]).collect();
                 if let Rule::Dlopen = self {
                     // How to load a plugin that does not exist is a harmless wish.
@@ -86,8 +85,8 @@ impl Rule {
                     return Err(error.suggest(unknown, known));
                 }
                 let all = listed.contains(&"all");
-                let options = plugins.iter().map(|(name, backend, _)| {
-                    let named = listed.contains(name) || listed.contains(&backend.name);
+                let options = plugins.iter().map(|(name, backend)| {
+                    let named = listed.contains(&name.as_str()) || listed.contains(&backend.name);
                     match (self, backend.library) {
                         (Rule::Build, _) if named => set("plugin", name, "on"),
                         // The host plugin comes with any list, as it does in LLVM.

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 
 use super::catalogue::Entry;
-use super::table::Kind;
+use super::key::Syntax;
 use crate::cmake;
 use crate::error::{Error, Result};
 use crate::lexical;
@@ -22,7 +22,7 @@ pub struct Written<'a> {
 impl Written<'_> {
     pub fn normalise(&self, entry: &Entry) -> Result<String> {
         let text = self.text.trim();
-        let is_words = matches!(entry.kind, Kind::Flags | Kind::Names);
+        let is_words = matches!(entry.syntax, Syntax::Flags | Syntax::Names);
         let is_odd = |c: &char| {
             let is_allowed = *c == '\t' || is_words && c.is_ascii_whitespace();
             c.is_control() && !is_allowed || *c == char::REPLACEMENT_CHARACTER
@@ -34,29 +34,29 @@ impl Written<'_> {
             None => {}
         }
         let checked = |is_valid: bool, wanted: &str| match text {
-            "" => Ok(entry.default.to_owned()),
+            "" => Ok(entry.default.clone()),
             _ if is_valid => Ok(text.to_owned()),
             _ => Err(self.error(&format!("that is not {wanted}"))),
         };
         let list = || text.split(';').map(str::trim).filter(|item| !item.is_empty());
-        match entry.kind {
-            Kind::Bool | Kind::Switch | Kind::Choice(_) => self.choice(text, entry),
-            Kind::Text => Ok(text.to_owned()),
-            Kind::Number => checked(
+        match entry.syntax {
+            Syntax::Bool | Syntax::Switch | Syntax::Choice(_) => self.choice(text, entry),
+            Syntax::Text => Ok(text.to_owned()),
+            Syntax::Number => checked(
                 text.parse().is_ok_and(|number: f64| number > 0.0 && number <= u32::MAX.into()),
                 "a number above 0 and below 2^32",
             ),
-            Kind::Count => {
+            Syntax::Count => {
                 checked(text.parse::<u32>().is_ok(), "a whole number from 0 to 2^32 - 1")
             }
-            Kind::List => Ok(list().collect::<Vec<_>>().join(";")),
-            Kind::Names => Ok(names(text).join(";")),
-            Kind::Flags => self.flags(text),
+            Syntax::List => Ok(list().collect::<Vec<_>>().join(";")),
+            Syntax::Names => Ok(names(text).join(";")),
+            Syntax::Flags => self.flags(text),
             _ if text.is_empty() || cmake::is_not_found(text) => Ok(String::new()),
-            Kind::Command => self.command(text),
-            Kind::Program => self.program(text),
-            Kind::Path => self.path(text),
-            Kind::Paths => {
+            Syntax::Command => self.command(text),
+            Syntax::Program => self.program(text),
+            Syntax::Path => self.path(text),
+            Syntax::Paths => {
                 Ok(list().map(|item| self.path(item)).collect::<Result<Vec<_>>>()?.join(";"))
             }
         }
@@ -76,12 +76,12 @@ impl Written<'_> {
             let exact = entry.choices.iter().find(|choice| **choice == text);
             exact.or_else(|| entry.choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)))
         };
-        let meant = || match (text, entry.kind) {
-            ("", Kind::Switch | Kind::Choice(_)) => find("None").or(Some(&entry.default)),
+        let meant = || match (text, entry.syntax) {
+            ("", Syntax::Switch | Syntax::Choice(_)) => find("None").or(Some(&entry.default)),
             _ => find(if cmake::truth(text)? { "on" } else { "off" }),
         };
         match find(text).or_else(meant) {
-            Some(choice) => Ok((*choice).to_owned()),
+            Some(choice) => Ok(choice.clone()),
             None => Err(self.error(&format!("the choices are {}", entry.choices.join(", ")))),
         }
     }
@@ -153,7 +153,7 @@ pub fn names(text: &str) -> Vec<&str> {
     text.split(is_separator).filter(|name| !name.is_empty()).collect()
 }
 
-/// The form of a `Kind::Command`. Plain words stay bare, so that the value reads as it was typed.
+/// The form of a `Syntax::Command`. Plain words stay bare, so that the value reads as it was typed.
 pub fn join_words(words: &[String]) -> String {
     let quote = |word: &String| match shlex::split(word).as_deref() {
         Some([same]) if same == word && !word.contains(';') => word.clone(),

@@ -3,37 +3,36 @@
 use offconf_probes::compiler::Family;
 use offconf_probes::compiler::checks::Question;
 
+use super::needs;
 use crate::decide::Decisions;
 use crate::decide::plugins::Linkage;
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::manifest::Project;
 use crate::manifest::values::Value;
-use crate::options::table::Kind;
-use crate::options::{Catalogue, Options};
+use crate::options::{Catalogue, Options, Syntax, opt};
 
 pub fn options(project: &mut Project, options: &Options) -> Result<()> {
     let Project { manifest, values, .. } = project;
-    for (name, entry) in &Catalogue::of(manifest)?.entries {
-        let text = Value::text(options.text(name));
-        let value = match entry.kind {
-            Kind::Bool => Value::Flag(options.is_on(name)),
-            Kind::List | Kind::Names | Kind::Paths => list(options.list(name)),
-            Kind::Flags | Kind::Command => Value::List(options.words(name)),
-            _ => text.clone(),
+    for (name, entry) in &Catalogue::new(&needs::declarations(manifest))?.entries {
+        let written = options.written_by_name(name);
+        let text = Value::Text(written.to_owned());
+        let value = match entry.syntax {
+            Syntax::Bool => Value::Flag(written == "on"),
+            syntax => syntax.split(written).map_or(text.clone(), Value::List),
         };
         let own_names = entry.spellings(name).filter(|_| entry.is_own).map(String::from);
         for spelling in own_names.chain([format!("options.{name}")]) {
-            if matches!(entry.kind, Kind::Choice(_) | Kind::Switch) {
-                values.set_choices(&spelling, entry.choices.iter().chain([&""]));
+            if matches!(entry.syntax, Syntax::Choice(_) | Syntax::Switch) {
+                values.set_choices(&spelling, entry.choices.iter().map(String::as_str).chain([""]));
             }
             values.set(spelling, value.clone());
         }
         // CMake keeps flags as one text, and not as a list.
-        let for_cmake = if matches!(entry.kind, Kind::Flags) { text } else { value };
+        let for_cmake = if matches!(entry.syntax, Syntax::Flags) { text } else { value };
         entry.aliases.iter().for_each(|alias| values.set_for_templates(alias, for_cmake.clone()));
     }
-    project.shared_by_default = options.is_on("shared-libs");
+    project.shared_by_default = options.get(opt::SHARED_LIBS);
     Ok(())
 }
 

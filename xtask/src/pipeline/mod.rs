@@ -2,6 +2,7 @@
 
 mod foreign_paths;
 mod learn;
+pub mod needs;
 
 use std::time::Duration;
 
@@ -45,7 +46,8 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         false => side_by_side(open, || ask_compiler_early(inputs, choices.clone())).0?,
     };
     let host = project.fork();
-    let options = options::resolve(project, &host, request, choices, &files.manifest)?;
+    let options =
+        options::resolve(project, &host, request, choices, &needs::declarations(&files.manifest))?;
     let host = machine(host, &options)?;
     let early = Inquiry { host: &host.fork(), manifest: &files.manifest, options: &options, build };
     let (ref host, left_out) = foreign_paths::leave_out(early, host);
@@ -106,7 +108,13 @@ fn machine(host: Host, options: &Options) -> Result<Host> {
 /// here comes up again, and is reported, when the real project asks.
 fn ask_compiler_early(inputs: Inputs, mut choices: Choices) -> Result<()> {
     let (host, manifest) = (inputs.project.fork(), &Manifest::default());
-    let options = &options::resolve(&host, &host, inputs.request, &mut choices, manifest)?;
+    let options = &options::resolve(
+        &host,
+        &host,
+        inputs.request,
+        &mut choices,
+        &needs::declarations(manifest),
+    )?;
     let host = &machine(host, options)?;
     facts::toolchain::find(Inquiry { host, manifest, options, build: inputs.build }).map(drop)
 }

@@ -164,7 +164,13 @@ fn llvms_variables_go_by_back_end() {
         .offconf(&["configure", "-DLIBOMPTARGET_PLUGINS_TO_BUILD=cdua"])
         .exits(2)
         .says("`cuda`?");
-    sandbox.offconf(&["configure", "-Dplugin.amdgpu=on"]).exits(2).says("plugin.red");
+    sandbox.offconf(&["configure", "-Dplugin.rocm=on"]).exits(2).says("plugin.red");
+
+    sandbox.configure(&["-Dplugin.amdgpu=off", "-Dlink.cuda=auto", "-Dtests.host=off"]);
+    let names = ["plugin.red", "link.green", "tests.cpu", "plugin.green"];
+    assert_eq!(names.map(|name| value(&sandbox, name)), ["off", "auto", "off", "auto"]);
+    sandbox.configure(&["-Uplugin.amdgpu"]);
+    assert_eq!(value(&sandbox, "plugin.red"), "auto");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::devices::LeftOut;
 use super::plugins::Linkage;
 use super::{Decisions, Grounds, device_steps};
-use crate::backends;
+use crate::backends::Backend;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -112,7 +112,7 @@ fn plugins(grounds: Grounds, decisions: &Decisions) -> impl Iterator<Item = Expl
             Some(Linkage::Dlopen) => "dlopen",
             None => on_or_off(plugin.build),
         };
-        let backend = backends::named(plugin.backend).filter(|backend| backend.library.is_some());
+        let backend = Backend::named(plugin.backend).filter(|backend| backend.library.is_some());
         let setting = |family: &str| {
             let option = format!("{family}.{name}");
             let value = grounds.options.text(&option).unwrap_or("auto");

@@ -28,7 +28,8 @@ pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
             .change("--target TRIPLE, --sysroot DIR, --toolchain FILE or --node FILE"),
     ];
     for (option, found) in [("cc", &toolchain.cc), ("cxx", &toolchain.cxx)] {
-        let origin = options.text(option).map_or("PATH", |_| options.origin(option));
+        let origin =
+            &options.text(option).map_or("PATH".into(), |_| options.origin(option).to_string());
         all.extend(found.as_ref().map(|found| compiler(option, found, origin)));
     }
     let has_toolkit =

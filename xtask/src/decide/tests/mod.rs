@@ -104,7 +104,7 @@ pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<TestDecisions> 
         TestDecisions { test_tools: facts.tests.tools.clone(), ..TestDecisions::default() };
     let suites = || manifest.tests.suites.iter().enumerate();
     for (plugin, backend, _) in manifest.plugins() {
-        let triple = triple(grounds, backend);
+        let triple = triple(grounds, &backend);
         // A second plugin of one back end is a device of its own only to native suites.
         let is_first = !decided.test_targets.contains_key(&triple);
         let base = Destination {

@@ -103,7 +103,7 @@ fn named_toolkit(Inquiry { host, options, .. }: Inquiry, target: &Target) -> Vec
     if named.is_empty() {
         let nvcc = options.text("nvcc").and_then(|name| host.which(name));
         let root = nvcc.and_then(|nvcc| cuda::root_around(host, target, &nvcc));
-        named.extend(root.map(|root| Candidate::new(root, options.origin("nvcc"))));
+        named.extend(root.map(|root| Candidate::new(root, options.origin("nvcc").to_string())));
     }
     named
 }

@@ -11,7 +11,7 @@ use crate::options::Switch;
 
 pub struct Wanted {
     /// The back ends of the plugins that are not switched off.
-    pub backends: Vec<&'static Backend>,
+    pub backends: Vec<Backend>,
     /// The vendors that clang builds device code for.
     pub vendors: Vec<Vendor>,
     /// Their architectures that the user or a node file names.
@@ -31,10 +31,10 @@ impl Wanted {
         let Inquiry { manifest, options, .. } = inquiry;
         let is_off = |plugin: &str| options.switch(&format!("plugin.{plugin}")) == Switch::Off;
         let plugins = manifest.plugins();
-        let mut backends: Vec<&Backend> = Vec::new();
+        let mut backends: Vec<Backend> = Vec::new();
         for (name, backend, _) in &plugins {
             if !is_off(name) && backends.iter().all(|known| known.name != backend.name) {
-                backends.push(backend);
+                backends.push(*backend);
             }
         }
         let has_plugin = |vendor| backends.iter().any(|backend| backend.vendor == Some(vendor));

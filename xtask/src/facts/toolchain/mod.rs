@@ -47,6 +47,11 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
+    /// The host compiler of a language, if one was looked for and found.
+    pub fn compiler_if_any(&self, language: Language) -> Option<&Compiler> {
+        if dialect(language) == Dialect::Cxx { self.cxx.as_ref() } else { self.cc.as_ref() }
+    }
+
     /// The compiler of a language that the manifest uses.
     pub fn compiler(&self, language: Language) -> &Compiler {
         let cxx = self.cxx.as_ref().filter(|_| dialect(language) == Dialect::Cxx);

@@ -44,7 +44,7 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
     let mut named = Vec::new();
     for option in ["target", "system-processor"] {
         let Some(text) = options.text(option) else { continue };
-        let origin = options.origin(option).to_owned();
+        let origin = options.origin(option).to_string();
         let triple = Triple::parse(text).map_err(|reason| {
             Error::new(format!("cannot build for `{text}` ({origin}): {reason}"))
         })?;

@@ -1,0 +1,11 @@
+//! Options for tests that run on other nodes.
+
+use crate::options::key::*;
+
+section! {
+    CLUSTER_SECTION:
+    SLURM: Words = flags("slurm", "Arguments for `sbatch` under `test --slurm`.");
+    SLURM_FOR: Family<Vec<String>> =
+        flags("slurm.NAME", "Further ones for the plugin's test targets.")
+        .for_each(Members::Plugins);
+}

@@ -1,0 +1,38 @@
+//! A manifest in the plain terms that options, facts and decisions take.
+
+use crate::manifest::options::{self as own, Kind};
+use crate::manifest::{Manifest, Text};
+use crate::options::{Declarations, Name, ProjectOption, Syntax};
+
+pub fn declarations(manifest: &Manifest) -> Declarations {
+    let plugins = manifest.plugins().into_iter();
+    Declarations {
+        folder: manifest.folder.clone(),
+        build_type: manifest.build_type.as_ref().map(name),
+        options: manifest.options.iter().map(option).collect(),
+        plugins: plugins.map(|(name, backend, _)| (name.to_owned(), backend)).collect(),
+        dependencies: manifest.dependencies.list.iter().map(|it| it.name.value.clone()).collect(),
+    }
+}
+
+fn option(option: &own::ProjectOption) -> ProjectOption {
+    let (syntax, choices) = match &option.kind {
+        Kind::Bool => (Syntax::Bool, Vec::new()),
+        Kind::Choice(choices) => (Syntax::Choice(&[]), choices.clone()),
+        Kind::String => (Syntax::Text, Vec::new()),
+        Kind::Path => (Syntax::Path, Vec::new()),
+        Kind::List => (Syntax::List, Vec::new()),
+    };
+    ProjectOption {
+        name: name(&option.name),
+        syntax,
+        choices,
+        default: option.default.clone(),
+        help: option.help.clone(),
+        aliases: option.aliases.clone(),
+    }
+}
+
+fn name(text: &Text) -> Name {
+    Name { value: text.value.clone(), place: Some(text.place.clone()) }
+}
