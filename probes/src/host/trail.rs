@@ -33,10 +33,16 @@ pub enum Seen {
     Recent(Stamp),
 }
 
-/// Size, modification time, change time and inode. The change time catches a replacement that
-/// keeps an old modification time.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp(u64, i64, i64, u64);
+/// One version of a file, as far as `stat` can tell. Times are nanoseconds since 1970. It holds no
+/// device number, since each node numbers a shared file system in its own way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified: i64,
+    /// The kernel alone sets it, so it catches a replacement that keeps an old `modified`.
+    pub changed: i64,
+    pub inode: u64,
+}
 
 const SECOND: i64 = 1_000_000_000;
 /// The longest tick of the kernel's coarse clock.
@@ -45,32 +51,42 @@ const TICK: i64 = SECOND / 100;
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Stamp {
         let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(SECOND).saturating_add(nanos);
-        Stamp(
-            metadata.size(),
-            nanos(metadata.mtime(), metadata.mtime_nsec()),
-            nanos(metadata.ctime(), metadata.ctime_nsec()),
-            metadata.ino(),
-        )
+        Stamp {
+            size: metadata.size(),
+            modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
+            changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
+            inode: metadata.ino(),
+        }
     }
 
     pub fn at(path: &Utf8Path) -> Option<Stamp> {
         path.metadata().ok().as_ref().map(Stamp::of)
     }
 
-    /// Size and whole seconds of modification time: what two installs of one package share.
-    pub fn portable(&self) -> (u64, i64) {
-        (self.0, self.1.div_euclid(SECOND))
+    pub fn modified_seconds(&self) -> i64 {
+        self.modified.div_euclid(SECOND)
     }
 
-    fn has_whole_seconds(&self) -> bool {
-        self.2 % SECOND == 0
+    /// Whether the two agree in what a faithful copy, or another install of one package, keeps: the
+    /// size and the modification time, which an archive may have cut to whole seconds.
+    pub fn is_copy_of(&self, other: &Stamp) -> bool {
+        let cut = |stamp: &Stamp| stamp.modified_seconds() * SECOND;
+        let is_same_time = self.modified == other.modified
+            || self.modified == cut(other)
+            || other.modified == cut(self);
+        self.size == other.size && is_same_time
+    }
+
+    /// Whether the file system seems to keep no fractions of a second.
+    pub fn has_whole_seconds(&self) -> bool {
+        self.changed % SECOND == 0
     }
 
     /// Whether a write made now could get the same change time. Local file systems tick with the
     /// kernel's coarse clock, and some network ones keep whole seconds.
     fn is_recent(&self) -> bool {
         let now = clock_gettime(ClockId::RealtimeCoarse);
-        let age = (now.tv_sec * SECOND + now.tv_nsec).saturating_sub(self.2);
+        let age = (now.tv_sec * SECOND + now.tv_nsec).saturating_sub(self.changed);
         let unsafe_ages =
             if self.has_whole_seconds() { -2 * SECOND..=2 * SECOND } else { -TICK..=0 };
         unsafe_ages.contains(&age)

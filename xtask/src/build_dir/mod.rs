@@ -29,9 +29,13 @@ impl BuildDir {
     pub fn open(path: &Utf8Path) -> Result<BuildDir> {
         match path.canonicalize_utf8() {
             Ok(path) if path.join(saved::PATH).exists() => Ok(BuildDir { path, created: None }),
-            _ => Err(Error::new(format!("{path} is not a configured build directory"))
-                .help(format!("run `offconf configure -B {path}`, or name another with -B"))),
+            _ => Err(BuildDir::not_configured(path)),
         }
+    }
+
+    pub fn not_configured(path: &Utf8Path) -> Error {
+        Error::new(format!("{path} is not a configured build directory"))
+            .help(format!("run `offconf configure -B {path}`, or name another with -B"))
     }
 
     /// Takes a directory for `configure`, creating it if need be.

@@ -75,7 +75,7 @@ fn differing<'a>(paths: impl Iterator<Item = (&'a String, &'a Seen)>) -> Vec<&'a
     let same = |path: &str, seen: &Seen| match (seen, Stamp::at(path.into())) {
         (Seen::Missing, now) => now.is_none(),
         (Seen::Present | Seen::Folder(_), now) => now.is_some(),
-        (seen, now) => seen.stamp().map(|then| then.portable()) == now.map(|now| now.portable()),
+        (seen, now) => seen.stamp().zip(now).is_some_and(|(then, now)| now.is_copy_of(&then)),
     };
     paths.filter(|(path, seen)| !same(path, seen)).map(|(path, _)| path.as_str()).collect()
 }

@@ -1,5 +1,7 @@
 //! Configuring a build directory, and keeping it current afterwards.
 
+mod build;
+mod configured;
 mod drift;
 mod outputs;
 mod source;
@@ -8,6 +10,8 @@ use camino::Utf8PathBuf;
 use offconf_probes::Host;
 use offconf_probes::host::{Memo, Stamp};
 
+pub use self::build::build;
+pub use self::configured::{Configured, Goal};
 use crate::build_dir::{BuildDir, Commit, Saved, Shared, State};
 use crate::error::{Error, Result, say};
 use crate::options::{Request, Source};

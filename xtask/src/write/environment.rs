@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use offconf_probes::host::{TOOL_VARIABLES, Trail};
+use offconf_probes::host::{Seen, TOOL_VARIABLES, Trail};
 
 use super::shell::quote;
 use crate::plan::Plan;
@@ -36,9 +36,8 @@ if [ "$offconf_here" != "$offconf_host" ]; then
         quote(host_name)
     );
     for tool in plan.graph.tools() {
-        if let Some((size, time)) =
-            machine.paths.get(tool).and_then(|seen| Some(seen.stamp()?.portable()))
-        {
+        if let Some(stamp) = machine.paths.get(tool).and_then(Seen::stamp) {
+            let (size, time) = (stamp.size, stamp.modified_seconds());
             let _ = writeln!(text, "  offconf_same {} '{size} {time}'", quote(tool));
         }
     }
