@@ -27,6 +27,7 @@ pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Re
                     cmake_cache::PATH,
                     cmake_cache::script(&plan.decisions, &plan.toolchain, &plan.options),
                 ),
+                (environment::notes::STEPS, String::new()),
                 (ninja::WATCHED, ninja::watched(&watched)),
                 (ninja::NEEDS_HERE, ninja::needs(plan, " | all")),
                 (ninja::NEEDS_AWAY, ninja::needs(plan, "")),

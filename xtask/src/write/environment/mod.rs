@@ -1,5 +1,7 @@
 //! The script that every build command starts with.
 
+pub mod notes;
+
 use std::fmt::Write;
 
 use offconf_probes::host::{Seen, TOOL_VARIABLES, Trail};
@@ -41,7 +43,7 @@ if [ "$offconf_here" != "$offconf_host" ]; then
             let _ = writeln!(text, "  offconf_same {} '{size} {time}'", quote(tool));
         }
     }
-    text + "fi\n"
+    text + "fi\n" + &notes::functions()
 }
 
 /// The recorded PATH without relative entries, and then the folders of `rm`, `touch` and the like.
