@@ -22,6 +22,10 @@ mod facts;
 
 mod decide;
 
+mod project;
+
+mod from_manifest;
+
 mod graph;
 
 mod plan;

@@ -1,48 +1,89 @@
-//! Turns the manifest and the decisions into a build graph. Nothing here touches the machine.
+//! Turns the resolved project into a build graph. Nothing here touches the machine.
 
-mod cuda_tree;
 mod device;
-mod generated;
-mod host;
-pub mod install;
-pub mod layout;
+mod generators;
+mod link;
 mod model;
-mod nvcc;
 mod outputs;
-mod rpath;
-mod tests;
+pub mod tests;
 
-use camino::Utf8Path;
+use self::link::Linker;
+pub use self::model::{Graph, Job, Step};
+use crate::error::{Error, Result};
+pub use crate::from_manifest::Context;
+use crate::from_manifest::SuiteLinks;
+use crate::project::Project;
+use crate::project::install::List;
+pub use crate::project::{Command, Compiles, Content, install};
 
-pub use self::model::{Command, Compiles, Content, Graph, Job, Step};
-use crate::decide::Decisions;
-use crate::error::Result;
-use crate::facts::Facts;
-use crate::manifest::Manifest;
-use crate::options::Options;
+/// What a name with nothing behind it stands for. Ninja would take it for out of date on every run.
+const NOTHING: &str = ".offconf/nothing";
 
-/// All that the graph may rest on.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub manifest: &'a Manifest,
-    pub options: &'a Options,
-    pub facts: &'a Facts,
-    pub decisions: &'a Decisions,
-    /// The build directory, which is absolute.
-    pub build: &'a Utf8Path,
-    /// This program, for steps that call back into it.
-    pub program: &'a Utf8Path,
+pub fn build(mut project: Project, context: Context, suites: &[SuiteLinks]) -> Result<Graph> {
+    let mut graph = Graph::default();
+    for library in &project.device_libraries {
+        device::add(library, &mut graph);
+    }
+    let linker = Linker::add_all(&project.targets, &project.build, &mut graph);
+    for generator in &project.generators {
+        generators::add(generator, &project.build, &mut graph);
+    }
+    add_names(&project, &mut graph);
+    add_install(&project.install, &mut graph)?;
+    tests::add(context, &tests::Built { targets: &project.targets, linker, suites }, &mut graph)?;
+
+    // These come last, so that one that takes the place of another file is noticed.
+    let mut problems = Error::default();
+    for file in &mut project.files {
+        let content = std::mem::replace(&mut file.content, Content::Text(String::new()));
+        if graph.files.insert(file.path.name.clone(), content).is_some() {
+            let error = file.path.error(format!("offconf writes `{}` itself", file.path.name));
+            problems.add(error.help("choose another name"));
+        }
+    }
+    problems.or(())?;
+    outputs::check(&project, &graph)?;
+    for target in &mut project.targets {
+        graph.compiles.append(&mut target.compiles);
+    }
+    Ok(graph)
 }
 
-pub fn build(context: Context) -> Result<Graph> {
-    let mut graph = Graph::default();
-    cuda_tree::add(context, &mut graph);
-    let embedded = device::add(context, &mut graph)?;
-    let (built, programs) = host::add(context, &embedded, &mut graph)?;
-    generated::add(context, &programs, &mut graph)?;
-    install::add(context, &built, &mut graph)?;
-    tests::add(context, &built, &mut graph)?;
-    generated::add_templates(context, &mut graph)?;
-    outputs::check(context, &graph)?;
-    Ok(graph)
+fn add_names(project: &Project, graph: &mut Graph) {
+    for target in &project.targets {
+        let outputs = match target.file() {
+            Some(file) => vec![file.to_owned()],
+            None => target.objects().collect(),
+        };
+        if target.by_default {
+            graph.defaults.extend_from_slice(&outputs);
+        }
+        graph.alias(&target.name.name, outputs);
+    }
+    for group in &project.groups {
+        if group.by_default {
+            graph.defaults.extend_from_slice(&group.members);
+        }
+        graph.alias(&group.name.name, group.members.clone());
+    }
+    for members in graph.aliases.values_mut().filter(|members| members.is_empty()) {
+        members.push(NOTHING.to_owned());
+        graph.files.insert(NOTHING.to_owned(), Content::Text(String::new()));
+    }
+}
+
+fn add_install(list: &List, graph: &mut Graph) -> Result<()> {
+    let built = list.entries.iter().filter_map(|entry| entry.item.built_file());
+    let known: rustc_hash::FxHashSet<&str> = graph.defaults.iter().map(String::as_str).collect();
+    let further: Vec<_> = built.filter(|file| !known.contains(file)).map(String::from).collect();
+    graph.defaults.extend(further);
+
+    let json = serde_json::to_vec(list).map_err(|error| Error::io("write", List::PATH, error))?;
+    graph.files.insert(List::PATH.to_owned(), Content::Bytes(json));
+    for (name, flag) in [("install", None), ("install/strip", Some("--strip"))] {
+        let args = ["install", "-B", ".", "--no-build"].into_iter().chain(flag);
+        let args = args.map(String::from).collect();
+        graph.jobs.push(Job { name: name.to_owned(), args, runs_anywhere: false });
+    }
+    Ok(())
 }

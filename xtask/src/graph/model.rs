@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::project::{Command, Compiles, Content};
+
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Graph {
     pub compiles: Vec<Compiles>,
@@ -19,25 +21,6 @@ pub struct Graph {
     /// Written at configure time, and left untouched when nothing in them changes.
     #[serde(skip)]
     pub files: BTreeMap<String, Content>,
-}
-
-/// Sources that share one command line. Each has a depfile and an entry in the compilation database.
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Compiles {
-    /// The compiler and its flags, without `-c`, source, output or depfile.
-    pub command: Vec<String>,
-    /// The folder that relative sources start at.
-    pub source_dir: String,
-    pub sources: Vec<String>,
-    pub object_dir: String,
-    /// `.o` or `.bc`.
-    pub suffix: &'static str,
-    /// Outputs, such as generated headers, that must exist first.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub after: Vec<String>,
-    /// See [`Step::tools`].
-    #[serde(skip)]
-    pub tools: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -59,17 +42,6 @@ pub struct Step {
     pub tools: Vec<String>,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Command {
-    pub args: Vec<String>,
-    /// The index in `args` where the step's inputs go. A long list becomes an `@file`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub inputs_at: Option<usize>,
-    /// The file that takes what the command prints.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stdout: Option<String>,
-}
-
 /// A Ninja target, such as `check`, that runs an offconf command in the build directory.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Job {
@@ -77,15 +49,6 @@ pub struct Job {
     pub args: Vec<String>,
     /// It builds first only on the configuring host, so a run node needs no build tool.
     pub runs_anywhere: bool,
-}
-
-#[derive(Debug, Clone)]
-pub enum Content {
-    Text(String),
-    Bytes(Vec<u8>),
-    Script(String),
-    /// A symlink to this path.
-    Link(String),
 }
 
 impl Graph {
@@ -98,59 +61,11 @@ impl Graph {
         );
         tools
     }
-}
 
-impl Compiles {
-    /// The object of a source. It never lies outside `object_dir`.
-    pub fn object(&self, source: &str) -> String {
-        let mut object = String::with_capacity(self.object_dir.len() + source.len() + 4);
-        self.push_object(source, &mut object);
-        object
-    }
-
-    /// Calls `visit` with the path of each source and of its object, without allocating for each.
-    pub fn try_for_each<E>(
-        &self,
-        mut visit: impl FnMut(&str, &str) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (mut path, mut object) = (String::new(), String::new());
-        self.sources.iter().try_for_each(|source| {
-            path.clear();
-            object.clear();
-            if !source.starts_with('/') {
-                path.extend([&self.source_dir, "/"]);
-            }
-            path.push_str(source);
-            self.push_object(source, &mut object);
-            visit(&path, &object)
-        })
-    }
-
-    fn push_object(&self, source: &str, object: &mut String) {
-        object.push_str(&self.object_dir);
-        for part in source.split('/').filter(|part| !matches!(*part, "" | ".")) {
-            object.extend(["/", if part == ".." { "__" } else { part }]);
+    /// Gives `outputs` a name, unless one of them already has it.
+    pub(super) fn alias(&mut self, name: &str, outputs: Vec<String>) {
+        if !outputs.iter().any(|output| output == name) {
+            self.aliases.insert(name.to_owned(), outputs);
         }
-        object.push_str(self.suffix);
-    }
-
-    pub fn objects(&self) -> impl Iterator<Item = String> {
-        self.sources.iter().map(|source| self.object(source))
-    }
-}
-
-impl Command {
-    pub fn new(args: impl IntoIterator<Item = impl ToString>) -> Command {
-        Command::default().args(args)
-    }
-
-    pub fn args(mut self, args: impl IntoIterator<Item = impl ToString>) -> Command {
-        self.args.extend(args.into_iter().map(|arg| arg.to_string()));
-        self
-    }
-
-    /// Puts the step's inputs here.
-    pub fn inputs(self) -> Command {
-        Command { inputs_at: Some(self.args.len()), ..self }
     }
 }

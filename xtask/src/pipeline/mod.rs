@@ -13,7 +13,8 @@ use offconf_probes::host::Trail;
 use crate::decide::{self, Decisions, Grounds};
 use crate::error::{Error, Result};
 use crate::facts::{self, Facts, Inquiry, side_by_side};
-use crate::graph::{self, Context};
+use crate::from_manifest::{self, Context};
+use crate::graph;
 use crate::manifest::{FILE_NAME, MOST_ROUNDS, Manifest, Project};
 use crate::options::{self, Choices, Options, Request, Source};
 use crate::plan::{self, Plan};
@@ -67,8 +68,11 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         program,
     };
     // Listing the source folders takes as long as building the graph.
-    let (graph, mut problems) =
-        side_by_side(|| graph::build(context), || sources.missing_of(manifest));
+    let make_graph = || {
+        let (project, suites) = from_manifest::resolve(context)?;
+        graph::build(project, context, &suites)
+    };
+    let (graph, mut problems) = side_by_side(make_graph, || sources.missing_of(manifest));
     problems.keep(refuse_switched_off(manifest, &options));
     let graph = problems.keep(graph);
     let graph = problems.or(graph.unwrap_or_default())?;

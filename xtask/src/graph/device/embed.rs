@@ -2,57 +2,33 @@
 
 use offconf_templates::exports::images::{self, Image};
 
-use crate::graph::{Command, Content, Context, Graph, Step, host};
-use crate::manifest::device::{DeviceLibrary, Form};
-use crate::manifest::sources::Language;
+use crate::graph::link::archive_step;
+use crate::graph::model::{Graph, Step};
+use crate::project::device::{DeviceLibrary, DeviceTools, Embedding, Form};
+use crate::project::{Command, Content};
 
-/// What a host target gets by linking a device library.
-pub struct Embedded {
-    pub name: String,
-    /// Position-independent host objects.
-    pub objects: Vec<String>,
-    /// The compiler flags that find the header of its table.
-    pub usage: Vec<String>,
-}
-
-pub fn add(
-    context: Context,
-    library: &DeviceLibrary,
-    archive: &str,
-    graph: &mut Graph,
-) -> Embedded {
-    let name = library.name.as_str();
-    let mut embedded = Embedded { name: name.to_owned(), objects: Vec::new(), usage: Vec::new() };
-    let made = context.decisions.device_libraries[name].iter().flat_map(|(arch, steps)| {
-        let files = steps.files.iter().filter(|(form, _)| library.embed.contains(form));
-        files.map(move |(form, file)| Image { arch, form: form.name(), file })
-    });
-    let (packages, images): (Vec<_>, Vec<_>) =
-        made.partition(|image| image.form == Form::Package.name());
-
-    let mut steps: Vec<_> =
-        packages.iter().filter_map(|package| section(context, name, package.file)).collect();
-    if library.embed != [Form::Package] {
-        let symbol = images::symbol(name);
-        let (source, folder) = (format!("obj/{name}/images.c"), format!("obj/{name}/include"));
+pub fn add(library: &DeviceLibrary, embedding: &Embedding, graph: &mut Graph) {
+    let mut images = Vec::new();
+    for (build, form, file) in library.embedded() {
+        if form == Form::Package {
+            graph.steps.push(section(&build.tools, file, library.package_object(file)));
+        } else {
+            images.push(Image { arch: build.arch.as_str(), form: form.name(), file });
+        }
+    }
+    if let (Some(source), Some(folder)) = (library.table_source(), library.header_folder()) {
+        let symbol = images::symbol(&library.name.name);
         graph.files.insert(source.clone(), Content::Text(images::source(&symbol, &images)));
         graph.files.insert(format!("{folder}/{symbol}.h"), Content::Text(images::header(&symbol)));
-        embedded.usage.push(format!("-I{}", context.build.join(folder)));
-        steps.push(table(context, source, &images));
+        graph.steps.push(table(embedding, source, &images));
     }
-    embedded.objects = steps.iter().flat_map(|step| step.outputs.clone()).collect();
-    graph.steps.extend(steps);
-
-    let ar = context.facts.toolchain.ar.as_str();
-    graph.steps.push(host::archive_step(ar, archive, embedded.objects.clone()));
-    embedded
+    graph.steps.push(archive_step(&embedding.archiver, &embedding.archive, library.host_objects()));
 }
 
-fn table(context: Context, source: String, images: &[Image]) -> Step {
-    let toolchain = &context.facts.toolchain;
+fn table(embedding: &Embedding, source: String, images: &[Image]) -> Step {
     let object = format!("{source}.o");
     // With LTO the assembler would run at link time, from another folder.
-    let command = Command::new(toolchain.command(Language::C, context.options))
+    let command = Command::new(&embedding.compiler)
         .args(["-fPIC", "-fno-lto", "-w", "-c", &source, "-o", &object]);
     Step {
         action: "Embedding",
@@ -60,24 +36,22 @@ fn table(context: Context, source: String, images: &[Image]) -> Step {
         inputs: vec![source],
         depends: images.iter().map(|image| image.file.to_owned()).collect(),
         outputs: vec![object],
-        tools: toolchain.compile_tools(Language::C),
+        tools: embedding.compiler_tools.clone(),
         ..Step::default()
     }
 }
 
-fn section(context: Context, library: &str, package: &str) -> Option<Step> {
-    let clang = context.facts.gpu.clang.found()?;
-    let object = format!("obj/{library}/{}.o", package.trim_start_matches("lib/"));
-    let command = Command::new([&clang.path])
-        .args([format!("--target={}", context.decisions.target)])
+fn section(tools: &DeviceTools, package: &str, object: String) -> Step {
+    let command = Command::new([&tools.clang.path])
+        .args([format!("--target={}", tools.host.triple)])
         .args(["-Xclang", &format!("-fembed-offload-object={package}")])
         .args(["-fPIC", "-c", "-x", "c", "/dev/null", "-o", &object]);
-    Some(Step {
+    Step {
         action: "Embedding",
         commands: vec![command],
         inputs: vec![package.to_owned()],
         outputs: vec![object],
-        tools: vec![clang.path.to_string(), clang.binary.to_string()],
+        tools: tools.clang_files(),
         ..Step::default()
-    })
+    }
 }

@@ -6,77 +6,61 @@ mod flags;
 
 use camino::Utf8Path;
 use offconf_probes::gpu::Vendor;
-use offconf_probes::llvm::Clang;
 
-pub use self::embed::Embedded;
-use super::generated::{self, Headers};
-use super::{Command, Compiles, Content, Context, Graph, Step};
-use crate::decide::device_steps::{Need, Steps};
-use crate::decide::devices::Device;
-use crate::error::Result;
-use crate::manifest::Text;
-use crate::manifest::device::{DeviceLibrary, Form, in_file_name};
-use crate::manifest::sources::Language;
+use super::model::{Graph, Step};
+use crate::languages::Language;
+use crate::project::device::{ArchBuild, DeviceLibrary, Form, in_file_name};
+use crate::project::{Command, Compiles, Content};
 
 /// One device library for one architecture.
 #[derive(Clone, Copy)]
 struct Unit<'a> {
-    context: Context<'a>,
     library: &'a DeviceLibrary,
-    device: &'a Device,
-    clang: &'a Clang,
-    headers: &'a Headers<'a>,
+    build: &'a ArchBuild,
 }
 
-pub fn add(context: Context, graph: &mut Graph) -> Result<Vec<Embedded>> {
-    let (mut embedded, headers) = (Vec::new(), &Headers::of(context));
-    for library in &context.manifest.device_libraries {
-        let decided = &context.decisions.device_libraries[library.name.as_str()];
-        let mut files: Vec<String> = Vec::new();
-        for (arch, steps) in decided {
-            if let Some(clang) = context.facts.gpu.clang.found() {
-                let device = &context.decisions.devices[arch];
-                Unit { context, library, device, clang, headers }.add(steps, graph);
-                files.extend(steps.files.values().cloned());
-            }
-        }
-        if library.cuda_headers {
+pub fn add(library: &DeviceLibrary, graph: &mut Graph) {
+    let mut files: Vec<String> = Vec::new();
+    for build in &library.builds {
+        Unit { library, build }.add(graph);
+        files.extend(build.files.values().cloned());
+        if build.tools.cuda_path.is_some() {
             // Clang includes this part of cuRAND only to mend it, and small toolkits leave it out.
             let header = format!("{}/curand_mtgp32_kernel.h", flags::FALLBACKS);
             graph.files.insert(header, Content::Text(String::new()));
         }
-        if let Some(archive) = library.archive() {
-            embedded.push(embed::add(context, library, &archive, graph));
-            files.push(archive);
-        }
-        graph.defaults.extend(files.clone());
-        graph.alias(library.name.as_str(), files);
     }
-    Ok(embedded)
+    if let Some(embedding) = &library.embedding {
+        embed::add(library, embedding, graph);
+        files.push(embedding.archive.clone());
+    }
+    graph.defaults.extend_from_slice(&files);
+    graph.alias(&library.name.name, files);
 }
 
-impl<'a> Unit<'a> {
-    fn add(self, steps: &Steps, graph: &mut Graph) -> Option<()> {
-        let bitcode = steps.bitcode()?;
-        self.merge(self.compile(graph), bitcode, graph)?;
-        for (form, file) in &steps.files {
+impl Unit<'_> {
+    fn add(self, graph: &mut Graph) -> Option<()> {
+        let ArchBuild { files, tools, .. } = self.build;
+        let bitcode = files.get(&Form::Bitcode)?;
+        self.merge(self.compile(graph), bitcode, graph);
+        for (form, file) in files {
             match form {
                 Form::Bitcode => {}
                 Form::Ptx => graph.steps.push(self.lower(bitcode, "-S", file)),
                 Form::Cubin => {
-                    let ptx = steps.files.get(&Form::Ptx).cloned().unwrap_or_else(|| {
+                    let ptx = files.get(&Form::Ptx).cloned().unwrap_or_else(|| {
                         let ptx = self.scratch("lowered.ptx");
                         graph.steps.push(self.lower(bitcode, "-S", &ptx));
                         ptx
                     });
-                    let args = [format!("-arch={}", self.device.arch)];
-                    graph.steps.push(run("Assembling", self.tool(Need::Ptxas)?, args, &ptx, file));
+                    let args = [format!("-arch={}", self.build.arch)];
+                    graph.steps.push(run("Assembling", tools.ptxas.as_ref()?, args, &ptx, file));
                 }
                 Form::CodeObject => {
                     let object = self.scratch("lowered.o");
                     graph.steps.push(self.lower(bitcode, "-c", &object));
                     let args = ["-shared", "--no-undefined"];
-                    graph.steps.push(run("Linking", self.tool(Need::Lld)?, args, &object, file));
+                    graph.steps.push(run("Linking", tools.lld.as_ref()?, args, &object, file));
                 }
                 Form::Package => graph.steps.push(self.package(bitcode, file)?),
             }
@@ -84,33 +68,33 @@ impl<'a> Unit<'a> {
         Some(())
     }
 
-    /// Gives the bitcode of each source, in the manifest's order.
+    /// Gives the bitcode of each source, in the project's order.
     fn compile(self, graph: &mut Graph) -> Vec<String> {
-        let parts = self.library.parts(self.device.arch.vendor());
-        let sources: Vec<_> = parts.flat_map(|part| &part.sources).collect();
-        let mut tools = self.clang_files();
-        tools.extend(self.vendor_library().map(|path| match self.device.arch.vendor() {
+        let Unit { library, build } = self;
+        let mut tools = build.tools.clang_files();
+        tools.extend(build.tools.vendor_library.iter().map(|path| match build.arch.vendor() {
             Vendor::Nvidia => path.to_string(),
             Vendor::Amd => path.join("ocml.bc").into_string(),
         }));
         let mut objects = Vec::new();
-        let can_share = |a: &&Text, b: &&Text| {
-            Language::of(a.as_str()) == Language::of(b.as_str()) && !flags::loses_depfile(self, a)
+        let can_share = |a: &String, b: &String| {
+            let shared = Language::of(a).filter(|language| Some(*language) == Language::of(b));
+            shared.is_some_and(|language| !flags::loses_depfile(build, language))
         };
-        for alike in sources.chunk_by(can_share) {
-            let Some(language) = Language::of(alike[0].as_str()) else { continue };
+        for alike in build.sources.chunk_by(can_share) {
+            let Some(language) = Language::of(&alike[0]) else { continue };
             let mut group = Compiles {
-                command: flags::for_source(self, language),
-                source_dir: self.library.name.place.file.folder().to_string(),
-                sources: alike.iter().map(|source| source.value.clone()).collect(),
+                language,
+                command: flags::for_source(library, build, language),
+                source_dir: library.source_dir.clone(),
+                sources: alike.to_vec(),
                 object_dir: self.scratch("sources"),
                 suffix: ".bc",
-                // A generator may need this library, so only those that need nothing are waited for.
-                after: self.headers.wait_for(&self.library.needs, true),
+                after: library.after.clone(),
                 tools: tools.clone(),
             };
-            if flags::loses_depfile(self, alike[0]) {
-                group.command.extend(flags::depfile(&group.object(alike[0].as_str())));
+            if flags::loses_depfile(build, language) {
+                group.command.extend(flags::depfile(&group.object(&alike[0])));
             }
             objects.extend(group.objects());
             graph.compiles.push(group);
@@ -118,12 +102,12 @@ impl<'a> Unit<'a> {
         objects
     }
 
-    /// Links the objects, and then runs `opt` as often as the manifest asks.
-    fn merge(self, objects: Vec<String>, output: &str, graph: &mut Graph) -> Option<()> {
-        let llvm_link = &self.context.decisions.tools.llvm_link.as_ref()?.path;
+    /// Links the objects, and then runs `opt` as often as the project asks.
+    fn merge(self, objects: Vec<String>, output: &str, graph: &mut Graph) {
+        let llvm_link = &self.build.tools.llvm_link;
         let mut passes = Vec::new();
-        if let Some(opt) = self.tool(Need::Opt) {
-            if let Some(exports) = &self.library.internalize {
+        if let Some(opt) = &self.build.tools.opt {
+            if let Some(exports) = &self.library.exports {
                 let list = self.tidy_list(exports, graph);
                 let flag = format!("-internalize-public-api-file={list}");
                 let args = vec!["-passes=internalize,globaldce".to_owned(), flag];
@@ -134,9 +118,12 @@ impl<'a> Unit<'a> {
             }
         }
         let count = passes.len();
-        let stage = |done: usize| match done == count {
-            true => output.to_owned(),
-            false => self.scratch(&format!("merged{done}.bc")),
+        let stage = |done: usize| {
+            if done == count {
+                output.to_owned()
+            } else {
+                self.scratch(&format!("merged{done}.bc"))
+            }
         };
         graph.steps.push(Step {
             action: "Merging",
@@ -150,18 +137,17 @@ impl<'a> Unit<'a> {
             let step = run(action, opt, args, &stage(done), &stage(done + 1));
             graph.steps.push(Step { depends, ..step });
         }
-        Some(())
     }
 
     /// `opt` would take a byte-order mark or a stray space for part of a name, and drop that symbol.
-    fn tidy_list(self, list: &Text, graph: &mut Graph) -> String {
+    fn tidy_list(self, list: &str, graph: &mut Graph) -> String {
         let output = self.scratch("exports");
         let script = "1s/^\u{feff}//; s/^[[:space:]]*//; s/[[:space:]]*$//";
         let command = Command::new(["sed", script]).inputs();
         graph.steps.push(Step {
             action: "Reading",
             commands: vec![Command { stdout: Some(output.clone()), ..command }],
-            inputs: vec![generated::input(self.context, list)],
+            inputs: vec![list.to_owned()],
             outputs: vec![output.clone()],
             ..Step::default()
         });
@@ -171,43 +157,29 @@ impl<'a> Unit<'a> {
     /// `stage` is `-S` or `-c`. LLVM takes neither the architecture nor the PTX version from the
     /// bitcode, so both are given again.
     fn lower(self, bitcode: &str, stage: &str, output: &str) -> Step {
-        let mut args = flags::for_target(self);
-        args.extend((self.device.arch.vendor() == Vendor::Amd).then(|| "-nogpulib".to_owned()));
+        let mut args = flags::for_target(self.build);
+        if self.build.arch.vendor() == Vendor::Amd {
+            args.push("-nogpulib".to_owned());
+        }
         args.extend(["-O2", stage, "-x", "ir"].map(String::from));
         Step {
-            tools: self.clang_files(),
-            ..run("Lowering", &self.clang.path, args, bitcode, output)
+            tools: self.build.tools.clang_files(),
+            ..run("Lowering", &self.build.tools.clang.path, args, bitcode, output)
         }
     }
 
     fn package(self, bitcode: &str, output: &str) -> Option<Step> {
-        let (packager, arch) = (self.tool(Need::Packager)?, &self.device.arch);
+        let (packager, arch) = (self.build.tools.packager.as_ref()?, &self.build.arch);
         let triple = arch.vendor().triple();
         let mut image = format!("--image=file={bitcode},triple={triple},arch={arch},kind=openmp");
-        image.extend(self.device.ptx.map(|ptx| format!(",feature={}", ptx.feature())));
+        image.extend(self.build.ptx.map(|ptx| format!(",feature={}", ptx.feature())));
         let commands = vec![Command::new([packager.as_str(), &image, "-o", output])];
         Some(Step { commands, ..run("Packaging", packager, [&image], bitcode, output) })
     }
 
     fn scratch(self, name: &str) -> String {
-        let arch = in_file_name(&self.device.arch);
-        format!("obj/{}/{arch}/{name}", self.library.name.value)
-    }
-
-    fn tool(self, need: Need) -> Option<&'a Utf8Path> {
-        need.path(&self.context.facts.gpu).map(AsRef::as_ref)
-    }
-
-    /// libdevice, or the folder of ROCm's libraries, if the manifest asks for it.
-    fn vendor_library(self) -> Option<&'a Utf8Path> {
-        match self.device.arch.vendor() {
-            Vendor::Nvidia => self.tool(Need::Libdevice).filter(|_| self.library.libdevice),
-            Vendor::Amd => self.tool(Need::RocmLibraries).filter(|_| self.library.rocm_libraries),
-        }
-    }
-
-    fn clang_files(self) -> Vec<String> {
-        vec![self.clang.path.to_string(), self.clang.binary.to_string()]
+        let arch = in_file_name(&self.build.arch);
+        format!("obj/{}/{arch}/{name}", self.library.name.name)
     }
 }
 

@@ -10,14 +10,23 @@ use std::collections::BTreeMap;
 use offconf_templates::lit;
 use serde_json::{Value, json};
 
-use super::host::Built;
+use super::link::Linker;
 use super::{Content, Context, Graph, Job};
 use crate::error::{Error, Result};
+use crate::from_manifest::SuiteLinks;
 use crate::lexical;
+use crate::project::Target;
 
 const FORMAT: u32 = 1;
 
-pub fn add(context: Context, built: &[Built], graph: &mut Graph) -> Result<()> {
+/// What the project builds, and what each suite gets of it.
+pub struct Built<'a> {
+    pub targets: &'a [Target],
+    pub linker: Linker<'a>,
+    pub suites: &'a [SuiteLinks],
+}
+
+pub fn add(context: Context, built: &Built, graph: &mut Graph) -> Result<()> {
     graph.jobs.push(job("check".to_owned(), None));
     if context.manifest.tests.suites.is_empty() {
         return Ok(());

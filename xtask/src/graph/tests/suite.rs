@@ -2,26 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use offconf_probes::compiler::Family;
 use offconf_probes::gpu::{Arch, Vendor};
 use serde_json::{Value, json};
 
+use super::Built;
 use crate::decide::tests::Run;
 use crate::error::{Error, Result};
 use crate::facts::tests::model;
 use crate::graph::Context;
-use crate::graph::host::{self, Built};
 use crate::manifest::suites::{Model, Suite};
-use crate::manifest::targets::Kind;
 use crate::options::Switch;
 
-pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
+pub fn describe(context: Context, built: &Built, run: &Run) -> Result<Value> {
     let Context { manifest, options, facts, decisions, .. } = context;
     let (suite, Run { device, recipe, .. }) = (&manifest.tests.suites[run.suite], run);
     let model = model(suite, options);
     let is_openmp = model == Model::OpenMp;
-    let (usage, libraries) = host::for_user(context, built, &suite.links);
+    let links = &built.suites[run.suite];
+    let usage = links.compile_flags.clone();
+    let libraries = built.linker.for_outsider(&links.items, &links.rpath);
     let library_dirs = library_dirs(context, built, run);
     let rpaths = library_dirs.iter().map(|folder| format!("-Wl,-rpath,{folder}")).collect();
     let own = vec![format!("-I{}", suite.folder)];
@@ -63,7 +64,7 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
         "library_dirs": library_dirs,
     "foreign_llvm_dirs": Vec::from_iter(offloading.and_then(|found| found.foreign_llvm.as_ref())),
     "vendor_dirs": Vec::from_iter(vendor.and_then(|library| library.run_dir.as_ref())),
-        "program_dirs": folders(context, built, Kind::Executable),
+        "program_dirs": folders(context, built, false),
         "archs": recipe.archs.iter().map(arch_features).collect::<BTreeMap<_, _>>(),
         "exact_arch": recipe.exact_arch,
         "tools": tools.filter(|(_, path)| path.is_some()).collect::<BTreeMap<_, _>>(),
@@ -83,17 +84,19 @@ pub fn describe(context: Context, built: &[Built], run: &Run) -> Result<Value> {
 }
 
 /// What was just built comes first, before any installed copy.
-fn library_dirs(context: Context, built: &[Built], run: &Run) -> Vec<Utf8PathBuf> {
-    let own = folders(context, built, Kind::Shared).into_iter();
+fn library_dirs(context: Context, built: &Built, run: &Run) -> Vec<Utf8PathBuf> {
+    let own = folders(context, built, true).into_iter();
     let mut seen = BTreeSet::new();
     let all = own.chain(run.recipe.library_dirs.iter().cloned());
     all.filter(|folder| seen.insert(folder.clone())).collect()
 }
 
-fn folders(context: Context, built: &[Built], kind: Kind) -> BTreeSet<Utf8PathBuf> {
-    let files =
-        built.iter().filter(|one| one.target.kind == kind).filter_map(|one| one.file.as_ref());
-    let folders: BTreeSet<_> = files.filter_map(|file| Utf8Path::new(file).parent()).collect();
+fn folders(context: Context, built: &Built, shared: bool) -> BTreeSet<Utf8PathBuf> {
+    let own = built.targets.iter().filter(|target| !target.name.name.contains('/'));
+    let products = own.filter_map(|target| target.product.as_ref());
+    let linked =
+        products.filter(|it| it.link().is_some_and(|link| link.soname.is_some() == shared));
+    let folders: BTreeSet<_> = linked.map(|product| product.folder()).collect();
     folders.into_iter().map(|folder| context.build.join(folder)).collect()
 }
 

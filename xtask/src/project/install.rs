@@ -58,3 +58,15 @@ impl List {
     pub const FORMAT: u32 = 1;
     pub const PATH: &str = ".offconf/install.json";
 }
+
+impl Item {
+    /// The file of the build directory that it copies, if it copies one.
+    pub fn built_file(&self) -> Option<&str> {
+        match self {
+            Item::Binary { from } | Item::File { from, .. } if from.is_relative() => {
+                Some(from.as_str())
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,30 +1,34 @@
 //! Trees of links that give outside files the shape that compilers and sources expect.
 
+use std::collections::BTreeMap;
+
 use offconf_probes::cuda::{TREE_FOLDER, Toolkit};
 
-use super::{Content, Context, Graph};
+use super::context::Context;
+use crate::project::Content;
 
 /// Stands in for each folder that a toolkit lacks, since clang wants them all to exist.
 const STAND_IN: &str = "absent";
 
-pub fn add(context: Context, graph: &mut Graph) {
-    let gpu = &context.facts.gpu;
+pub fn files(context: Context) -> BTreeMap<String, Content> {
+    let (gpu, mut files) = (&context.facts.gpu, BTreeMap::new());
     if let Some(toolkit) = gpu.toolkit.found().filter(|toolkit| !toolkit.suits_clang) {
-        add_toolkit(toolkit, graph);
+        add_toolkit(toolkit, &mut files);
     }
     for (link, to) in context.facts.toolchain.sysroot_links.iter().chain(&gpu.hsa_links) {
-        graph.files.insert(link.clone(), Content::Link(to.to_string()));
+        files.insert(link.clone(), Content::Link(to.to_string()));
     }
+    files
 }
 
 /// Each of the four names is always a link, so that no file is ever written through one.
-fn add_toolkit(toolkit: &Toolkit, graph: &mut Graph) {
+fn add_toolkit(toolkit: &Toolkit, files: &mut BTreeMap<String, Content>) {
     for (name, folder) in toolkit.clang_folders() {
         let leads_to = folder.map_or(STAND_IN, |folder| folder.as_str());
-        graph.files.insert(format!("{TREE_FOLDER}/{name}"), Content::Link(leads_to.to_owned()));
+        files.insert(format!("{TREE_FOLDER}/{name}"), Content::Link(leads_to.to_owned()));
         if folder.is_none() {
             let header = Content::Text(stand_in_header(toolkit));
-            graph.files.insert(format!("{TREE_FOLDER}/{STAND_IN}/cuda.h"), header);
+            files.insert(format!("{TREE_FOLDER}/{STAND_IN}/cuda.h"), header);
         }
     }
 }

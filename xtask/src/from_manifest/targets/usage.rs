@@ -3,11 +3,11 @@
 //! Each distinct flag is stored once, and a library keeps only the numbers of those that it passes
 //! on. The work thus grows with the commands, and not with the depth of the graph.
 
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
-use super::Built;
+use super::web::Node;
+use crate::languages::Language;
 use crate::manifest::settings::Usage;
-use crate::manifest::sources::Language;
 
 /// Where on a command line some words go.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,15 +22,19 @@ pub enum Slot {
 }
 
 /// Words that stay together, such as `-include x.h`.
-type Piece = (Slot, Vec<String>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Piece {
+    pub slot: Slot,
+    pub words: Vec<String>,
+}
 
 #[derive(Default)]
 pub struct Usages {
     pieces: Vec<Piece>,
-    numbers: HashMap<Piece, u32>,
+    numbers: FxHashMap<Piece, u32>,
     /// For each target so far, the pieces that its users get.
     passed_on: Vec<Vec<u32>>,
-    /// For each piece, the last target that got it, plus one.
+    /// For each piece, the last target that got it, plus node.
     last_user: Vec<usize>,
 }
 
@@ -43,25 +47,30 @@ pub fn pieces(usage: &Usage) -> impl Iterator<Item = Piece> {
     ];
     let lists = lists.into_iter().filter(|(_, words)| !words.is_empty());
     let single = usage.preprocessor_args().map(|word| (Slot::Preprocessor, vec![word]));
-    single.chain(lists.map(|(slot, words)| (slot, words.clone())))
+    let all = single.chain(lists.map(|(slot, words)| (slot, words.clone())));
+    all.map(|(slot, words)| Piece { slot, words })
 }
 
 impl Usages {
     /// Takes the next target in the order of building, and gives the pieces that it gets from its
     /// own public usage and from what it links.
-    pub fn add(&mut self, one: &Built) -> Vec<u32> {
+    pub fn add(&mut self, node: &Node) -> Vec<u32> {
         let of_dependencies = |is_public: bool| {
-            let chosen = one.dependencies.iter().filter(move |(_, public)| *public == is_public);
-            chosen.flat_map(|(dependency, _)| {
-                let files = dependency.libraries.iter().map(ToString::to_string).collect();
-                [(Slot::Flags, dependency.compile_flags.clone()), (Slot::Stamped, files)]
+            let chosen =
+                node.dependencies.iter().filter(move |linked| linked.is_public == is_public);
+            chosen.flat_map(|linked| {
+                let files = linked.found.libraries.iter().map(ToString::to_string).collect();
+                [
+                    Piece { slot: Slot::Flags, words: linked.found.compile_flags.clone() },
+                    Piece { slot: Slot::Stamped, words: files },
+                ]
             })
         };
-        let own = pieces(&one.target.public).chain(of_dependencies(true));
+        let own = pieces(&node.target.public).chain(of_dependencies(true));
         let mut numbers = Vec::new();
-        self.gather(own, &one.public_uses, &mut numbers);
+        self.gather(own, &node.public_uses, &mut numbers);
         let public = numbers.clone();
-        self.gather(of_dependencies(false), &one.private_uses, &mut numbers);
+        self.gather(of_dependencies(false), &node.private_uses, &mut numbers);
         self.passed_on.push(public);
         numbers
     }

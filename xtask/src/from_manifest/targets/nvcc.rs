@@ -1,32 +1,21 @@
 //! `.cu` sources of libraries and programs, compiled and device-linked by nvcc.
 
-use camino::Utf8PathBuf;
 use offconf_probes::gpu::Vendor;
 
-use super::{Command, Compiles, Context, Graph, Step};
 use crate::error::Result;
 use crate::facts::nvcc::Nvcc;
+use crate::from_manifest::context::Context;
 use crate::manifest::targets::Target;
+use crate::project::{Compiles, DeviceLink};
 
-/// What linking CUDA objects adds to a link.
-#[derive(Default)]
-pub struct Link {
-    pub objects: Vec<String>,
-    /// They go last.
-    pub args: Vec<String>,
-    /// The files among `args`.
-    pub libraries: Vec<Utf8PathBuf>,
-}
-
-/// `usage` holds the flags that the host compiler would get. The caller says where the sources and
-/// objects lie.
-pub fn compiles(
+/// `usage` holds the flags that the host compiler would get.
+pub fn fill_command(
     context: Context,
     target: &Target,
-    sources: Vec<String>,
     usage: &[String],
     pic: bool,
-) -> Result<Compiles> {
+    group: &mut Compiles,
+) -> Result<()> {
     let refuse = |reason: &str| {
         let name = &target.name;
         name.error(format!("`{}` has CUDA sources, but {reason}", name.value))
@@ -44,60 +33,29 @@ pub fn compiles(
         .chain(&target.cuda_flags)
         .any(|flag| flag.trim_start_matches('-').split('=').next() == Some("std"));
     command.extend(standard.filter(|_| !is_given).map(|year| format!("-std=c++{year}")));
-    command.extend(is_separable(context, target).then(|| "-rdc=true".to_owned()));
-    command.extend(pic.then(|| for_host("-fPIC")));
+    if is_separable(context, target) {
+        command.push("-rdc=true".to_owned());
+    }
+    if pic {
+        command.push(for_host("-fPIC"));
+    }
     command.extend(translate(usage));
     command.extend(target.cuda_flags.iter().cloned());
-    Ok(Compiles {
-        command,
-        sources,
-        suffix: ".o",
-        tools: nvcc.tools.clone(),
-        ..Compiles::default()
-    })
+    (group.command, group.tools) = (command, nvcc.tools.clone());
+    Ok(())
 }
 
 pub fn is_separable(context: Context, target: &Target) -> bool {
     target.cuda_separable || context.options.is_on("cuda-separable")
 }
 
-/// For the shared library or program `name`, whose objects and archives are `inputs`.
-pub fn link(
-    context: Context,
-    name: &str,
-    inputs: &[String],
-    separable: bool,
-    graph: &mut Graph,
-) -> Link {
-    let Ok(nvcc) = &context.facts.nvcc else { return Link::default() };
-    let mut objects = Vec::new();
-    if separable {
-        let object = format!("obj/{name}/.device-link.o");
-        let folder = nvcc.runtime.first().and_then(|library| library.parent());
-        // nvcc reads no `@file`, so the list is kept short by leaving out the host's objects.
-        let is_hosts = |file: &&String| file.starts_with("obj/") && !file.ends_with(".cu.o");
-        let inputs: Vec<_> = inputs.iter().filter(|file| !is_hosts(file)).cloned().collect();
-        let command = Command::new(start(context, nvcc))
-            .args([&for_host("-fPIC"), "-dlink", "-o", &object])
-            .args(&inputs)
-            .args(folder.map(|folder| format!("-L{}", escape(folder.as_str()))));
-        graph.steps.push(Step {
-            action: "Linking device code",
-            commands: vec![command],
-            inputs,
-            outputs: vec![object.clone()],
-            tools: nvcc.tools.clone(),
-            ..Step::default()
-        });
-        objects.push(object);
-    }
-    Link { objects, args: runtime_args(context), libraries: nvcc.runtime.clone() }
-}
-
-/// The CUDA runtime, with the system libraries that it uses.
-pub fn runtime_args(context: Context) -> Vec<String> {
-    let files = context.facts.nvcc.iter().flat_map(|nvcc| &nvcc.runtime).map(|file| file.as_str());
-    files.chain(["-lrt", "-lpthread", "-ldl"]).map(String::from).collect()
+pub fn device_link(context: Context, object: String) -> Option<DeviceLink> {
+    let nvcc = context.facts.nvcc.as_ref().ok()?;
+    let folder = nvcc.runtime.first().and_then(|library| library.parent());
+    let mut command = start(context, nvcc);
+    command.extend([for_host("-fPIC"), "-dlink".to_owned()]);
+    command.extend(folder.map(|folder| format!("-L{}", escape(folder.as_str()))));
+    Some(DeviceLink { command, object, tools: nvcc.tools.clone() })
 }
 
 fn start(context: Context, nvcc: &Nvcc) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::Context;
+use super::context::Context;
 use crate::lexical;
 use crate::manifest::install::split_directory;
 use crate::manifest::targets::{Kind, Target};
@@ -60,15 +60,4 @@ impl<'a> Layout<'a> {
             _ => folder,
         }
     }
-}
-
-/// Whether a path lies in the sources or the build directory, which an installed file must not name.
-pub fn is_ours(context: Context, path: &Utf8Path) -> bool {
-    path.starts_with(context.build) || path.starts_with(&context.manifest.folder)
-}
-
-/// Whether a folder is one of stubs, which are good for linking and would hide the real driver.
-pub fn holds_stubs(context: Context, folder: &Utf8Path) -> bool {
-    let mut found = context.facts.gpu.libraries.values().filter_map(|search| search.found());
-    folder.ends_with("stubs") || found.any(|one| one.stub && one.path.parent() == Some(folder))
 }

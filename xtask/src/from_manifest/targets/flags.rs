@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use offconf_probes::compiler::Family;
 
 use crate::facts::toolchain::{Linked, Toolchain};
-use crate::graph::Context;
-use crate::manifest::sources::Language;
+use crate::from_manifest::context::Context;
+use crate::languages::{Language, Runtime};
 use crate::manifest::targets::{Kind, Target};
 use crate::options::{Options, Switch};
 
@@ -30,8 +30,8 @@ pub struct Common {
 }
 
 impl<'a> Flags<'a> {
-    pub fn new(context: Context<'a>, toolchain: &'a Toolchain) -> Flags<'a> {
-        Flags { options: context.options, toolchain, languages: BTreeMap::new() }
+    pub fn new(options: &'a Options, toolchain: &'a Toolchain) -> Flags<'a> {
+        Flags { options, toolchain, languages: BTreeMap::new() }
     }
 
     pub fn common(&mut self, language: Language) -> &Common {
@@ -108,6 +108,27 @@ pub fn linker(
         }));
     }
     words
+}
+
+/// The libraries behind `runtimes`, for a link whose compiler does not add them.
+pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime>) -> Vec<String> {
+    let mut args = Vec::new();
+    for runtime in runtimes {
+        match runtime {
+            Runtime::Cuda => {
+                let files = context.facts.nvcc.iter().flat_map(|nvcc| &nvcc.runtime);
+                args.extend(files.map(ToString::to_string));
+                args.extend(["-lrt", "-lpthread", "-ldl"].map(String::from));
+            }
+            Runtime::Cxx => {
+                let command = context.facts.toolchain.command(Language::Cxx, context.options);
+                let chosen = command.iter().rev().find_map(|flag| flag.strip_prefix("-stdlib="));
+                let library = if chosen == Some("libc++") { "-lc++" } else { "-lstdc++" };
+                args.extend([library, "-lm"].map(String::from));
+            }
+        }
+    }
+    args
 }
 
 /// Whether a target is compiled as position-independent code.

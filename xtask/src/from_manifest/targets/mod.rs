@@ -1,0 +1,85 @@
+//! Libraries, executables and plugins.
+
+mod flags;
+mod link;
+mod nvcc;
+mod parts;
+mod rpath;
+mod sources;
+mod usage;
+mod web;
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+pub use self::flags::runtime_args;
+use self::parts::Parts;
+pub use self::rpath::for_install as install_rpath;
+use self::sources::Sorter;
+pub use self::web::{Node, Web};
+use super::context::named;
+use super::generated::Headers;
+use super::layout::Layout;
+use crate::error::{Error, Result};
+use crate::manifest::Text;
+use crate::manifest::targets::Kind;
+use crate::project::{LinkItem, Named, Rpath, Target};
+
+/// What a program outside the graph, such as a test, gets by linking some names.
+pub struct SuiteLinks {
+    pub compile_flags: Vec<String>,
+    pub items: Vec<LinkItem>,
+    pub rpath: Rpath,
+}
+
+impl<'a> Web<'a> {
+    /// One target for each node, in their order.
+    pub fn resolve(&self, headers: &Headers, layout: &Layout) -> Result<Vec<Target>> {
+        let (mut targets, mut problems) = (Vec::with_capacity(self.nodes.len()), Error::default());
+        let mut sorter = Sorter::new(self, headers);
+        for (at, node) in self.nodes.iter().enumerate() {
+            let sources = problems.keep(sorter.sort(at)).unwrap_or_default();
+            let name = &node.target.name;
+            targets.push(Target {
+                name: Named { name: self.placed(name.as_str()), ..named(name) },
+                product: link::product(self, layout, at, sources.is_empty()),
+                compiles: sources.compiles,
+                given_objects: sources.given_objects,
+                by_default: node.target.by_default && !self.is_for_build_machine(),
+            });
+        }
+        problems.or(targets)
+    }
+
+    /// The file of each executable, by its name.
+    pub fn programs(&self, targets: &[Target]) -> HashMap<&'a str, String> {
+        let nodes = self.nodes.iter().enumerate();
+        let programs = nodes.filter(|(_, node)| node.target.kind == Kind::Executable);
+        programs
+            .filter_map(|(at, node)| {
+                Some((node.target.name.as_str(), targets[self.id(at)].file()?.to_owned()))
+            })
+            .collect()
+    }
+
+    pub fn for_suite(&self, names: &[Text], headers: &Headers, targets: &[Target]) -> SuiteLinks {
+        let context = self.context;
+        let roots: Vec<usize> = names.iter().filter_map(|name| self.find(name.as_str())).collect();
+        let found = names.iter().filter_map(|name| context.facts.dependencies.get(name.as_str()));
+        let public = web::reach(&roots, |at| self.nodes[at].public_uses.iter().copied());
+        let mut compile_flags = public.iter().flat_map(|at| self.nodes[*at].usage()).collect_vec();
+        compile_flags.extend(headers.includes(""));
+        compile_flags.extend(found.clone().flat_map(|dependency| dependency.compile_flags.clone()));
+
+        let parts = Parts::of_roots(self, &roots);
+        let mut items = parts.items();
+        let words = found.flat_map(|dependency| dependency.link_flags.clone());
+        items.extend(words.chain(runtime_args(context, parts.runtimes())).map(LinkItem::Word));
+        let own = items.iter().filter_map(|item| targets[item.library()?].shared_folder());
+        let own = own.map(|folder| context.build.join(folder));
+        let outside = items.iter().filter_map(|item| item.outside()?.run_folder.clone());
+        let rpath = self.platform.rpath(&own.chain(outside).map(String::from).collect_vec());
+        SuiteLinks { compile_flags, items, rpath }
+    }
+}

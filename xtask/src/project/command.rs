@@ -1,0 +1,58 @@
+//! Commands that a project runs during the build.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::named::Named;
+
+#[derive(Debug, Default, Clone, Serialize, JsonSchema)]
+pub struct Command {
+    pub args: Vec<String>,
+    /// The index in `args` where the step's inputs go. A long list becomes an `@file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inputs_at: Option<usize>,
+    /// The file that takes what the command prints.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdout: Option<String>,
+}
+
+/// Commands that make files.
+#[derive(Debug)]
+pub struct Generator {
+    /// Run in order until one fails.
+    pub commands: Vec<Command>,
+    /// Where they run. Absolute.
+    pub folder: String,
+    pub inputs: Vec<String>,
+    /// Further files and Ninja targets whose change runs it again.
+    pub depends: Vec<String>,
+    pub outputs: Vec<Named>,
+    pub depfile: Option<String>,
+    /// The programs of the machine that it runs.
+    pub tools: Vec<String>,
+}
+
+impl Command {
+    pub fn new(args: impl IntoIterator<Item = impl ToString>) -> Command {
+        Command::default().args(args)
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl ToString>) -> Command {
+        self.args.extend(args.into_iter().map(|arg| arg.to_string()));
+        self
+    }
+
+    /// Puts the step's inputs here.
+    pub fn inputs(self) -> Command {
+        Command { inputs_at: Some(self.args.len()), ..self }
+    }
+}
+
+/// The words that make a compiler give its linker a flag with a value. `-Wl,` would split the value
+/// at its commas.
+pub fn for_linker(flag: &str, value: &str) -> Vec<String> {
+    if value.contains(',') {
+        return ["-Xlinker", flag, "-Xlinker", value].map(String::from).into();
+    }
+    vec![format!("-Wl,{flag},{value}")]
+}
