@@ -1,6 +1,6 @@
 //! Templates, generators and groups, and making their headers visible to every compile.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use camino::Utf8Path;
 
@@ -17,10 +17,15 @@ use crate::project::{Command, Content, File, Generator, Group, Named, Target};
 const ALL_HEADERS: &str = ".offconf/headers";
 const EARLY_HEADERS: &str = ".offconf/early-headers";
 
+/// More header folders than this are named once, in a file, and not on every command.
+const MOST_REPEATED: usize = 16;
+
 /// Where generated headers lie, and what a compile must wait for.
 pub struct Headers<'a> {
-    /// The folder of each manifest that has some, and a folder to include for it.
-    folders: BTreeSet<(&'a str, String)>,
+    /// The `-I` flags of each manifest that makes headers, by its folder.
+    flags: BTreeMap<&'a Utf8Path, BTreeSet<String>>,
+    /// The absolute path of a file that holds them all, where they are too many to repeat.
+    listing: Option<String>,
     has_any: bool,
     has_early: bool,
 }
@@ -31,29 +36,51 @@ impl<'a> Headers<'a> {
         let templates = manifest.templates.iter().map(|one| (&one.home, &one.output));
         let generators = manifest.generators.iter();
         let made = generators.flat_map(|one| one.outputs.iter().map(|output| (&one.home, output)));
-        let mut folders = BTreeSet::new();
+        let mut flags: BTreeMap<&Utf8Path, BTreeSet<String>> = BTreeMap::new();
         for (home, output) in templates.chain(made).filter(|(_, path)| is_header(path.as_str())) {
+            let own = flags.entry(home.as_ref()).or_default();
             let include = Utf8Path::new(home).join("include");
             if Utf8Path::new(output.as_str()).starts_with(&include) {
-                folders.insert((home.as_str(), format!("-I{}", context.build.join(include))));
+                own.insert(format!("-I{}", context.build.join(include)));
             }
             let folder = lexical::normal(context.build.join(home).as_str()).into_owned();
-            folders.insert((home.as_str(), format!("-I{folder}")));
+            own.insert(format!("-I{folder}"));
         }
         let [has_any, has_early] =
             [false, true].map(|early| headers(context, early).next().is_some());
-        Headers { folders, has_any, has_early }
+        let mut all = Headers { flags, listing: None, has_any, has_early };
+        if all.flags.len() > MOST_REPEATED {
+            // A command changes with the list, since the digest is in the name.
+            let digest = blake3::hash(all.listing_text().as_bytes()).to_hex();
+            all.listing =
+                Some(format!("{}/.offconf/includes-{}.rsp", context.build, &digest[..12]));
+        }
+        all
     }
 
     /// The `-I` flags for a target of the manifest at `home`. Those of its own manifest come first,
     /// then those above it, so that each `config.h` is the nearest.
     pub fn includes(&self, home: &str) -> Vec<String> {
-        let mut folders: Vec<_> = self.folders.iter().collect();
-        folders.sort_by_key(|(owner, _)| {
-            let is_above = Utf8Path::new(home).starts_with(owner);
-            if is_above { home.len().saturating_sub(owner.len()) } else { usize::MAX }
-        });
-        folders.into_iter().map(|(_, flag)| flag.clone()).collect()
+        let home = Utf8Path::new(home);
+        let above = home.ancestors().filter_map(|folder| self.flags.get(folder));
+        let mut flags: Vec<String> = above.flatten().cloned().collect();
+        if let Some(listing) = &self.listing {
+            flags.push(format!("@{listing}"));
+        } else {
+            let others = self.flags.iter().filter(|(owner, _)| !home.starts_with(owner));
+            flags.extend(others.flat_map(|(_, own)| own).cloned());
+        }
+        flags
+    }
+
+    pub fn listing(&self, context: Context) -> Option<File> {
+        let path = Named::ours(context.in_build(self.listing.as_ref()?)?);
+        Some(File { path, content: Content::Text(self.listing_text()) })
+    }
+
+    /// No path of a build holds a quote or a backslash.
+    fn listing_text(&self) -> String {
+        self.flags.values().flatten().map(|flag| format!("\"{flag}\"\n")).collect()
     }
 
     /// What must exist before a compile. One that `feeds_headers` waits only for the early ones.

@@ -6,6 +6,7 @@ use super::context::Context;
 use crate::lexical;
 use crate::manifest::install::split_directory;
 use crate::manifest::targets::{Kind, Target};
+use crate::options::{self, opt};
 
 /// Gives folders relative to the prefix, so that it can move, or absolute if they lie outside it.
 pub struct Layout<'a> {
@@ -15,8 +16,8 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(context: Context<'a>) -> Layout<'a> {
-        let prefix = context.options.text("prefix").unwrap_or("/");
-        Layout { context, prefix: lexical::tidy(prefix.as_ref()) }
+        let prefix = context.options.get(opt::PREFIX).unwrap_or_else(|| "/".into());
+        Layout { context, prefix: lexical::tidy(&prefix) }
     }
 
     pub fn of_target(&self, target: &Target) -> Utf8PathBuf {
@@ -37,26 +38,34 @@ impl<'a> Layout<'a> {
     /// A GNU directory, with the defaults of CMake's GNUInstallDirs.
     fn directory(&self, name: &str) -> Utf8PathBuf {
         let Context { options, manifest, .. } = self.context;
-        let usual = || match name {
-            "libdir" => format!("lib{}", options.text("libdir-suffix").unwrap_or("")).into(),
-            "datarootdir" => "share".into(),
-            "datadir" => self.directory("datarootdir"),
-            "docdir" => self.directory("datarootdir").join("doc").join(&manifest.name),
-            "mandir" | "infodir" | "localedir" => {
-                self.directory("datarootdir").join(name.trim_end_matches("dir"))
+        let data = |below: &str| self.directory("datarootdir").join(below);
+        let (option, usual): (options::Path, Utf8PathBuf) = match name {
+            "bindir" => (opt::BINDIR, "bin".into()),
+            "sbindir" => (opt::SBINDIR, "sbin".into()),
+            "libexecdir" => (opt::LIBEXECDIR, "libexec".into()),
+            "libdir" => {
+                let suffix = options.get(opt::LIBDIR_SUFFIX).unwrap_or_default();
+                (opt::LIBDIR, format!("lib{suffix}").into())
             }
-            "sysconfdir" => "etc".into(),
-            "localstatedir" => "var".into(),
-            "sharedstatedir" => "com".into(),
-            "runstatedir" => self.directory("localstatedir").join("run"),
-            _ => name.trim_end_matches("dir").into(),
+            "includedir" => (opt::INCLUDEDIR, "include".into()),
+            "datarootdir" => (opt::DATAROOTDIR, "share".into()),
+            "datadir" => (opt::DATADIR, data("")),
+            "docdir" => (opt::DOCDIR, data("doc").join(&manifest.name)),
+            "mandir" => (opt::MANDIR, data("man")),
+            "infodir" => (opt::INFODIR, data("info")),
+            "localedir" => (opt::LOCALEDIR, data("locale")),
+            "sysconfdir" => (opt::SYSCONFDIR, "etc".into()),
+            "localstatedir" => (opt::LOCALSTATEDIR, "var".into()),
+            "sharedstatedir" => (opt::SHAREDSTATEDIR, "com".into()),
+            "runstatedir" => (opt::RUNSTATEDIR, self.directory("localstatedir").join("run")),
+            other => unreachable!("the manifest knows no directory {other}"),
         };
-        let folder: Utf8PathBuf = options.path(name).unwrap_or_else(usual);
+        let folder = options.get(option).unwrap_or(usual);
         // Under the system's own prefixes, settings and state belong at the top and the rest in /usr.
         let is_state = matches!(name, "sysconfdir" | "localstatedir" | "runstatedir");
         match self.prefix.as_str() {
             "/" | "/usr" if is_state => Utf8Path::new("/").join(folder),
-            "/" if options.text(name).is_none() => Utf8Path::new("/usr").join(folder),
+            "/" if options.get(option).is_none() => Utf8Path::new("/usr").join(folder),
             _ => folder,
         }
     }

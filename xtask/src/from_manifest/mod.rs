@@ -37,7 +37,7 @@ pub fn resolve(context: Context) -> Result<(Project, Vec<SuiteLinks>)> {
     let links = toolkit_links::files(context).into_iter();
     let mut files: Vec<File> =
         links.map(|(path, content)| File { path: Named::ours(path), content }).collect();
-    files.extend(generated::templates(context));
+    files.extend(headers.listing(context).into_iter().chain(generated::templates(context)));
     let expected = context.manifest.generated_inputs.iter();
     let project = Project {
         build: context.build.to_owned(),

@@ -2,6 +2,8 @@
 
 mod package;
 
+use std::collections::HashSet;
+
 use camino::Utf8PathBuf;
 
 use self::package::name_of;
@@ -12,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::manifest::Text;
 use crate::manifest::install::Placement;
 use crate::manifest::targets::Kind;
+use crate::options::opt;
 use crate::project::device::DeviceLibrary;
 use crate::project::install::{DEVELOPMENT, Entry, Item, List, RUNTIME};
 use crate::project::{Method, Product, Relink, Target};
@@ -43,7 +46,7 @@ pub fn list(
     lister.further_files();
     Ok(List {
         format: List::FORMAT,
-        prefix: context.options.path("staging-prefix").unwrap_or_else(|| layout.prefix.clone()),
+        prefix: context.options.get(opt::STAGING_PREFIX).unwrap_or_else(|| layout.prefix.clone()),
         strip: strip_names(context),
         entries: lister.entries,
         package: package::describe(web, layout, &installed),
@@ -53,7 +56,7 @@ pub fn list(
 /// Whether each target is installed: by its own key, by default, or because another needs it.
 fn choose(web: &Web, targets: &[Target]) -> Result<Vec<bool>> {
     let manifest = web.context.manifest;
-    let tools: Vec<_> = manifest.build_tools().map(|tool| tool.name.as_str()).collect();
+    let tools: HashSet<_> = manifest.build_tools().map(|tool| tool.name.as_str()).collect();
     let is_chosen = |node: &Node| {
         let target = node.target;
         let is_product = target.by_default && !tools.contains(&target.name.as_str());
@@ -194,8 +197,8 @@ fn plain(file: &str) -> Item {
 
 /// They are looked for only when they are wanted, so that `configure` need not.
 fn strip_names(context: Context) -> Vec<String> {
-    if let Some(named) = context.options.text("strip") {
-        return vec![named.to_owned()];
+    if let Some(named) = context.options.get(opt::STRIP) {
+        return vec![named];
     }
     let toolchain = &context.facts.toolchain;
     let of_ar = name_of(toolchain.ar.as_str()).rsplit_once("ar");

@@ -6,9 +6,10 @@ use offconf_probes::compiler::Family;
 
 use crate::facts::toolchain::{Linked, Toolchain};
 use crate::from_manifest::context::Context;
-use crate::languages::{Language, Runtime};
+use crate::languages::{CompiledBy, Language, Runtime};
 use crate::manifest::targets::{Kind, Target};
-use crate::options::{Options, Switch};
+use crate::options::opt::{self, BuildType};
+use crate::options::{Options, Origin, Switch};
 
 /// What all the compiles for one machine share, worked out once for each language.
 pub struct Flags<'a> {
@@ -43,24 +44,22 @@ impl<'a> Flags<'a> {
 impl Common {
     fn new(options: &Options, toolchain: &Toolchain, language: Language) -> Common {
         let compiler = toolchain.compiler(language);
-        let stem = if matches!(language, Language::C | Language::Assembly) { "c" } else { "cxx" };
+        let keys = opt::of_language(language);
         let mut program = driver(options, toolchain, language);
         let mut flags = program.split_off(compiler.words().len());
-        match language {
+        if language.row().compiled_by == CompiledBy::Nvcc {
             // nvcc has flags of its own for what the user gives the host compiler.
-            Language::Cuda => flags = of_build_type(options, language, &options.words("cudaflags")),
+            flags = of_build_type(options, language, &options.get(keys.flags));
+        } else if language == Language::Assembly && compiler.family == Family::Clang {
             // Clang warns of each preprocessor flag that a `.s` file has no use for.
-            Language::Assembly if compiler.family == Family::Clang => {
-                flags.push("-Wno-unused-command-line-argument".to_owned());
-            }
-            _ => {}
+            flags.push("-Wno-unused-command-line-argument".to_owned());
         }
         Common {
-            program: [options.words(&format!("{stem}-launcher")), program].concat(),
+            program: [options.get(keys.launcher), program].concat(),
             flags,
             tools: toolchain.compile_tools(language),
-            standard: options.text(&format!("{stem}-standard")).map(String::from),
-            extensions: options.is_on(&format!("{stem}-extensions")),
+            standard: keys.standard.and_then(|key| options.get(key)),
+            extensions: options.get(keys.extensions),
             is_old: compiler.version.major() < 10,
         }
     }
@@ -92,20 +91,16 @@ pub fn linker(
     language: Language,
     target: &Target,
 ) -> Vec<String> {
-    let (linked, stem) = match target.kind {
-        Kind::Executable => (Linked::Program, "exe"),
-        _ if target.plugin.is_some() => (Linked::Module, "module"),
-        _ => (Linked::Shared, "shared"),
+    let (linked, for_build_type) = match target.kind {
+        Kind::Executable => (Linked::Program, opt::EXE_LDFLAGS_FOR),
+        _ if target.plugin.is_some() => (Linked::Module, opt::MODULE_LDFLAGS_FOR),
+        _ => (Linked::Shared, opt::SHARED_LDFLAGS_FOR),
     };
     let mut words = driver(options, toolchain, language);
     words.extend(toolchain.link_flags(linked, options));
-    words.extend(options.words(&format!("{stem}-ldflags.{}", build_type(options))));
+    words.extend(options.get(for_build_type.of(&options.get(opt::BUILD_TYPE).member())));
     if target.kind == Kind::Executable {
-        words.extend(options.words(if language == Language::C {
-            "c-link-flags"
-        } else {
-            "cxx-link-flags"
-        }));
+        words.extend(options.get(opt::of_language(language).link_flags));
     }
     words
 }
@@ -133,7 +128,7 @@ pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime
 
 /// Whether a target is compiled as position-independent code.
 pub fn is_pic(options: &Options, target: &Target, is_in_shared: bool) -> bool {
-    target.settings.pic.unwrap_or_else(|| match options.switch("pic") {
+    target.settings.pic.unwrap_or_else(|| match options.get(opt::PIC) {
         Switch::Auto => target.kind != Kind::Executable,
         Switch::On => true,
         Switch::Off => is_in_shared,
@@ -141,7 +136,7 @@ pub fn is_pic(options: &Options, target: &Target, is_in_shared: bool) -> bool {
 }
 
 pub fn is_strict(options: &Options, target: &Target) -> bool {
-    match options.switch("werror") {
+    match options.get(opt::WERROR) {
         Switch::Auto => target.settings.werror,
         switch => switch == Switch::On,
     }
@@ -150,7 +145,7 @@ pub fn is_strict(options: &Options, target: &Target) -> bool {
 fn driver(options: &Options, toolchain: &Toolchain, language: Language) -> Vec<String> {
     let mut words = toolchain.command(language, options);
     words.extend(of_build_type(options, language, &words));
-    if options.is_on("lto") && language != Language::Assembly {
+    if options.get(opt::LTO) && language != Language::Assembly {
         let compiler = toolchain.compiler(language);
         // With machine code beside its IR, gcc's objects can be indexed by any `ar`.
         let flags: &[&str] = match compiler.family {
@@ -164,31 +159,23 @@ fn driver(options: &Options, toolchain: &Toolchain, language: Language) -> Vec<S
 }
 
 fn of_build_type(options: &Options, language: Language, before: &[String]) -> Vec<String> {
-    let stem = match language {
-        Language::C => "c",
-        Language::Cxx | Language::Hip => "cxx",
-        Language::Assembly => "asm",
-        Language::Cuda => "cuda",
-    };
-    let name = build_type(options);
-    let replacement = format!("{stem}flags.{name}");
-    if options.is_chosen(&replacement) {
-        return options.words(&replacement);
+    let (keys, build_type) = (opt::of_language(language), options.get(opt::BUILD_TYPE));
+    let name = build_type.member();
+    if options.is_chosen(keys.flags_for.of(&name)) {
+        return options.get(keys.flags_for.of(&name));
     }
-    let usual: &[&str] = match name.as_str() {
-        "release" => &["-O3", "-DNDEBUG"],
-        "debug" => &["-g"],
-        "relwithdebinfo" => &["-O2", "-g", "-DNDEBUG"],
-        "minsizerel" => &["-Os", "-DNDEBUG"],
-        _ => &[],
+    let usual: &[&str] = match build_type {
+        BuildType::Release => &["-O3", "-DNDEBUG"],
+        BuildType::Debug => &["-g"],
+        BuildType::RelWithDebInfo => &["-O2", "-g", "-DNDEBUG"],
+        BuildType::MinSizeRel => &["-Os", "-DNDEBUG"],
+        BuildType::None => &[],
     };
     // A build type that nobody asked for does not overrule the level in CFLAGS.
     let is_level = |flag: &str| flag.starts_with("-O");
-    let yields = options.origin("build-type") == "default" && before.iter().any(|f| is_level(f));
+    let is_unasked = options.origin(opt::BUILD_TYPE) == &Origin::Default;
+    let yields = is_unasked && before.iter().any(|flag| is_level(flag));
     let usual = usual.iter().filter(|flag| !(yields && is_level(flag))).map(ToString::to_string);
-    options.words(&format!("{stem}flags-init.{name}")).into_iter().chain(usual).collect()
-}
-
-fn build_type(options: &Options) -> String {
-    options.text("build-type").unwrap_or("none").to_lowercase()
+    let of_toolchain = keys.flags_init_for.map(|family| options.get(family.of(&name)));
+    of_toolchain.into_iter().flatten().chain(usual).collect()
 }

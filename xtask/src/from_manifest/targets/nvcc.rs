@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::facts::nvcc::Nvcc;
 use crate::from_manifest::context::Context;
 use crate::manifest::targets::Target;
+use crate::options::opt;
 use crate::project::{Compiles, DeviceLink};
 
 /// `usage` holds the flags that the host compiler would get.
@@ -25,9 +26,9 @@ pub fn fill_command(
         return Err(refuse("no NVIDIA architecture is built").help("add one to -Darch"));
     }
     let options = context.options;
-    let mut command = [options.words("cuda-launcher"), start(context, nvcc)].concat();
+    let mut command = [options.get(opt::CUDA_LAUNCHER), start(context, nvcc)].concat();
     let of_cxx = usage.iter().rev().find_map(|flag| flag.strip_prefix("-std=")?.split_once("++"));
-    let standard = options.text("cuda-standard").or(of_cxx.map(|(_, year)| year));
+    let standard = options.get(opt::CUDA_STANDARD).or(of_cxx.map(|(_, year)| year.to_owned()));
     let is_given = command
         .iter()
         .chain(&target.cuda_flags)
@@ -46,7 +47,7 @@ pub fn fill_command(
 }
 
 pub fn is_separable(context: Context, target: &Target) -> bool {
-    target.cuda_separable || context.options.is_on("cuda-separable")
+    target.cuda_separable || context.options.get(opt::CUDA_SEPARABLE)
 }
 
 pub fn device_link(context: Context, object: String) -> Option<DeviceLink> {
@@ -63,7 +64,7 @@ fn start(context: Context, nvcc: &Nvcc) -> Vec<String> {
     let mut command: Vec<_> = fixed.map(String::from).into();
     command.push("-forward-unknown-to-host-compiler".to_owned());
     command.extend(nvcc.host_flags.iter().map(|flag| for_host(flag)));
-    command.extend(context.options.words("cudaflags"));
+    command.extend(context.options.get(opt::CUDAFLAGS));
     for device in context.decisions.devices.values() {
         if let Some(number) = device.arch.processor().strip_prefix("sm_") {
             let codes = [("sm", device.real), ("compute", device.virtual_)];

@@ -6,21 +6,21 @@ use itertools::Itertools;
 use super::web::{Node, Web};
 use crate::from_manifest::layout::Layout;
 use crate::manifest::targets::Kind;
-use crate::options::Switch;
+use crate::options::{Switch, opt};
 use crate::project::{Product, Rpath, from_origin};
 
 pub fn for_build(web: &Web, layout: &Layout, at: usize, product: &Product) -> Rpath {
     let options = web.context.options;
-    if options.is_on("build-with-install-rpath") {
+    if options.get(opt::BUILD_WITH_INSTALL_RPATH) {
         return for_install(web, layout, at, product);
     }
-    if options.is_on("skip-rpath") || options.is_on("skip-build-rpath") {
+    if options.get(opt::SKIP_RPATH) || options.get(opt::SKIP_BUILD_RPATH) {
         return Rpath::default();
     }
     let files = web.shared_libraries(product).filter_map(|node| node.target.artifact.as_ref());
     let own = files.filter_map(|it| Utf8Path::new(it.file.as_str()).parent()).dedup();
     let own = own.map(|folder| web.placed(folder.as_str()).into());
-    let mut entries = options.list("build-rpath").into_iter().map(String::from).collect_vec();
+    let mut entries = options.get(opt::BUILD_RPATH);
     entries.extend(relative(web, &web.nodes[at], product.folder().as_ref(), own, "lib".into()));
     entries.extend(outside(product).map(ToString::to_string));
     web.platform.rpath(&entries)
@@ -28,11 +28,11 @@ pub fn for_build(web: &Web, layout: &Layout, at: usize, product: &Product) -> Rp
 
 pub fn for_install(web: &Web, layout: &Layout, at: usize, product: &Product) -> Rpath {
     let (options, node) = (web.context.options, &web.nodes[at]);
-    if options.is_on("skip-rpath") || options.is_on("skip-install-rpath") {
+    if options.get(opt::SKIP_RPATH) || options.get(opt::SKIP_INSTALL_RPATH) {
         return Rpath::default();
     }
-    let mut entries = options.list("install-rpath").into_iter().map(String::from).collect_vec();
-    let keeps_outside = match options.switch("install-rpath-use-link-path") {
+    let mut entries = options.get(opt::INSTALL_RPATH);
+    let keeps_outside = match options.get(opt::INSTALL_RPATH_USE_LINK_PATH) {
         Switch::Auto => entries.is_empty(),
         switch => switch == Switch::On,
     };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use offconf_probes::libraries::Library;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decide::plugins::Linkage;
 use crate::error::{Error, Result};
@@ -194,7 +194,8 @@ impl<'a> Node<'a> {
     pub fn sources(&self) -> impl Iterator<Item = &'a Text> + use<'a> {
         let (plugin, is_dlopen) = (self.target.plugin.as_ref(), self.is_dlopen);
         let extra = plugin.and_then(|plugin| plugin.dlopen_sources.as_deref()).unwrap_or_default();
-        let is_common = move |source: &&Text| extra.iter().all(|other| other.value != source.value);
+        let names: FxHashSet<&str> = extra.iter().map(Text::as_str).collect();
+        let is_common = move |source: &&Text| !names.contains(source.as_str());
         self.target.sources.iter().filter(is_common).chain(extra.iter().filter(move |_| is_dlopen))
     }
 
