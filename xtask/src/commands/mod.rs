@@ -62,6 +62,9 @@ enum Command {
     /// Ninja's way to bring the configuration up to date
     #[command(hide = true)]
     Regenerate,
+    /// Ninja's way to record a build
+    #[command(hide = true)]
+    RecordBuild,
     #[command(hide = true)]
     QueryDevices(query_devices::Args),
 }
@@ -97,6 +100,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Regenerate => configure::regenerate(),
+        Command::RecordBuild => build::record(),
         Command::QueryDevices(args) => query_devices::run(args),
     }
 }

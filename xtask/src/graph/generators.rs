@@ -17,13 +17,18 @@ for output; do
   number=$((number + 1))
   copy=$copies/$number
   if [ "$when" = before ]; then
-    rm -f "$copy"
-    [ ! -f "$output" ] || cp -p "$output" "$copy" || exit
+    # An old output must not stand in for one that is no longer written.
+    [ -d "$output" ] || [ ! -e "$output" ] || mv -f "$output" "$copy" || exit
   elif [ ! -e "$output" ]; then
     echo "the generator did not write $output" >&2
     exit 1
+  elif [ -L "$output" ]; then
+    :
   elif cmp -s "$output" "$copy"; then
     touch -r "$copy" "$output"
+  else
+    # The generator may have copied an old date.
+    touch "$output"
   fi
 done
 [ "$when" = before ] || rm -rf "$copies"
@@ -59,5 +64,6 @@ pub fn add(generator: &Generator, build: &Utf8Path, graph: &mut Graph) {
         outputs,
         depfile: generator.depfile.clone(),
         tools: generator.tools.clone(),
+        is_custom: false,
     });
 }

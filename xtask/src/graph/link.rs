@@ -88,7 +88,7 @@ impl<'a> Linker<'a> {
 
     fn link_step(&self, product: &Product, link: &Link, output: &str, rpath: &Rpath) -> Step {
         let line = self.line(&product.items);
-        let mut command = Command::new(&link.command);
+        let mut command = Command { is_link: true, ..Command::new(&link.command) };
         if let Some(soname) = &link.soname {
             command = command.args(["-shared"]).args(for_linker("-soname", soname));
         }

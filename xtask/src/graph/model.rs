@@ -23,7 +23,7 @@ pub struct Graph {
     pub files: BTreeMap<String, Content>,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Hash, Serialize, JsonSchema)]
 pub struct Step {
     /// A verb for the progress line.
     pub action: &'static str,
@@ -40,6 +40,9 @@ pub struct Step {
     /// run node may lack them: the step is redone because their stamp is part of its command.
     #[serde(skip)]
     pub tools: Vec<String>,
+    /// A CMake project's own command: its outputs may be there before it runs, or never be written.
+    #[serde(skip)]
+    pub is_custom: bool,
 }
 
 /// A Ninja target, such as `check`, that runs an offconf command in the build directory.

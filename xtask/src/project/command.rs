@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::named::Named;
 
-#[derive(Debug, Default, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Default, Clone, Hash, Serialize, JsonSchema)]
 pub struct Command {
     pub args: Vec<String>,
     /// The index in `args` where the step's inputs go. A long list becomes an `@file`.
@@ -14,6 +14,9 @@ pub struct Command {
     /// The file that takes what the command prints.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stdout: Option<String>,
+    /// A link through a compiler, whose linker is asked to list what it reads.
+    #[serde(skip)]
+    pub is_link: bool,
 }
 
 /// Commands that make files.

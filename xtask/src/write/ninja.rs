@@ -1,16 +1,18 @@
 //! `build.ninja`, and the two small files that go with it.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use camino::Utf8PathBuf;
 use offconf_probes::host::Trail;
 
+use super::environment::notes::{self, Signature};
 use super::{environment, shell};
 use crate::characters::has_byte;
-use crate::graph::{Compiles, Job, Step};
+use crate::graph::{Job, Step};
 use crate::plan::Plan;
+use crate::project::Compiles;
 
 /// Stands in for `build.ninja` as the output of regenerating, since Ninja deletes the output of an
 /// interrupted command.
@@ -32,11 +34,10 @@ pub struct Setting<'a> {
 struct Writer<'a, W> {
     out: &'a mut W,
     setting: &'a Setting<'a>,
-    stamps: HashMap<&'a [String], String>,
 }
 
 pub fn write<'a>(plan: &'a Plan, setting: &'a Setting, out: &'a mut impl Write) -> io::Result<()> {
-    let mut writer = Writer { out, setting, stamps: HashMap::new() };
+    let mut writer = Writer { out, setting };
     let graph = &plan.graph;
     writer.preamble()?;
     for (number, group) in graph.compiles.iter().enumerate() {
@@ -48,7 +49,9 @@ pub fn write<'a>(plan: &'a Plan, setting: &'a Setting, out: &'a mut impl Write) 
     for (name, outputs) in &graph.aliases {
         writer.edge(std::slice::from_ref(name), "phony", [outputs, &[], &[]])?;
     }
-    writer.edge(&["all".to_owned()], "phony", [&graph.defaults, &[], &[]])?;
+    let recorded = [notes::RECORDED.to_owned()];
+    writer.edge(&recorded, "record", [&[notes::STEPS.to_owned()], &graph.defaults, &[]])?;
+    writer.edge(&["all".to_owned()], "phony", [&graph.defaults, &recorded, &[]])?;
     graph.jobs.iter().try_for_each(|job| writer.job(job))?;
     writer.out.write_all(b"default all\n")
 }
@@ -86,6 +89,10 @@ rule job
   description = Running $out
   pool = console
 
+rule record
+  command = $offconf record-build
+  description = Recording the build
+
 rule clean
   command = ninja -t clean
   description = Cleaning
@@ -96,7 +103,6 @@ build clean: clean
 
     fn compiles(&mut self, number: usize, group: &'a Compiles) -> io::Result<()> {
         let rule = format!("c{number}");
-        let stamp = self.stamp(&group.tools);
         let (mut command, mut response) = (one_line(words(&group.command))?, String::new());
         // As late as can be, since nvcc does not read such a file.
         if command.len() > 3 * LONGEST_LIST {
@@ -110,9 +116,11 @@ build clean: clean
             command = format!("{} @$out.rsp", words(programs));
             response = format!("  rspfile = $out.rsp\n  rspfile_content = {content}\n");
         }
+        let signature = Signature::of(&group.command, &group.tools, self.setting.machine);
+        let command = signature.around_compile(&format!("{command} -MD -MF $out.d -c $in -o $out"));
         write!(
             self.out,
-            "\nrule {rule}\n  command = $start {command} -MD -MF $out.d -c $in -o $out{stamp}\n  \
+            "\nrule {rule}\n  command = $start {command}\n  \
              description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n{response}"
         )?;
         let after: Vec<&str> = group.after.iter().map(String::as_str).collect();
@@ -129,6 +137,9 @@ build clean: clean
                 Some((before, after)) => format!("{} {inputs} {}", words(before), words(after)),
                 None => words(&command.args),
             };
+            if command.is_link {
+                line += &notes::trace_link(&command.args);
+            }
             if let Some(file) = &command.stdout {
                 // The file is replaced only by a whole, different result.
                 let [file, new] = [file, &format!("{file}.new")].map(|name| words(&[name]));
@@ -139,11 +150,12 @@ build clean: clean
             line
         });
         let command = one_line(commands.collect::<Vec<_>>().join(" && "))?;
-        let (rule, stamp) = (format!("s{number}"), self.stamp(&step.tools));
+        let command = Signature::of(step, &step.tools, self.setting.machine).around_step(&command);
+        let rule = format!("s{number}");
         // With `restat`, a generator that leaves its output alone rebuilds nothing.
         write!(
             self.out,
-            "\nrule {rule}\n  command = $start {command}{stamp}\n  description = {} $out\n  restat = 1\n",
+            "\nrule {rule}\n  command = $start {command}\n  description = {} $out\n  restat = 1\n",
             step.action
         )?;
         if response {
@@ -193,18 +205,6 @@ build clean: clean
             self.out.write_all(b" ")?;
             self.out.write_all(path(one.as_ref()).as_bytes())
         })
-    }
-
-    /// A shell comment that changes whenever one of the tools does, which makes Ninja run the
-    /// command again.
-    fn stamp(&mut self, tools: &'a [String]) -> String {
-        let seen = &self.setting.machine.paths;
-        let digest = || {
-            let stamps: Vec<_> = tools.iter().map(|tool| seen.get(tool)?.stamp()).collect();
-            let digest = blake3::hash(&serde_json::to_vec(&stamps).unwrap_or_default());
-            format!(" # {}", &digest.to_hex()[..12])
-        };
-        self.stamps.entry(tools).or_insert_with(digest).clone()
     }
 }
 
