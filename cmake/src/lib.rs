@@ -1,1 +1,42 @@
 //! Runs CMake's language.
+//!
+//! [`command_line::run`] is `cmake -P` and `cmake -E`. An [`Interpreter`] runs files for a caller
+//! that wants to give them variables, and to read back what they set and what they looked at.
+
+mod cache;
+mod code;
+pub mod command_line;
+pub mod commands;
+mod error;
+mod interpreter;
+pub mod list;
+pub mod numbers;
+pub mod output;
+pub mod paths;
+mod place;
+pub mod policy;
+pub mod properties;
+pub mod regex;
+mod scopes;
+mod setup;
+mod symbol;
+pub mod syntax;
+pub mod testing;
+pub mod tool;
+pub mod value;
+
+pub use self::cache::{CacheEntry, CacheType};
+pub use self::error::{Error, Frame, Problem, Result};
+pub use self::interpreter::{
+    Builtin, Consulted, Deferred, Directory, DirectoryId, Hooks, Interpreter, Isolation, LogLevel,
+    Messages, Module, Reads, Start, Until,
+};
+pub use self::output::Stream;
+pub use self::place::{FileId, Files, Place};
+pub use self::policy::{Category, PolicyState};
+pub use self::properties::Properties;
+pub use self::symbol::{Arg, Key, Name, Symbol};
+pub use self::value::Value;
+
+/// The release of CMake whose language this is.
+pub const VERSION: &str = "4.5.2";

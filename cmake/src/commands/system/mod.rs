@@ -1,0 +1,3 @@
+//! The system commands.
+
+pub const COMMANDS: &[(&str, crate::Builtin)] = &[];

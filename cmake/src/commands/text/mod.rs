@@ -1,0 +1,3 @@
+//! The text commands.
+
+pub const COMMANDS: &[(&str, crate::Builtin)] = &[];

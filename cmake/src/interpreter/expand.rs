@@ -1,0 +1,212 @@
+//! Replaces the references in a command's arguments, and splits their lists.
+
+use super::Interpreter;
+use crate::code::macros::Slot;
+use crate::code::template::{self, Lookup, Piece, Store, Template};
+use crate::code::{self, Arguments, Code, Compiled, Operand, Statement};
+use crate::error::{Error, Result};
+use crate::list;
+use crate::policy::{Action, Category};
+use crate::symbol::{Arg, Key, Name};
+use crate::syntax::{Quoting, Word};
+use crate::value::{self, Value};
+
+/// The most arguments that a command may get.
+const MOST_ARGUMENTS: usize = 1 << 25;
+
+impl Interpreter {
+    #[inline]
+    pub(super) fn compiled<'a>(
+        &mut self,
+        code: &Code,
+        statement: &'a Statement,
+    ) -> Result<&'a Compiled> {
+        match statement.compiled.get() {
+            Some(compiled) => Ok(compiled),
+            None => self.compile(code, statement),
+        }
+    }
+
+    #[cold]
+    fn compile<'a>(&mut self, code: &Code, statement: &'a Statement) -> Result<&'a Compiled> {
+        let compiled = statement.compile(code.parameters.as_ref(), &mut self.symbols)?;
+        Ok(statement.compiled.get_or_init(|| compiled))
+    }
+
+    #[inline]
+    pub(super) fn spare(&mut self) -> Vec<Arg> {
+        self.spare_args.pop().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn recycle(&mut self, mut args: Vec<Arg>) {
+        args.clear();
+        self.spare_args.push(args);
+    }
+
+    /// The statement's arguments, in a vector to `recycle`.
+    #[inline]
+    pub(super) fn arguments(&mut self, code: &Code, statement: &Statement) -> Result<Vec<Arg>> {
+        let mut args = self.spare();
+        match &self.compiled(code, statement)?.arguments {
+            Arguments::Literal(literal) => args.extend_from_slice(literal),
+            Arguments::Varying(operands) => self.expand(code, operands, &mut args)?,
+        }
+        Ok(args)
+    }
+
+    /// The arguments of words that are not run often enough to be kept compiled.
+    pub(super) fn expand_words(&mut self, words: &[Word]) -> Result<Vec<Arg>> {
+        let operands = code::compile_words(words, None, &mut self.symbols)?;
+        let mut args = Vec::new();
+        self.expand(&Code::default(), &operands, &mut args)?;
+        Ok(args)
+    }
+
+    /// A word's text, not split.
+    pub(super) fn expand_word(&mut self, word: &Word) -> Result<Value> {
+        let template = Template::of_word(word, None, &mut self.symbols)?;
+        self.fill(&Code::default(), &template)
+    }
+
+    #[inline]
+    pub(super) fn expand(
+        &mut self,
+        code: &Code,
+        operands: &[Operand],
+        args: &mut Vec<Arg>,
+    ) -> Result<()> {
+        for operand in operands {
+            self.expand_one(code, operand, args)?;
+        }
+        self.run_watchers()
+    }
+
+    #[inline(always)]
+    pub(super) fn expand_one(
+        &mut self,
+        code: &Code,
+        operand: &Operand,
+        args: &mut Vec<Arg>,
+    ) -> Result<()> {
+        match operand {
+            Operand::Literal(arg) => args.push(arg.clone()),
+            Operand::Quoted(template) => args.push(Arg::new(self.fill(code, template)?, true)),
+            Operand::Unquoted(template) => {
+                let list = self.fill(code, template)?;
+                if list.has_semicolon() {
+                    split_into(&list, args)?;
+                } else if !list.is_empty() {
+                    args.push(list.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
+        if let Template::One(Piece::Variable(name)) = template
+            && !self.is_watched
+            && let Some(value) = self.scopes.get(*name)
+        {
+            return Ok(value.clone());
+        }
+        self.fill_pieces(code, template.pieces())
+    }
+
+    pub(super) fn fill_pieces(&mut self, code: &Code, pieces: &[Piece]) -> Result<Value> {
+        if let [piece] = pieces {
+            return self.piece(code, piece);
+        }
+        let mut text = std::mem::take(&mut self.spare_text);
+        for piece in pieces {
+            match piece {
+                Piece::Text(fixed) => text.extend_from_slice(fixed),
+                Piece::Variable(name) if !self.is_watched => match self.scopes.get(*name) {
+                    Some(value) => text.extend_from_slice(value),
+                    None => text.extend_from_slice(&self.referenced(name.key())?),
+                },
+                _ => text.extend_from_slice(&self.piece(code, piece)?),
+            }
+            value::check_size(text.len())?;
+        }
+        if text.len() > 4096 {
+            return Ok(text.into());
+        }
+        let value = Value::from(&text[..]);
+        text.clear();
+        self.spare_text = text;
+        Ok(value)
+    }
+
+    fn piece(&mut self, code: &Code, piece: &Piece) -> Result<Value> {
+        match piece {
+            Piece::Text(text) => Ok(text.clone()),
+            Piece::Variable(name) => self.referenced(name.key()),
+            Piece::Argument(slot) => match (slot.value(&self.macro_args), slot) {
+                (Some(value), _) => Ok(value),
+                (None, Slot::Numbered(index)) => self.referenced(format!("ARGV{index}").key()),
+                (None, _) => Ok(Value::EMPTY),
+            },
+            Piece::Lookup(lookup) => self.look_up(code, lookup),
+        }
+    }
+
+    fn look_up(&mut self, code: &Code, lookup: &Lookup) -> Result<Value> {
+        let name = self.fill(code, &lookup.name)?;
+        if let (Some(written), Some(parameters)) = (&lookup.written, &code.parameters)
+            && (!name.iter().all(template::is_name_byte) || parameters.slot(&name).is_some())
+        {
+            // What a macro's argument brought into the name is read as if it were written there.
+            let text = parameters.paste(written, &self.macro_args)?;
+            let line = self.site.place.line;
+            return self.expand_word(&Word { text, quoting: Quoting::Quotes, line });
+        }
+        Ok(match lookup.store {
+            Store::Variables if name == template::LINE_VARIABLE => self.current_line(),
+            Store::Variables => self.referenced(name.key())?,
+            Store::Environment => self.env(&name).unwrap_or_default(),
+            Store::Cache => self.cache_entry(&name).map(|it| it.value.clone()).unwrap_or_default(),
+        })
+    }
+
+    #[inline]
+    fn referenced(&mut self, name: Key) -> Result<Value> {
+        if let Some(value) = self.get(name) {
+            return Ok(value.clone());
+        }
+        if self.diagnostics.current().get(Category::Uninitialized) != Action::Ignore {
+            self.warn_uninitialized(name)?;
+        }
+        Ok(Value::EMPTY)
+    }
+
+    #[cold]
+    fn warn_uninitialized(&mut self, name: Key) -> Result<()> {
+        let file = self.files.path(self.site.place.file);
+        if self.modules_dir.as_ref().is_some_and(|modules| file.starts_with(modules)) {
+            return Ok(());
+        }
+        let text = format!("uninitialized variable '{}'", self.text_of(name));
+        self.diagnose(Category::Uninitialized, text)
+    }
+
+    pub(super) fn text_of(&self, name: Key) -> Value {
+        match name {
+            Key::Symbol(symbol) => self.symbols.name(symbol).clone(),
+            Key::Text(text) => text.into(),
+        }
+    }
+}
+
+fn split_into(list: &Value, args: &mut Vec<Arg>) -> Result<()> {
+    for item in list::values(list) {
+        if args.len() == MOST_ARGUMENTS {
+            let error = Error::new(format!("a command gets more than {MOST_ARGUMENTS} arguments"));
+            return Err(error.help("look for a loop or a recursion that keeps adding to a list"));
+        }
+        args.push(item.into());
+    }
+    Ok(())
+}
