@@ -5,10 +5,8 @@ made. `--run-only` runs the same script, and puts those results in place of each
 
 | Modules | Job |
 |---|---|
-| files, roots, tools | digests; paths of a moved tree; which programs are build tools |
+| files, tools | digests; which programs are build tools |
 | inputs, outputs, store | what one command read and wrote, and where that is kept |
 | session, shim, shell, split | recording and replaying inside lit |
-| settings, shards, slurm, launcher | running on other nodes |
-| command | the command line |
 | pack, unpacked | the two ends of a bundle |
 """

@@ -7,8 +7,9 @@ import re
 import shlex
 from typing import Any, Dict, Iterable, Iterator
 
+from offconf_lit.roots import Roots
+
 from . import files
-from .roots import Roots
 
 # {"files": {path: {"digest", "stamp"}}, "sought": [name], "folders": {path: [name]}}.
 # A file without a digest is the system's. One with a null digest did not exist.

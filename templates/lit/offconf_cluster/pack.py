@@ -1,7 +1,6 @@
 """Compiles the tests, and lists the files that they need in a bundle.
 
-offconf adds the libraries and writes it. Its arguments are the listing to write, then those of
-`offconf test`.
+offconf adds the libraries and writes it. It gives the listing to write, and the suites.
 """
 
 from __future__ import annotations
@@ -13,11 +12,9 @@ import sys
 from typing import Any, Iterator
 
 from offconf_lit import files as shared_files
-from offconf_lit import runner
 from offconf_lit.layout import Index, Problem, Suite, read_json
 
-from . import command, files, store
-from .roots import Roots
+from . import files, store
 
 # In the bundle's configs, stands for the folder that it was unpacked to.
 HERE = "/offconf-bundle"
@@ -28,24 +25,14 @@ _LARGEST_TEST = 1 << 20
 
 
 def main(argv: list[str]) -> int:
-    listing, destination = argv[:2]
-    options = runner.parser().parse_intermixed_args(argv[2:])
+    listing, destination, test_folder, lit_package, *suite_ids = argv
     try:
-        index = Index.load(options.test_dir)
-        suites = index.select(options.names)
-        params = {**command.RECORD, "offconf_say_where_lit_is": listing}
-        results = runner.run(index, suites, options, params)
-        if results.errors():
-            return runner.finish(results, options)
-        for test in results.tests:
-            if test.failed:
-                name = f"{test.suite_id} :: {test.name}"
-                print(f"warning: {name} did not build, and will not pass", file=sys.stderr)
-        packer = Packer(index, suites, destination)
-        shared_files.write(listing, json.dumps(packer.listing(shared_files.read(listing))))
+        index = Index.load(test_folder)
+        packer = Packer(index, list(map(index.suite, suite_ids)), destination)
+        shared_files.write(listing, json.dumps(packer.listing(lit_package)))
     except Problem as problem:
         print(f"error: {problem}", file=sys.stderr)
-        return problem.code
+        return 1
     except KeyboardInterrupt:
         return 1
     return 0
@@ -53,10 +40,10 @@ def main(argv: list[str]) -> int:
 
 class Packer:
     def __init__(self, index: Index, suites: list[Suite], destination: str) -> None:
-        self.index, self.suites, self.roots = index, suites, Roots(index.roots)
+        self.index, self.suites, self.roots = index, suites, index.roots
         self.left_out = (index.build, destination)
         trees = {
-            *index.roots.values(),
+            *index.roots.places.values(),
             *(s.source for s in suites if not self.roots.holds(s.source)),
         }
         others = enumerate(sorted(trees - {index.build}))
@@ -171,6 +158,7 @@ class Packer:
         absent = {one.partition("/")[2] for one in data["suites"]} - {s.target for s in self.suites}
         data["off"].update(dict.fromkeys(absent, "it is not in this bundle"))
         data.update(roots={**places, HERE: "../.."}, suites=packed, image=None, untested={})
+        data.update(bundled=True)
         data.update(lit=f"{HERE}/python/start-lit.py", offconf=f"{HERE}/bin/offconf")
         self._add_json(path, data)
 

@@ -10,8 +10,9 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
+from offconf_lit.roots import Roots
+
 from . import files, inputs, outputs
-from .roots import Roots
 from .store import Record, Store, Unrecorded
 
 # Shells, lit and a moved tree set these as they go.

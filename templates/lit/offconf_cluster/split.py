@@ -10,12 +10,12 @@ import shutil
 import subprocess
 from typing import Any, Callable
 
-import lit
 import lit.formats
 import lit.Test
 from offconf_lit import files as shared_files
-from offconf_lit.extension import Extension
+from offconf_lit.extension import BUILT, NOTHING_TO_BUILD, Extension
 from offconf_lit.layout import Index, Suite
+from offconf_lit.request import Request
 from offconf_lit.substitutions import words
 
 from . import files, outputs, shell
@@ -24,22 +24,16 @@ from .shim import Shims
 from .store import Store, Unrecorded
 from .tools import Tools
 
-BUILT = lit.Test.ResultCode("BUILT", "Built", False)
-
 Run = Callable[[Any, Any], Any]
 
 
-def extension(suite: Suite, lit_config: Any) -> Extension:
-    asked = lit_config.params.get("offconf_say_where_lit_is")
-    if asked:
-        shared_files.write(asked, os.path.dirname(os.path.abspath(lit.__file__)))
-    index = Index.load(os.path.dirname(os.path.dirname(suite.folder)))
+def extension(suite: Suite, index: Index, recording: bool, request: Request) -> Extension:
     spare = os.path.join(index.folder, "Output", "FileCheck")
-    if lit_config.params["offconf_split"] == "replay":
+    if not recording:
         _fall_back_on(spare, suite)
-        return Replaying(suite, index.roots)
+        return Replaying(suite, index.roots.places)
     _keep_copy(suite.tools.get("FileCheck", ""), spare)
-    return Recording(suite, index.roots)
+    return Recording(suite, index.roots.places)
 
 
 def _keep_copy(program: str, copy: str) -> None:
@@ -137,7 +131,7 @@ class Recording(_Split):
         session.store.keep_only(set(session.notes("used")))
         worst = max(results, key=lambda one: (one.code.isFailure, one.code != lit.Test.UNSUPPORTED))
         if not worst.code.isFailure and worst.code != lit.Test.UNSUPPORTED:
-            worst.code = BUILT
+            worst.code = BUILT if session.notes("used") else NOTHING_TO_BUILD
         return worst
 
     def _feature_sets(self, features: set[str], source: str) -> list[set[str]]:

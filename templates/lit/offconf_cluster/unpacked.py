@@ -11,7 +11,9 @@ import sys
 import tempfile
 from typing import Any
 
-from . import command, files
+from offconf_lit import standalone
+
+from . import files
 
 FORMAT = 1
 DESCRIPTION = "offconf-bundle.json"
@@ -37,7 +39,11 @@ def main(bundle: str, args: list[str]) -> int:
 def _run(bundle: str, description: Any, args: list[str]) -> int:
     _refuse(_prepare_libraries(bundle, description))
     os.environ.pop("OFFCONF", None)
-    return command.main([f"{bundle}/build/test", "--run-only", *args])
+    offconf, tests = f"{bundle}/bin/offconf", f"{bundle}/build/test"
+    starts = os.path.exists(offconf) and subprocess.run([offconf, "-V"], capture_output=True)
+    if starts and starts.returncode == 0:
+        return subprocess.run([offconf, "test", "--bundled", tests, *args]).returncode
+    return standalone.main(tests, args)
 
 
 def _refuse(problems: list[str]) -> None:

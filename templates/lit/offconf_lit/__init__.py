@@ -1,4 +1,14 @@
-"""Runs lit suites from an offconf build directory. It needs only Python and lit."""
+"""The part of offconf's test runner that must live inside lit. It needs only Python and lit.
+
+| Modules | Job |
+|---|---|
+| files, roots, layout | what `configure` wrote, wherever it lies now |
+| request, journal, node | what offconf asks, what it is told, and what it is asked |
+| environment, substitutions, site, foreign | what a suite's config and tests get |
+| script, evidence, limit, extension | one test: its run lines, what they prove, and its end |
+| process, guard, configs | the main lit process, the test format, and the configs |
+| standalone | a command line for nodes where offconf cannot run |
+"""
 
 import sys
 

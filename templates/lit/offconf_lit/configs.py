@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import atexit
-import json
 import os
 import re
-import shutil
 import sys
-import tempfile
+import traceback
 from typing import Any
 
 import lit.formats
 import lit.TestingConfig
 
-from . import devices, environment, extension, files, foreign, freshness, substitutions
+from . import environment, extension, files, foreign, process, request, site, substitutions
 from .guard import Guard, Run
-from .layout import Index, Problem, Suite
-from .results import Gate
-from .session import Session
+from .journal import Gate
+from .layout import Problem, Suite, describe
+from .node import Fit
+from .process import LitProcess
+from .request import Mode
 
 USM = "unified_shared_memory"
 # libomptarget's features that follow from an attribute.
@@ -31,119 +30,103 @@ FEATURE_OF = {
 
 
 class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
-    """Keeps the guard in place when a `lit.local.cfg` sets a format of its own."""
+    """Keeps the guard in place when a `lit.local.cfg` sets a format of its own.
+
+    lit makes the config object and loads those files into copies of it, with no other hook.
+    """
 
     def load_from_path(self, path: str, lit_config: Any) -> None:
-        inner = vars(self)["test_format"]
-        self.test_format = inner.inner if isinstance(inner, Guard) else inner
-        super().load_from_path(path, lit_config)
+        if isinstance(self.test_format, Guard):
+            self.test_format: Any = self.test_format.inner
+        names = {"config": self, "lit_config": lit_config, "__file__": path}
+        with process.ending_on_error(), foreign.external_shell_allowed():
+            with open(path, "rb") as file:
+                source = file.read()
+            try:
+                exec(compile(source, path, "exec"), {**vars(lit.TestingConfig), **names})
+            except SystemExit as end:
+                # With no argument it only ends the config.
+                if end.args:
+                    raise
+            except Exception as error:
+                raise Problem(self._complaint(path, os.fsdecode(source), error)) from None
+        self.finish(lit_config)
 
     def finish(self, lit_config: Any) -> None:
         super().finish(lit_config)
-        run, inner = vars(self).get("offconf_run"), vars(self)["test_format"]
-        if run and inner and not isinstance(inner, Guard):
-            self.test_format = Guard(inner, run)
+        run = getattr(self, "offconf_run", None)
+        if run and self.test_format and not isinstance(self.test_format, Guard):
+            self.test_format = Guard(self.test_format, run)
 
-    def __getattr__(self, name: str) -> Any:
-        advice = f"set it with -Dlit-attributes={name}=VALUE, or under the suite's `attributes`"
-        raise AttributeError(f"config.{name} is not set; {advice}")
-
-
-class LitProcess:
-    """The state of the main lit process, which loads every config."""
-
-    def __init__(self, folder: str, lit_config: Any) -> None:
-        self.index = Index.load(folder)
-        just_built = "offconf_just_built" in lit_config.params
-        self.stale = None if just_built else freshness.stale(self.index)
-        self.survey = devices.Survey(
-            self.index, _number(lit_config, "query_timeout", self.index.query_timeout)
-        )
-        self.suite_ids: list[str] = []
-        self.notes: set[str] = set()
-        # None while the user names suites' folders themselves.
-        self.named: list[str] | None = None
-        given = lit_config.params.get("offconf_session")
-        self.session = Session(given or tempfile.mkdtemp(prefix="offconf-"))
-        if given:
-            self.named = json.loads(lit_config.params["offconf_named"])
-        else:
-            self.stale = self.stale or freshness.replaced_tool(self.index)
-            atexit.register(self._end_plain_lit, os.getpid())
-
-    def _end_plain_lit(self, pid: int) -> None:
-        """lit itself exits 0 when every test is unsupported."""
-        if os.getpid() != pid:
-            return
-        gates = self.session.gates(self.suite_ids)
-        idle = bool(gates) and not self.session.a_test_ran()
-        shutil.rmtree(self.session.folder, ignore_errors=True)
-        sys.stdout.flush()
-        for suite_id, gate in sorted(gates.items()):
-            if not gate.ready:
-                print(f"{suite_id}: not run: {gate.reason}", file=sys.stderr, flush=True)
-        problems = self.survey.untested() if gates and self.named is not None else []
-        problems += ["no test ran"] if idle else []
-        for problem in problems:
-            print(f"error: {problem}", file=sys.stderr, flush=True)
-        if problems:
-            os._exit(1)
+    def _complaint(self, path: str, source: str, error: Exception) -> str:
+        lines = [one.lineno for one in traceback.extract_tb(sys.exc_info()[2]) if one[0] == path]
+        place = f"{path}:{lines[-1]}" if lines else path
+        unset = re.match(rf"'{type(self).__name__}' object has no attribute '(\w+)'", str(error))
+        if not unset:
+            return f"{place}: {describe(error)}"
+        code = re.sub(r"#.*", "", source)
+        read = re.findall(r"(?<![\w.])config\.(\w+)", code)
+        assigned = re.findall(r"(?<![\w.])config\.(\w+) *=(?!=)", code)
+        others = [name for name in read if name not in assigned and not hasattr(self, name)]
+        advice = site.advice(list(dict.fromkeys([unset[1], *others])))
+        return f"{place}: config.{unset[1]} is not set\n{advice}"
 
 
-_processes: dict[str, LitProcess] = {}
+class Folders:
+    """The format of `<build>/test`, which holds no tests, only a folder for each suite."""
+
+    def __init__(self, main: LitProcess) -> None:
+        self.main = main
+
+    def getTestsInDirectory(self, suite: Any, path: Any, lit_config: Any, config: Any) -> Any:
+        self.main.browsed.update(path[:1])
+        return []
+
+    def getTestsForPath(self, *_: Any) -> Any:
+        return []
 
 
 def top(config: Any, lit_config: Any, folder: str) -> None:
-    """`<build>/test` holds no tests of its own, only a folder for each suite and target."""
-    config.name = "offconf"
-    try:
-        process = _process(folder, lit_config)
-        process.index.select([])
-    except Problem as problem:
-        lit_config.fatal(str(problem))
-    process.named = process.named or []
+    with process.ending_on_error():
+        main = process.of(os.path.realpath(folder), lit_config)
+        if not main.index.suites:
+            reasons = "".join(f"\n  {name}: {why}" for name, why in main.index.off.items())
+            raise Problem(f"no test target is enabled{reasons}")
+        config.name, config.test_format = "offconf", Folders(main)
 
 
 def suite(config: Any, lit_config: Any, folder: str) -> None:
     suite_folder, target = os.path.split(os.path.realpath(folder))
     top_folder, name = os.path.split(suite_folder)
-    try:
-        process = _process(top_folder, lit_config)
-        _configure(process, process.index.suite(f"{name}/{target}"), config, lit_config)
-    except Problem as problem:
-        lit_config.fatal(str(problem))
+    with process.ending_on_error():
+        main = process.of(top_folder, lit_config)
+        _configure(main, main.index.suite(f"{name}/{target}"), config, lit_config)
 
 
-def _process(folder: str, lit_config: Any) -> LitProcess:
-    folder = os.path.realpath(folder)
-    if folder not in _processes:
-        _processes[folder] = LitProcess(folder, lit_config)
-    return _processes[folder]
-
-
-def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) -> None:
-    process.suite_ids.append(suite.id)
-    for note in sorted(set(suite.notes) - process.notes):
-        process.notes.add(note)
-        print(f"warning: {note}", file=sys.stderr)
-    hook = extension.load(suite, lit_config)
+def _configure(main: LitProcess, suite: Suite, config: Any, lit_config: Any) -> None:
+    main.add_suite(suite)
+    asked, stubs = main.request, main.node.stub_folders
+    hook = extension.load(suite, main.index, asked)
+    executes = asked.mode in (Mode.FULL, Mode.REPLAY)
     environment.provide_tools(suite)
     suite.cxx = suite.cxx or [environment.NO_CXX]
-    fit = process.survey.fit(suite) if hook.executes else devices.Fit(list(suite.archs))
+    fit = main.node.fit(suite) if executes else Fit(list(suite.archs))
+    _drop_damaged_times(suite)
 
     config.__class__ = Config
     config.test_source_root, config.test_exec_root = suite.source, suite.folder
     forwarded = environment.forwarded(suite)
+    main.journal.add("variables", environment.portable(forwarded))
     config.environment.update(forwarded)
-    values = foreign.attributes(suite, fit.archs)
+    values = foreign.attributes(suite, fit.archs, stubs)
     vars(config).update(values)
-    features = _features(suite, fit.archs, hook.executes)
+    features = _features(suite, fit.archs, executes)
     if fit.refusal:
         # No test will run. This is for those who read `lit --show-suites`.
         features.update(arch.partition(":")[0] for arch in fit.archs)
     features.update(feature for name, feature in FEATURE_OF.items() if values[name])
     canary_commands = None
-    if suite.own_config or suite.site_template:
+    if suite.is_foreign:
         foreign.load(suite, config, lit_config, values)
         canary_commands = foreign.canary_commands(suite, config.substitutions)
         if USM not in features:
@@ -162,34 +145,31 @@ def _configure(process: LitProcess, suite: Suite, config: Any, lit_config: Any) 
         *substitutions.ours(suite),
     ]
     config.environment = {**forwarded, **config.environment}
-    environment.complete(suite, config.environment)
-    files.write(suite.output("env.sh"), environment.exports(suite, config.environment))
-    on_gpu = hook.executes and (suite.vendor or suite.target.endswith("-gpu"))
-    if on_gpu and not config.parallelism_group:
-        config.parallelism_group = f"offconf-{suite.vendor or 'gpu'}"
-        jobs = _number(lit_config, "gpu_jobs", suite.gpu_jobs)
-        lit_config.parallelism_groups[config.parallelism_group] = max(1, int(jobs))
+    environment.complete(suite, config.environment, stubs)
+    environment.store(suite.output("env.sh"), environment.exports(suite, config.environment))
+    if executes and (suite.vendor or suite.target.endswith("-gpu")):
+        jobs = request.number(lit_config, "gpu_jobs", asked.gpu_jobs, suite.gpu_jobs)
+        _limit_jobs(config, lit_config, f"offconf-{suite.vendor or 'gpu'}", jobs)
 
-    only = lit_config.params.get("offconf_only")
+    fit.refusal = _unready(main, suite) or fit.refusal
     paths = [*values.values(), *suite.library_dirs, *suite.tools.values(), suite.source]
     config.offconf_run = Run(
         suite=suite,
-        session=process.session,
+        mode=asked.mode,
+        journal=main.journal,
         extension=hook,
-        timeout=_number(lit_config, "test_timeout", suite.timeout),
-        refusal=_unready(process, suite) or fit.refusal,
-        doubt=fit.doubt,
-        wanted=suite.forced or process.named is None or suite.id in process.named,
-        canary_commands=canary_commands or "%compile && %run",
+        timeout=request.number(lit_config, "test_timeout", asked.timeout, suite.timeout),
+        fit=fit,
+        wanted=suite.id in main.wanted,
+        canary_commands=canary_commands,
         paths=[p for p in paths if isinstance(p, str) and os.path.isabs(p) and os.path.exists(p)],
         variables=dict(config.environment),
-        only=set(json.loads(files.read(only))) if only else None,
     )
 
 
-def _unready(process: LitProcess, suite: Suite) -> Gate | None:
-    if process.stale:
-        return Gate("not run", f"{process.stale}; run `offconf build`", fatal=True)
+def _unready(main: LitProcess, suite: Suite) -> Gate | None:
+    if main.node.stale:
+        return Gate("not run", main.node.stale, fatal=True)
     if "FileCheck" not in suite.tools:
         advice = "install LLVM's tools, or configure with -Dfilecheck=PROGRAM"
         return Gate("not run", f"FileCheck was not found; {advice}", fatal=True)
@@ -208,10 +188,14 @@ def _features(suite: Suite, archs: list[str], executes: bool) -> set[str]:
     return features
 
 
-def _number(lit_config: Any, name: str, default: float) -> float:
-    """A setting that a lit parameter or a variable can change at run time."""
-    variable = f"OFFCONF_{name.upper()}"
-    text = lit_config.params.get(name) or os.environ.get(variable)
-    if text and not re.fullmatch(r"\d{1,9}(\.\d*)?", text.strip()):
-        raise Problem(f"`{text}` is not a number, for --param {name} or {variable}")
-    return float(text) if text else default
+def _limit_jobs(config: Any, lit_config: Any, group: str, jobs: float) -> None:
+    if not config.parallelism_group:
+        config.parallelism_group = group
+        lit_config.parallelism_groups[group] = max(1, int(jobs))
+
+
+def _drop_damaged_times(suite: Suite) -> None:
+    """lit cannot start from a list of test times that a full disk has cut short."""
+    path = os.path.join(suite.folder, ".lit_test_times.txt")
+    if os.path.exists(path) and not re.fullmatch(r"(-?\d\.\d+e[-+]\d+ .+\n)*", files.read(path)):
+        files.remove(path)

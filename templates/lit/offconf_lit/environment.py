@@ -7,17 +7,24 @@ import os
 import re
 import shlex
 import shutil
+from typing import Iterable
 
 from . import files
 from .layout import Suite
 
+NAME = "[A-Za-z_][A-Za-z0-9_]*"
 # lit drops these, and with them the GPUs that a scheduler assigned.
 FORWARDED = re.compile(
     "(CUDA|NVIDIA|ROCR|ROCM|HIP|HSA|AMD|GPU|OMP|KMP|LIBOMP|LIBOMPTARGET|ONEAPI|SYCL|UR|ZE|OCL|OPENCL"
     "|POCL|QEMU|SLURM|PBS|LSB|FLUX|PMI|PMIX)_.*"
     "|IS_APU|HOME|XDG_CACHE_HOME|CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH"
 )
-SECRET = re.compile("TOKEN|JWT|SECRET|PASSW|CREDENTIAL|COOKIE|AUTH|KEY")
+SECRET = re.compile("TOKEN|JWT|SECRET|PASSW|CREDENTIAL|COOKIE|AUTH|KEY|_PAT$")
+# These describe the node or the job that the tests run in, and mean nothing on another.
+OF_THIS_NODE = re.compile(
+    "(SLURM|PBS|LSB|FLUX|PMI|PMIX)_.*|.*_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK"
+    "|HOME|XDG_CACHE_HOME"
+)
 # These choose a device, so they stand in the run line.
 SELECTORS = (
     "OMP_TARGET_OFFLOAD",
@@ -29,7 +36,6 @@ SELECTORS = (
 )
 # A SYCL or OpenCL target sets its own, and one left from the user's shell would fight it.
 BACKEND_SELECTORS = ("ONEAPI_DEVICE_SELECTOR", "SYCL_BE", "SYCL_DEVICE_TYPE", "SYCL_DEVICE_FILTER")
-LARGEST_STUB = 1 << 20
 # Stands in a run line for a compiler that only some tests need.
 NO_CXX = "no-cxx-compiler-was-found"
 
@@ -50,8 +56,13 @@ def forwarded(suite: Suite) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if is_wanted(name)}
 
 
-def complete(suite: Suite, variables: dict[str, str]) -> None:
-    """Adds what no lit config may leave out."""
+def portable(names: Iterable[str]) -> list[str]:
+    """Those of the forwarded variables that a job on another node should get too."""
+    return [n for n in names if re.fullmatch(NAME, n) and not OF_THIS_NODE.fullmatch(n)]
+
+
+def complete(suite: Suite, variables: dict[str, str], stub_folders: set[str]) -> None:
+    """Adds what no lit config may leave out, and takes out the stub libcuda."""
     if suite.model == "openmp":
         variables["OMP_TARGET_OFFLOAD"] = "mandatory"
     if suite.model in ("sycl", "opencl"):
@@ -65,7 +76,9 @@ def complete(suite: Suite, variables: dict[str, str]) -> None:
     }
     for name, folders in first.items():
         rest = variables.pop(name, "").split(":")
-        kept = [*folders, *(rest if name == "PATH" else without_stubs(rest))]
+        if name != "PATH":
+            rest = [folder for folder in rest if os.path.realpath(folder) not in stub_folders]
+        kept = [*folders, *rest]
         if any(kept):
             variables[name] = ":".join(filter(None, dict.fromkeys(kept)))
 
@@ -77,22 +90,6 @@ def for_programs(suite: Suite, variables: dict[str, str]) -> dict[str, str]:
     inherited = variables.get("LD_LIBRARY_PATH", "").split(":")
     folders = dict.fromkeys([*suite.library_dirs, *inherited, *suite.vendor_dirs])
     return {"LD_LIBRARY_PATH": ":".join(filter(None, folders))}
-
-
-def without_stubs(folders: list[str]) -> list[str]:
-    return [folder for folder in folders if not holds_stub(folder)]
-
-
-def holds_stub(folder: str) -> bool:
-    """Whether the libcuda here is the toolkit's stub, which alone imports nothing."""
-    for name in ("libcuda.so.1", "libcuda.so"):
-        path = os.path.join(folder, name)
-        if os.path.isfile(path) and os.access(path, os.R_OK):
-            with open(path, "rb") as file:
-                start = file.read(LARGEST_STUB)
-            imports = b"libc.so" in start or b"__cxa_finalize" in start
-            return len(start) < LARGEST_STUB and not imports
-    return False
 
 
 def provide_tools(suite: Suite) -> None:
@@ -110,11 +107,16 @@ def provide_tools(suite: Suite) -> None:
     suite.tools = tools
 
 
+def store(path: str, script: str) -> None:
+    """Writes a script that holds values of variables, for the user's eyes only."""
+    files.write(path, script, 0o600)
+
+
 def exports(suite: Suite, variables: dict[str, str]) -> str:
     """Shell lines that set these variables. A secret is taken from the shell that runs them."""
     hidden = {name for name in variables if SECRET.search(name)} - set(suite.environment)
     return "".join(
         f"export {name}={shlex.quote(value)}\n"
         for name, value in sorted(variables.items())
-        if name.isidentifier() and name not in hidden
+        if re.fullmatch(NAME, name) and name not in hidden
     )

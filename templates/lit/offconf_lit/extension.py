@@ -1,11 +1,18 @@
-"""A hook around every test, named by the lit parameter `offconf_extension`."""
+"""A hook around every test, through which a split run records or replays its build tools."""
 
 from __future__ import annotations
 
 import importlib
 from typing import Any, Callable
 
-from .layout import Suite
+import lit.Test
+
+from .layout import Index, Suite
+from .request import Mode, Request
+
+# A build tool ran for the test, and did what the test asks.
+BUILT = lit.Test.ResultCode("BUILT", "Built", False)
+NOTHING_TO_BUILD = lit.Test.ResultCode("NOBUILD", "Nothing to Build", False)
 
 
 class Extension:
@@ -19,9 +26,9 @@ class Extension:
         return run(test, lit_config)
 
 
-def load(suite: Suite, lit_config: Any) -> Extension:
-    name = lit_config.params.get("offconf_extension")
-    if not name:
+def load(suite: Suite, index: Index, request: Request) -> Extension:
+    if request.mode in (Mode.FULL, Mode.LIST):
         return Extension()
-    extension: Extension = importlib.import_module(name).extension(suite, lit_config)
+    split = importlib.import_module("offconf_cluster.split")
+    extension: Extension = split.extension(suite, index, request.mode is Mode.RECORD, request)
     return extension

@@ -1,10 +1,11 @@
-"""Writing and locking files that several nodes may reach at once."""
+"""Writing, removing and locking files that several nodes may reach at once."""
 
 from __future__ import annotations
 
 import contextlib
 import fcntl
 import os
+import shutil
 import uuid
 from typing import Iterator
 
@@ -17,15 +18,6 @@ def write(path: str, text: str, mode: int = 0o666) -> None:
             file.write(text)
 
 
-def deliver(path: str, text: str) -> None:
-    """Writes to a path that the user named, which may be a link, a pipe or a device."""
-    if os.path.islink(path) or (os.path.exists(path) and not os.path.isfile(path)):
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(text)
-    else:
-        write(path, text)
-
-
 def link(path: str, target: str) -> None:
     """Replaces a symlink in one step."""
     with _replacing(path) as draft:
@@ -35,6 +27,24 @@ def link(path: str, target: str) -> None:
 def read(path: str) -> str:
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
         return file.read()
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def remove(path: str) -> None:
+    """Removes a file or a tree, even one that a test has made read-only."""
+    if os.path.islink(path) or not os.path.isdir(path):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+        return
+    os.chmod(path, 0o700)
+    for folder, names, _ in os.walk(path):
+        for inner in (os.path.join(folder, name) for name in names):
+            if not os.path.islink(inner):
+                os.chmod(inner, 0o700)
+    shutil.rmtree(path)
 
 
 @contextlib.contextmanager
@@ -54,6 +64,8 @@ def _replacing(path: str) -> Iterator[str]:
     try:
         yield draft
         os.replace(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(draft)

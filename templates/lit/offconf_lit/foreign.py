@@ -12,54 +12,18 @@ from typing import Any, Iterator
 
 import lit.formats
 
-from . import environment, files, substitutions
-from .layout import Problem, Suite
+from . import files, site, substitutions
+from .evidence import does_nothing
+from .layout import Suite
 from .substitutions import END, LAUNCH, Substitutions
 
-# The CMake variables of libomptarget's `lit.site.cfg.in` files, by the attribute they fill.
-VARIABLES = {
-    "test_c_compiler": "OPENMP_TEST_C_COMPILER CMAKE_C_COMPILER",
-    "test_cxx_compiler": "OPENMP_TEST_CXX_COMPILER CMAKE_CXX_COMPILER",
-    "test_fortran_compiler": "OPENMP_TEST_Fortran_COMPILER",
-    "test_compiler_features": "OPENMP_TEST_COMPILER_FEATURES",
-    "test_openmp_flags": "OPENMP_TEST_OPENMP_FLAGS",
-    "test_extra_flags": "OPENMP_TEST_FLAGS LIBOMPTARGET_NVPTX_TEST_FLAGS",
-    "library_dir": "LIBOMPTARGET_LIBRARY_DIR",
-    "llvm_library_dir": "LIBOMPTARGET_LLVM_LIBRARY_DIR LLVM_LIBRARY_DIR LLVM_LIBS_DIR",
-    "llvm_library_intdir": "LIBOMPTARGET_LLVM_LIBRARY_INTDIR",
-    "bin_llvm_tools_dir": "LLVM_TOOLS_BINARY_DIR OPENMP_LLVM_TOOLS_DIR",
-    "llvm_tools_dir": "LLVM_TOOLS_DIR",
-    "python_executable": "Python3_EXECUTABLE PYTHON_EXECUTABLE",
-    "omp_header_directory": "LIBOMPTARGET_OPENMP_HEADER_FOLDER",
-    "omp_host_rtl_directory": "LIBOMPTARGET_OPENMP_HOST_RTL_FOLDER",
-    "operating_system": "CMAKE_SYSTEM_NAME",
-    "libomptarget_all_targets": "LIBOMPTARGET_ALL_TARGETS",
-    "libomptarget_system_targets": "LIBOMPTARGET_SYSTEM_TARGETS",
-    "libomptarget_current_target": "CURRENT_TARGET",
-    "libomptarget_filecheck": "OPENMP_FILECHECK_EXECUTABLE OFFLOAD_FILECHECK_EXECUTABLE",
-    "libomptarget_not": "OPENMP_NOT_EXECUTABLE OFFLOAD_NOT_EXECUTABLE",
-    "libomptarget_debug": "LIBOMPTARGET_DEBUG",
-    "cuda_path": "CUDA_TOOLKIT_ROOT_DIR CUDA_ROOT",
-    "cuda_libdir": "CUDA_LIBDIR",
-    "cuda_test_arch": "LIBOMPTARGET_DEP_CUDA_ARCH LIBOMPTARGET_NVPTX_DETECTED_ARCH_LIST",
-    "amdgpu_test_arch": "LIBOMPTARGET_AMDGPU_DETECTED_ARCH_LIST",
-    "has_libomptarget_ompt": "LIBOMPTARGET_OMPT_SUPPORT",
-    "libomptarget_has_libc": "LIBOMPTARGET_GPU_LIBC_SUPPORT",
-    "libomptarget_test_pgo": "LIBOMPTARGET_TEST_GPU_PGO",
-    "has_libacctarget": "BUILD_LIBACCTARGET",
-    "offload_device_info": "OFFLOAD_DEVICE_INFO_EXECUTABLE",
-    "offload_tblgen": "OFFLOAD_TBLGEN_EXECUTABLE",
-    "omp_kernel_replay": "OMP_KERNEL_REPLAY",
-}
 # What configs put in place of a command for another target.
 IDLE = re.compile(r"(echo|true) +ignored[-\w]*")
 # Configs point this into a build tree's layout, which an installed runtime does not have.
 BITCODE_PATH = re.compile(r"--libomptarget-\w+-bc-path=(/[^\s'\"%]+/DeviceRTL)(?=\s|$)")
-# What LLVM's `configure_lit_site_cfg` puts at the top of a site config.
-HEADER = "import os; path = lambda p: p and os.path.join(os.path.dirname(__file__), p)"
 
 
-def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
+def attributes(suite: Suite, archs: list[str], stub_folders: set[str]) -> dict[str, Any]:
     """Everything that libomptarget's configs of any release read, then the user's own."""
     first = archs[0] if archs else ""
     filecheck = suite.tools.get("FileCheck", "FileCheck")
@@ -93,11 +57,12 @@ def attributes(suite: Suite, archs: list[str]) -> dict[str, Any]:
     others = {*substitutions.TRIPLES, *values["libomptarget_all_targets"]} - {suite.target}
     longest_first = sorted(others, key=lambda name: (-len(name), name))
     values["libomptarget_all_targets"] = [*longest_first, suite.target]
-    if environment.holds_stub(values.get("cuda_libdir", "")):
+    if os.path.realpath(str(values.get("cuda_libdir"))) in stub_folders:
         values["cuda_libdir"] = ""
-    for attribute, names in VARIABLES.items():
+    for attribute, names in site.VARIABLES.items():
         for name in values.keys() & names.split():
             values[attribute] = values[name]
+    site.follow_references(suite, values)
     for name in switches:
         values[name] = str(values[name]).lower() not in ("", "0", "false", "off", "no")
     return values
@@ -110,12 +75,13 @@ def load(suite: Suite, config: Any, lit_config: Any, values: dict[str, Any]) -> 
     path = suite.own_config
     if suite.site_template:
         path = suite.output("site.py")
-        files.write(path, _render(suite, suite.site_template, values, lit_config))
+        files.write(path, site.render(suite, suite.site_template, values))
     elif path and "llvm_config" in files.read(path):
         # LLVM's site configs all do this.
         importlib.import_module("lit.llvm").initialize(lit_config, config)
-    with _external_shell_allowed():
-        lit_config.load_config(config, path)
+    lit_config.load_config(config, path)
+    # A config sets its own, and would drop the user's.
+    config.excludes = {*config.excludes, *values.get("excludes", [])}
     config.substitutions = _mended(suite, config.substitutions)
 
 
@@ -130,7 +96,7 @@ def canary_commands(suite: Suite, table: Substitutions) -> str | None:
 
 def _live(table: Substitutions) -> set[str]:
     """The names that stand for a real command."""
-    return {name for name, value in table if not IDLE.fullmatch(str(value))}
+    return {name for name, value in table if not does_nothing(name, value)}
 
 
 def _command(words: list[str]) -> str:
@@ -167,60 +133,9 @@ def _revived(suite: Suite, name: str, live: set[str]) -> tuple[str, str]:
     return name, substitutions.IGNORED
 
 
-def _render(suite: Suite, template: str, values: dict[str, Any], lit_config: Any) -> str:
-    text = files.read(template)
-    per_target = "@CURRENT_TARGET@" in text
-    project = values["PROJECT_SOURCE_DIR"]
-    known = {
-        "AUTO_GEN_COMMENT": "# Written by offconf.",
-        "CMAKE_CURRENT_SOURCE_DIR": suite.source,
-        "CMAKE_CURRENT_BINARY_DIR": os.path.dirname(suite.folder) if per_target else suite.folder,
-        "CMAKE_SOURCE_DIR": project,
-        "LIBOMPTARGET_BASE_DIR": os.path.dirname(suite.source),
-        # The device runtime's own suite leaves the choice of target to these flags.
-        "LIBOMPTARGET_NVPTX_TEST_OPENMP_FLAGS": substitutions.words(
-            [*suite.openmp_flags, *suite.target_flags]
-        ),
-        "CMAKE_BINARY_DIR": values["PROJECT_BINARY_DIR"],
-        **{
-            name: values[attribute]
-            for attribute, names in VARIABLES.items()
-            for name in names.split()
-            if attribute in values
-        },
-        **values,
-    }
-
-    def replace(match: re.Match[str]) -> str:
-        name = match.group(1) or match.group(2)
-        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
-        code = re.sub(r"\"(?:[^\"\\]|\\.)*\"|'(?:[^'\\]|\\.)*'", "", before)
-        in_string = "'" in code or '"' in code
-        if name == "LIT_SITE_CFG_IN_HEADER":
-            return HEADER
-        if name not in known:
-            message = f"{template} uses @{name}@; set it with -Dlit-attributes={name}=VALUE"
-            if not in_string and "#" not in code:
-                raise Problem(message)
-            lit_config.note(message)
-        value = known.get(name, "")
-        if not in_string:
-            return str(value)
-        plain = " ".join(value) if isinstance(value, list) else str(value)
-        return "".join(map(_in_python_string, plain))
-
-    rendered = re.sub(r"@(\w+)@|\$\{(\w+)\}", replace, text)
-    # lit reads a config in the locale's encoding.
-    return rendered.encode("ascii", "backslashreplace").decode()
-
-
-def _in_python_string(character: str) -> str:
-    return f"\\x{ord(character):02x}" if character in "\\'\"\n\r" else character
-
-
 @contextlib.contextmanager
-def _external_shell_allowed() -> Iterator[None]:
-    """lit 23 refuses `ShTest(True)` unless it is told twice."""
+def external_shell_allowed() -> Iterator[None]:
+    """lit 23 refuses `ShTest(True)` unless it is told twice, and configs make their own."""
     original = lit.formats.ShTest.__init__
 
     def insisting(self: Any, *args: Any, **named: Any) -> None:

@@ -19,7 +19,7 @@ def stale(index: Index) -> str | None:
 
     def time(name: str) -> int | None:
         try:
-            return os.stat(os.path.join(index.build, index.relocate(name))).st_mtime_ns
+            return os.stat(os.path.join(index.build, index.roots.as_now(name))).st_mtime_ns
         except OSError:
             return None
 
@@ -29,14 +29,16 @@ def stale(index: Index) -> str | None:
 
     for manifest in record["manifests"]:
         if is_newer(manifest, time(record["configured"])):
-            return f"{index.relocate(manifest)} has changed since the project was configured"
+            return f"{index.roots.as_now(manifest)} has changed since the project was configured"
     if not record["goal"]:
         return None
 
     discovered = _read_deps(os.path.join(index.build, ".ninja_deps"))
     logged = _read_log(os.path.join(index.build, ".ninja_log"))
     # System headers differ from node to node, so only the project's own files count.
-    trees = tuple(os.path.join(root, "") for root in [*index.roots, *index.roots.values()])
+    trees = tuple(
+        os.path.join(root, "") for root in [*index.roots.places, *index.roots.places.values()]
+    )
     pending, seen = [record["goal"]], set()
     while pending:
         output = pending.pop()
@@ -56,7 +58,7 @@ def stale(index: Index) -> str | None:
             if not os.path.isabs(name):
                 pending.append(name)
             if is_newer(name, made):
-                return f"{index.relocate(name)} has changed since the last build"
+                return f"{index.roots.as_now(name)} has changed since the last build"
     return None
 
 

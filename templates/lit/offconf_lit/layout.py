@@ -1,27 +1,30 @@
-"""What `configure` wrote under `<build>/test`, with its paths as they are now."""
+"""What `configure` wrote under `<build>/test`, with its paths as they are now.
+
+The fields are described in `graph/tests/description.rs`.
+"""
 
 from __future__ import annotations
 
-import difflib
 import json
 import os
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from . import files
+from .roots import Roots
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Problem(Exception):
     """Ends the run with a message for the user."""
 
-    code = 1
 
-
-class UsageProblem(Problem):
-    code = 2
+def describe(error: BaseException) -> str:
+    """An exception in one line, for people who do not want a traceback."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, Problem) else f"{type(error).__name__}: {error}"
 
 
 @dataclass
@@ -45,9 +48,9 @@ class Suite:
     openmp_flags: list[str]
     target_flags: list[str]
     flags: list[str]
+    variant_flags: list[str]
     link_flags: list[str]
     library_dirs: list[str]
-    # Those of them whose libLLVM would displace the compiler's, and vendors' folders, which may.
     foreign_llvm_dirs: list[str]
     vendor_dirs: list[str]
     program_dirs: list[str]
@@ -79,6 +82,10 @@ class Suite:
     def site_template(self) -> str | None:
         return self._first_of("lit.site.cfg.py.in", "lit.site.cfg.in")
 
+    @property
+    def is_foreign(self) -> bool:
+        return bool(self.own_config or self.site_template)
+
     def _first_of(self, *names: str) -> str | None:
         return next(filter(os.path.isfile, (os.path.join(self.source, n) for n in names)), None)
 
@@ -88,32 +95,27 @@ class Suite:
 
 
 class Index:
-    """The suites of one build directory."""
+    """The suites of one build directory or bundle."""
 
     def __init__(self, folder: str, data: dict[str, Any]) -> None:
         self.folder = folder
-        self.roots: dict[str, str] = {}
-        for old, relative in data["roots"].items():
-            new = os.path.normpath(os.path.join(folder, relative))
-            self.roots[old] = new if os.path.exists(new) else old
-        longest_first = sorted(self.roots, key=len, reverse=True)
-        self._pattern = re.compile(
-            "(?:^|(?<=[=,:; '\"])|(?<=-[ILB]))(?:{})(?=$|[/,:; '\"])".format(
-                "|".join(map(re.escape, longest_first))
-            )
-        )
+        self.bundled: bool = data["bundled"]
+        places = {}
+        for then, way in data["roots"].items():
+            now = os.path.normpath(os.path.join(folder, way))
+            places[then] = now if self.bundled or os.path.exists(now) else then
+        self.roots = Roots(places)
         data = self._relocated(data)
         self.lit: str | None = data["lit"]
         self.lit_args: list[str] = data["lit_args"]
         self.offconf: str | None = data["offconf"]
-        self.image: str | None = data["image"]
-        self.query_timeout = float(data["query_timeout"])
+        self.query_timeout: float = data["query_timeout"]
         self.suites: list[str] = data["suites"]
         self.plugins: dict[str, list[str]] = data["plugins"]
         self.off: dict[str, str] = data["off"]
         self.off_suites: dict[str, str] = data["off_suites"]
-        # Plugins with no test target that the user did not turn off: vendor, forced and reason.
         self.untested: dict[str, dict[str, Any]] = data["untested"]
+        self.device_files: dict[str, list[str]] = data["device_files"]
 
     @classmethod
     def load(cls, folder: str) -> Index:
@@ -124,57 +126,20 @@ class Index:
     def build(self) -> str:
         return os.path.dirname(self.folder)
 
-    def relocate(self, text: str) -> str:
-        """Follows the trees that were moved since they were configured."""
-        return self._pattern.sub(lambda match: self.roots[match.group()], text)
-
     def suite(self, suite_id: str) -> Suite:
         folder = os.path.join(self.folder, suite_id)
         data = self._relocated(read_json(os.path.join(folder, "suite.json")))
         del data["format"]
         return Suite(folder=folder, **data)
 
-    def select(self, names: list[str]) -> list[Suite]:
-        """The suites of these plugins, test targets or suites. With no name, all of them."""
-        suites = [self.suite(suite_id) for suite_id in self.suites]
-        for name in names:
-            if not any(name in _names_of(suite) for suite in suites):
-                raise self._no_such(name, suites)
-        if not suites:
-            raise Problem("no test target is enabled" + self._reasons(list(self.off)))
-        return [suite for suite in suites if not names or _names_of(suite) & set(names)]
-
-    def _no_such(self, name: str, suites: list[Suite]) -> Problem:
-        targets = [name] if name in self.off else self.plugins.get(name)
-        if targets is not None:
-            return Problem(f"`{name}` is not enabled" + self._reasons(targets))
-        known = sorted({*self.plugins}.union(*map(_names_of, suites)))
-        near = difflib.get_close_matches(name, known, 1)
-        advice = f"did you mean `{near[0]}`?" if near else "choose from: " + ", ".join(known)
-        return UsageProblem(f"there is no plugin, test target or suite `{name}`\nhelp: {advice}")
-
-    def _reasons(self, targets: list[str]) -> str:
-        # A variant is off whenever its base is.
-        bases = [one for one in targets if not any(one.startswith(f"{t}-") for t in targets)]
-        return "".join(f"\n  {base}: {self.off[base]}" for base in bases if base in self.off)
-
     def _relocated(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self.relocate(value)
+            return self.roots.as_now(value)
         if isinstance(value, list):
             return [self._relocated(item) for item in value]
         if isinstance(value, dict):
             return {key: self._relocated(item) for key, item in value.items()}
         return value
-
-
-def is_named(suite: Suite, names: list[str]) -> bool:
-    """Whether the user asked for this target. A suite's name alone asks for none in particular."""
-    return bool((_names_of(suite) - {suite.name}).intersection(names))
-
-
-def _names_of(suite: Suite) -> set[str]:
-    return {suite.name, suite.target, suite.id, suite.plugin or suite.target}
 
 
 def read_json(path: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import copy
 import os
 import re
@@ -17,38 +18,63 @@ from .substitutions import Substitutions, words
 # Looks ahead for balanced quotes, which means that the match itself stands outside any.
 OUTSIDE_QUOTES = r"""(?=(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*$)"""
 SPLITS_A_WORD = re.compile(r"[\s;|&<>]")
+IS_ODD = re.compile(r"[\s;|&<>%]")
+# How lit holds `%%` while it substitutes.
+PERCENT = "#_MARKER_#"
 LINE_MARK = re.compile(r"^%dbg\([^)]*\)\s*")
 
 
-def run_lines(test: Any, table: Substitutions) -> list[str]:
-    """The run lines under these substitutions. It is empty if lit will not run them."""
+def run_lines(test: Any, form: Any, table: Substitutions) -> list[str]:
+    """The run lines in the format `form`, a `ShTest`. It is empty if lit will not run them."""
     trial = copy.copy(test)
     trial.xfails, trial.requires, trial.unsupported = [], [], []
     features = {feature: True for feature in test.config.available_features}
     try:
-        parsed = lit.TestRunner.parseIntegratedTestScript(trial)
+        preamble = list(getattr(form, "preamble_commands", []))
+        parsed = lit.TestRunner.parseIntegratedTestScript(trial, require_script=not preamble)
         if not isinstance(parsed, list):
             return []
         limit = test.config.recursiveExpansionLimit
-        lines = lit.TestRunner.applySubstitutions(parsed, list(table), features, limit)
+        lines = lit.TestRunner.applySubstitutions(preamble + parsed, list(table), features, limit)
     except ValueError:
         return []
     return [LINE_MARK.sub("", line) for line in lines]
 
 
-def written_lines(test: Any) -> list[str]:
+def written_lines(test: Any, form: Any) -> list[str]:
     """The run lines as the test has them, less the branches of `%if` that do not apply."""
-    redefinable = [(name, name) for name, _ in test.config.substitutions if name.startswith("%{")]
-    return run_lines(test, redefinable)
+    redefinable = [(name, name) for name, _ in full_table(test, form) if name.startswith("%{")]
+    return run_lines(test, form, redefinable)
 
 
-def is_idle(suite: Suite, lines: list[str], table: Substitutions) -> bool:
-    """Whether all of a test's commands are meant for other targets."""
-    text = "\n".join(lines).strip()
-    if not lines or re.search(substitutions.for_this_target(suite), text):
-        return False
-    elsewhere = (name for name, value in table if value == substitutions.IGNORED)
-    return not text or any(re.search(name, text) for name in elsewhere)
+def full_table(test: Any, form: Any = None) -> Substitutions:
+    """The substitutions of the format and of the test's config, followed by lit's own."""
+    rest = lit.TestRunner.getDefaultSubstitutions(test, *lit.TestRunner.getTempPaths(test))
+    return [*getattr(form, "extra_substitutions", []), *rest]
+
+
+def unreadable(path: str) -> str | None:
+    """Why lit would misread a test's file, if it would."""
+    with open(path, "rb") as file:
+        content = file.read()
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return f"{path} is in UTF-16, which lit cannot read; save it as UTF-8"
+    for line in re.findall(rb"RUN:[^\n]*", content):
+        if b"\r" in line.rstrip(b"\r"):
+            return f"{path} has CR line ends, which lit cannot read; save it with LF or CRLF"
+        if line.decode(errors="ignore").encode() != line:
+            return f"{path} has a run line that is not UTF-8; save it as UTF-8"
+    return None
+
+
+def clear_scratch(test: Any) -> None:
+    """Removes all that starts with `%t`, which must not stand in for what this run makes."""
+    folder, base = lit.TestRunner.getTempPaths(test)
+    files.remove(f"{base}.rerun.sh")
+    prefix = os.path.basename(base) + ".tmp"
+    for name in os.listdir(folder):
+        if name.startswith(prefix):
+            files.remove(os.path.join(folder, name))
 
 
 def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
@@ -74,27 +100,43 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     folder, base = lit.TestRunner.getTempPaths(test)
     source = test.getSourcePath()
     known = {*paths, source, os.path.dirname(source), base, folder}
-    odd = sorted(filter(SPLITS_A_WORD.search, known), key=len, reverse=True)
+    odd = sorted(filter(IS_ODD.search, known), key=len, reverse=True)
     if odd:
-        # lit pastes `%s` and `%t` unquoted, and so do suites' own configs with our paths.
-        config.substitutions = lit.TestRunner.getDefaultSubstitutions(test, folder, base)
-        config.substitutions += [(re.escape(path) + OUTSIDE_QUOTES, words([path])) for path in odd]
+        config.substitutions = _carrying(test, odd)
 
 
-def rerun_command(suite: Suite, test: Any, suite_variables: dict[str, str]) -> str | None:
+def _carrying(test: Any, paths: list[str]) -> Substitutions:
+    """lit pastes `%s` and `%t` as they are, and so do suites' own configs with our paths.
+
+    A space would then split a path, and a `%t` in it would be replaced in turn.
+    """
+    raw = re.compile("|".join(map(re.escape, paths)))
+    own = len(test.config.substitutions)
+    table = full_table(test)
+    for number, (name, value) in enumerate(table):
+        if number >= own and "%" in name.replace("%%", ""):
+            table[number] = (name, str(value).replace("%", "%%"))
+        elif isinstance(value, str):
+            table[number] = (name, raw.sub(lambda path: path[0].replace("%", "%%"), value))
+    for path in filter(SPLITS_A_WORD.search, paths):
+        table.append((re.escape(path).replace("%", PERCENT) + OUTSIDE_QUOTES, words([path])))
+    return table
+
+
+def rerun_command(suite: Suite, test: Any, form: Any, shared: dict[str, str]) -> str | None:
     """Writes the test's commands as a script, and gives the command that runs it."""
-    folder, base = lit.TestRunner.getTempPaths(test)
-    lines = run_lines(test, lit.TestRunner.getDefaultSubstitutions(test, folder, base))
+    _, base = lit.TestRunner.getTempPaths(test)
+    lines = run_lines(test, form, full_table(test, form))
     if not lines:
         return None
     own = {
         name: value
         for name, value in test.config.environment.items()
         # lit removes its temporary folder when it ends.
-        if suite_variables.get(name) != value and name not in ("TMP", "TMPDIR", "TEMP", "TEMPDIR")
+        if shared.get(name) != value and name not in ("TMP", "TMPDIR", "TEMP", "TEMPDIR")
     }
     text = f". {shlex.quote(suite.output('env.sh'))} || exit\n{environment.exports(suite, own)}"
     text += f"cd {shlex.quote(os.path.dirname(test.getExecPath()))} || exit\nset -o pipefail -x\n"
     text += "".join(f"{{ {line}\n}} || exit\n" for line in lines if line)
-    files.write(f"{base}.rerun.sh", text)
+    environment.store(f"{base}.rerun.sh", text)
     return f"bash {shlex.quote(base + '.rerun.sh')}"

@@ -56,6 +56,11 @@ def for_this_target(suite: Suite) -> str:
     return rf"%\w[-\w]+?-{_current(suite)}|-generic-force-usm|%\{{(?:build|run)|%{_SHORT}{END}"
 
 
+def for_another_target(suite: Suite) -> str:
+    """Matches a command that is meant for one target only, and not for the suite's."""
+    return rf"(?!{for_this_target(suite)})(?:{PER_TARGET})"
+
+
 def ours(suite: Suite) -> Substitutions:
     """No value uses another's name, so these also work after those of a suite's own config."""
     flags = words([*suite.openmp_flags, *suite.target_flags, *suite.flags])
@@ -66,6 +71,8 @@ def ours(suite: Suite) -> Substitutions:
     short = {
         "compile-run-and-check": f"{build} -o %t && {LAUNCH} %t | {check} %s",
         "compile-and-run": f"{build} -o %t && {LAUNCH} %t",
+        # For a canary, since a suite's own config may mean something else by the other names.
+        "offconf-compile-and-run": f"{build} -o %t && {LAUNCH} %t",
         "compile": f"{build} -o %t",
         "run": f"{LAUNCH} %t",
         "check": f"{check} %s",
@@ -88,7 +95,7 @@ def ours(suite: Suite) -> Substitutions:
         "flang": _fortran(suite),
     }
     found = _libomptarget(suite, cc, cxx, flags, link, check, negate) + _placeholders(suite, check)
-    found += [(PER_TARGET, IGNORED), (r"%\{build\}", build), (r"%\{run\}", LAUNCH)]
+    found += [(for_another_target(suite), IGNORED), (r"%\{build\}", build), (r"%\{run\}", LAUNCH)]
     return found + [(f"%{name}{END}", value) for name, value in short.items()]
 
 

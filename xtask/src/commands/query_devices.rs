@@ -1,16 +1,22 @@
-//! `offconf query-devices`: the devices of this node as JSON, for the test runner.
+//! `offconf query-devices`: the devices of this node as JSON, and what lit must know of it.
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::devices::{self, Platform, Query};
 use offconf_probes::gpu::{Arch, Form};
 use offconf_probes::host::Environment;
+use serde::Serialize;
 use serde_json::json;
 
-use crate::error::Result;
+use crate::build_dir::BuildDir;
+use crate::configure::{Configured, Goal};
+use crate::error::{Error, Result};
+use crate::runner::Suites;
+use crate::runner::node::{Fit, Node};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,11 +37,34 @@ pub struct Args {
     /// Acts as the child process, which loads the library
     #[arg(long, hide = true, requires = "platforms")]
     load: Vec<Utf8PathBuf>,
+    /// Says instead how the suites in DIR, a build's `test` folder, suit the named platforms
+    #[arg(long, value_name = "DIR")]
+    for_tests: Option<Utf8PathBuf>,
+    /// Also says whether their build is stale
+    #[arg(long, requires = "for_tests")]
+    check_build: bool,
+    /// Also looks for dead GPUs whose plugins have no test target
+    #[arg(long, requires = "for_tests")]
+    untested: bool,
+}
+
+/// What `offconf_lit/node.py` reads.
+#[derive(Default, Serialize)]
+struct ForTests {
+    stale: Option<String>,
+    stub_folders: Vec<Utf8PathBuf>,
+    /// By `suite/target`.
+    fits: BTreeMap<String, Fit>,
+    untested: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     if let ([platform, ..], [_, ..]) = (&args.platforms[..], &args.load[..]) {
         return super::print(&devices::answer_in_child(*platform, &args.load));
+    }
+    if let Some(folder) = &args.for_tests {
+        let answer = serde_json::to_string(&for_tests(folder, &args)?);
+        return super::print(&answer.map_err(|error| Error::io("describe", "this node", error))?);
     }
     let host = &Host::new(Environment::current()).with_root(args.root).with_timeout(args.timeout);
     let platforms = if args.platforms.is_empty() { &Platform::ALL[..] } else { &args.platforms };
@@ -52,6 +81,26 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     }
     super::print(&format!("{report:#}\n"))
+}
+
+fn for_tests(folder: &Utf8Path, args: &Args) -> Result<ForTests> {
+    let suites = Suites::load(folder)?;
+    let mut node = Node::new(&suites, args.timeout);
+    let mut answer = ForTests::default();
+    answer.stub_folders.extend(node.stub_folders());
+    for suite in &suites.all {
+        if let Some(vendor) = suite.vendor.filter(|it| args.platforms.contains(&(*it).into())) {
+            answer.fits.insert(suite.id(), node.fit(suite, vendor));
+        }
+    }
+    if args.untested {
+        answer.untested = node.untested();
+    }
+    if args.check_build {
+        let configured = Configured::load(BuildDir::open(&folder.join(".."))?)?;
+        answer.stale = configured.staleness(&Goal::Suites).map(|stale| stale.to_string());
+    }
+    Ok(answer)
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {

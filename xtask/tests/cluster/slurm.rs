@@ -135,7 +135,9 @@ fn a_cancelled_shard_a_lost_result_and_ctrl_c_are_never_green() {
     assert!(sandbox.read("results.json").contains("shard 2 left no result"));
 
     // The first task completes, but its result vanishes while the second is still held.
-    let lose = || sandbox.run("sh", &["-c", "rm build/test/Output/run-*/*/1.result.json"]);
+    let lose = || {
+        sandbox.run("sh", &["-c", "grep -q ended build/test/Output/run-*/*/1/*/journal && rm build/test/Output/run-*/*/1/*/journal"])
+    };
     lose().ok();
     let (mut run, job) = cluster.start_test(&["--shards=2", "--sbatch=--hold"], "pending");
     cluster.run(&["scontrol", "release", &format!("{job}_1")]).ok();

@@ -35,7 +35,7 @@ int main() {
 
 #[test]
 fn an_opencl_suite_runs_on_pocl() {
-    let gpu_only = "// RUN: %{build} -o %t\n// RUN: %GPU_RUN_PLACEHOLDER %t";
+    let gpu_only = "// RUN: %{build} -o %t\n// RUN: %GPU_RUN_PLACEHOLDER %t\nint main(void) {}";
     let mut sandbox = Sandbox::with(&[("test/a.c", OPENCL), ("test/gpu.c", gpu_only)]);
     sandbox.write(
         "offload.toml",

@@ -5,10 +5,14 @@
 #include <stdio.h>
 
 int main(void) {
-  int on_host = 1;
-#pragma omp target map(tofrom : on_host)
-  on_host = omp_is_initial_device();
-  if (on_host) {
+  int on_host = 1, shared = 0;
+#pragma omp target map(tofrom : on_host) map(to : shared)
+  {
+    on_host = omp_is_initial_device();
+    shared = 1;
+  }
+  // An older host plugin calls itself the initial device, but has memory of its own.
+  if (on_host && shared) {
     fputs("canary: a target region fell back to the host\n", stderr);
     return 1;
   }

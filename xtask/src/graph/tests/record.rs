@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use super::FORMAT;
 use crate::graph::{Command, Content, Context, Graph, Step};
 
 /// Made last. It is older than `build.ninja` if a command has changed since.
@@ -57,7 +56,7 @@ pub fn add(context: Context, graph: &mut Graph) {
     let tools =
         of_openmp.chain(of_cuda).chain(facts.toolchain.cc.iter().map(|cc| &cc.driver)).collect();
     let configured = ".offconf/state.json";
-    let record = Record { format: FORMAT, manifests, tools, configured, goal, steps };
+    let record = Record { format: 1, manifests, tools, configured, goal, steps };
     let text = serde_json::to_string(&record).unwrap_or_default();
     graph.files.insert("test/built.json".to_owned(), Content::Text(text));
 }

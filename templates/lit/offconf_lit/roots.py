@@ -1,4 +1,4 @@
-"""Records name paths as they were configured, wherever the trees lie now."""
+"""Stored files name paths as they were configured, wherever the trees lie now."""
 
 from __future__ import annotations
 
@@ -24,7 +24,8 @@ class Roots:
         return _replace(text, {now: then for then, now in self._moved.items()})
 
     def as_now(self, text: str) -> str:
-        return _replace(text, self._moved)
+        """A new place stays as it is, even if it lies inside an old one."""
+        return _replace(text, {**{now: now for now in self._moved.values()}, **self._moved})
 
     def holds(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self.places.values())

@@ -1,0 +1,62 @@
+//! What lit reports back: a line of JSON for each event, written by `offconf_lit/journal.py`.
+//!
+//! Unlike lit's own reports, it outlasts a lit that is killed, and no option of lit changes it.
+
+use std::collections::BTreeSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::Deserialize;
+
+use crate::runner::results::{Gate, Results, TestResult};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    Started { lit_package: Utf8PathBuf },
+    Variables(Vec<String>),
+    Gate { suite_id: String, gate: Gate },
+    Test(TestResult),
+    Problem(String),
+    Ended {},
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub results: Results,
+    /// The folder of lit's Python package. None if lit never came to load a config.
+    pub lit_package: Option<Utf8PathBuf>,
+    /// The names of the variables that the tests got and that mean the same on another node.
+    pub(super) variables: BTreeSet<String>,
+    /// Whether lit came to its end.
+    pub(super) ended: bool,
+}
+
+/// Each lit that was started with this folder has a journal there, as when a job was requeued.
+pub fn read(folder: &Utf8Path) -> Outcome {
+    let mut outcome = Outcome::default();
+    // Listing the folder also makes an NFS client forget that a file was missing.
+    for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
+        let path = entry.path().join("journal");
+        let bytes = std::fs::read(&path).unwrap_or_default();
+        // A last line with no end was cut short, and its test counts as not reported.
+        for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|it| it.ends_with(b"\n")) {
+            let event = serde_json::from_slice(line);
+            outcome.add(event.unwrap_or_else(|_| Event::Problem(format!("{path} is damaged"))));
+        }
+    }
+    outcome.results.sort();
+    outcome
+}
+
+impl Outcome {
+    fn add(&mut self, event: Event) {
+        match event {
+            Event::Started { lit_package } => self.lit_package = Some(lit_package),
+            Event::Variables(names) => self.variables.extend(names),
+            Event::Gate { suite_id, gate } => self.results.add_gate(suite_id, gate),
+            Event::Test(test) => self.results.tests.push(test),
+            Event::Problem(problem) => self.results.add_problem(problem),
+            Event::Ended {} => self.ended = true,
+        }
+    }
+}
