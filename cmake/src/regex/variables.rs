@@ -1,0 +1,122 @@
+//! Regular expressions in scripts: patterns that are compiled once, and `CMAKE_MATCH_<n>`.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::READABLE_GROUPS;
+use super::{Anchoring, Captures, Regex, Replacement};
+use crate::numbers::leading_integer;
+use crate::{Error, Interpreter, Result, Symbol, Value};
+
+/// A script that builds its patterns from data must not fill the memory with them.
+const MOST_KEPT: usize = 4096;
+
+#[derive(Default)]
+struct Compiled(FxHashMap<Value, Rc<Regex>>);
+
+/// Compiles a pattern, unless the interpreter has seen it before.
+pub fn compile(cx: &mut Interpreter, pattern: &Value) -> Result<Rc<Regex>> {
+    let Compiled(known) = cx.state();
+    if let Some(regex) = known.get(pattern) {
+        return Ok(regex.clone());
+    }
+    let regex = Regex::new(pattern).map_err(|error| {
+        Error::new(format!("`{pattern:.200}` is not a regular expression: {error}"))
+            .help("to match a special character itself, put it in brackets, as in `[+]`")
+    })?;
+    if known.len() == MOST_KEPT {
+        known.clear();
+    }
+    let regex = Rc::new(regex);
+    known.insert(pattern.clone(), regex.clone());
+    Ok(regex)
+}
+
+/// Carries out `if(subject MATCHES pattern)`.
+pub fn matches(cx: &mut Interpreter, pattern: &Value, subject: &Value) -> Result<bool> {
+    clear_match(cx);
+    let Some(captures) = compile(cx, pattern)?.captures(subject) else { return Ok(false) };
+    store_match(cx, subject, &captures);
+    Ok(true)
+}
+
+/// Replaces every match, and stores the last.
+pub fn replace(
+    cx: &mut Interpreter,
+    regex: &Regex,
+    replacement: &Replacement,
+    subject: &Value,
+) -> Result<Value> {
+    let mut last = LastMatch::default();
+    let observe = |captures| last.observe(captures);
+    let replaced = regex.replace_all(subject, replacement, anchoring(cx), observe)?;
+    last.store(cx, subject);
+    Ok(replaced)
+}
+
+pub fn anchoring(cx: &mut Interpreter) -> Anchoring {
+    if cx.is_new(186) { Anchoring::TextStart } else { Anchoring::EachSearch }
+}
+
+/// Empties the variables of the last match. Those that were never set stay undefined.
+pub fn clear_match(cx: &mut Interpreter) {
+    let Some(count) = cx.get(Symbol::MATCH_COUNT) else { return };
+    let (highest, is_zero) = match count[..] {
+        [digit @ b'0'..=b'9'] => (usize::from(digit - b'0'), digit == b'0'),
+        _ => (leading_integer(count).map_or(0, |(number, _)| number.clamp(0, 9) as usize), false),
+    };
+    for group in (0..=highest).map(Symbol::match_group) {
+        if cx.get(group).is_some_and(|text| !text.is_empty()) {
+            cx.set(group, Value::EMPTY);
+        }
+    }
+    if !is_zero {
+        cx.set(Symbol::MATCH_COUNT, "0");
+    }
+}
+
+/// Sets the variables of the groups that are not empty. Call [`clear_match`] first.
+pub fn store_match(cx: &mut Interpreter, subject: &Value, captures: &Captures) {
+    let mut highest = &b""[..];
+    for group in 0..READABLE_GROUPS {
+        let range = captures.group(group);
+        if !range.is_empty() {
+            cx.set(Symbol::match_group(group), subject.slice(range));
+            highest = &b"0123456789"[group..=group];
+        }
+    }
+    cx.set(Symbol::MATCH_COUNT, highest);
+}
+
+/// Leaves the variables as if each match of a series had been stored, but stores only once.
+#[derive(Default)]
+pub struct LastMatch {
+    captures: Option<Captures>,
+    /// A bit for each group that an earlier match would have defined.
+    defined_groups: u16,
+}
+
+impl LastMatch {
+    #[inline]
+    pub fn observe(&mut self, captures: Captures) {
+        if let Some(earlier) = &self.captures {
+            for group in 0..READABLE_GROUPS {
+                self.defined_groups |= u16::from(!earlier.group(group).is_empty()) << group;
+            }
+        }
+        self.captures = Some(captures);
+    }
+
+    /// Does nothing if there was no match.
+    pub fn store(&self, cx: &mut Interpreter, subject: &Value) {
+        let Some(captures) = &self.captures else { return };
+        clear_match(cx);
+        for group in 0..READABLE_GROUPS {
+            if self.defined_groups >> group & 1 == 1 && captures.group(group).is_empty() {
+                cx.set(Symbol::match_group(group), Value::EMPTY);
+            }
+        }
+        store_match(cx, subject, captures);
+    }
+}
