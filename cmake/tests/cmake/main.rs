@@ -1,0 +1,6 @@
+//! The language and its commands, held against real CMake.
+
+mod peers;
+
+mod embedding;
+mod language;
