@@ -18,6 +18,7 @@ pub mod output;
 pub mod paths;
 mod place;
 pub mod policy;
+pub mod project;
 pub mod properties;
 pub mod pure_path;
 pub mod regex;

@@ -1,0 +1,5 @@
+//! `project`, its languages, and trial builds.
+
+use crate::Builtin;
+
+pub const COMMANDS: &[(&str, Builtin)] = &[];
