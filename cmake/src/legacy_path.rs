@@ -10,10 +10,11 @@ use crate::{Interpreter, Value};
 /// With single forward slashes, none at the end, and `~` expanded.
 pub fn tidy(cx: &mut Interpreter, path: &[u8]) -> Value {
     let mut tidy = Vec::with_capacity(path.len());
+    let is_network_path = path.iter().take_while(|byte| is_slash(**byte)).count() == 2;
     for &byte in path {
         if !is_slash(byte) {
             tidy.push(byte);
-        } else if tidy.len() < 2 || !tidy.ends_with(b"/") {
+        } else if !tidy.ends_with(b"/") || (is_network_path && tidy.len() == 1) {
             tidy.push(b'/');
         }
     }

@@ -4,3 +4,4 @@ mod peers;
 
 mod embedding;
 mod language;
+mod text;

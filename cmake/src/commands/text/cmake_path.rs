@@ -138,6 +138,9 @@ fn change(cx: &Interpreter, mode: &Value, name: &Arg, options: &Options) -> Resu
         }
         (b"NORMAL_PATH", []) => pure_path::normal(path()?),
         (b"RELATIVE_PATH", []) => pure_path::relative(path()?, base),
+        (b"ABSOLUTE_PATH", []) if pure_path::is_absolute(path()?) => {
+            options.finish(path()?.clone())
+        }
         (b"ABSOLUTE_PATH", []) => {
             let mut absolute = base.clone();
             pure_path::append(&mut absolute, path()?);

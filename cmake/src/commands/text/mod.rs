@@ -11,6 +11,9 @@ mod program;
 mod separate_arguments;
 mod string;
 
+pub use self::integer::{lenient_integer, whole_integer};
+pub use self::list::natural_order;
+
 use crate::{Builtin, Error, Value};
 
 pub const COMMANDS: &[(&str, Builtin)] = &[

@@ -86,7 +86,7 @@ pub fn run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let declaration: [Value; 4] = std::array::from_fn(|index| declaration[index].value.clone());
     let signature = Signature::find(cx, declaration);
     for name in &signature.repeated {
-        cx.warn(&format!("keyword defined more than once: {name}"));
+        cx.warn(format!("keyword defined more than once: {name}"));
     }
 
     let mut found = std::mem::take(&mut cx.state::<Memory>().found);

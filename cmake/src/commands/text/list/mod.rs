@@ -11,6 +11,8 @@ mod read;
 mod sort;
 mod transform;
 
+pub use self::order::natural_order;
+
 use super::misuse;
 use crate::{Arg, Error, Interpreter, Result};
 

@@ -8,7 +8,7 @@ use crate::Result;
 const SHORT: usize = 16;
 
 /// The order of `strverscmp`: runs of digits compare as numbers, and as fractions after a zero.
-pub fn natural(left: &[u8], right: &[u8]) -> Ordering {
+pub fn natural_order(left: &[u8], right: &[u8]) -> Ordering {
     let shared = left.iter().zip(right).take_while(|(a, b)| a == b).count();
     let start =
         left[..shared].iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1);

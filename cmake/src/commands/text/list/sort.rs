@@ -32,7 +32,9 @@ pub fn run(cx: &mut Interpreter, name: &Arg, options: &[Arg]) -> Result<()> {
     if !ignores_case && matches!(method, Method::String | Method::Natural) {
         let mut items: Vec<_> = list::all_items(&list).collect();
         match method {
-            Method::Natural => items.sort_unstable_by(|left, right| order::natural(left, right)),
+            Method::Natural => {
+                items.sort_unstable_by(|left, right| order::natural_order(left, right))
+            }
             _ => items.sort_unstable(),
         }
         if is_descending {
@@ -55,7 +57,7 @@ pub fn run(cx: &mut Interpreter, name: &Arg, options: &[Arg]) -> Result<()> {
         let (left, right) = if is_descending { (right, left) } else { (left, right) };
         match &comparator {
             Some(comparator) => precedes(cx, comparator, left, right),
-            None if method == Method::Natural => Ok(order::natural(left, right).is_lt()),
+            None if method == Method::Natural => Ok(order::natural_order(left, right).is_lt()),
             None => Ok(left < right),
         }
     })?;

@@ -7,6 +7,9 @@ use crate::commands::text::unknown;
 use crate::hash::{self, Algorithm};
 use crate::{Arg, Error, Interpreter, Result, Value, bail, time};
 
+/// CMake has an exit code for this one mistake.
+const BAD_EPOCH_EXIT_CODE: i32 = 27;
+
 /// The bytes that each group of a UUID's digits stands for.
 const UUID_GROUPS: [std::ops::Range<usize>; 5] = [0..4, 4..6, 6..8, 8..10, 10..16];
 
@@ -19,17 +22,21 @@ pub fn timestamp(cx: &mut Interpreter, options: &[Arg]) -> Result<Value> {
         [_, other, ..] => return Err(unknown("an option of string(TIMESTAMP)", other, &["UTC"])),
     };
     let now = match cx.env("SOURCE_DATE_EPOCH").filter(|epoch| !epoch.is_empty()) {
-        Some(epoch) => {
-            let time =
-                whole_integer(&epoch).and_then(|seconds| Timestamp::from_second(seconds).ok());
-            time.ok_or_else(|| {
-                Error::new(format!("SOURCE_DATE_EPOCH is `{epoch:.40}`, which is not a time"))
-                    .help("set it to a number of seconds since 1970, or unset it")
-            })?
-        }
+        Some(epoch) => fixed_time(cx, &epoch)?,
         None => Timestamp::now(),
     };
     Ok(time::format(cx, now, format, is_utc))
+}
+
+fn fixed_time(cx: &mut Interpreter, epoch: &Value) -> Result<Timestamp> {
+    if let Some(Ok(time)) = whole_integer(epoch).map(Timestamp::from_second) {
+        return Ok(time);
+    }
+    cx.send_error(
+        Error::new(format!("SOURCE_DATE_EPOCH is `{epoch:.40}`, which is not a time"))
+            .help("set it to a number of seconds since 1970, or unset it"),
+    );
+    Err(Error::exit(BAD_EPOCH_EXIT_CODE))
 }
 
 pub fn uuid(options: &[Arg]) -> Result<Value> {

@@ -11,6 +11,9 @@ use crate::{Arg, Interpreter, Result, Value, bail, list};
 const MODES: &str = "GET, GET_RAW, TYPE, MEMBER, LENGTH, ARRAY_SPLIT, REMOVE, SET, EQUAL, \
                      PARTIAL_EQUAL, STRING_ENCODE";
 
+/// Enough to read, write and drop the most deeply nested document.
+const STACK_NEEDED: usize = 3 << 20;
+
 struct Failure<'a> {
     message: String,
     /// The members and indices up to where it happened.
@@ -25,7 +28,8 @@ pub fn run(cx: &mut Interpreter, output: &Arg, args: &[Arg]) -> Result<()> {
         [keyword, name, rest @ ..] if keyword == "ERROR_VARIABLE" => (Some(name), rest),
         _ => (None, args),
     };
-    match (evaluate(args), error_output) {
+    let outcome = stacker::maybe_grow(STACK_NEEDED, 2 * STACK_NEEDED, || evaluate(args));
+    match (outcome, error_output) {
         (Ok(result), _) => {
             check_size(result.len())?;
             if let Some(error_output) = error_output {

@@ -64,6 +64,7 @@ pub fn run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         (b"GENEX_STRIP", [text, output]) => (output, edit::strip_expressions(text)),
         (b"MAKE_C_IDENTIFIER", [text, output]) => (output, edit::to_identifier(text)),
         (b"REPEAT", [text, count, output]) => (output, repeat(text, count)?),
+        (b"FIND", [_, _, output, ..]) if output == "REVERSE" => return Err(wrong_arguments(args)),
         (b"FIND", [text, wanted, output]) => (output, search::find(text, wanted)),
         (b"FIND", [text, wanted, output, option]) if option == "REVERSE" => {
             (output, search::find_last(text, wanted))

@@ -17,7 +17,9 @@ pub fn string(cx: &mut Interpreter, mut options: &[Arg]) -> Result<Value> {
             b"ALPHABET" => alphabet = if value.is_empty() { ALPHABET } else { value },
             // As in CMake, only the first seed of a run counts.
             b"RANDOM_SEED" if generator.is_seeded => {}
-            b"RANDOM_SEED" => *generator = Generator::new(lenient_integer(value)),
+            b"RANDOM_SEED" => {
+                *generator = Generator { is_seeded: true, ..Generator::new(lenient_integer(value)) }
+            }
             _ => continue,
         }
         options = &options[1..];
@@ -45,7 +47,7 @@ impl Generator {
             let product = 16807 * i64::from(recent[index - 1] as i32);
             recent[index] = product.rem_euclid(i32::MAX.into()) as u32;
         }
-        let mut generator = Self { recent, oldest: 3, is_seeded: true };
+        let mut generator = Self { recent, oldest: 3, is_seeded: false };
         for _ in 0..310 {
             generator.next();
         }
@@ -63,6 +65,6 @@ impl Generator {
 
 impl Default for Generator {
     fn default() -> Self {
-        Self { is_seeded: false, ..Self::new(fastrand::i32(..)) }
+        Self::new(fastrand::i32(..))
     }
 }
