@@ -6,15 +6,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::host::Stamp;
 
-use super::{BuildDir, PRIVATE, Saved, State, saved, state};
+use super::files::remove;
+use super::{BuildDir, Ownership, PRIVATE, Saved, State, same_bytes, saved, state};
 use crate::error::{Error, Result};
 use crate::graph::Content;
 use crate::write::ninja;
@@ -68,16 +69,16 @@ impl<'a> Commit<'a> {
         }
     }
 
-    /// Puts the staged files in place. `saved.made` lists what the configuration before made.
-    pub fn finish(self, mut saved: Saved, mut state: State) -> Result<()> {
+    /// Puts the staged files in place, and removes what the new configuration no longer makes.
+    pub fn finish(self, mut saved: Saved, mut state: State, owned: &Ownership) -> Result<()> {
         let root = &self.dir.path;
         let names: BTreeSet<String> = self.files().keys().cloned().collect();
-        let before = std::mem::replace(&mut saved.made, names.clone());
-        for name in names.difference(&before).filter(|name| !name.starts_with(PRIVATE)) {
+        for name in names.iter().filter(|name| !name.starts_with(PRIVATE)) {
             if self.files()[name].is_some() {
-                self.dir.require_free(name)?;
+                owned.require_free(name)?;
             }
         }
+        saved.made = names.clone();
         self.stream(saved::PATH, |out| {
             serde_json::to_writer_pretty(&mut *out, &saved)?;
             out.write_all(b"\n")
@@ -90,7 +91,7 @@ impl<'a> Commit<'a> {
         if files.values().any(Option::is_some) {
             remove(&stamp)?;
         }
-        before.difference(&names).try_for_each(|name| remove(&root.join(name)))?;
+        owned.remove_leftovers(&names)?;
         // The options go first: with them, the next command can finish the job.
         for (name, staged) in files.remove_entry(saved::PATH).into_iter().chain(files) {
             let path = root.join(&name);
@@ -132,7 +133,10 @@ impl<'a> Commit<'a> {
             out.flush()
         });
         written.map_err(|error| Error::io("write", &path, error))?;
-        self.keep(name, same_bytes(&path, &staged).unwrap_or(false));
+        let has_mode = |old: fs::Metadata| old.is_file() && (old.mode() ^ mode) & 0o100 == 0;
+        let is_right = path.symlink_metadata().is_ok_and(has_mode)
+            && same_bytes(path.as_ref(), staged.as_ref()).unwrap_or(false);
+        self.keep(name, is_right);
         Ok(())
     }
 
@@ -161,29 +165,5 @@ fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
             fs::create_dir_all(folder).and_then(|()| fs::rename(from, to))
         }
         (result, _) => result,
-    }
-}
-
-fn remove(path: &Utf8Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("remove", path, error)),
-        _ => Ok(()),
-    }
-}
-
-fn same_bytes(a: &Utf8Path, b: &Utf8Path) -> io::Result<bool> {
-    if a.symlink_metadata()?.len() != b.metadata()?.len() {
-        return Ok(false);
-    }
-    let open = |path| File::open(path).map(|file| BufReader::with_capacity(BUFFER, file));
-    let (mut a, mut b) = (open(a)?, open(b)?);
-    loop {
-        let (left, right) = (a.fill_buf()?, b.fill_buf()?);
-        let count = left.len().min(right.len());
-        if count == 0 || left[..count] != right[..count] {
-            return Ok(left.is_empty() && right.is_empty());
-        }
-        a.consume(count);
-        b.consume(count);
     }
 }

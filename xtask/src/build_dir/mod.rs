@@ -1,22 +1,34 @@
 //! A build directory: its lock, its records, and replacing its files safely.
 
 mod commit;
+mod configured;
+mod files;
+pub mod freshness;
 mod lock;
+mod lock_files;
+mod ownership;
 mod saved;
 mod state;
 pub mod watch;
 
+use std::fs::File;
+use std::io::Read;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::commit::Commit;
+pub use self::configured::Configured;
+pub use self::files::{expand_home, same_bytes};
 pub use self::lock::Lock;
-pub use self::saved::{Saved, Shared};
+pub use self::ownership::Ownership;
+pub use self::saved::Saved;
 pub use self::state::State;
 use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
 
 const PRIVATE: &str = ".offconf";
 
+#[derive(Clone)]
 pub struct BuildDir {
     /// Absolute, with symlinks resolved.
     pub path: Utf8PathBuf,
@@ -27,7 +39,7 @@ pub struct BuildDir {
 impl BuildDir {
     /// A directory that was configured before.
     pub fn open(path: &Utf8Path) -> Result<BuildDir> {
-        match path.canonicalize_utf8() {
+        match expand_home(path)?.canonicalize_utf8() {
             Ok(path) if path.join(saved::PATH).exists() => Ok(BuildDir { path, created: None }),
             _ => Err(BuildDir::not_configured(path)),
         }
@@ -40,6 +52,7 @@ impl BuildDir {
 
     /// Takes a directory for `configure`, creating it if need be.
     pub fn claim(path: &Utf8Path) -> Result<BuildDir> {
+        let path = &expand_home(path)?;
         let given = camino::absolute_utf8(path).map_err(|error| Error::io("find", path, error))?;
         let private = given.join(PRIVATE);
         let created = private.ancestors().take_while(|folder| !folder.exists()).last();
@@ -68,6 +81,7 @@ impl BuildDir {
         let Some(created) = &self.created else { return };
         let _ = std::fs::remove_file(self.private(lock::CONFIGURE));
         let _ = std::fs::remove_file(self.private(lock::BUILD));
+        let _ = std::fs::remove_dir(self.private(lock_files::FOLDER));
         let depth = self.path.components().count() + 2;
         let outermost = created.canonicalize_utf8().map_or(depth, |path| path.components().count());
         for folder in self.path.join(PRIVATE).ancestors().take(depth.saturating_sub(outermost)) {
@@ -75,13 +89,11 @@ impl BuildDir {
         }
     }
 
-    fn require_free(&self, name: &str) -> Result<()> {
+    /// For a file of the user's that has the name of an output.
+    pub fn in_the_way(&self, name: &str) -> Error {
         let path = self.path.join(name);
-        if path.symlink_metadata().is_err() {
-            return Ok(());
-        }
-        let error = Error::new(format!("{path} is in the way, and offconf did not make it"));
-        Err(error.help("move it, or choose another build directory with -B"))
+        Error::new(format!("{path} is in the way, and offconf did not make it"))
+            .help("move it, or choose another build directory with -B")
     }
 
     /// A file of offconf's own.
@@ -90,7 +102,19 @@ impl BuildDir {
     }
 }
 
+/// Whether offconf wrote the Ninja file in `folder`, whatever has become of its own files.
+fn has_our_ninja_file(folder: &Utf8Path) -> bool {
+    const FIRST_WORDS: &[u8] = b"# Written by offconf";
+    let mut start = [0; FIRST_WORDS.len()];
+    let read =
+        File::open(folder.join("build.ninja")).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == FIRST_WORDS
+}
+
 fn refuse_foreign(path: &Utf8Path) -> Result<()> {
+    if has_our_ninja_file(path) {
+        return Ok(());
+    }
     let owners = [
         ("CMakeCache.txt", "a CMake build directory"),
         ("meson-private", "a Meson build directory"),

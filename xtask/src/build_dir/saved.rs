@@ -27,37 +27,6 @@ pub struct Saved {
     pub variables: BTreeMap<String, Option<String>>,
     /// The files that configure wrote, and so may replace or delete.
     pub made: BTreeSet<String>,
-    #[serde(default)]
-    pub shared: Shared,
-}
-
-/// For a build directory that was not empty at first.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Shared {
-    /// The entries that were there.
-    entries: BTreeSet<String>,
-    /// Build outputs among or under them that are ours.
-    outputs: BTreeSet<String>,
-}
-
-impl Shared {
-    pub fn of_new(dir: &BuildDir) -> Shared {
-        let entries = dir.path.read_dir_utf8().into_iter().flatten().flatten();
-        let names = entries.map(|entry| entry.file_name().to_owned());
-        Shared {
-            entries: names.filter(|name| name != super::PRIVATE).collect(),
-            ..Shared::default()
-        }
-    }
-
-    /// Refuses a build output that would overwrite one of the user's files.
-    pub fn claim(&mut self, dir: &BuildDir, output: &str) -> Result<()> {
-        let is_shared = self.entries.contains(output.split('/').next().unwrap_or(output));
-        if is_shared && self.outputs.insert(output.to_owned()) {
-            return dir.require_free(output);
-        }
-        Ok(())
-    }
 }
 
 impl Saved {

@@ -14,6 +14,9 @@ pub(super) const PATH: &str = ".offconf/state.json";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct State {
+    /// Differs from one configure to the next, and ties the record of a build to this one.
+    #[serde(default)]
+    pub id: u64,
     /// The offconf that wrote it.
     pub program: (Utf8PathBuf, Option<Stamp>),
     /// The command line that this is the answer to.
@@ -37,6 +40,13 @@ pub struct State {
 impl State {
     pub fn load(dir: &BuildDir) -> Option<State> {
         serde_json::from_slice(&std::fs::read(dir.path.join(PATH)).ok()?).ok()
+    }
+
+    /// Whether the tree is a copy of the one that was configured, perhaps at the same path.
+    pub fn is_copied(&self, dir: &BuildDir) -> bool {
+        let inode = |stamp: Option<Stamp>| stamp.map(|stamp| stamp.inode);
+        let then = self.outputs.get("build.ninja").copied().flatten();
+        inode(then) != inode(Stamp::at(&dir.path.join("build.ninja")))
     }
 
     /// Whether configuring again is certain to give what is there, listed sources aside.

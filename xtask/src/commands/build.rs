@@ -3,7 +3,8 @@
 use std::process::ExitCode;
 
 use super::BuildArg;
-pub use crate::configure::build;
+use crate::build_dir::BuildDir;
+use crate::configure::{Configured, Goal};
 use crate::error::Result;
 
 #[derive(Debug, clap::Args)]
@@ -28,13 +29,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut words = args.ninja;
     words.extend(args.jobs.map(|jobs| format!("-j{jobs}")));
     words.extend(args.verbose.then(|| "-v".to_owned()));
-    words.extend(args.targets);
-    build(&args.build.open()?, &words).map(|()| ExitCode::SUCCESS)
+    Configured::load(args.build.open()?)?.build(&Goal::Targets(args.targets), &words)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// The last step of a Ninja build, which runs in the build directory.
 pub fn record() -> Result<ExitCode> {
-    let path = crate::build_dir::BuildDir::open(".".as_ref())?.private("recorded");
-    std::fs::write(&path, "").map_err(|error| crate::error::Error::io("write", &path, error))?;
+    Configured::record_build(BuildDir::open(".".as_ref())?)?;
     Ok(ExitCode::SUCCESS)
 }

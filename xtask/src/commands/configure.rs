@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use crate::build_dir::BuildDir;
-use crate::configure;
+use crate::configure::{self, Configured};
 use crate::error::{Result, say};
 use crate::options::Request;
 use crate::write::summary;
@@ -28,6 +28,6 @@ pub fn run(request: &Request) -> Result<ExitCode> {
 }
 
 pub fn regenerate() -> Result<ExitCode> {
-    configure::refresh(&BuildDir::open(".".as_ref())?)?;
+    Configured::load(BuildDir::open(".".as_ref())?)?.refresh()?;
     Ok(ExitCode::SUCCESS)
 }

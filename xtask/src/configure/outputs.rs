@@ -2,14 +2,21 @@
 
 use std::io::Write;
 
-use crate::build_dir::{Commit, State, watch};
+use crate::build_dir::freshness::Steps;
+use crate::build_dir::{Commit, Ownership, State, watch};
 use crate::error::Result;
 use crate::facts::side_by_side;
 use crate::graph::Content;
 use crate::plan::Plan;
 use crate::write::{cmake_cache, compile_commands, environment, ninja};
 
-pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Result<()> {
+pub fn stage(
+    commit: &Commit,
+    plan: &Plan,
+    state: &State,
+    host_name: &str,
+    owned: &mut Ownership,
+) -> Result<()> {
     let (program, machine) = (&state.program.0, &state.machine);
     let (rest, database) = side_by_side(
         || {
@@ -27,9 +34,8 @@ pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Re
                     cmake_cache::PATH,
                     cmake_cache::script(&plan.decisions, &plan.toolchain, &plan.options),
                 ),
-                (environment::notes::STEPS, String::new()),
                 (ninja::WATCHED, ninja::watched(&watched)),
-                (ninja::NEEDS_HERE, ninja::needs(plan, " | all")),
+                (ninja::NEEDS_HERE, ninja::needs(plan, &tested(plan))),
                 (ninja::NEEDS_AWAY, ninja::needs(plan, "")),
             ];
             small
@@ -37,7 +43,24 @@ pub fn stage(commit: &Commit, plan: &Plan, state: &State, host_name: &str) -> Re
                 .try_for_each(|(name, text)| commit.add(name, &Content::Text(text)))?;
             plan.graph.files.iter().try_for_each(|(name, content)| commit.add(name, content))
         },
-        || commit.stream("compile_commands.json", |out| compile_commands::write(plan, out)),
+        || {
+            let steps = Steps::of(&plan.graph, machine);
+            owned.change_steps(&steps)?;
+            commit.stream(Steps::PATH, |out| Ok(serde_json::to_writer(out, &steps)?))?;
+            commit.stream("compile_commands.json", |out| compile_commands::write(plan, out))
+        },
     );
     rest.and(database)
+}
+
+/// Ninja's list of what `check` builds first. A lit test may run any output.
+fn tested(plan: &Plan) -> String {
+    let mut text = " | all".to_owned();
+    if !plan.decisions.tests.runs.is_empty() {
+        let ours = plan.graph.steps.iter().filter(|step| !step.is_custom);
+        for output in ours.filter_map(|step| step.outputs.first()) {
+            text.extend([" ", &output.replace('$', "$$").replace(' ', "$ ").replace(':', "$:")]);
+        }
+    }
+    text
 }

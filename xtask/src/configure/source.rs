@@ -1,13 +1,15 @@
 //! Which project a `configure` command means.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::host::Seen;
 use toml::de::DeTable;
 
-use crate::build_dir::{BuildDir, Saved};
+use crate::build_dir::{BuildDir, Saved, State};
 use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
 use crate::manifest::FILE_NAME;
 use crate::options::{Request, Source};
+use crate::plan::Plan;
 
 /// The one named; else the current folder; else the one the build directory already belongs to;
 /// else the default of the Cargo workspace around the current folder.
@@ -36,6 +38,23 @@ pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Resul
         }
         _ => Ok(source),
     }
+}
+
+/// Refuses to start a build directory in a folder of the project's own sources or tests.
+pub fn refuse_source_folder(dir: &BuildDir, plan: &Plan, state: &State) -> Result<()> {
+    let has_suites = !plan.decisions.tests.test_targets.is_empty();
+    let is_suite =
+        has_suites && matches!(state.machine.paths.get(dir.path.as_str()), Some(Seen::Folder(_)));
+    // A CMake script may write sources of its own into the build directory.
+    let is_listed = plan.source.join(FILE_NAME).exists()
+        && state.listing.paths.iter().any(|(path, seen)| {
+            *seen != Seen::Missing && Utf8Path::new(path).starts_with(&dir.path)
+        });
+    if (is_suite || is_listed) && !plan.source.starts_with(&dir.path) {
+        let error = Error::new(format!("{} holds sources or tests of the project", dir.path));
+        return Err(error.help("nothing there was touched; choose another folder with -B"));
+    }
+    Ok(())
 }
 
 /// Whether the source folder is the build directory, or one of the folders that builds fill.

@@ -3,12 +3,13 @@
 
 use std::fmt;
 use std::fs::{self, File, Permissions};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::build_dir::same_bytes;
 use crate::error::{Error, Result};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -21,6 +22,16 @@ pub enum Payload {
     },
     Link(Utf8PathBuf),
     Text(String),
+}
+
+impl Payload {
+    /// The file that is copied.
+    pub fn source(&self) -> Option<&Utf8Path> {
+        match self {
+            Payload::Binary(from) | Payload::File { from, .. } => Some(from),
+            Payload::Link(_) | Payload::Text(_) => None,
+        }
+    }
 }
 
 impl fmt::Display for Payload {
@@ -100,21 +111,6 @@ fn create_folders(folder: &Utf8Path) -> io::Result<()> {
 
 /// Compares the bytes, since times cannot tell another build's file from this one's.
 fn is_copy(new: &Path, old: &Utf8Path, mode: u32) -> io::Result<bool> {
-    let size = new.metadata()?.len();
-    let may_be = |old: fs::Metadata| {
-        old.is_file() && old.len() == size && old.permissions().mode() & 0o7777 == mode
-    };
-    if !old.symlink_metadata().is_ok_and(may_be) {
-        return Ok(false);
-    }
-    let (mut new, mut old) = (BufReader::new(File::open(new)?), BufReader::new(File::open(old)?));
-    loop {
-        let (left, right) = (new.fill_buf()?, old.fill_buf()?);
-        let count = left.len().min(right.len());
-        if count == 0 || left[..count] != right[..count] {
-            return Ok(left.is_empty() && right.is_empty());
-        }
-        new.consume(count);
-        old.consume(count);
-    }
+    let has_mode = |old: fs::Metadata| old.is_file() && old.permissions().mode() & 0o7777 == mode;
+    Ok(old.symlink_metadata().is_ok_and(has_mode) && same_bytes(new, old.as_ref())?)
 }

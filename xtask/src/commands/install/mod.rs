@@ -10,8 +10,9 @@ use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
 use self::copy::Payload;
-use super::{BuildArg, build, print};
-use crate::build_dir::{BuildDir, Saved};
+use super::{BuildArg, print};
+use crate::build_dir::{BuildDir, Saved, expand_home, same_bytes};
+use crate::configure::{Configured, Goal};
 use crate::error::{Error, Result, check_format};
 use crate::graph::install::List;
 use crate::lexical;
@@ -37,18 +38,20 @@ pub struct Args {
     /// Removes symbols and debug information from programs and shared libraries
     #[arg(long)]
     strip: bool,
-    /// Installs what is there, without building first
+    /// Does not build first, and refuses what is out of date
     #[arg(long)]
     no_build: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let dir = args.build.open()?;
+    let mut configured = Configured::load(args.build.open()?)?;
     if !args.no_build {
-        build::build(&dir, &[])?;
+        configured.build(&Goal::Targets(Vec::new()), &[])?;
     }
-    let _lock = dir.share_outputs()?;
-    let list = load(&dir)?;
+    let _lock = configured.dir.share_outputs()?;
+    configured.reload_if_replaced()?;
+    let dir = &configured.dir;
+    let list = load(dir)?;
     let prefix = args.prefix.as_deref().map(absolute).transpose()?.unwrap_or(list.prefix.clone());
     let from_variable = || Host::new(Environment::current()).var("DESTDIR").map(Utf8PathBuf::from);
     let destdir = args.destdir.or_else(from_variable).unwrap_or_else(|| "/".into());
@@ -60,7 +63,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
 
     let files = gather::files(&list, &dir.path, &prefix, &args.component)?;
-    let strip = args.strip.then(|| find_strip(&dir, &list.strip)).transpose()?;
+    let sources = files.values().filter_map(Payload::source).map(ToString::to_string);
+    if let Some(stale) = configured.staleness(&Goal::Targets(sources.collect())) {
+        return Err(stale.into());
+    }
+    let suffix: String = args.component.iter().map(|name| format!("_{name}")).collect();
+    let manifest = dir.path.join(format!("install_manifest{suffix}.txt"));
+    let source = configured.source();
+    if staged(&prefix).canonicalize_utf8().is_ok_and(|real| source.starts_with(real)) {
+        for (path, payload) in &files {
+            refuse_source(payload, &staged(path), &source, || is_listed(&manifest, path))?;
+        }
+    }
+    let strip = args.strip.then(|| find_strip(&configured.saved, &list.strip)).transpose()?;
     for (path, payload) in &files {
         let to = staged(path);
         let changed = copy::put(payload, &to, strip.as_deref())?;
@@ -68,10 +83,29 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
 
     // As CMake has it: paths without DESTDIR, and a list of its own for a choice of components.
-    let suffix: String = args.component.iter().map(|name| format!("_{name}")).collect();
     let lines = Payload::Text(files.keys().map(|path| format!("{path}\n")).collect());
-    copy::put(&lines, &dir.path.join(format!("install_manifest{suffix}.txt")), None)?;
+    copy::put(&lines, &manifest, None)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// With the prefix at or above the source folder, what is already at `to` may be the user's work.
+fn refuse_source(
+    payload: &Payload,
+    to: &Utf8Path,
+    source: &Utf8Path,
+    was_installed: impl Fn() -> bool,
+) -> Result<()> {
+    let is_source = to.canonicalize_utf8().is_ok_and(|real| real.starts_with(source));
+    let is_same = |from: &Utf8Path| same_bytes(from.as_ref(), to.as_ref()).unwrap_or(false);
+    if !is_source || payload.source().is_some_and(is_same) || was_installed() {
+        return Ok(());
+    }
+    let error = Error::new(format!("{to} is among the sources, and offconf did not install it"));
+    Err(error.help("nothing was installed; move it, or choose another folder with --prefix"))
+}
+
+fn is_listed(manifest: &Utf8Path, path: &Utf8Path) -> bool {
+    std::fs::read_to_string(manifest).is_ok_and(|text| text.lines().any(|line| line == path))
 }
 
 fn load(dir: &BuildDir) -> Result<List> {
@@ -87,14 +121,14 @@ fn load(dir: &BuildDir) -> Result<List> {
 }
 
 fn absolute(path: &Utf8Path) -> Result<Utf8PathBuf> {
-    let whole = camino::absolute_utf8(path).map_err(|error| Error::io("find", path, error))?;
+    let whole = camino::absolute_utf8(expand_home(path)?)
+        .map_err(|error| Error::io("find", path, error))?;
     Ok(lexical::tidy(&whole))
 }
 
 /// Looks on the PATH of configure time first, as for every other tool.
-fn find_strip(dir: &BuildDir, names: &[String]) -> Result<Utf8PathBuf> {
-    let recorded = Saved::load(dir)?.map(|saved| saved.environment());
-    let mut hosts = recorded.into_iter().chain([Environment::current()]).map(Host::new);
+fn find_strip(saved: &Saved, names: &[String]) -> Result<Utf8PathBuf> {
+    let mut hosts = [saved.environment(), Environment::current()].map(Host::new).into_iter();
     hosts.find_map(|host| names.iter().find_map(|name| host.which(name))).ok_or_else(|| {
         Error::new(format!("cannot strip: none of {} was found", names.join(", ")))
             .help("configure with -Dstrip=PROGRAM")

@@ -10,7 +10,8 @@ use offconf_probes::host::{Seen, TOOL_VARIABLES, Trail};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
-/// A note is called `SIGNATURE.NUMBER`. That of a compile holds the name of the object.
+/// A note is called `SIGNATURE.NUMBER`. Its lines are the node, the source of a compile or nothing,
+/// and the outputs.
 pub const FOLDER: &str = ".offconf/ran";
 /// The suffix of the file that says that the command succeeded.
 pub const SUCCEEDED: &str = ".ok";
@@ -41,18 +42,25 @@ impl Signature {
         Signature(hasher.finish())
     }
 
+    /// Tells apart the compiles that share a command. Other steps have an empty source.
+    pub fn with_source(self, source: &str) -> Signature {
+        let mut hasher = FxHasher::default();
+        (self, source).hash(&mut hasher);
+        Signature(hasher.finish())
+    }
+
     pub fn parse(text: &str) -> Option<Signature> {
         u64::from_str_radix(text, 16).ok().map(Signature)
     }
 
     /// Ninja's text for a compile, between its notes.
     pub fn around_compile(self, command: &str) -> String {
-        format!("offconf_begin {self} $out && {command} && offconf_end")
+        format!("offconf_begin {self} $in $out && {command} && offconf_end")
     }
 
     /// Ninja's text for the commands of a step, between their notes.
     pub fn around_step(self, commands: &str) -> String {
-        format!("offconf_begin {self} && {commands} && offconf_end")
+        format!("offconf_begin {self} '' $out && {commands} && offconf_end")
     }
 }
 
@@ -83,7 +91,8 @@ pub(super) fn functions() -> String {
   [ -d {FOLDER} ] || mkdir -p {FOLDER}
   offconf_note=$PWD/{FOLDER}/$1.$$
   while [ -e "$offconf_note" ]; do offconf_note=${{offconf_note}}0; done
-  printf %s "${{2-}}" >"$offconf_note"
+  shift
+  printf '%s\n' "$offconf_here" "$@" >"$offconf_note"
 }}
 offconf_end() {{
   : >"$offconf_note{SUCCEEDED}"

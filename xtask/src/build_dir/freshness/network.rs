@@ -1,0 +1,288 @@
+//! The steps and their files as numbered nodes, with all that each step is known to read.
+
+use std::ops::{Index, IndexMut};
+
+use indexmap::IndexMap;
+use offconf_probes::host::Stamp;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::ninja_logs::HeaderLog;
+use super::notes::Note;
+use super::record::{Entry, Made, Record, Role};
+use super::steps::Steps;
+use super::viewpoint::{Viewpoint, in_parallel};
+use crate::lexical;
+use crate::write::environment::notes::Signature;
+
+/// Ninja targets that every build has, and that stand for no file.
+const NOT_FILES: [&str; 2] = ["clean", ".offconf/always"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId(pub usize);
+
+/// A file, or a name for a group of them.
+#[derive(Default)]
+pub struct File<'a> {
+    /// The place in [`Network::steps`] of the step that makes it.
+    pub maker: Option<usize>,
+    /// Present if it is a name for a group.
+    pub members: Option<Vec<FileId>>,
+    pub recorded: Option<&'a Entry>,
+    pub now: Option<Stamp>,
+    /// It is recorded, and has not changed since.
+    pub is_same: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum StepKind {
+    Compile,
+    /// A link, a generator or another step of our own making.
+    Other,
+    /// A CMake project's own command.
+    Custom,
+}
+
+pub struct Step<'a> {
+    pub kind: StepKind,
+    /// As in [`Made::signature`].
+    pub signature: Signature,
+    pub outputs: Vec<FileId>,
+    /// With groups replaced by their members.
+    pub declared: Vec<FileId>,
+    /// From its depfile, and from the linker's trace.
+    pub discovered: Vec<FileId>,
+    pub traced: Vec<String>,
+    /// What only has to be built first.
+    pub after: Vec<FileId>,
+    pub has_depfile: bool,
+    /// The modification time of the output that Ninja's list of headers goes with, if it has one.
+    pub listed_for: Option<i64>,
+    /// Its last run, if that is not yet in the record.
+    pub note: Option<&'a Note>,
+}
+
+pub struct Network<'a> {
+    pub files: IndexMap<String, File<'a>, FxBuildHasher>,
+    pub steps: Vec<Step<'a>>,
+    view: &'a Viewpoint<'a>,
+}
+
+impl<'a> Network<'a> {
+    /// Every file is looked at last, so that a change after that differs from what is recorded.
+    pub fn new(
+        view: &'a Viewpoint<'a>,
+        steps: &Steps,
+        record: Option<&'a Record>,
+        notes: &'a [Note],
+        headers: &HeaderLog,
+    ) -> Network<'a> {
+        let mut network = Network { files: IndexMap::default(), steps: Vec::new(), view };
+        network.add_steps(steps);
+        network.add_groups(steps);
+        network.add_headers(headers);
+        for note in notes {
+            for name in &note.outputs {
+                if let Some(maker) = network.find(name).and_then(|output| network[output].maker) {
+                    network.steps[maker].note = Some(note);
+                }
+            }
+        }
+        let entries = record.map_or(&[][..], |record| &record.files);
+        network.add_recorded(entries.iter().filter(|entry| entry.made.is_some()));
+        network.add_traces();
+        network.add_recorded(entries.iter().filter(|entry| entry.role != Role::Searched));
+        network.look();
+        network
+    }
+
+    pub fn name(&self, file: FileId) -> &str {
+        self.files.get_index(file.0).map_or("", |(name, _)| name)
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files.get_index_of(self.view.name(&lexical::normal(path))).map(FileId)
+    }
+
+    /// The last run of `step` that is in the record.
+    pub fn made(&self, step: &Step) -> Option<&'a Made> {
+        self[*step.outputs.first()?].recorded?.made.as_ref()
+    }
+
+    /// Names a file as Ninja does.
+    fn add(&mut self, path: &str) -> FileId {
+        self.add_as_spelt(&lexical::normal(path))
+    }
+
+    fn add_as_spelt(&mut self, path: &str) -> FileId {
+        let name = self.view.name(path);
+        let known = self.files.get_index_of(name);
+        FileId(known.unwrap_or_else(|| self.files.insert_full(name.to_owned(), File::default()).0))
+    }
+
+    fn add_all(&mut self, lists: &[&[String]]) -> Vec<FileId> {
+        lists.iter().copied().flatten().map(|path| self.add(path)).collect()
+    }
+
+    fn add_steps(&mut self, steps: &Steps) {
+        for group in &steps.compiles {
+            let (named, after) = (self.add_all(&[&group.named]), self.add_all(&[&group.after]));
+            for (source, object) in group.sources.iter().zip(&group.objects) {
+                let signature = group.signature.with_source(&lexical::normal(source));
+                let declared = [&[self.add(source)], &named[..]].concat();
+                let step =
+                    Step::new(StepKind::Compile, signature, vec![self.add(object)], declared);
+                self.add_step(Step { after: after.clone(), has_depfile: true, ..step });
+            }
+        }
+        for other in steps.others.iter().filter(|other| !other.outputs.is_empty()) {
+            let kind = if other.is_custom { StepKind::Custom } else { StepKind::Other };
+            let declared = self.add_all(&[&other.inputs, &other.depends, &other.named]);
+            let outputs = self.add_all(&[&other.outputs]);
+            let step = Step::new(kind, other.signature.with_source(""), outputs, declared);
+            self.add_step(Step { has_depfile: other.has_depfile, ..step });
+        }
+    }
+
+    fn add_step(&mut self, step: Step<'a>) {
+        for output in &step.outputs {
+            self[*output].maker = Some(self.steps.len());
+        }
+        self.steps.push(step);
+    }
+
+    fn add_groups(&mut self, steps: &Steps) {
+        let aliases = steps.aliases.iter().map(|(name, members)| (name.as_str(), &members[..]));
+        let jobs = steps.jobs.iter().map(String::as_str).chain(NOT_FILES);
+        let groups = aliases.chain(jobs.map(|name| (name, &[][..])));
+        for (name, members) in groups.chain([("all", &steps.defaults[..])]) {
+            let (group, members) = (self.add(name), self.add_all(&[members]));
+            // The absolute name of an output is that output. A file is named with no members so
+            // that Ninja lets it be missing.
+            let is_file =
+                self[group].maker.is_some() || name.starts_with('/') && members.is_empty();
+            if !is_file && members != [group] {
+                self[group].members = Some(members);
+            }
+        }
+        for at in 0..self.steps.len() {
+            if self.steps[at].declared.iter().any(|file| self[*file].members.is_some()) {
+                self.steps[at].declared = self.files_of(&self.steps[at].declared);
+            }
+        }
+    }
+
+    fn files_of(&self, names: &[FileId]) -> Vec<FileId> {
+        let (mut pending, mut seen, mut files) = (names.to_vec(), FxHashSet::default(), Vec::new());
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                match &self[next].members {
+                    Some(members) => pending.extend(members),
+                    None => files.push(next),
+                }
+            }
+        }
+        files
+    }
+
+    fn add_headers(&mut self, log: &HeaderLog) {
+        let mut known: Vec<Option<FileId>> = vec![None; log.paths.len()];
+        let mut lists: Vec<_> = log.lists().collect();
+        lists.sort_by_key(|(output, _)| *output);
+        for (output, list) in lists {
+            let Some(maker) = self.find(output).and_then(|output| self[output].maker) else {
+                continue;
+            };
+            let files = log.numbers(list).map(|number| {
+                let path = log.paths.get(number)?;
+                Some(*known[number].get_or_insert_with(|| self.add(path)))
+            });
+            let files: Option<Vec<FileId>> = files.collect();
+            let step = &mut self.steps[maker];
+            if let Some(files) = files.filter(|_| step.has_depfile) {
+                step.discovered = files;
+                step.listed_for = step.listed_for.max(Some(list.modified));
+            }
+        }
+    }
+
+    fn add_recorded(&mut self, entries: impl Iterator<Item = &'a Entry>) {
+        for entry in entries {
+            if let Some(file) = self.files.get_mut(&entry.path) {
+                file.recorded = Some(entry);
+            }
+        }
+    }
+
+    fn add_traces(&mut self) {
+        for at in 0..self.steps.len() {
+            let step = &self.steps[at];
+            let traced = match step.note {
+                _ if step.kind == StepKind::Compile => continue,
+                Some(note) => {
+                    let known: FxHashSet<&FileId> =
+                        step.declared.iter().chain(&step.outputs).collect();
+                    let is_known =
+                        |name: &str| self.find(name).is_some_and(|file| known.contains(&file));
+                    note.traced(self.view.build, is_known)
+                }
+                None => self.made(step).map(|made| made.traced.clone()).unwrap_or_default(),
+            };
+            // A linker's `..` may follow a symlink, so these names are not shortened.
+            let files: Vec<FileId> = traced.iter().map(|path| self.add_as_spelt(path)).collect();
+            self.steps[at].discovered.extend(files);
+            self.steps[at].traced = traced;
+        }
+    }
+
+    fn look(&mut self) {
+        let (view, files) = (self.view, Vec::from_iter(&self.files));
+        let seen = in_parallel(&files, |(name, file)| {
+            let role = if file.maker.is_some() { Role::Output } else { Role::Input };
+            let now = if file.members.is_some() { None } else { view.stamp(name, role) };
+            (now, file.recorded.is_some_and(|then| view.is_same(then, now)))
+        });
+        for (file, (now, is_same)) in self.files.values_mut().zip(seen) {
+            (file.now, file.is_same) = (now, is_same);
+        }
+    }
+}
+
+impl Step<'_> {
+    fn new(
+        kind: StepKind,
+        signature: Signature,
+        outputs: Vec<FileId>,
+        declared: Vec<FileId>,
+    ) -> Self {
+        Step {
+            kind,
+            signature,
+            outputs,
+            declared,
+            discovered: Vec::new(),
+            traced: Vec::new(),
+            after: Vec::new(),
+            has_depfile: false,
+            listed_for: None,
+            note: None,
+        }
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = FileId> {
+        self.declared.iter().chain(&self.discovered).copied()
+    }
+}
+
+impl<'a> Index<FileId> for Network<'a> {
+    type Output = File<'a>;
+
+    fn index(&self, file: FileId) -> &File<'a> {
+        &self.files[file.0]
+    }
+}
+
+impl<'a> IndexMut<FileId> for Network<'a> {
+    fn index_mut(&mut self, file: FileId) -> &mut File<'a> {
+        &mut self.files[file.0]
+    }
+}

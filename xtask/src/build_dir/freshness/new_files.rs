@@ -1,0 +1,194 @@
+//! New headers and libraries that a search would find before those that a step read. No depfile
+//! lists where a compiler looked in vain, so the folders that it may have looked in are watched.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use offconf_probes::host::Stamp;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::network::{FileId, Network, Step};
+use super::record::{Cause, Entry, Record, Role};
+use super::steps::Steps;
+use super::viewpoint::Viewpoint;
+use crate::lexical;
+
+/// Searched before the system's own folders with no flag, and often empty.
+const LOCAL_FOLDERS: [&str; 2] = ["/usr/local/include", "/usr/local/lib"];
+
+pub struct NewFiles<'a> {
+    network: &'a Network<'a>,
+    view: &'a Viewpoint<'a>,
+    searched: FxHashSet<String>,
+    /// The files that steps found by searching, by the name that they were sought under.
+    found: FxHashMap<&'a str, Vec<FileId>>,
+    /// For some of those, the new files of the same name.
+    rivals: FxHashMap<FileId, Vec<Rival>>,
+    /// The folders to watch from now on.
+    pub folders: BTreeMap<String, Option<Stamp>>,
+}
+
+#[derive(Clone)]
+struct Rival {
+    path: String,
+    /// When it came. Absent for a new output, which will be there before any step looks for it.
+    since: Option<i64>,
+}
+
+impl<'a> NewFiles<'a> {
+    pub fn find(
+        network: &'a Network<'a>,
+        view: &'a Viewpoint<'a>,
+        steps: &Steps,
+        record: Option<&Record>,
+        settings: &[Entry],
+    ) -> NewFiles<'a> {
+        let searched = steps.searched.iter().map(|folder| lexical::normal(folder));
+        let mut new = NewFiles {
+            network,
+            view,
+            searched: searched.map(|folder| absolute(view, &folder)).collect(),
+            found: FxHashMap::default(),
+            rivals: FxHashMap::default(),
+            folders: BTreeMap::new(),
+        };
+        let mut is_found = vec![false; network.files.len()];
+        for file in network.steps.iter().flat_map(|step| &step.discovered) {
+            if !std::mem::replace(&mut is_found[file.0], true) {
+                new.found.entry(sought_as(network.name(*file))).or_default().push(*file);
+            }
+        }
+        new.look_in_folders(record);
+        // The build directory changes all the time, but what comes into it is known.
+        for written in settings.iter().filter(|entry| entry.role == Role::Output) {
+            let since = written.stamp.map(|stamp| stamp.modified);
+            new.add(&written.path, || Some(Rival { path: absolute(view, &written.path), since }));
+        }
+        for (name, _) in network.files.iter().filter(|(_, file)| file.maker.is_some()) {
+            new.add(name, || Some(Rival { path: absolute(view, name), since: None }));
+        }
+        new
+    }
+
+    /// A file that `step` read, and would perhaps no longer get. It last began at `began`.
+    pub fn cause(&self, step: &Step, began: i64) -> Option<Cause> {
+        if self.rivals.is_empty() {
+            return None;
+        }
+        for file in &step.discovered {
+            for rival in self.rivals.get(file).into_iter().flatten() {
+                let is_new = rival.since.map_or(step.note.is_none(), |since| since > began);
+                let path = absolute(self.view, self.network.name(*file));
+                if is_new && self.may_hide(&rival.path, &path, step) {
+                    return Some(Cause::Hidden { file: path, by: rival.path.clone() });
+                }
+            }
+        }
+        None
+    }
+
+    /// Lists the folders that have changed, and those below them that a header's name could lead to.
+    fn look_in_folders(&mut self, record: Option<&Record>) {
+        let (network, view) = (self.network, self.view);
+        let entries = record.into_iter().flat_map(|record| &record.files);
+        let recorded: FxHashMap<&str, &Entry> = entries
+            .filter(|entry| entry.role == Role::Searched)
+            .map(|entry| (entry.path.as_str(), entry))
+            .collect();
+        let found = self.found.values().flatten().map(|file| network.name(*file));
+        let holders: FxHashSet<&str> =
+            found.filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
+        let parts: FxHashSet<&str> = holders.iter().flat_map(|folder| folder.split('/')).collect();
+
+        let known = recorded.keys().chain(&holders).chain(&LOCAL_FOLDERS).map(|it| it.to_string());
+        let mut pending: Vec<String> = known.chain(self.searched.iter().cloned()).collect();
+        while let Some(folder) = pending.pop() {
+            let is_in_build = !view.name(&folder).starts_with('/') || folder == view.build.as_str();
+            if is_in_build || self.folders.contains_key(&folder) {
+                continue;
+            }
+            let stamp = view.stamp(&folder, Role::Searched);
+            self.folders.insert(folder.clone(), stamp);
+            let before = recorded.get(folder.as_str());
+            let Some(stamp) =
+                stamp.filter(|_| !before.is_some_and(|then| view.is_same(then, stamp)))
+            else {
+                continue;
+            };
+            // What a folder holds is as new as the folder's name.
+            let renamed = if stamp.changed == stamp.modified { i64::MIN } else { stamp.changed };
+            for entry in view.locate(&folder).read_dir_utf8().into_iter().flatten().flatten() {
+                let path = format!("{folder}/{}", entry.file_name());
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    pending.extend(parts.contains(entry.file_name()).then_some(path));
+                    continue;
+                }
+                self.add(&path, || {
+                    let stamp = Stamp::of(&entry.metadata().ok()?);
+                    let is_copy = view.distance.is_copy;
+                    let since = if is_copy { stamp.modified } else { stamp.changed.max(renamed) };
+                    Some(Rival { path: path.clone(), since: Some(since) })
+                });
+            }
+        }
+    }
+
+    fn add(&mut self, path: &str, rival: impl FnOnce() -> Option<Rival>) {
+        let Some(namesakes) = self.found.get(sought_as(path)) else { return };
+        let own = self.network.find(path);
+        if own.is_some_and(|own| self.network[own].recorded.is_some())
+            || *namesakes == own.as_slice()
+        {
+            return;
+        }
+        let Some(rival) = rival() else { return };
+        for namesake in namesakes.iter().filter(|namesake| Some(**namesake) != own) {
+            self.rivals.entry(*namesake).or_default().push(rival.clone());
+        }
+    }
+
+    /// Whether one `#include` or `-l` could lead to both files.
+    fn may_hide(&self, new: &str, old: &str, step: &Step) -> bool {
+        let (new, old) = (Utf8Path::new(new), Utf8Path::new(old));
+        if !step.has_depfile {
+            return true;
+        }
+        let is_beside_input = |folder: &Utf8Path| {
+            let names = step.inputs().map(|file| Utf8Path::new(self.network.name(file)));
+            names.into_iter().any(|name| name.parent() == Some(folder) && !is_systems(name))
+        };
+        let mut pairs = new.ancestors().zip(old.ancestors());
+        while let Some((new, old)) =
+            pairs.next().filter(|(new, old)| new.file_name() == old.file_name())
+        {
+            let (Some(new), Some(old)) = (new.parent(), old.parent()) else { break };
+            if self.is_searched(old) && (self.is_searched(new) || is_beside_input(new)) {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// By a flag, or by the look of a compiler's own folders.
+    fn is_searched(&self, folder: &Utf8Path) -> bool {
+        self.searched.contains(folder.as_str())
+            || folder.ends_with("include")
+            || folder.parent().is_some_and(|above| above.ends_with("c++"))
+            || folder.file_name().is_some_and(|name| name.contains("-linux-"))
+    }
+}
+
+/// The system's headers include each other with `<>`, which does not look beside them.
+fn is_systems(path: &Utf8Path) -> bool {
+    path.starts_with("/usr/include")
+}
+
+/// A file's own name, and for a library what `-l` makes of it.
+fn sought_as(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.strip_suffix(".so").or(name.strip_suffix(".a")).unwrap_or(name)
+}
+
+fn absolute(view: &Viewpoint, name: &str) -> String {
+    if name.starts_with('/') { name.to_owned() } else { view.build.join(name).into() }
+}

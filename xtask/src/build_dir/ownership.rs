@@ -1,0 +1,163 @@
+//! Which files of a build directory offconf made, and may therefore replace or remove.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::fs;
+
+use rustc_hash::FxHashSet;
+
+use super::files::remove;
+use super::freshness::{History, Steps};
+use super::{BuildDir, PRIVATE, Saved, State, has_our_ninja_file};
+use crate::error::{Error, Result, say};
+use crate::lexical;
+
+pub struct Ownership<'a> {
+    dir: &'a BuildDir,
+    /// There was a configuration before.
+    pub was_configured: bool,
+    /// What the last configure wrote, unless both lists of that are lost.
+    written: Option<BTreeSet<String>>,
+    /// The outputs that are no longer made.
+    leftovers: BTreeSet<String>,
+    /// A CMake project makes empty folders on purpose.
+    keeps_folders: bool,
+    history: OnceCell<History>,
+}
+
+impl<'a> Ownership<'a> {
+    pub fn new(dir: &'a BuildDir, saved: Option<&Saved>, state: Option<&State>) -> Ownership<'a> {
+        let written = match (saved, state) {
+            (Some(saved), _) => Some(saved.made.clone()),
+            (None, Some(state)) => Some(state.outputs.keys().cloned().collect()),
+            (None, None) => None,
+        };
+        let has_options = dir.path.join(super::saved::PATH).exists();
+        let was_configured = written.is_some() || has_options || has_our_ninja_file(&dir.path);
+        Ownership {
+            dir,
+            was_configured,
+            written: if was_configured { written } else { Some(BTreeSet::new()) },
+            leftovers: BTreeSet::new(),
+            keeps_folders: dir.path.join("CMakeCache.txt").exists(),
+            history: OnceCell::new(),
+        }
+    }
+
+    /// Works out what `new` no longer makes, and refuses it if it would replace a file of the user's.
+    pub fn change_steps(&mut self, new: &Steps) -> Result<()> {
+        let old = Steps::load(self.dir);
+        if self.was_configured {
+            self.leftovers = self.dropped(old.as_ref(), new);
+        }
+        let declared: FxHashSet<&str> = old.iter().flat_map(Steps::products).collect();
+        let ours = new.others.iter().filter(|step| !step.is_custom);
+        let mut problems = Error::default();
+        for name in ours.flat_map(|step| step.outputs.iter()) {
+            if declared.contains(name.as_str()) || name.starts_with('/') || self.is_free(name) {
+                continue;
+            }
+            let history = self.history(old.as_ref());
+            if history.is_side_effect(&self.dir.path.join(name)) {
+                self.leftovers.insert(name.clone());
+            } else if !self.was_configured || !(history.is_lost || history.has_made(name)) {
+                problems.add(self.dir.in_the_way(name));
+            }
+        }
+        problems.or(())
+    }
+
+    /// Refuses to let configure write over a file of the user's.
+    pub(super) fn require_free(&self, name: &str) -> Result<()> {
+        if self.written.is_none() || self.is_free(name) {
+            Ok(())
+        } else {
+            Err(self.dir.in_the_way(name))
+        }
+    }
+
+    /// `written` holds what the new configuration writes.
+    pub(super) fn remove_leftovers(&self, written: &BTreeSet<String>) -> Result<()> {
+        let all = self.written.iter().flatten().chain(&self.leftovers);
+        for name in all.filter(|name| !written.contains(*name)) {
+            let path = self.dir.path.join(name);
+            if path.is_dir() && !path.is_symlink() {
+                continue;
+            }
+            remove(&path)?;
+            let folders = path.ancestors().skip(1).take(name.matches('/').count());
+            for folder in folders.filter(|_| !self.keeps_folders && !name.starts_with('/')) {
+                if fs::remove_dir(folder).is_err() {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn dropped(&self, old: Option<&Steps>, new: &Steps) -> BTreeSet<String> {
+        let kept: FxHashSet<&str> = new.objects().chain(new.products()).collect();
+        let is_dropped = |name: &&str| !kept.contains(name);
+        let Some(old) = old else {
+            let kept: FxHashSet<_> = kept.iter().map(|name| lexical::normal(name)).collect();
+            let made = self.history(None).outputs();
+            let inside = made.filter(|name| !name.starts_with('/') && !name.starts_with(PRIVATE));
+            return inside.filter(|name| !kept.contains(*name)).map(str::to_owned).collect();
+        };
+        let mut dropped: BTreeSet<String> =
+            old.objects().filter(is_dropped).map(String::from).collect();
+        for step in &old.others {
+            for name in step.outputs.iter().map(String::as_str).filter(is_dropped) {
+                let path = self.dir.path.join(name);
+                // What a project generates into its sources may well be checked in.
+                if step.is_custom && name.starts_with('/') || path.symlink_metadata().is_err() {
+                    continue;
+                }
+                let history = self.history(Some(old));
+                if path.is_dir() && !path.is_symlink() {
+                    let is_made = |file: &String| history.is_side_effect(&self.dir.path.join(file));
+                    dropped.extend(self.files_in(name).into_iter().filter(is_made));
+                } else if history.has_made(name) {
+                    dropped.insert(name.to_owned());
+                } else {
+                    say(format_args!("note: {path} is not what offconf made, so it stays"));
+                }
+            }
+        }
+        dropped
+    }
+
+    /// Whether nothing of the user's has the name, once the leftovers are gone.
+    fn is_free(&self, name: &str) -> bool {
+        let is_ours = |name: &str| {
+            self.leftovers.contains(name)
+                || self.written.as_ref().is_some_and(|all| all.contains(name))
+        };
+        if is_ours(name) {
+            return true;
+        }
+        match self.dir.path.join(name).symlink_metadata() {
+            Ok(file) if file.is_dir() => self.files_in(name).iter().all(|file| is_ours(file)),
+            Ok(_) => false,
+            Err(_) => true,
+        }
+    }
+
+    /// At any depth, without following links.
+    fn files_in(&self, folder: &str) -> Vec<String> {
+        let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+        while let Some(folder) = folders.pop() {
+            for entry in self.dir.path.join(&folder).read_dir_utf8().into_iter().flatten().flatten()
+            {
+                let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+                let list = if is_folder { &mut folders } else { &mut files };
+                list.push(format!("{folder}/{}", entry.file_name()));
+            }
+        }
+        files
+    }
+
+    fn history(&self, old: Option<&Steps>) -> &History {
+        self.history.get_or_init(|| History::load(self.dir, old))
+    }
+}
