@@ -15,7 +15,7 @@ from typing import Any, Iterator, NoReturn
 import lit
 import lit.Test
 
-from . import freshness, request
+from . import request
 from .journal import NOT_RUN, Journal, name_of
 from .layout import Index, Suite, describe
 from .node import Node
@@ -45,11 +45,6 @@ class LitProcess:
         _processes[folder] = self
         seconds = request.number(lit_config, "query_timeout", None, self.index.query_timeout)
         self.node = Node(self.index, self.request, seconds)
-        if not self.request.just_built:
-            stale = freshness.stale(self.index)
-            if self.request.lit_is_alone:
-                stale = stale or freshness.replaced_tool(self.index)
-            self.node.stale = self.node.stale or (stale and f"{stale}; run `offconf build`")
 
     def add_suite(self, suite: Suite) -> None:
         self.suites.append(suite)

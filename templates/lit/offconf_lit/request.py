@@ -34,7 +34,6 @@ class Request:
     timeout: float | None = None
     gpu_jobs: float | None = None
     listing: str | None = None
-    just_built: bool = False
 
     @property
     def lit_is_alone(self) -> bool:

@@ -40,8 +40,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let dir = &configured.dir;
     let suites = Suites::load(&dir.path.join("test"))?;
     let selection = suites.select(&args.names)?;
-    let just_built = configured.can_build();
-    let settings = Settings { jobs: args.jobs, just_built, ..Settings::default() };
+    let settings = Settings { jobs: args.jobs, ..Settings::default() };
     let recorded = lit::run(&selection, &settings, Mode::Record)?;
     if !recorded.results.errors().is_empty() {
         report::print(&recorded.results);

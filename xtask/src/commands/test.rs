@@ -65,7 +65,6 @@ fn test(args: &mut Args) -> Result<Results> {
     let dir = args.build.open()?;
     let folder = dir.path.join("test");
     let (configured, _lock) = prepare(dir, !args.no_build && !args.remote.run_only)?;
-    args.settings.just_built = !args.remote.run_only && configured.can_build();
     let mut results = run_suites(args, &Suites::load(&folder)?)?;
     // Jobs may wait for hours, and read the sources only when they start.
     if args.remote.is_elsewhere()

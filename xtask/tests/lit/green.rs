@@ -113,7 +113,7 @@ fn a_stale_build_is_rebuilt_at_home_and_refused_elsewhere() {
     sandbox.write("include/core.h", "#define ANSWER 42\n");
     sandbox.offconf(&["build"]).ok();
     sandbox.configure(&["-Dcflags=-O1"]);
-    refused("build.ninja has changed");
+    refused("core.c.o has changed");
     sandbox.offconf(&["build"]).ok();
     sandbox.write("offload.toml", sandbox.read("offload.toml") + "defines = [\"X\"]\n");
     refused("offload.toml has changed");

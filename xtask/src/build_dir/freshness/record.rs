@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use offconf_probes::host::{Seen, Stamp};
 use serde::{Deserialize, Serialize};
 
@@ -23,9 +23,6 @@ pub struct Record {
     pub host: String,
     /// The [`State::id`] of the configuration that it was made for.
     pub configuration: u64,
-    /// Where the two trees were. Python needs them to follow a move.
-    pub build: Utf8PathBuf,
-    pub source: Utf8PathBuf,
     /// Of the record's own file. If that has another now, the tree is a copy.
     pub inode: u64,
     /// By the file system's clock. Every stamp was taken before.

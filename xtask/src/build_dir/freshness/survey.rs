@@ -104,8 +104,6 @@ impl<'a> Survey<'a> {
         Record {
             forced: forced.map(|(step, _)| network.name(step.outputs[0]).to_owned()).collect(),
             host: Host::name(),
-            build: self.view.build.to_owned(),
-            source: self.view.source.clone(),
             stale_default: self.cause_for(&[]).map(Cause::to_string),
             stale_other: self.cause_for_existing().map(|(_, cause)| cause.to_string()),
             unbuilt: unbuilt.map(|file| network.name(file).to_owned()).collect(),

@@ -42,7 +42,6 @@ pub fn add(context: Context, built: &Built, graph: &mut Graph) -> Result<()> {
         graph.files.extend(links.map(|(name, target)| (name, Content::Link(target))));
     }
     super::add_suites(context.build, &index(context, &suites), &suites, graph)?;
-    super::record::add(context, graph);
     Ok(())
 }
 

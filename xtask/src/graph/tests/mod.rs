@@ -5,7 +5,6 @@
 mod attributes;
 mod description;
 mod from_manifest;
-mod record;
 
 use camino::Utf8Path;
 use offconf_templates::lit;

@@ -52,8 +52,6 @@ pub struct Settings {
     /// For a bundle: where a recording lists the files that each test names.
     #[arg(skip)]
     pub listing: Option<Utf8PathBuf>,
-    #[arg(skip)]
-    pub just_built: bool,
 }
 
 impl Settings {
@@ -185,7 +183,6 @@ fn request(
         timeout: settings.timeout,
         gpu_jobs: settings.gpu_jobs,
         listing: settings.listing.clone(),
-        just_built: settings.just_built,
     })
 }
 

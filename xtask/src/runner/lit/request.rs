@@ -23,7 +23,6 @@ pub struct Request {
     pub gpu_jobs: Option<u32>,
     /// Where a recording lists the files that each test names.
     pub listing: Option<Utf8PathBuf>,
-    pub just_built: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
