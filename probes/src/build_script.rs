@@ -110,8 +110,7 @@ impl BuildScript {
         let search = match self.host.var(CLANG_VARIABLE) {
             Some(name) => {
                 let path = self.host.which(&name).unwrap_or_else(|| name.into());
-                let identify = |named: &Candidate| llvm::identify(&self.host, &named.path);
-                Search::first([Candidate::new(path, CLANG_VARIABLE)], identify)?.required()
+                llvm::named(&self.host, Candidate::new(path, CLANG_VARIABLE))?
             }
             None => llvm::choose(&self.host, &self.target, None, needs)?,
         };

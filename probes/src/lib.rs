@@ -21,6 +21,6 @@ mod target;
 mod version;
 
 pub use host::{Error, Host, Result};
-pub use search::{Candidate, Outcome, Rejected, Search, Verdict};
+pub use search::{Candidate, Outcome, Rejected, Search, Verdict, each};
 pub use target::{Target, Triple};
 pub use version::Version;

@@ -70,6 +70,11 @@ impl<T> Search<T> {
         Search { outcome: Outcome::Absent, rejected: Vec::new(), warnings: Vec::new() }
     }
 
+    /// Something that took no search.
+    pub fn of(value: T, origin: impl Into<String>) -> Search<T> {
+        Search { outcome: Outcome::Found { value, origin: origin.into() }, ..Search::absent() }
+    }
+
     /// Takes the first candidate that `judge` accepts. Later ones are not looked at.
     pub fn first(
         candidates: impl IntoIterator<Item = Candidate>,
@@ -124,6 +129,11 @@ impl<T> Search<T> {
         }
     }
 
+    /// Why what the user named is unusable, if it is.
+    pub fn fault(&self) -> Option<&str> {
+        if let Outcome::Broken(reason) = &self.outcome { Some(reason) } else { None }
+    }
+
     /// What pointed at the thing found.
     pub fn origin(&self) -> Option<&str> {
         match &self.outcome {
@@ -148,7 +158,7 @@ const MOST_JOBS: usize = 16;
 
 /// Does `work` on every item, on as many threads as there are CPUs, and keeps their order. After
 /// an error no further item is started.
-pub(crate) fn each<T: Sync, U: Send>(
+pub fn each<T: Sync, U: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<U> + Sync,
 ) -> Result<Vec<U>> {

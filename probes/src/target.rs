@@ -45,11 +45,10 @@ struct Cpu {
     others: &'static [&'static str],
     debian: &'static str,
     qemu: &'static str,
-    rust: &'static str,
 }
 
 const fn cpu(llvm: &'static str, others: &'static [&'static str]) -> Cpu {
-    Cpu { llvm, others, debian: llvm, qemu: llvm, rust: llvm }
+    Cpu { llvm, others, debian: llvm, qemu: llvm }
 }
 
 const CPUS: &[Cpu] = &[
@@ -60,7 +59,7 @@ const CPUS: &[Cpu] = &[
     Cpu { qemu: "ppc64", ..cpu("powerpc64", &["ppc64"]) },
     Cpu { debian: "i386", qemu: "i386", ..cpu("i686", &["i386", "i486", "i586", "x86"]) },
     cpu("arm", &["armv7", "armv7a", "armv7l", "armv7-a"]),
-    Cpu { rust: "riscv64gc", ..cpu("riscv64", &["riscv64gc"]) },
+    cpu("riscv64", &["riscv64gc"]),
     cpu("s390x", &["systemz"]),
     cpu("loongarch64", &["loong64"]),
 ];
@@ -122,9 +121,9 @@ impl Triple {
         format!("{}-linux-{}", self.cpu_name(|cpu| cpu.debian), self.abi())
     }
 
-    /// The spelling that rustc and the `cc` crate know.
-    pub fn rust(&self) -> String {
-        format!("{}-unknown-linux-{}", self.cpu_name(|cpu| cpu.rust), self.abi())
+    /// What the names of its GNU tools start with: `i686-linux-gnu`.
+    pub fn gnu(&self) -> String {
+        format!("{}-linux-{}", self.cpu(), self.abi())
     }
 
     /// The spelling for clang's `--target`. Clang looks for gcc's files and the linker under it, so
@@ -132,7 +131,7 @@ impl Triple {
     pub fn for_clang(&self) -> String {
         match self.0.split('-').collect::<Vec<_>>()[..] {
             [_, vendor, "linux", ..] if !["unknown", "pc"].contains(&vendor) => self.0.clone(),
-            _ => format!("{}-linux-{}", self.cpu(), self.abi()),
+            _ => self.gnu(),
         }
     }
 

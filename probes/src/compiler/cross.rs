@@ -6,38 +6,22 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Dialect;
 use crate::libraries::{self, System, elf};
-use crate::{Host, Result, Target, Triple, Version};
+use crate::{Host, Target, Triple, Version};
 
 /// The folders of a system that may hold its C library, before any folder named for a triple.
 const LIBRARY_FOLDERS: [&str; 4] = ["lib", "lib64", "usr/lib", "usr/lib64"];
 
 /// The name that a gcc for `triple` usually has, such as `aarch64-linux-gnu-gcc`.
-pub fn usual_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Result<String> {
-    let scratch = host.scratch()?;
-    let mut build = cc::Build::new();
-    // `cc` runs the compiler that it names, with no time limit. An empty PATH leaves it nothing to
-    // run, and keeps this process's own CC and CFLAGS from it.
-    build
-        .set_envs_snapshot([("PATH", scratch.path())])
-        .out_dir(scratch.path())
-        .host(&Triple::native().rust())
-        .target(&triple.rust())
-        .cpp(dialect == Dialect::Cxx)
-        .opt_level(0)
-        .cargo_metadata(false)
-        .cargo_warnings(false);
-    let known = build.try_get_compiler().ok().map(|tool| tool.path().display().to_string());
-    let known = known.filter(|name| name.contains('-'));
-    Ok(known.unwrap_or_else(|| format!("{}-{}", triple.multiarch(), gcc_name(dialect))))
+pub fn usual_gcc(triple: &Triple, dialect: Dialect) -> String {
+    format!("{}-{}", triple.gnu(), dialect.gcc())
 }
 
 /// A gcc for `triple` on PATH: under `CROSS_COMPILE`, the spelling given or the usual name, or else
 /// under any other spelling of the triple and any release.
-pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Result<Option<Utf8PathBuf>> {
-    let name = gcc_name(dialect);
+pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Option<Utf8PathBuf> {
+    let name = dialect.gcc();
     let chosen = host.var("CROSS_COMPILE").map(|prefix| format!("{prefix}{name}"));
-    let names =
-        chosen.into_iter().chain([format!("{triple}-{name}"), usual_gcc(host, triple, dialect)?]);
+    let names = chosen.into_iter().chain([format!("{triple}-{name}"), usual_gcc(triple, dialect)]);
     let release = |file: &str| {
         let (prefix, rest) = file.rsplit_once(&format!("-{name}"))?;
         let release = match rest {
@@ -53,14 +37,7 @@ pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Result<Option
         host.which(folder.join(file).as_str())
     };
     let named = names.into_iter().find_map(|name| host.which(&name));
-    Ok(named.or_else(|| host.var_paths("PATH").iter().find_map(newest_in)))
-}
-
-fn gcc_name(dialect: Dialect) -> &'static str {
-    match dialect {
-        Dialect::C => "gcc",
-        Dialect::Cxx => "g++",
-    }
+    named.or_else(|| host.var_paths("PATH").iter().find_map(newest_in))
 }
 
 /// The folders of the system at `root` that hold libraries: `lib64`, `usr/lib/<triple>` and so on.

@@ -48,12 +48,28 @@ pub struct Compiler {
 }
 
 impl Dialect {
+    pub const ALL: [Dialect; 2] = [Dialect::C, Dialect::Cxx];
+
+    /// The name of GNU's compiler for it.
+    pub fn gcc(self) -> &'static str {
+        match self {
+            Dialect::C => "gcc",
+            Dialect::Cxx => "g++",
+        }
+    }
+
     /// As `-x` takes it.
     pub fn name(self) -> &'static str {
         match self {
             Dialect::C => "c",
             Dialect::Cxx => "c++",
         }
+    }
+}
+
+impl std::fmt::Display for Dialect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.name().to_uppercase())
     }
 }
 

@@ -76,6 +76,11 @@ pub fn twins(host: &Host, words: &[String], dialect: Dialect) -> Vec<Vec<String>
     found.into_iter().map(command).collect()
 }
 
+/// The first of [`twins`] for a program alone: `g++-12` for `gcc-12`.
+pub fn twin(host: &Host, program: &Utf8Path, dialect: Dialect) -> Option<Utf8PathBuf> {
+    Some(twins(host, &[program.to_string()], dialect).first()?.first()?.into())
+}
+
 /// `/bin/aarch64-linux-gnu-gcc-12` with `gcc` changed to `g++`.
 fn renamed(path: &Utf8Path, from: &str, to: &str) -> Option<Utf8PathBuf> {
     let mut parts: Vec<&str> = path.file_name()?.split('-').collect();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Ptx;
 use super::tables::{self, lists};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Vendor {
     Nvidia,
@@ -17,7 +17,7 @@ pub enum Vendor {
 }
 
 /// An architecture in its usual spelling: `sm_90a`, `gfx90a:xnack-`. Older ones sort first.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Arch(String);
 

@@ -1,7 +1,7 @@
 //! Answers that cost a process, kept for as long as their trail holds.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,8 @@ use super::{Host, Result, Trail, lock};
 pub struct Memo {
     earlier: Mutex<BTreeMap<String, Entry>>,
     current: Mutex<BTreeMap<String, Entry>>,
+    /// Held while an answer is worked out, so that another thread waits for it.
+    turns: Mutex<BTreeMap<String, Arc<Mutex<()>>>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -25,7 +27,7 @@ impl Memo {
     /// Reads what [`Memo::to_bytes`] wrote. Damaged input gives an empty memo.
     pub fn from_bytes(bytes: &[u8]) -> Memo {
         let earlier = Mutex::new(serde_json::from_slice(bytes).unwrap_or_default());
-        Memo { earlier, current: Mutex::default() }
+        Memo { earlier, ..Memo::default() }
     }
 
     /// The answers that this run used.
@@ -42,6 +44,8 @@ impl Host {
         key: &str,
         probe: impl FnOnce(&Host) -> Result<T>,
     ) -> Result<T> {
+        let turn = lock(&self.memo.turns).entry(key.to_owned()).or_default().clone();
+        let _turn = lock(&turn);
         self.recall(key).map_or_else(|| self.learn(key, probe), Ok)
     }
 

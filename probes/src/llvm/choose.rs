@@ -11,7 +11,7 @@ use crate::libraries::{System, elf};
 use crate::{Candidate, Host, Outcome, Result, Search, Target, Version};
 
 /// What a project wants of its device compiler.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Needs {
     /// Asked for by name, so a clang that lacks one of these is the last resort.
     pub archs: Vec<Arch>,

@@ -17,6 +17,18 @@ pub struct Tool {
     pub version: Option<Version>,
 }
 
+/// The llvm-link that the user named, whatever its release, or else that of `clang`.
+pub fn linker(
+    host: &Host,
+    named: Option<Candidate>,
+    clang: Option<&Clang>,
+) -> Result<Search<Tool>> {
+    match clang {
+        Some(clang) if named.is_none() => find_linker(host, clang),
+        _ => Ok(Search::first(named, |named| identify_tool(host, &named.path))?.required()),
+    }
+}
+
 /// The llvm-link of `clang`'s release: the one beside the real clang, or else a suffixed one.
 pub fn find_linker(host: &Host, clang: &Clang) -> Result<Search<Tool>> {
     let candidates = clang.install().tools(host, "llvm-link").map(|path| {

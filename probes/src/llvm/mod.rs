@@ -8,12 +8,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::choose::{Needs, choose, clangs_on_path};
-pub use self::linker::{Tool, find_linker, identify_tool};
+pub use self::linker::{Tool, find_linker, identify_tool, linker};
 pub use self::openmp::{OpenMp, find_openmp};
 use crate::gpu::{Ptx, Vendor};
 use crate::host::Command;
 use crate::search::each;
-use crate::{Error, Host, Result, Triple, Verdict, Version};
+use crate::{Candidate, Error, Host, Result, Search, Triple, Verdict, Version};
 
 /// A clang, as it describes itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -46,6 +46,11 @@ pub fn identify(host: &Host, path: &Utf8Path) -> Result<Verdict<Clang>> {
         Err(Error::Start { reason, .. }) => Ok(Err(format!("it cannot be run: {reason}"))),
         answer => answer,
     }
+}
+
+/// The clang that the user named. If it is none, the search is broken.
+pub fn named(host: &Host, named: Candidate) -> Result<Search<Clang>> {
+    Ok(Search::first([named], |named| identify(host, &named.path))?.required())
 }
 
 fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Clang>> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Clang, Install};
@@ -22,6 +23,8 @@ pub struct OpenMp {
     pub device_archive: Option<Utf8PathBuf>,
     /// The device runtime's `libomptarget-*.bc` files, by name.
     pub device_bitcode: BTreeMap<String, Utf8PathBuf>,
+    /// `libompdevice.a`, the form that the device runtime has from LLVM 21 on.
+    pub vendor_archives: BTreeMap<Vendor, Utf8PathBuf>,
     /// `clang-linker-wrapper`, or before clang 15 `clang-offload-wrapper`.
     pub linker_wrapper: Option<Utf8PathBuf>,
     /// `clang-offload-packager`, or the tool that does its job in this release.
@@ -42,6 +45,44 @@ impl OpenMp {
             ]
         });
         names.find_map(|name| self.device_bitcode.get(&name)).map(Utf8PathBuf::as_path)
+    }
+
+    /// Takes the whole device runtime from these library folders, so that two are never mixed.
+    /// If they hold none it changes nothing, and says so.
+    pub fn take_device_runtime(
+        &mut self,
+        host: &Host,
+        target: &Target,
+        folders: &[Utf8PathBuf],
+    ) -> bool {
+        let system = System::new(host, target);
+        let (mut bitcode, mut archives) = (BTreeMap::new(), BTreeMap::new());
+        let mut places = folders.to_vec();
+        for (vendor, folder) in Vendor::ALL.into_iter().cartesian_product(folders) {
+            // LLVM's own build gives each triple a folder, the host's among them.
+            let is_hosts = folder.file_name().is_some_and(|name| name.contains("-linux-"));
+            let lib = folder.parent().filter(|_| is_hosts).unwrap_or(folder);
+            let own = lib.join(vendor.triple());
+            if let Some(archive) = system.file(own.join("libompdevice.a")) {
+                archives.entry(vendor).or_insert(archive);
+            }
+            places.push(own);
+        }
+        for folder in &places {
+            for name in system.list(folder) {
+                if name.starts_with("libomptarget-") && name.ends_with(".bc") {
+                    bitcode.entry(name.clone()).or_insert(folder.join(name));
+                }
+            }
+        }
+        let archive =
+            folders.iter().find_map(|it| system.file(it.join("libomptarget.devicertl.a")));
+        if bitcode.is_empty() && archives.is_empty() && archive.is_none() {
+            return false;
+        }
+        (self.device_bitcode, self.vendor_archives, self.device_archive) =
+            (bitcode, archives, archive);
+        true
     }
 
     /// The names of the missing pieces that every offload program needs, whatever its device.
@@ -68,19 +109,7 @@ pub fn find_openmp(host: &Host, target: &Target, clang: &Clang) -> OpenMp {
         .find(|path| libraries::judge(host, path, target).is_ok());
 
     // These are the same for every host CPU, so the build machine's copies serve a cross build.
-    let own = clang.library_dir();
-    let for_gpus = [Vendor::Nvidia, Vendor::Amd].map(|vendor| own.join(vendor.triple()));
-    let mut folders: Vec<_> = beside.into_iter().chain([own]).collect();
-    folders.dedup();
-    let mut device_bitcode = BTreeMap::new();
-    for folder in folders.iter().chain(&for_gpus) {
-        let names = system.list(folder).into_iter();
-        for name in names.filter(|name| name.starts_with("libomptarget-") && name.ends_with(".bc"))
-        {
-            let path = folder.join(&name);
-            device_bitcode.entry(name).or_insert(path);
-        }
-    }
+    let folders: Vec<_> = beside.into_iter().chain([clang.library_dir()]).dedup().collect();
     let resources = [Some(clang.resource_dir.clone()), in_sysroot(target, &clang.resource_dir)];
     let prefixes = folders.iter().filter_map(|folder| folder.parent().map(Utf8Path::to_owned));
     let mut headers = resources.into_iter().flatten().chain(prefixes);
@@ -90,17 +119,16 @@ pub fn find_openmp(host: &Host, target: &Target, clang: &Clang) -> OpenMp {
         15..22 => (&["clang-linker-wrapper"], &["clang-offload-packager"]),
         22.. => (&["clang-linker-wrapper"], &["llvm-offload-binary", "clang-offload-packager"]),
     };
-    OpenMp {
+    let mut found = OpenMp {
         header: headers.find_map(|prefix| system.file(prefix.join("include/omp.h"))),
-        device_archive: folders
-            .iter()
-            .find_map(|it| system.file(it.join("libomptarget.devicertl.a"))),
         linker_wrapper: tool(wrappers),
         packager: tool(packagers),
         libomptarget,
         libomp,
-        device_bitcode,
-    }
+        ..OpenMp::default()
+    };
+    found.take_device_runtime(host, target, &folders);
+    found
 }
 
 /// The target's libomptarget of this release. One of another release links, and then crashes.

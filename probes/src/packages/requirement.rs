@@ -19,7 +19,7 @@ const OPERATORS: &[(&str, &[Ordering])] = &[
 
 /// Each bound compares only the numbers that it spells, so `=19` and `<=19` take 19.1.7. A bare
 /// version is a minimum. The default takes anything.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Requirement {
     bounds: Vec<(&'static [Ordering], Vec<u64>)>,
     spelling: String,

@@ -4,9 +4,21 @@ use super::row::Row;
 
 pub const ROW: Row = Row {
     name: "host",
+    platform: None,
     vendor: None,
-    library: None,
-    root_option: "",
-    cpus: &[],
     default_archs: &[],
+    library: None,
+    triple,
+    runs_openmp: true,
+    sycl_name: Some("host"),
+    is_in_llvm: true,
 };
+
+/// As libomptarget spells it.
+fn triple(cpu: &str) -> String {
+    match cpu {
+        "x86_64" => format!("{cpu}-pc-linux-gnu"),
+        "powerpc64" | "powerpc64le" | "s390x" => format!("{cpu}-ibm-linux-gnu"),
+        _ => format!("{cpu}-unknown-linux-gnu"),
+    }
+}

@@ -8,7 +8,7 @@ mod row;
 
 use std::fmt;
 
-pub use self::row::Row;
+pub use self::row::{Finder, Row, VendorLibrary};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Backend {

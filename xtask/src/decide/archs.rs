@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use offconf_probes::devices::{Answer, State};
 use offconf_probes::gpu::{Arch, Vendor};
 
-use super::Grounds;
+use super::plugins::has_runtime;
 use super::solver::Solver;
 use crate::backends::Backend;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::facts::nodes::{Every, Forms, RunNode};
-use crate::options::Switch;
+use crate::options::{Options, opt};
 
 #[derive(Debug)]
 pub struct Wanted {
@@ -30,47 +31,43 @@ pub enum Standing {
     OneOfAll,
 }
 
-pub fn wanted(grounds: Grounds, solver: &Solver) -> Result<BTreeMap<Arch, Wanted>> {
-    let facts = &grounds.facts.nodes;
-    let (request, option) = (&facts.request, &grounds.options.origin("arch").to_string());
+pub fn wanted(facts: &Facts, options: &Options, solver: &Solver) -> Result<BTreeMap<Arch, Wanted>> {
+    let nodes = &facts.nodes.nodes;
+    let (request, option) = (&facts.nodes.request, &options.origin(opt::ARCH).to_string());
     let mut wanted = BTreeMap::new();
     for (arch, forms) in &request.named {
         let (origin, standing) = (option.to_owned(), Standing::Required);
         wanted.insert(arch.clone(), Wanted { origin, standing, forms: *forms });
     }
     let mut add = |archs: Vec<Arch>, origin: &str, standing| {
-        for arch in archs.into_iter().filter(|arch| is_served(grounds, arch.vendor())) {
+        for arch in archs.into_iter().filter(|arch| is_served(facts, options, arch.vendor())) {
             let new = || Wanted { origin: origin.to_owned(), standing, forms: Forms::BOTH };
             wanted.entry(arch).or_insert_with(new);
         }
     };
     if request.native {
-        add(native(grounds)?, "this machine", Standing::Required);
+        add(native(facts, options)?, "this machine", Standing::Required);
     }
     if let Some(every) = request.every {
         add(all(solver, every), option, Standing::OneOfAll);
     }
     if request.is_empty() {
-        for run in &facts.nodes {
-            add(
-                run.node.gpus.values().flat_map(Answer::archs).collect(),
-                run.label(),
-                Standing::Required,
-            );
+        for run in nodes {
+            add(run.archs().collect(), run.label(), Standing::Required);
         }
-        add(usual(&facts.nodes), "the default list", Standing::Usual);
+        add(usual(nodes), "the default list", Standing::Usual);
     }
     Ok(wanted)
 }
 
 fn all(solver: &Solver, every: Every) -> Vec<Arch> {
-    let is_first = |number| number % 10 == 0 || number == 35;
     let mut all = solver.candidates();
     // Those before sm_35 and gfx8 lack shuffles or calls that device runtimes take for granted.
-    all.retain(|arch| match (arch.number(), every) {
+    all.retain(|arch| match (arch.vendor(), arch.generation()) {
         _ if !arch.is_plain() => false,
-        (Some(number), _) => number >= 35 && (every == Every::Gpu || is_first(number)),
-        (None, _) => every == Every::Gpu && arch.generation().0 >= 8,
+        (Vendor::Nvidia, (3, minor, _)) => minor == 5 || minor > 5 && every == Every::Gpu,
+        (Vendor::Nvidia, (major, minor, _)) => major > 3 && (minor == 0 || every == Every::Gpu),
+        (Vendor::Amd, (major, ..)) => major >= 8 && every == Every::Gpu,
     });
     all
 }
@@ -87,37 +84,29 @@ fn usual(nodes: &[RunNode]) -> Vec<Arch> {
 }
 
 /// Whether a compiler that was found has code of the project to build for this vendor.
-pub fn is_compiled(grounds: Grounds, vendor: Vendor) -> bool {
-    let Grounds { manifest, facts, .. } = grounds;
-    let for_clang = manifest.tests.need_clang()
-        || grounds.wants_bitcode()
-            && manifest.device_libraries.iter().any(|library| library.builds_for(vendor));
-    for_clang && facts.gpu.clang.found().is_some() || has_nvcc_code(grounds, vendor)
+pub fn is_compiled(facts: &Facts, options: &Options, vendor: Vendor) -> bool {
+    facts.needs.clang_for(vendor, options) && facts.gpu.clang.found().is_some()
+        || has_nvcc_code(facts, vendor)
 }
 
-pub fn has_nvcc_code(grounds: Grounds, vendor: Vendor) -> bool {
-    vendor == Vendor::Nvidia && grounds.facts.nvcc.is_ok()
+fn has_nvcc_code(facts: &Facts, vendor: Vendor) -> bool {
+    vendor == Vendor::Nvidia && facts.nvcc.is_ok()
 }
 
 /// Whether this vendor gets architectures that the user did not name: it has code, and a project
 /// that drives GPUs through plugins has one for it that is not turned off.
-pub fn is_served(grounds: Grounds, vendor: Vendor) -> bool {
-    let mut plugins = grounds.manifest.plugins();
-    plugins.retain(|(_, backend, _)| backend.vendor.is_some());
-    let has_plugin = plugins.iter().any(|(name, backend, _)| {
-        backend.vendor == Some(vendor)
-            && grounds.options.switch(&format!("plugin.{name}")) != Switch::Off
-            && super::plugins::has_runtime(grounds, backend)
-    });
-    has_nvcc_code(grounds, vendor)
-        || is_compiled(grounds, vendor) && (plugins.is_empty() || has_plugin)
+pub fn is_served(facts: &Facts, options: &Options, vendor: Vendor) -> bool {
+    let serves = |backend: Backend| backend.vendor == Some(vendor) && has_runtime(facts, backend);
+    let has_plugin = facts.needs.backends(options).into_iter().any(serves);
+    has_nvcc_code(facts, vendor)
+        || is_compiled(facts, options, vendor) && (has_plugin || !facts.needs.has_gpu_plugins())
 }
 
-fn native(grounds: Grounds) -> Result<Vec<Arch>> {
-    let answers = &grounds.facts.nodes.native;
+fn native(facts: &Facts, options: &Options) -> Result<Vec<Arch>> {
+    let answers = &facts.nodes.native;
     let archs: Vec<Arch> = answers.values().flat_map(Answer::archs).collect();
     let is_unknown = |vendor: &Vendor| {
-        is_served(grounds, *vendor)
+        is_served(facts, options, *vendor)
             && answers.get(&(*vendor).into()).is_some_and(|answer| answer.state == State::Unknown)
     };
     let mut message = match Vendor::ALL.into_iter().find(is_unknown) {

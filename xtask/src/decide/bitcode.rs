@@ -2,18 +2,23 @@
 
 use offconf_probes::llvm::{Clang, Tool};
 
+use super::Choice;
 use super::devices::Decided;
 use super::ptx_range::Refusal;
-use super::{Choice, Grounds};
 use crate::error::{Error, Result};
-use crate::manifest::Manifest;
-use crate::options::Switch;
+use crate::facts::Facts;
+use crate::facts::needs::{DeviceLibrary, Model, Needs};
+use crate::options::{Options, Switch, opt};
 
-pub fn decide(grounds: Grounds, devices: &Decided, warnings: &mut Vec<String>) -> Result<Choice> {
-    let Grounds { manifest, options, facts, .. } = grounds;
+pub fn decide(
+    facts: &Facts,
+    options: &Options,
+    devices: &Decided,
+    warnings: &mut Vec<String>,
+) -> Result<Choice> {
     let off = |reason: String| Ok(Choice { enabled: false, reason });
-    let switch = options.switch("bitcode");
-    if manifest.device_libraries.is_empty() {
+    let switch = options.get(opt::BITCODE);
+    if facts.needs.device_libraries.is_empty() {
         return off("the manifest has no device library".to_owned());
     } else if switch == Switch::Off {
         return off("-Dbitcode=off".to_owned());
@@ -25,7 +30,7 @@ pub fn decide(grounds: Grounds, devices: &Decided, warnings: &mut Vec<String>) -
         }
         (Some(clang), Some(linker)) => {
             if let Some(mismatch) = linker_mismatch(clang, linker) {
-                if linker.version.as_ref() < Some(&clang.version) || is_read_back(manifest) {
+                if linker.version.as_ref() < Some(&clang.version) || is_read_back(&facts.needs) {
                     return Err(mismatch.to_error());
                 }
                 warnings.push(mismatch.to_warning());
@@ -66,12 +71,7 @@ pub fn linker_mismatch(clang: &Clang, linker: &Tool) -> Option<Refusal> {
 }
 
 /// Whether a tool of clang's release reads what llvm-link writes.
-fn is_read_back(manifest: &Manifest) -> bool {
-    manifest.tests.need_clang()
-        || manifest.device_libraries.iter().any(|library| {
-            !library.emit.is_empty()
-                || !library.embed.is_empty()
-                || !library.opt.is_empty()
-                || library.internalize.is_some()
-        })
+fn is_read_back(needs: &Needs) -> bool {
+    let goes_on = |it: &DeviceLibrary| it.runs_opt || !it.emit.is_empty() || !it.embed.is_empty();
+    needs.has_suites(Model::OpenMp) || needs.device_libraries.iter().any(goes_on)
 }

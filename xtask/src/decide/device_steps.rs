@@ -9,15 +9,15 @@ use offconf_probes::gpu::{Arch, Vendor};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Decisions, Grounds};
+use super::Decisions;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
 use crate::facts::gpu::GpuFacts;
-use crate::manifest::Text;
-use crate::manifest::device::{DeviceLibrary, Form};
-use crate::options::Switch;
+use crate::facts::needs::{DeviceLibrary, Form};
+use crate::options::{Options, Switch, opt};
 
 /// By library, then by architecture.
-pub type Decided = BTreeMap<String, BTreeMap<String, Steps>>;
+pub type Decided = BTreeMap<String, BTreeMap<Arch, Steps>>;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Steps {
@@ -73,31 +73,23 @@ impl Need {
     }
 }
 
-impl Steps {
-    pub fn bitcode(&self) -> Option<&String> {
-        self.files.get(&Form::Bitcode)
-    }
-}
-
 /// Each reason for a dropped step, once.
 pub fn dropped(decided: &Decided) -> BTreeSet<&String> {
     decided.values().flat_map(BTreeMap::values).flat_map(|steps| &steps.dropped).collect()
 }
 
-pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<Decided> {
+pub fn decide(facts: &Facts, options: &Options, decisions: &Decisions) -> Result<Decided> {
     let (mut decided, mut problems) = (Decided::new(), Error::default());
-    let switch = grounds.options.switch("bitcode");
-    for library in &grounds.manifest.device_libraries {
+    let switch = options.get(opt::BITCODE);
+    for library in &facts.needs.device_libraries {
         let name = library.name.as_str();
-        let link = linked_from(grounds, decisions, name);
+        let link = library.linked_by.iter().find(|target| decisions.builds(target.as_str()));
         let mut by_arch = BTreeMap::new();
         // The reasons, each with whether the embedded forms suffer.
         let mut missing = BTreeMap::new();
         if decisions.bitcode.enabled {
-            let devices = decisions.devices.iter();
-            for (key, device) in devices.filter(|(_, d)| library.builds_for(d.arch.vendor())) {
-                let steps = steps(&grounds.facts.gpu, library, &device.arch, &mut missing);
-                by_arch.insert(key.clone(), steps);
+            for arch in decisions.devices.keys().filter(|arch| library.builds_for(arch.vendor())) {
+                by_arch.insert(arch.clone(), steps(&facts.gpu, library, arch, &mut missing));
             }
         } else if switch == Switch::Auto {
             missing.insert(format!("`{name}` is not built: {}", decisions.bitcode.reason), true);
@@ -115,14 +107,6 @@ pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<Decided> {
     problems.or(decided)
 }
 
-/// The first place where a target that is built links the device library `name`.
-fn linked_from<'a>(grounds: Grounds<'a>, decisions: &Decisions, name: &str) -> Option<&'a Text> {
-    let built = grounds.manifest.targets.iter().filter(|target| {
-        decisions.plugins.get(target.name.as_str()).is_none_or(|plugin| plugin.build)
-    });
-    built.flat_map(|target| &target.links).find(|link| link.as_str() == name)
-}
-
 fn steps(
     gpu: &GpuFacts,
     library: &DeviceLibrary,
@@ -133,7 +117,7 @@ fn steps(
     let mut can_make = |what: &str, need: Need, is_embedded: bool| {
         let present = need.path(gpu).is_some();
         if !present {
-            let reason = format!("`{}` gets no {what}: {}", library.name.value, need.absence(gpu));
+            let reason = format!("`{}` gets no {what}: {}", library.name, need.absence(gpu));
             missing.insert(reason.clone(), is_embedded);
             dropped.push(reason);
         }
@@ -147,7 +131,7 @@ fn steps(
         Vendor::Amd => ("AMD code", &[(library.rocm_libraries, Need::RocmLibraries)]),
     };
     if from_vendor.iter().all(|(wanted, need)| !wanted || can_make(code, *need, true)) {
-        if library.internalize.is_some() || !library.opt.is_empty() {
+        if library.runs_opt {
             can_make("run of opt", Need::Opt, true);
         }
         let wanted = [&[Form::Bitcode], &library.emit[..], &library.embed].concat();

@@ -6,12 +6,13 @@ use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Grounds;
 use super::archs::{self, Standing, Wanted};
 use super::drivers::{self, Driver};
 use super::ptx_range::{Bound, Demands, Refusal, Solution};
 use super::solver::Solver;
 use crate::error::{Error, Result};
+use crate::facts::Facts;
+use crate::options::{Options, opt};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Device {
@@ -48,26 +49,21 @@ pub struct LeftOut {
 
 #[derive(Debug, Default)]
 pub struct Decided {
-    pub devices: BTreeMap<String, Device>,
+    pub devices: BTreeMap<Arch, Device>,
     pub left_out: Vec<LeftOut>,
 }
 
-pub fn solver<'a>(grounds: Grounds<'a>) -> Solver<'a> {
-    let gpu = &grounds.facts.gpu;
-    let min_ptx = &grounds.facts.nodes.min_ptx;
-    Solver { clang: gpu.clang.found(), toolkit: gpu.toolkit.found(), min_ptx }
-}
-
-pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
-    let (solver, common) = (solver(grounds), common_demands(grounds)?);
-    let wanted = archs::wanted(grounds, &solver)?;
+pub fn decide(facts: &Facts, options: &Options, drivers: &[Driver]) -> Result<Decided> {
+    let (solver, common) =
+        (Solver::new(&facts.gpu, &facts.nodes.min_ptx), common_demands(facts, options)?);
+    let wanted = archs::wanted(facts, options, &solver)?;
     // Only what the tools can build competes for a node's GPU.
     let is_buildable = |arch: &&Arch| solver.solve(arch, &common).is_ok();
     let built: Vec<Arch> = wanted.keys().filter(is_buildable).cloned().collect();
     let (mut decided, mut problems) = (Decided::default(), Error::default());
     for (arch, wanted) in wanted {
         let standing = wanted.standing;
-        if let Some(refusal) = lack_of_compiler(grounds, &arch) {
+        if let Some(refusal) = lack_of_compiler(facts, options, &arch) {
             decided.left_out.push(LeftOut { arch, standing, refusal });
             continue;
         }
@@ -76,7 +72,7 @@ pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
         demands.ceilings.extend(loading.map(Driver::ceiling));
         match solver.solve(&arch, &demands) {
             Ok(solution) => {
-                decided.devices.insert(arch.to_string(), device(&solver, arch, wanted, solution));
+                decided.devices.insert(arch.clone(), device(&solver, arch, wanted, solution));
             }
             Err(mut refusal) if standing == Standing::Required => {
                 refusal.reason =
@@ -87,7 +83,7 @@ pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
         }
     }
     // A demand may thin a list, but one that empties it is not what the user meant.
-    let has_nvidia = decided.devices.values().any(|device| device.arch.vendor() == Vendor::Nvidia);
+    let has_nvidia = decided.devices.keys().any(|arch| arch.vendor() == Vendor::Nvidia);
     if let Some(first) = decided.left_out.iter().find(|out| out.refusal.by_demand && !has_nvidia) {
         problems.add(first.refusal.to_error().help("or choose other architectures with -Darch"));
     }
@@ -95,26 +91,23 @@ pub fn decide(grounds: Grounds, drivers: &[Driver]) -> Result<Decided> {
 }
 
 /// The bounds on PTX that hold for every architecture.
-fn common_demands(grounds: Grounds) -> Result<Demands> {
+fn common_demands(facts: &Facts, options: &Options) -> Result<Demands> {
     let mut demands = Demands::default();
-    let libraries = grounds.manifest.device_libraries.iter();
-    for library in
-        libraries.filter(|library| grounds.wants_bitcode() && library.builds_for(Vendor::Nvidia))
-    {
+    for library in facts.needs.bitcode(options).iter().filter(|it| it.builds_for(Vendor::Nvidia)) {
         demands.floors.extend(library.min_ptx.map(|ptx| Bound {
             ptx,
-            cause: format!("`min-ptx` of device library `{}`", library.name.value),
+            cause: format!("`min-ptx` of device library `{}`", library.name),
             remedy: "-Dbitcode=off builds without the device libraries".to_owned(),
         }));
     }
-    demands.wish = drivers::of_workstation(grounds).as_ref().map(Driver::ceiling);
-    if let Some(text) = grounds.options.text("ptx") {
+    demands.wish = drivers::of_workstation(facts, options).as_ref().map(Driver::ceiling);
+    if let Some(text) = options.get(opt::PTX) {
         let ptx: Ptx = text.parse().map_err(|reason| Error::usage(format!("-Dptx: {reason}")))?;
         let cause = format!("-Dptx={ptx}");
         let remedy = "change -Dptx, or set it empty to have a version chosen".to_owned();
-        let solver = solver(grounds);
+        let solver = Solver::new(&facts.gpu, &facts.nodes.min_ptx);
         let fixed = solver.assembler_ceiling().filter(|_| solver.clang.is_none());
-        if let Some(fixed) = fixed.filter(|fixed| fixed.ptx != ptx && grounds.facts.nvcc.is_ok()) {
+        if let Some(fixed) = fixed.filter(|fixed| fixed.ptx != ptx && facts.nvcc.is_ok()) {
             let message = format!("{cause}, but this toolkit's nvcc writes only PTX {}", fixed.ptx);
             return Err(Error::new(message).help(remedy));
         }
@@ -125,15 +118,14 @@ fn common_demands(grounds: Grounds) -> Result<Demands> {
 }
 
 /// Why nothing would be compiled for an architecture that the user named.
-fn lack_of_compiler(grounds: Grounds, arch: &Arch) -> Option<Refusal> {
-    if archs::is_compiled(grounds, arch.vendor()) {
+fn lack_of_compiler(facts: &Facts, options: &Options, arch: &Arch) -> Option<Refusal> {
+    if archs::is_compiled(facts, options, arch.vendor()) {
         return None;
     }
-    let (reason, remedies) =
-        match grounds.needs_clang() && grounds.facts.gpu.clang.found().is_none() {
-            true => ("there is no clang to compile it".to_owned(), vec!["set -Dclang".to_owned()]),
-            false => (format!("no device code is built for {}", arch.vendor()), Vec::new()),
-        };
+    let (reason, remedies) = match facts.needs.clang(options) && facts.gpu.clang.found().is_none() {
+        true => ("there is no clang to compile it".to_owned(), vec!["set -Dclang".to_owned()]),
+        false => (format!("no device code is built for {}", arch.vendor()), Vec::new()),
+    };
     Some(Refusal { reason, remedies, by_demand: false })
 }
 

@@ -4,9 +4,10 @@ use offconf_probes::Version;
 use offconf_probes::devices::Answer;
 use offconf_probes::gpu::{Arch, Form, Release, Vendor};
 
-use super::Grounds;
 use super::ptx_range::{Bound, Refusal};
 use crate::error::{Error, Result};
+use crate::facts::Facts;
+use crate::options::{Options, opt};
 
 #[derive(Debug)]
 pub struct Driver {
@@ -83,12 +84,12 @@ impl Driver {
 }
 
 /// The `driver` option, and the driver of each node file that shows an NVIDIA GPU.
-pub fn of_run_nodes(grounds: Grounds) -> Result<Vec<Driver>> {
-    let nodes = grounds.facts.nodes.nodes.iter().filter(|run| run.has_gpu(Vendor::Nvidia));
+pub fn of_run_nodes(facts: &Facts, options: &Options) -> Result<Vec<Driver>> {
+    let nodes = facts.nodes.nodes.iter().filter(|run| run.has_gpu(Vendor::Nvidia));
     let mut drivers: Vec<_> = nodes
         .filter_map(|run| Driver::of_answer(run.answer(Vendor::Nvidia)?, run.label()))
         .collect();
-    if let Some(text) = grounds.options.text("driver") {
+    if let Some(text) = options.get(opt::DRIVER) {
         let number = text.trim_start_matches(['r', 'R']);
         let version = Version::leading(number).filter(|version| version.to_string() == number);
         let driver = version
@@ -102,9 +103,8 @@ pub fn of_run_nodes(grounds: Grounds) -> Result<Vec<Driver>> {
 }
 
 /// The real driver of this machine, unless the user said where the code will run.
-pub fn of_workstation(grounds: Grounds) -> Option<Driver> {
-    let facts = grounds.facts;
-    let elsewhere = !facts.nodes.nodes.is_empty() || grounds.options.text("driver").is_some();
+pub fn of_workstation(facts: &Facts, options: &Options) -> Option<Driver> {
+    let elsewhere = !facts.nodes.nodes.is_empty() || options.get(opt::DRIVER).is_some();
     if elsewhere || facts.toolchain.target.cross {
         return None;
     }

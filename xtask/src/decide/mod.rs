@@ -16,25 +16,17 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 use offconf_probes::compiler::Compiler;
-use offconf_probes::{Outcome, Search, Version};
+use offconf_probes::gpu::{Arch, Vendor};
+use offconf_probes::{Search, Version};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::facts::gpu::GpuFacts;
-use crate::manifest::Manifest;
-use crate::options::{Options, Switch};
-
-/// All that a decision may rest on.
-#[derive(Clone, Copy)]
-pub struct Grounds<'a> {
-    pub manifest: &'a Manifest,
-    pub options: &'a Options,
-    pub facts: &'a Facts,
-    /// The build directory, which is absolute.
-    pub build: &'a camino::Utf8Path,
-}
+use crate::facts::needs::Form;
+use crate::languages::Language;
+use crate::options::Options;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Decisions {
@@ -44,8 +36,10 @@ pub struct Decisions {
     pub cuda: Option<Cuda>,
     pub bitcode: Choice,
     pub plugins: BTreeMap<String, plugins::Plugin>,
-    pub devices: BTreeMap<String, devices::Device>,
+    #[schemars(with = "BTreeMap<String, devices::Device>")]
+    pub devices: BTreeMap<Arch, devices::Device>,
     /// The files made of each device library, by library and architecture.
+    #[schemars(with = "BTreeMap<String, BTreeMap<String, device_steps::Steps>>")]
     pub device_libraries: device_steps::Decided,
     #[serde(flatten)]
     pub tests: tests::TestDecisions,
@@ -86,34 +80,41 @@ pub struct Choice {
     pub reason: String,
 }
 
-impl Grounds<'_> {
-    fn wants_bitcode(self) -> bool {
-        !self.manifest.device_libraries.is_empty() && self.options.switch("bitcode") != Switch::Off
+impl Decisions {
+    /// Oldest first.
+    fn archs_of(&self, vendor: Vendor) -> Vec<Arch> {
+        self.devices.keys().filter(|arch| arch.vendor() == vendor).cloned().collect()
     }
 
-    fn needs_clang(self) -> bool {
-        self.wants_bitcode() || self.manifest.tests.need_clang()
+    /// A device library's merged bitcode, relative to the build directory.
+    fn bitcode_of(&self, library: &str, arch: &Arch) -> Option<&String> {
+        self.device_libraries.get(library)?.get(arch)?.files.get(&Form::Bitcode)
+    }
+
+    /// Whether a target of this name is built. Only a plugin may not be.
+    fn builds(&self, target: &str) -> bool {
+        self.plugins.get(target).is_none_or(|plugin| plugin.build)
     }
 }
 
-pub fn decide(grounds: Grounds) -> Result<Decisions> {
-    let gpu = &grounds.facts.gpu;
+pub fn decide(facts: &Facts, options: &Options) -> Result<Decisions> {
+    let gpu = &facts.gpu;
     refuse_broken(gpu)?;
     let mut warnings = gpu.warnings();
     warnings.extend(gpu.toolkit.found().and_then(solver::beyond_the_tables));
 
-    let drivers = drivers::of_run_nodes(grounds)?;
-    let plugins = plugins::decide(grounds)?;
-    let devices = devices::decide(grounds, &drivers)?;
+    let drivers = drivers::of_run_nodes(facts, options)?;
+    let plugins = plugins::decide(facts, options)?;
+    let devices = devices::decide(facts, options, &drivers)?;
     let mut decisions = Decisions {
-        target: grounds.facts.toolchain.target.triple.to_string(),
-        tools: tools(grounds),
+        target: facts.toolchain.target.triple.to_string(),
+        tools: tools(facts),
         cuda: gpu.toolkit.found().map(|toolkit| Cuda {
             root: toolkit.root.clone(),
             version: toolkit.version.as_ref().map(ToString::to_string),
-            clang_path: toolkit.clang_path(grounds.build),
+            clang_path: toolkit.clang_path(&facts.build),
         }),
-        bitcode: bitcode::decide(grounds, &devices, &mut warnings)?,
+        bitcode: bitcode::decide(facts, options, &devices, &mut warnings)?,
         plugins,
         devices: devices.devices,
         device_libraries: Default::default(),
@@ -121,37 +122,35 @@ pub fn decide(grounds: Grounds) -> Result<Decisions> {
         warnings,
         explanations: Vec::new(),
     };
-    decisions.device_libraries = device_steps::decide(grounds, &decisions)?;
-    decisions.tests = tests::decide(grounds, &decisions)?;
+    decisions.device_libraries = device_steps::decide(facts, options, &decisions)?;
+    decisions.tests = tests::decide(facts, options, &decisions)?;
     decisions.warnings.extend_from_slice(&decisions.tests.warnings);
-    decisions.warnings.extend(run_nodes::check(grounds, &decisions, &drivers)?);
-    decisions.explanations = explanations::record(grounds, &decisions, &devices.left_out);
+    decisions.warnings.extend(run_nodes::check(facts, options, &decisions, &drivers)?);
+    decisions.warnings.extend_from_slice(&facts.warnings);
+    decisions.explanations = explanations::record(facts, options, &decisions, &devices.left_out);
     Ok(decisions)
 }
 
 /// What the user named is used or is an error: nothing else is taken in its place.
 fn refuse_broken(gpu: &GpuFacts) -> Result<()> {
-    fn fault<T>(search: &Search<T>) -> Option<&String> {
-        if let Outcome::Broken(reason) = &search.outcome { Some(reason) } else { None }
-    }
-    let tools = [fault(&gpu.toolkit), fault(&gpu.clang), fault(&gpu.llvm_link)];
+    let tools = [gpu.toolkit.fault(), gpu.clang.fault(), gpu.llvm_link.fault()];
     let mut problems = Error::default();
-    for reason in tools.into_iter().chain(gpu.libraries.values().map(fault)).flatten() {
+    for reason in tools.into_iter().chain(gpu.libraries.values().map(Search::fault)).flatten() {
         problems.add(Error::new(reason).help("correct that option, or set it empty to search"));
     }
     problems.or(())
 }
 
-fn tools(grounds: Grounds) -> Tools {
-    let Facts { gpu, toolchain, .. } = grounds.facts;
+fn tools(facts: &Facts) -> Tools {
+    let Facts { gpu, toolchain, .. } = facts;
     let tool = |path: &Utf8PathBuf, version: Option<&Version>| Tool {
         path: path.clone(),
         version: version.map(ToString::to_string),
     };
     let compiler = |compiler: &Compiler| tool(&compiler.path, Some(&compiler.version));
     Tools {
-        cc: toolchain.cc.as_ref().map(compiler),
-        cxx: toolchain.cxx.as_ref().map(compiler),
+        cc: toolchain.compiler_if_any(Language::C).map(compiler),
+        cxx: toolchain.compiler_if_any(Language::Cxx).map(compiler),
         clang: gpu.clang.found().map(|clang| tool(&clang.path, Some(&clang.version))),
         llvm_link: gpu.llvm_link.found().map(|linker| tool(&linker.path, linker.version.as_ref())),
     }

@@ -5,19 +5,19 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use offconf_probes::libraries::Library;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Grounds;
 use crate::backends::Backend;
 use crate::error::{Error, Result};
-use crate::manifest::targets::{Kind, Target};
-use crate::options::Switch;
+use crate::facts::{Facts, needs};
+use crate::options::opt::{self, Link};
+use crate::options::{Options, Switch};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Plugin {
-    pub backend: &'static str,
+    #[schemars(with = "String")]
+    pub backend: Backend,
     pub build: bool,
     /// Null for a plugin that is not built or has no vendor library.
     pub linkage: Option<Linkage>,
@@ -35,132 +35,108 @@ pub enum Linkage {
     Dlopen,
 }
 
-pub fn decide(grounds: Grounds) -> Result<BTreeMap<String, Plugin>> {
-    let mut problems = Error::default();
-    let plugins = grounds.manifest.plugins().into_iter().filter_map(|(name, backend, target)| {
-        Some((name.to_owned(), problems.keep(decide_one(grounds, name, &backend, target))?))
-    });
-    let plugins = plugins.collect();
-    problems.or(plugins)
-}
-
-/// Whether the vendor has a runtime for the target's CPU. A library that was found proves it.
-pub fn has_runtime(grounds: Grounds, backend: &Backend) -> bool {
-    let cpu = grounds.facts.toolchain.target.triple.cpu();
-    backend.cpus.is_empty() || backend.cpus.contains(&cpu) || library(grounds, backend).is_some()
-}
-
-fn library<'a>(grounds: Grounds<'a>, backend: &Backend) -> Option<&'a Library> {
-    grounds.facts.gpu.libraries.get(backend.name)?.found()
-}
-
-/// A row of the table, before the `plugin` and `tests` switches have their say.
-enum Row {
+/// A plugin's own decision, before the `plugin` and `tests` switches have their say.
+enum Verdict {
     Built { linkage: Option<Linkage>, tested: bool },
     Skipped,
 }
 
-fn decide_one(
-    grounds: Grounds,
-    name: &str,
-    backend: &Backend,
-    target: Option<&Target>,
-) -> Result<Plugin> {
-    let [wanted, tests] =
-        ["plugin", "tests"].map(|family| grounds.options.switch(&format!("{family}.{name}")));
-    let (row, mut reason) = match wanted {
-        Switch::Off => (Row::Skipped, format!("-Dplugin.{name}=off")),
-        _ => row(grounds, name, backend, target)?,
-    };
-    let (build, linkage, tested) = match row {
-        Row::Built { linkage, tested } => (true, linkage, tested),
-        Row::Skipped if wanted == Switch::On || tests == Switch::On => {
-            let family = if wanted == Switch::On { "plugin" } else { "tests" };
-            let error = Error::new(format!("-D{family}.{name}=on, but {reason}"));
-            return Err(error.help(format!("-D{family}.{name}=auto goes on without it")));
-        }
-        Row::Skipped => (false, None, false),
-    };
-    if tested && tests == Switch::Off {
-        reason += &format!("; not tested: -Dtests.{name}=off");
+pub fn decide(facts: &Facts, options: &Options) -> Result<BTreeMap<String, Plugin>> {
+    let (mut plugins, mut problems) = (BTreeMap::new(), Error::default());
+    for plugin in &facts.needs.plugins {
+        let decision = problems.keep(decide_one(facts, options, plugin));
+        plugins.extend(decision.map(|decision| (plugin.name.value.clone(), decision)));
     }
-    let linked = library(grounds, backend).filter(|_| linkage == Some(Linkage::Link));
-    Ok(Plugin {
-        backend: backend.name,
-        build,
-        linkage,
-        library: linked.map(|library| library.path.clone()),
-        tests: tested && tests != Switch::Off,
-        reason,
-    })
+    problems.or(plugins)
 }
 
-fn row(
-    grounds: Grounds,
-    name: &str,
-    backend: &Backend,
-    target: Option<&Target>,
-) -> Result<(Row, String)> {
-    let Grounds { options, facts, .. } = grounds;
+/// Whether the vendor has a runtime for the target's CPU. A library that was found proves it.
+pub fn has_runtime(facts: &Facts, backend: Backend) -> bool {
+    let cpus = backend.library.as_ref().map_or(&[][..], |library| library.cpus);
     let cpu = facts.toolchain.target.triple.cpu();
-    let has_cuda =
-        |target: &Target| target.sources.iter().any(|source| source.value.ends_with(".cu"));
-    if let Some(reason) = facts.nvcc.as_ref().err().filter(|_| target.is_some_and(has_cuda)) {
-        return Ok((Row::Skipped, format!("its .cu sources cannot be compiled: {reason}")));
-    }
-    let Some(needed) = backend.library else {
-        return Ok((Row::Built { linkage: None, tested: true }, format!("runs on {cpu}")));
+    cpus.is_empty() || cpus.contains(&cpu) || facts.gpu.library(backend).is_some()
+}
+
+fn decide_one(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<Plugin> {
+    let name = plugin.name.as_str();
+    let (wanted, tests) = (opt::PLUGIN.of(name), opt::TESTS.of(name));
+    let (verdict, mut reason) = match options.get(wanted) {
+        Switch::Off => (Verdict::Skipped, format!("-D{wanted}=off")),
+        Switch::Auto | Switch::On => judge(facts, options, plugin)?,
     };
-    if !has_runtime(grounds, backend) {
-        return Ok((Row::Skipped, format!("there is no {needed} for {cpu}")));
+    let (build, linkage, mut tested) = match verdict {
+        Verdict::Built { linkage, tested } => (true, linkage, tested),
+        Verdict::Skipped => (false, None, false),
+    };
+    let forced = [wanted, tests].into_iter().find(|key| options.get(*key) == Switch::On);
+    if let Some(key) = forced.filter(|_| !build) {
+        let error = Error::new(format!("-D{key}=on, but {reason}"));
+        return Err(error.help(format!("-D{key}=auto goes on without it")));
+    }
+    if tested && options.get(tests) == Switch::Off {
+        reason += &format!("; not tested: -D{tests}=off");
+        tested = false;
+    }
+    let linked = facts.gpu.library(plugin.backend).filter(|_| linkage == Some(Linkage::Link));
+    let library = linked.map(|library| library.path.clone());
+    Ok(Plugin { backend: plugin.backend, build, linkage, library, tests: tested, reason })
+}
+
+fn judge(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<(Verdict, String)> {
+    let &needs::Plugin { ref name, backend, can_dlopen, .. } = plugin;
+    let cpu = facts.toolchain.target.triple.cpu();
+    if let (true, Err(reason)) = (plugin.needs_nvcc, &facts.nvcc) {
+        return Ok((Verdict::Skipped, format!("its .cu sources cannot be compiled: {reason}")));
+    }
+    let (Some(library), Some(root)) = (&backend.library, opt::root_of(backend)) else {
+        return Ok((Verdict::Built { linkage: None, tested: true }, format!("runs on {cpu}")));
+    };
+    let needed = library.name;
+    if !has_runtime(facts, backend) {
+        return Ok((Verdict::Skipped, format!("there is no {needed} for {cpu}")));
     }
 
-    let plugin = target.and_then(|target| target.plugin.as_ref());
-    let can_dlopen = plugin.is_none_or(|plugin| plugin.dlopen_sources.is_some());
-    // Headers for the dlopen form alone mean that the linked form includes the vendor's.
-    let has_own_header = plugin.is_some_and(|plugin| !plugin.dlopen_includes.is_empty());
-    let is_static = target.is_some_and(|target| target.kind == Kind::Static);
-    let is_forced = options.switch(&format!("tests.{name}")) == Switch::On;
-    let mut nodes = facts.nodes.nodes.iter();
-    let node =
-        backend.vendor.and_then(|vendor| Some((nodes.find(|run| run.has_gpu(vendor))?, vendor)));
+    let (link, tests) = (opt::LINK.of(name.as_str()), opt::TESTS.of(name.as_str()));
+    let node = backend.vendor.and_then(|vendor| {
+        Some((facts.nodes.nodes.iter().find(|run| run.has_gpu(vendor))?.label(), vendor))
+    });
     let built =
-        |linkage, tested, reason| Ok((Row::Built { linkage: Some(linkage), tested }, reason));
+        |linkage, tested, reason| Ok((Verdict::Built { linkage: Some(linkage), tested }, reason));
     let dlopen = |reason| built(Linkage::Dlopen, true, reason);
-    let (absent, root) = (format!("{needed} was not found"), backend.root_option);
+    let absent = format!("{needed} was not found");
 
-    match (options.text(&format!("link.{name}")).unwrap_or("auto"), library(grounds, backend), node)
-    {
-        ("dlopen", ..) if can_dlopen => dlopen(format!("-Dlink.{name}=dlopen")),
-        ("dlopen", ..) => {
-            let message = format!("-Dlink.{name}=dlopen, but the plugin has no `dlopen-sources`");
-            let error = target.map_or(Error::new(&message), |target| target.name.error(&message));
-            Err(error
-                .help(format!("add the sources that load {needed}, or set -Dlink.{name}=auto")))
-        }
-        ("link", None, _) => Err(Error::new(format!("-Dlink.{name}=link, but {absent}"))
-            .help(format!("say where it is with -D{root}=DIR, or set -Dlink.{name}=auto"))),
-        ("auto", Some(_), _) if is_static && can_dlopen => {
+    match (options.get(link), facts.gpu.library(backend), node) {
+        (Link::Dlopen, ..) if can_dlopen => dlopen(format!("-D{link}=dlopen")),
+        (Link::Dlopen, ..) => Err(name
+            .error(format!("-D{link}=dlopen, but the plugin has no `dlopen-sources`"))
+            .help(format!("add the sources that load {needed}, or set -D{link}=auto"))),
+        (Link::Link, None, _) => Err(Error::new(format!("-D{link}=link, but {absent}"))
+            .help(format!("say where it is with -D{root}=DIR, or set -D{link}=auto"))),
+        (Link::Auto, Some(_), _) if plugin.is_static && can_dlopen => {
             dlopen(format!("it is static, so linking would need {needed} on every node"))
         }
-        ("auto", Some(found), _) if !found.has_header && can_dlopen && has_own_header => {
+        (Link::Auto, Some(found), _)
+            if !found.has_header && can_dlopen && plugin.link_needs_header =>
+        {
             dlopen(format!("found {}, but not its header; set -D{root} to link it", found.path))
         }
         (_, Some(found), _) => {
             let header = if found.has_header { "" } else { ", though not its header" };
             built(Linkage::Link, true, format!("found {}{header}", found.path))
         }
-        _ if !can_dlopen => {
-            Ok((Row::Skipped, format!("{absent}, and it has no `dlopen-sources`; set -D{root}")))
+        _ if !can_dlopen => Ok((
+            Verdict::Skipped,
+            format!("{absent}, and it has no `dlopen-sources`; set -D{root}"),
+        )),
+        _ if options.get(tests) == Switch::On => {
+            dlopen(format!("{absent}; tested because of -D{tests}=on"))
         }
-        _ if is_forced => dlopen(format!("{absent}; tested because of -Dtests.{name}=on")),
-        (.., Some((run, vendor))) => {
-            dlopen(format!("{absent}; tested because {} has an {vendor} GPU", run.label()))
+        (.., Some((node, vendor))) => {
+            dlopen(format!("{absent}; tested because {node} has an {vendor} GPU"))
         }
-        _ => built(
-            Linkage::Dlopen,
-            false,
-            format!("{absent}; to test it, set -D{root} or -Dtests.{name}=on"),
-        ),
+        _ => {
+            let reason = format!("{absent}; to test it, set -D{root} or -D{tests}=on");
+            built(Linkage::Dlopen, false, reason)
+        }
     }
 }

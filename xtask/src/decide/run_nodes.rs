@@ -1,47 +1,52 @@
 //! Whether what is about to be built could run on the run nodes. What surely could not is an
 //! error, and what might not is a warning.
 
+use itertools::Itertools;
 use offconf_probes::Version;
 use offconf_probes::devices::State;
 use offconf_probes::gpu::{Arch, Form, Vendor};
 
-use super::devices;
 use super::drivers::{self, Driver};
 use super::ptx_range::Refusal;
-use super::{Decisions, Grounds, archs};
-use crate::backends::Backend;
+use super::solver::Solver;
+use super::{Decisions, archs};
 use crate::error::{Error, Result};
 use crate::facts::nodes::RunNode;
-use crate::manifest::device::Form as File;
+use crate::facts::{Facts, needs};
+use crate::options::{Options, opt};
 
 /// Every program linked against this glibc or a later one needs its `__libc_start_main`.
 const GLIBC_START_MAIN: (u64, u64) = (2, 34);
 
 /// Gives the warnings.
-pub fn check(grounds: Grounds, decisions: &Decisions, drivers: &[Driver]) -> Result<Vec<String>> {
+pub fn check(
+    facts: &Facts,
+    options: &Options,
+    decisions: &Decisions,
+    drivers: &[Driver],
+) -> Result<Vec<String>> {
     let (mut warnings, mut problems) = (Vec::new(), Error::default());
-    for run in &grounds.facts.nodes.nodes {
-        warnings.extend(problems.keep(check_glibc(grounds, run)).flatten());
+    for run in &facts.nodes.nodes {
+        warnings.extend(problems.keep(check_glibc(facts, run)).flatten());
         for vendor in Vendor::ALL {
-            warnings.extend(check_gpus(grounds, decisions, run, vendor));
+            warnings.extend(check_gpus(facts, options, decisions, run, vendor));
         }
     }
     for driver in drivers {
-        problems
-            .keep(check_driver(grounds, decisions, driver).map_err(|refusal| refusal.to_error()));
+        problems.keep(check_driver(facts, decisions, driver).map_err(|refusal| refusal.to_error()));
     }
     // This machine may be a mere build node, so its driver stops nothing.
-    if let Some(driver) = drivers::of_workstation(grounds) {
-        let refusal = check_driver(grounds, decisions, &driver).err();
+    if let Some(driver) = drivers::of_workstation(facts, options) {
+        let refusal = check_driver(facts, decisions, &driver).err();
         warnings.extend(refusal.as_ref().map(Refusal::to_warning));
     }
     problems.or(warnings)
 }
 
 /// The node's CPU needs no check, since it is what the target was taken from.
-fn check_glibc(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
+fn check_glibc(facts: &Facts, run: &RunNode) -> Result<Option<String>> {
     let name = run.label();
-    let versions = grounds.facts.nodes.glibc.as_ref().zip(run.node.glibc.as_ref());
+    let versions = facts.nodes.glibc.as_ref().zip(run.node.glibc.as_ref());
     let Some((here, there)) = versions.filter(|(here, there)| here > there) else {
         return Ok(None);
     };
@@ -57,17 +62,19 @@ fn check_glibc(grounds: Grounds, run: &RunNode) -> Result<Option<String>> {
 }
 
 fn check_gpus(
-    grounds: Grounds,
+    facts: &Facts,
+    options: &Options,
     decisions: &Decisions,
     run: &RunNode,
     vendor: Vendor,
 ) -> Vec<String> {
     let name = run.label();
-    let of_vendor =
-        |backend| Backend::named(backend).is_some_and(|known| known.vendor == Some(vendor));
-    let plugins: Vec<_> =
-        decisions.plugins.iter().filter(|(_, plugin)| of_vendor(plugin.backend)).collect();
-    let is_served = archs::is_served(grounds, vendor);
+    let plugins: Vec<_> = decisions
+        .plugins
+        .iter()
+        .filter(|(_, plugin)| plugin.backend.vendor == Some(vendor))
+        .collect();
+    let is_served = archs::is_served(facts, options, vendor);
     let Some(answer) = run.answer(vendor).filter(|_| is_served || !plugins.is_empty()) else {
         return Vec::new();
     };
@@ -81,20 +88,19 @@ fn check_gpus(
     for (plugin, decision) in
         plugins.iter().filter(|(_, plugin)| !plugin.build && run.has_gpu(vendor))
     {
-        if !grounds.options.is_chosen(&format!("plugin.{plugin}")) {
+        if !options.is_chosen(opt::PLUGIN.of(plugin)) {
             warnings.push(format!(
                 "{name} has an {vendor} GPU, but plugin {plugin} is not built: {}",
                 decision.reason
             ));
         }
     }
-    let built: Vec<&Arch> = decisions.devices.values().map(|device| &device.arch).collect();
-    let list = built.iter().map(|arch| arch.as_str()).collect::<Vec<_>>().join(", ");
+    let list = decisions.devices.keys().join(", ");
     for gpu in answer.devices.iter().filter_map(|device| device.target_id()).filter(|_| is_served) {
-        let runs = |form| built.iter().any(|arch| arch.runs_on(&gpu, form));
+        let runs = |form| decisions.devices.keys().any(|arch| arch.runs_on(&gpu, form));
         let what = match (runs(Form::Binary), runs(Form::Ptx)) {
             (true, _) => continue,
-            (_, true) if !makes_cubins(grounds, decisions) => continue,
+            (_, true) if !makes_cubins(facts, decisions) => continue,
             (_, true) => "only its PTX will run there, and no cubin or OpenMP program",
             _ => "its device code will not run there",
         };
@@ -107,20 +113,20 @@ fn check_gpus(
     warnings
 }
 
-fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Result<(), Refusal> {
-    let built: Vec<Arch> = decisions.devices.values().map(|device| device.arch.clone()).collect();
+fn check_driver(facts: &Facts, decisions: &Decisions, driver: &Driver) -> Result<(), Refusal> {
+    let built: Vec<Arch> = decisions.archs_of(Vendor::Nvidia);
     let loaded: Vec<Arch> =
         built.iter().filter(|arch| driver.loads(arch, &built)).cloned().collect();
-    let solver = devices::solver(grounds);
+    let solver = Solver::new(&facts.gpu, &facts.nodes.min_ptx);
     let Some(cuda) = solver.assembler_version().filter(|_| !loaded.is_empty()) else {
         return Ok(());
     };
-    if makes_cubins(grounds, decisions) {
+    if makes_cubins(facts, decisions) {
         driver.check_cubins(cuda)?;
     }
     // nvcc cannot lower its PTX, which matters to a GPU that gets no cubin.
     let limit = driver.ceiling();
-    let written = solver.assembler_ceiling().filter(|_| grounds.facts.nvcc.is_ok());
+    let written = solver.assembler_ceiling().filter(|_| facts.nvcc.is_ok());
     let Some(written) = written.filter(|written| written.ptx > limit.ptx) else { return Ok(()) };
     let has_cubin = |gpu: &Arch| {
         decisions
@@ -145,10 +151,10 @@ fn check_driver(grounds: Grounds, decisions: &Decisions, driver: &Driver) -> Res
 }
 
 /// Whether ptxas runs: under nvcc, for a device library, or for tests such as OpenMP's.
-fn makes_cubins(grounds: Grounds, decisions: &Decisions) -> bool {
+fn makes_cubins(facts: &Facts, decisions: &Decisions) -> bool {
     let mut steps = decisions.device_libraries.values().flat_map(|by_arch| by_arch.values());
     let mut runs = decisions.tests.runs.iter();
-    grounds.facts.nvcc.is_ok()
-        || steps.any(|steps| steps.files.contains_key(&File::Cubin))
+    facts.nvcc.is_ok()
+        || steps.any(|steps| steps.files.contains_key(&needs::Form::Cubin))
         || runs.any(|run| run.device.vendor == Some(Vendor::Nvidia) && run.recipe.exact_arch)
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use offconf_probes::Version;
 use offconf_probes::cuda::Toolkit;
 use offconf_probes::gpu::{Arch, Form, Ptx, Release, Vendor};
 use offconf_probes::llvm::Clang;
 
 use super::ptx_range::{Bound, Demands, Range, Refusal, Solution};
+use crate::facts::gpu::GpuFacts;
 
 #[derive(Clone, Copy)]
 pub struct Solver<'a> {
@@ -18,12 +20,20 @@ pub struct Solver<'a> {
     pub min_ptx: &'a BTreeMap<Arch, Ptx>,
 }
 
-impl Solver<'_> {
+impl<'a> Solver<'a> {
+    pub fn new(gpu: &'a GpuFacts, min_ptx: &'a BTreeMap<Arch, Ptx>) -> Solver<'a> {
+        Solver { clang: gpu.clang.found(), toolkit: gpu.toolkit.found(), min_ptx }
+    }
+
     pub fn solve(&self, arch: &Arch, demands: &Demands) -> Result<Solution, Refusal> {
         self.check_clang(arch)?;
-        if arch.vendor() == Vendor::Amd {
-            return Ok(Solution::default());
+        match arch.vendor() {
+            Vendor::Nvidia => self.choose_ptx(arch, demands),
+            Vendor::Amd => Ok(Solution::default()),
         }
+    }
+
+    fn choose_ptx(&self, arch: &Arch, demands: &Demands) -> Result<Solution, Refusal> {
         self.check_toolkit(arch)?;
         let mut range =
             Range { floors: Vec::from_iter(self.minimum(arch)), ceilings: self.tool_ceilings() };
@@ -46,10 +56,7 @@ impl Solver<'_> {
     pub fn candidates(&self) -> Vec<Arch> {
         let of_clang = self.clang.into_iter().flat_map(|clang| &clang.processors);
         let named = of_clang.chain(self.assembler_targets()).filter_map(|name| name.parse().ok());
-        let mut all: Vec<Arch> = Arch::known().chain(named).collect();
-        all.sort();
-        all.dedup();
-        all
+        Arch::known().chain(named).sorted().dedup().collect()
     }
 
     /// Adds to a refusal the architecture to take instead, and what it is good for.

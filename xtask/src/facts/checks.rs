@@ -1,60 +1,77 @@
-//! Answers to the manifest's checks.
+//! Answers to a project's named checks.
 
+use std::collections::BTreeMap;
+
+use camino::Utf8Path;
+use itertools::Itertools;
 use offconf_probes::compiler::Dialect;
-use offconf_probes::compiler::checks::{Answer, Check, Setting};
+use offconf_probes::compiler::checks::{Answer, Check};
+use offconf_probes::{Host, Target};
 
-use super::Inquiry;
 use super::dependencies::Found;
-use super::toolchain::{Toolchain, requires};
+use super::needs;
 use crate::error::Result;
-use crate::manifest::checks;
 
 /// By check name, as CMake spells them: `1` or empty, or a size.
-pub type Answers = std::collections::BTreeMap<String, String>;
+pub type Answers = BTreeMap<String, String>;
 
-/// It is an error if a compiler that the project needs cannot build any program.
-pub fn answer(inquiry: Inquiry, toolchain: &Toolchain, dependencies: &Found) -> Result<Answers> {
-    let Inquiry { host, manifest, .. } = inquiry;
+pub fn answer(
+    host: &Host,
+    target: &Target,
+    checks: &[needs::Check],
+    dependencies: &Found,
+    ask: impl Fn(Dialect, &[Check]) -> Result<Vec<Answer>>,
+) -> Result<Answers> {
     let mut answers = Answers::new();
-    let mut record = |check: &checks::Check, answer: Answer| {
+    let mut record = |check: &needs::Check, answer: Answer| {
         let (value, said) = match answer {
             Answer::Yes => ("1".to_owned(), "yes".to_owned()),
             Answer::Size(size) => (size.to_string(), size.to_string()),
             Answer::No(reason) => (String::new(), format!("no: {reason}")),
         };
-        host.note(&format!("check {}: {said}", check.name.value));
-        answers.insert(check.name.value.clone(), value);
+        host.note(&format!("check {}: {said}", check.name));
+        answers.insert(check.name.clone(), value);
     };
-    for dialect in [Dialect::C, Dialect::Cxx].into_iter().filter(|one| requires(manifest, *one)) {
+    for dialect in checks.iter().map(|check| check.dialect).sorted().dedup() {
         let (mut asked, mut questions) = (Vec::new(), Vec::new());
-        for check in manifest.checks.list.iter().filter(|check| check.dialect == dialect) {
+        for check in checks.iter().filter(|check| check.dialect == dialect) {
             match with_dependencies(check, dependencies) {
                 Ok(question) => {
                     asked.push(check);
-                    questions.push(question);
+                    questions.push(with_multiarch_headers(host, target, question));
                 }
                 Err(name) => record(check, Answer::No(format!("dependency {name} was not found"))),
             }
         }
-        let given = toolchain.check(inquiry, dialect, &questions)?;
-        asked.into_iter().zip(given).for_each(|(check, answer)| record(check, answer));
+        for (check, answer) in asked.into_iter().zip(ask(dialect, &questions)?) {
+            record(check, answer);
+        }
     }
     Ok(answers)
 }
 
 /// The error is the name of a dependency that is missing.
-fn with_dependencies<'a>(check: &'a checks::Check, found: &Found) -> Result<Check, &'a str> {
-    let mut setting = Setting {
-        headers: check.headers.clone(),
-        flags: check.flags.clone(),
-        compile_flags: check.compile_flags.clone(),
-        link_flags: check.link_flags.clone(),
-    };
-    for name in &check.dependencies {
-        let dependency = found.get(name.as_str()).filter(|dependency| dependency.found);
+fn with_dependencies<'a>(named: &'a needs::Check, found: &Found) -> Result<Check, &'a str> {
+    let mut check = named.check.clone();
+    for name in &named.dependencies {
+        let dependency = found.get(name).filter(|dependency| dependency.found);
         let dependency = dependency.ok_or(name.as_str())?;
-        setting.compile_flags.extend(dependency.compile_flags.iter().cloned());
-        setting.link_flags.extend(dependency.link_flags.iter().cloned());
+        check.setting.compile_flags.extend_from_slice(&dependency.compile_flags);
+        check.setting.link_flags.extend_from_slice(&dependency.link_flags);
     }
-    Ok(Check { question: check.question.clone(), setting })
+    Ok(check)
+}
+
+/// A cross check does not see this machine's `/usr/include`, unless it links one of Debian's
+/// packages for the target, which keep their headers there.
+fn with_multiarch_headers(host: &Host, target: &Target, mut check: Check) -> Check {
+    let folder = Utf8Path::new("/usr/lib").join(target.triple.multiarch());
+    let is_debians = |word: &String| match word.strip_prefix("-l") {
+        Some(name) => host.is_file(&folder.join(format!("lib{name}.so"))),
+        None => Utf8Path::new(word).starts_with(&folder),
+    };
+    if target.cross && target.sysroot.is_none() && check.setting.link_flags.iter().any(is_debians) {
+        check.setting.compile_flags.push("-idirafter/usr/include".to_owned());
+    }
+    check
 }

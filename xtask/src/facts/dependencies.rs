@@ -1,23 +1,26 @@
-//! Finding the manifest's dependencies.
+//! Finding a project's dependencies.
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
-use offconf_probes::compiler::{Family, names};
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use offconf_probes::compiler::Family;
 use offconf_probes::packages::pkg_config::PkgConfig;
 use offconf_probes::packages::{Package, Query, library, llvm, program};
-use offconf_probes::{Candidate, Outcome, Rejected, Search};
+use offconf_probes::{Candidate, Host, Outcome, Rejected, Search};
 
-use super::Inquiry;
-use super::toolchain::{self, Toolchain};
-use crate::error::{Error, Result};
-use crate::manifest::dependencies::{self as declared, Source};
-use crate::options::Switch;
+use super::named;
+use super::needs::{self, Source};
+use super::toolchain::{Toolchain, prefixes, rooted};
+use crate::error::Result;
+use crate::languages::Language;
+use crate::options::opt::{self, RootMode};
+use crate::options::{Is, Key, Options, Paths, Switch};
 
 /// By dependency name.
 pub type Found = BTreeMap<String, Dependency>;
 
-#[derive(Debug, Default, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
 pub struct Dependency {
     pub found: bool,
     pub version: Option<String>,
@@ -37,77 +40,86 @@ pub struct Dependency {
     pub rejected: Vec<String>,
 }
 
-/// Every required dependency that is missing is reported at once.
-pub fn find(inquiry: Inquiry, toolchain: &Toolchain) -> Result<Found> {
-    let (mut found, mut problems) = (Found::new(), Error::default());
-    for wanted in &inquiry.manifest.dependencies.list {
-        let dependency = problems.keep(Hunt { inquiry, toolchain, wanted }.settle());
-        found.extend(dependency.map(|dependency| (wanted.name.value.clone(), dependency)));
+/// It is an error not to find one that is required, or that the user asked for.
+pub fn find(
+    host: &Host,
+    options: &Options,
+    toolchain: &Toolchain,
+    wanted: &needs::Dependency,
+) -> Result<Dependency> {
+    let name = &wanted.name;
+    let (switch, root) =
+        (opt::DEPENDENCY.of(name.as_str()), opt::DEPENDENCY_ROOT.of(name.as_str()));
+    if options.get(switch) == Switch::Off {
+        let reason = format!("{} turns it off", options.origin(switch));
+        if wanted.required {
+            return Err(name.error(format!("dependency `{name}` is required, but {reason}")));
+        }
+        return Ok(Dependency { reason, ..Dependency::default() });
     }
-    problems.or(found)
+    let search = DependencySearch { host, options, toolchain, wanted }.run(root)?;
+    let explain =
+        |Rejected { candidate, reason }: &Rejected| format!("{}: {reason}", candidate.path);
+    let rejected: Vec<String> = search.rejected.iter().map(explain).collect();
+    let has_root = !options.get(root).is_empty();
+    let (reason, is_error) = match search.outcome {
+        Outcome::Found { value, origin } => {
+            let Package { location, version, compile_flags, link_flags, libraries, values } = value;
+            return Ok(Dependency {
+                found: true,
+                reason: format!("found {location} through {origin}"),
+                path: Some(location).filter(|_| matches!(wanted.source, Source::Program(_))),
+                version,
+                compile_flags,
+                link_flags,
+                libraries,
+                values,
+                rejected,
+            });
+        }
+        Outcome::Broken(reason) => (reason, true),
+        Outcome::Absent => (
+            absence(&wanted.source, toolchain.target.triple.cpu()),
+            wanted.required || has_root || options.get(switch) == Switch::On,
+        ),
+    };
+    let advice = format!("install it, or name its prefix with -D{root}=DIR or -Dprefix-path=DIR");
+    if !is_error {
+        let reason = format!("{reason}; {advice}");
+        return Ok(Dependency { reason, rejected, ..Dependency::default() });
+    }
+    let mut message = format!("dependency `{name}` cannot be used: {reason}");
+    if has_root {
+        message += &format!(" in {} ({})", options.written(root), options.origin(root));
+    }
+    message.extend(rejected.iter().map(|line| format!("\n{line}")));
+    Err(name.error(message).help(advice))
 }
 
 #[derive(Clone, Copy)]
-struct Hunt<'a> {
-    inquiry: Inquiry<'a>,
+struct DependencySearch<'a> {
+    host: &'a Host,
+    options: &'a Options,
     toolchain: &'a Toolchain,
-    wanted: &'a declared::Dependency,
+    wanted: &'a needs::Dependency,
 }
 
-impl Hunt<'_> {
-    fn settle(self) -> Result<Dependency> {
-        let Hunt { inquiry: Inquiry { options, .. }, wanted, .. } = self;
-        let name = wanted.name.as_str();
-        let (switch, root) = (format!("dependency.{name}"), format!("dependency-root.{name}"));
-        if options.switch(&switch) == Switch::Off {
-            let reason = format!("{} turns it off", options.origin(&switch));
-            return match wanted.required {
-                true => {
-                    Err(wanted.name.error(format!("dependency `{name}` is required, but {reason}")))
-                }
-                false => Ok(Dependency { reason, ..Dependency::default() }),
-            };
-        }
-        let search = self.search_roots(&root)?;
-        let explain =
-            |Rejected { candidate, reason }: &Rejected| format!("{}: {reason}", candidate.path);
-        let rejected: Vec<String> = search.rejected.iter().map(explain).collect();
-        let is_named = options.text(&root).is_some() || options.is_on(&switch);
-        let (reason, is_error) = match search.outcome {
-            Outcome::Found { value, origin } => return Ok(self.describe(value, &origin, rejected)),
-            Outcome::Broken(reason) => (reason, true),
-            Outcome::Absent => (self.absence(), wanted.required || is_named),
-        };
-        let advice =
-            format!("install it, or name its prefix with -D{root}=DIR or -Dprefix-path=DIR");
-        if !is_error {
-            return Ok(Dependency {
-                reason: format!("{reason}; {advice}"),
-                rejected,
-                ..Dependency::default()
-            });
-        }
-        let mut message = format!("dependency `{name}` cannot be used: {reason}");
-        message.extend(
-            options.text(&root).map(|folder| format!(" in {folder} ({})", options.origin(&root))),
-        );
-        message.extend(rejected.iter().map(|line| format!("\n{line}")));
-        Err(wanted.name.error(message).help(advice))
-    }
-
+impl DependencySearch<'_> {
     /// A root from an option is the only place. One from a module's `NAME_ROOT` is merely the first.
-    fn search_roots(self, root_option: &str) -> Result<Search<Package>> {
-        let mut roots = self.listed(root_option);
-        if matches!(self.wanted.source, Source::Llvm(_)) {
-            roots.extend(self.listed("llvm-dir").into_iter().map(llvm_prefix));
+    fn run(self, root: Key<Vec<Utf8PathBuf>>) -> Result<Search<Package>> {
+        let mut roots = self.listed(root);
+        if let (Source::Llvm(_), Some(folder)) =
+            (&self.wanted.source, self.options.get(opt::LLVM_DIR))
+        {
+            let origin = self.options.origin(opt::LLVM_DIR).to_string();
+            roots.push(Candidate::new(llvm_prefix(&folder), origin));
         }
         let variable = format!("{}_ROOT", self.wanted.name.value.replace('-', "_"));
-        let named_by = |variable: String| {
-            let folders = self.inquiry.host.var_paths(&variable).into_iter();
-            folders.map(move |folder| Candidate::new(folder, &variable))
-        };
-        let hinted: Vec<_> =
-            [variable.to_uppercase(), variable].into_iter().flat_map(named_by).collect();
+        let mut hinted = Vec::new();
+        for variable in [variable.to_uppercase(), variable] {
+            let folders = self.host.var_paths(&variable).into_iter();
+            hinted.extend(folders.map(|folder| Candidate::new(folder, &variable)));
+        }
         if roots.is_empty() && !hinted.is_empty() && !self.toolchain.target.cross {
             let search = self.search(&hinted)?;
             if search.found().is_some() {
@@ -118,7 +130,7 @@ impl Hunt<'_> {
     }
 
     fn search(self, roots: &[Candidate]) -> Result<Search<Package>> {
-        let Hunt { inquiry: Inquiry { host, options, .. }, toolchain, wanted } = self;
+        let DependencySearch { host, options, toolchain, wanted } = self;
         let query = Query {
             host,
             target: &toolchain.target,
@@ -129,47 +141,37 @@ impl Hunt<'_> {
         Ok(match &wanted.source {
             Source::Package(package) => self.package(query, package)?,
             Source::Llvm(components) => {
-                let named = options.text("llvm-config").map(|name| {
-                    Candidate::new(
-                        host.which(name).unwrap_or_else(|| name.into()),
-                        options.origin("llvm-config").to_string(),
-                    )
-                });
-                let clang = toolchain.cc.as_ref().filter(|cc| cc.family == Family::Clang);
-                let own = clang
-                    .and_then(|cc| cc.driver.ancestors().nth(2))
-                    .filter(|_| !toolchain.target.cross);
-                let mut prefixes = self.prefixes("package");
-                prefixes.extend(own.map(|prefix| Candidate::new(prefix, "the C compiler")));
+                let mut prefixes = self.prefixes(opt::FIND_ROOT_MODE_PACKAGE);
+                if let Some(cc) = toolchain.compiler_if_any(Language::C)
+                    && cc.family == Family::Clang
+                    && !toolchain.target.cross
+                {
+                    let own = cc.driver.ancestors().nth(2);
+                    prefixes.extend(own.map(|prefix| Candidate::new(prefix, "the C compiler")));
+                }
+                let named = named::candidate(host, options, opt::LLVM_CONFIG);
                 llvm::find(query, components, named, &prefixes)?
             }
             Source::Program(names) => {
                 let bin = |prefix: Candidate| Candidate { path: prefix.path.join("bin"), ..prefix };
-                let mut folders = self.rooted("program");
-                folders.extend(self.prefixes("program").into_iter().map(bin));
+                let mut folders = self.rooted(opt::PROGRAM_PATH, opt::FIND_ROOT_MODE_PROGRAM);
+                folders.extend(self.prefixes(opt::FIND_ROOT_MODE_PROGRAM).into_iter().map(bin));
                 program::find(query, names, folders)?
             }
             Source::Builtin(name) => {
-                let flag =
-                    if name == "threads" { "-pthread".to_owned() } else { format!("-l{name}") };
-                let value = Package {
-                    location: flag.as_str().into(),
-                    link_flags: vec![flag],
-                    ..Package::default()
-                };
-                Search {
-                    outcome: Outcome::Found { value, origin: "the C library".to_owned() },
-                    ..Search::absent()
-                }
+                let flag = if name == "threads" { "-pthread".into() } else { format!("-l{name}") };
+                let location = flag.as_str().into();
+                let package = Package { location, link_flags: vec![flag], ..Package::default() };
+                Search::of(package, "the C library")
             }
         })
     }
 
-    fn package(self, query: Query, package: &declared::Package) -> Result<Search<Package>> {
-        let mut search = match package.modules.is_empty() {
-            true => Search::absent(),
-            false => self.pkg_config()?.find(query, &package.modules, &package.variables)?,
-        };
+    fn package(self, query: Query, package: &needs::Package) -> Result<Search<Package>> {
+        let mut search = Search::absent();
+        if !package.modules.is_empty() {
+            search = self.pkg_config()?.find(query, &package.modules, &package.variables)?;
+        }
         // Beside pkg-config, a header alone would give a package with nothing to link.
         if search.found().is_none() && (package.modules.is_empty() || !package.libraries.is_empty())
         {
@@ -177,8 +179,8 @@ impl Hunt<'_> {
                 names: &package.libraries,
                 header: package.header.as_deref(),
                 version_macros: &package.version_macros,
-                library_folders: self.rooted("library"),
-                include_folders: self.rooted("include"),
+                library_folders: self.rooted(opt::LIBRARY_PATH, opt::FIND_ROOT_MODE_LIBRARY),
+                include_folders: self.rooted(opt::INCLUDE_PATH, opt::FIND_ROOT_MODE_INCLUDE),
             };
             let by_name = library::find(query, &wanted);
             search.outcome = by_name.outcome;
@@ -188,96 +190,62 @@ impl Hunt<'_> {
     }
 
     fn pkg_config(self) -> Result<PkgConfig> {
-        let Inquiry { host, options, .. } = self.inquiry;
-        let mut command = names::locate(host, &options.words("pkg-config"))
-            .map_err(|name| toolchain::missing(options, "pkg-config", &name))?;
+        let DependencySearch { host, options, .. } = self;
+        let mut command = named::command(host, options, opt::PKG_CONFIG)?;
         if command.is_empty() {
-            command.extend(
-                host.which("pkg-config").or_else(|| host.which("pkgconf")).map(String::from),
-            );
+            let usual = host.which("pkg-config").or_else(|| host.which("pkgconf"));
+            command.extend(usual.map(String::from));
         }
         Ok(PkgConfig {
             command,
-            first_folders: self.listed("pkg-config-path"),
-            prefixes: self.prefixes("package"),
-            last_folders: self.listed("pkg-config-libdir"),
-            sysroot: options.path("pkg-config-sysroot"),
+            first_folders: self.listed(opt::PKG_CONFIG_PATH),
+            prefixes: self.prefixes(opt::FIND_ROOT_MODE_PACKAGE),
+            last_folders: self.listed(opt::PKG_CONFIG_LIBDIR),
+            sysroot: options.get(opt::PKG_CONFIG_SYSROOT),
         })
     }
 
-    fn listed(self, option: &str) -> Vec<Candidate> {
-        let options = self.inquiry.options;
-        options
-            .list(option)
-            .into_iter()
-            .map(|path| Candidate::new(path, options.origin(option).to_string()))
-            .collect()
+    fn listed(self, key: Key<Vec<Utf8PathBuf>>) -> Vec<Candidate> {
+        candidates(self.options.get(key), self.options.origin(key))
     }
 
-    /// The folders of `library-path`, `include-path` or `program-path`.
-    fn rooted(self, kind: &str) -> Vec<Candidate> {
-        let (options, option) = (self.inquiry.options, format!("{kind}-path"));
-        let folders = options.list(&option).into_iter().map(Into::into).collect();
-        let folders = toolchain::rooted(options, &self.toolchain.target, kind, folders);
-        folders
-            .into_iter()
-            .map(|folder| Candidate::new(folder, options.origin(&option).to_string()))
-            .collect()
+    fn rooted(self, key: Paths, mode: Is<RootMode>) -> Vec<Candidate> {
+        let options = self.options;
+        let folders = rooted(options, &self.toolchain.target, mode, options.get(key));
+        candidates(folders, options.origin(key))
     }
 
-    fn prefixes(self, kind: &str) -> Vec<Candidate> {
-        let prefixes = toolchain::prefixes(self.inquiry, &self.toolchain.target, kind);
-        prefixes.into_iter().map(|prefix| Candidate::new(prefix, "the prefix path")).collect()
-    }
-
-    fn describe(self, package: Package, origin: &str, rejected: Vec<String>) -> Dependency {
-        let Package { location, version, compile_flags, link_flags, libraries, values } = package;
-        let reason = format!("found {location} through {origin}");
-        let path = matches!(self.wanted.source, Source::Program(_)).then_some(location);
-        Dependency {
-            found: true,
-            version,
-            compile_flags,
-            link_flags,
-            libraries,
-            path,
-            values,
-            reason,
-            rejected,
-        }
-    }
-
-    fn absence(self) -> String {
-        let sought: Vec<String> = match &self.wanted.source {
-            Source::Package(package) => {
-                (package.modules.iter().map(|module| format!("{module}.pc")))
-                    .chain(package.libraries.iter().map(|name| format!("library {name}")))
-                    .chain(
-                        package
-                            .header
-                            .clone()
-                            .filter(|_| package.libraries.is_empty() && package.modules.is_empty()),
-                    )
-                    .collect()
-            }
-            Source::Llvm(_) => vec!["LLVM".to_owned()],
-            Source::Program(names) => return format!("no usable {} was found", names.join(" or ")),
-            Source::Builtin(name) => vec![name.clone()],
-        };
-        format!(
-            "no usable {} was found for {}",
-            sought.join(" or "),
-            self.toolchain.target.triple.cpu()
-        )
+    fn prefixes(self, mode: Is<RootMode>) -> Vec<Candidate> {
+        let prefixes = prefixes(self.host, self.options, &self.toolchain.target, mode);
+        candidates(prefixes, "the prefix path")
     }
 }
 
+fn candidates(folders: Vec<Utf8PathBuf>, origin: impl ToString) -> Vec<Candidate> {
+    folders.into_iter().map(|folder| Candidate::new(folder, origin.to_string())).collect()
+}
+
+fn absence(source: &Source, cpu: &str) -> String {
+    let sought = match source {
+        Source::Package(needs::Package { modules, libraries, header, .. }) => {
+            let modules = modules.iter().map(|module| format!("{module}.pc"));
+            let names =
+                modules.chain(libraries.iter().map(|name| format!("library {name}"))).join(" or ");
+            if names.is_empty() { header.clone().unwrap_or_default() } else { names }
+        }
+        Source::Llvm(_) => "LLVM".to_owned(),
+        Source::Program(names) => return format!("no usable {} was found", names.join(" or ")),
+        Source::Builtin(name) => name.clone(),
+    };
+    format!("no usable {sought} was found for {cpu}")
+}
+
 /// The prefix of LLVM, given that or the folder of its CMake package.
-fn llvm_prefix(folder: Candidate) -> Candidate {
-    let steps = match folder.path.file_name() {
-        Some("llvm") if folder.path.ends_with("cmake/llvm") => 3,
+fn llvm_prefix(folder: &Utf8Path) -> &Utf8Path {
+    let steps = match folder.file_name() {
+        Some("llvm") if folder.ends_with("cmake/llvm") => 3,
         Some("cmake") => 1,
         _ => 0,
     };
-    Candidate::new(folder.path.ancestors().nth(steps).unwrap_or(&folder.path), folder.origin)
+    folder.ancestors().nth(steps).unwrap_or(folder)
 }

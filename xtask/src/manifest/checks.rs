@@ -66,10 +66,6 @@ impl Checks {
             self.list.extend(reader.problems.keep(read_check(name, &table)).flatten());
         }
     }
-
-    pub fn need(&self, dialect: Dialect) -> bool {
-        self.list.iter().any(|check| check.dialect == dialect)
-    }
 }
 
 /// `None` if the question has the wrong type, which is reported with the shape.

@@ -6,6 +6,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
 use super::{Reader, Text};
 use crate::error::Result;
+pub use crate::facts::needs::{Package, Source};
 
 const NAMES: Shape = Shape::Either(&[Shape::Text, TEXTS]);
 
@@ -35,24 +36,6 @@ pub struct Dependency {
     pub version: Requirement,
     pub prefers_static: bool,
     pub required: bool,
-}
-
-#[derive(Debug)]
-pub enum Source {
-    Package(Package),
-    Llvm(Vec<String>),
-    Program(Vec<String>),
-    Builtin(String),
-}
-
-/// The modules are tried first, and then the library and header.
-#[derive(Debug)]
-pub struct Package {
-    pub modules: Vec<String>,
-    pub variables: Vec<String>,
-    pub libraries: Vec<String>,
-    pub header: Option<String>,
-    pub version_macros: Vec<String>,
 }
 
 impl Dependencies {

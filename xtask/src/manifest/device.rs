@@ -1,17 +1,16 @@
 //! Device libraries.
 
 use camino::Utf8PathBuf;
-use offconf_probes::gpu::{Arch, Ptx, Vendor};
-use schemars::JsonSchema;
-use serde::Serialize;
+use offconf_probes::gpu::{Ptx, Vendor};
 
 use super::install::{self, Placement};
 use super::shape::{Key, Shape, TEXTS};
 use super::sources::Language;
 use super::table::Table;
 use super::targets::Usage;
-use super::{Manifest, Reader, Text};
+use super::{Reader, Text};
 use crate::error::Error;
+pub use crate::facts::needs::{Form, in_file_name};
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
 const FORMS: Shape =
@@ -90,37 +89,6 @@ pub struct Part {
     file_name: Option<Text>,
 }
 
-/// A file made of a device library for one architecture.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Form {
-    Bitcode,
-    Ptx,
-    Cubin,
-    CodeObject,
-    Package,
-}
-
-impl Form {
-    const ALL: [Form; 5] = [Form::Bitcode, Form::Ptx, Form::Cubin, Form::CodeObject, Form::Package];
-
-    pub fn name(self) -> &'static str {
-        ["bitcode", "ptx", "cubin", "code-object", "package"][self as usize]
-    }
-
-    fn suffix(self) -> &'static str {
-        ["bc", "ptx", "cubin", "hsaco", "offload"][self as usize]
-    }
-
-    pub fn exists_for(self, vendor: Vendor) -> bool {
-        match self {
-            Form::Bitcode | Form::Package => true,
-            Form::Ptx | Form::Cubin => vendor == Vendor::Nvidia,
-            Form::CodeObject => vendor == Vendor::Amd,
-        }
-    }
-}
-
 impl DeviceLibrary {
     pub fn builds_for(&self, vendor: Vendor) -> bool {
         self.parts(vendor).any(|part| !part.sources.is_empty())
@@ -132,16 +100,11 @@ impl DeviceLibrary {
         own.flat_map(|(_, part)| [&self.common, part])
     }
 
-    /// Where one of its forms is built, relative to the build directory.
-    pub fn file(&self, arch: &Arch, form: Form) -> String {
-        let pattern = self.parts(arch.vendor()).filter_map(|part| part.file_name.as_ref()).last();
-        let name = match pattern {
-            Some(pattern) => pattern.value.replace("{arch}", &in_file_name(arch)),
-            None => format!("lib{}-{}.bc", self.name.value, in_file_name(arch)),
-        };
-        match form {
-            Form::Bitcode => format!("lib/{name}"),
-            _ => format!("lib/{}.{}", name.strip_suffix(".bc").unwrap_or(&name), form.suffix()),
+    /// The name of its bitcode for a vendor, with `{arch}` in it.
+    pub fn file_pattern(&self, vendor: Vendor) -> String {
+        match self.parts(vendor).filter_map(|part| part.file_name.as_ref()).last() {
+            Some(pattern) => pattern.value.clone(),
+            None => format!("lib{}-{{arch}}.bc", self.name.value),
         }
     }
 
@@ -151,18 +114,6 @@ impl DeviceLibrary {
             Some(name) => format!("lib/{}", name.value),
             None => format!("lib/lib{}.a", self.name.value),
         })
-    }
-}
-
-/// A colon would split the name in depfiles and search paths.
-pub fn in_file_name(arch: &Arch) -> String {
-    arch.to_string().replace(':', "_")
-}
-
-impl Manifest {
-    /// Whether some library or program has a source for nvcc.
-    pub fn has_cuda_sources(&self) -> bool {
-        self.uses(Language::Cuda)
     }
 }
 

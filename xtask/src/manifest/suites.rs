@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::Serialize;
 use serde_json::Value;
 
 use super::Reader;
@@ -11,6 +10,8 @@ use super::shape::{Key, Shape, TEXTS};
 use super::table::{Table, Text};
 use crate::backends;
 use crate::error::Error;
+pub use crate::facts::needs::{BUILT_IN_VARIANTS, Model};
+use crate::options::Named;
 use crate::place::Place;
 
 const BY_NAME: Shape = Shape::Named(&Shape::Text);
@@ -49,8 +50,6 @@ const SUITE: &[Key] = &[
 ];
 pub const SUITES: Shape = Shape::Named(&Shape::Joined(&[SUITE, SETTINGS]));
 pub const VARIANTS: Shape = Shape::Named(&Shape::Table(SETTINGS));
-
-pub const BUILT_IN_VARIANTS: &[&str] = &["newRTL", "oldDriver", "LTO", "JIT-LTO"];
 
 #[derive(Debug, Default)]
 pub struct Tests {
@@ -95,16 +94,6 @@ pub struct Settings {
     pub device_library: Option<Text>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Model {
-    OpenMp,
-    /// Host programs that drive the project's own plugins.
-    Native,
-    Sycl,
-    OpenCl,
-}
-
 impl Tests {
     pub fn of_folder(folder: &Utf8Path) -> Tests {
         let name = folder.file_name().unwrap_or_default().replace(|c| !is_name_character(c), "_");
@@ -127,11 +116,6 @@ impl Tests {
             }
             self.variants.push(Variant { name, settings: Settings::read(&table, problems) });
         }
-    }
-
-    /// Whether some suite may be compiled by the device compiler.
-    pub fn need_clang(&self) -> bool {
-        self.suites.iter().any(|suite| suite.model.is_none_or(|model| model == Model::OpenMp))
     }
 }
 
@@ -189,18 +173,6 @@ impl Settings {
 
     pub fn serves(&self, backend: &str) -> bool {
         self.backends.as_ref().is_none_or(|names| names.iter().any(|name| name == backend))
-    }
-}
-
-impl Model {
-    pub fn named(name: &str) -> Option<Model> {
-        match name {
-            "openmp" => Some(Model::OpenMp),
-            "native" => Some(Model::Native),
-            "sycl" => Some(Model::Sycl),
-            "opencl" => Some(Model::OpenCl),
-            _ => None,
-        }
     }
 }
 

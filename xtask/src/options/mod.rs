@@ -20,7 +20,6 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use camino::Utf8PathBuf;
-use offconf_probes::Candidate;
 
 pub use self::catalogue::Catalogue;
 pub use self::choices::{Choices, Source};
@@ -29,6 +28,7 @@ pub use self::key::{Family, Is, Key, Named, Path, Paths, Switch, Syntax, Text, W
 pub use self::origin::Origin;
 pub use self::request::Request;
 pub use self::resolve::resolve;
+pub use self::translate::{PluginSwitch, llvm_switches};
 
 /// Every option that has a value.
 #[derive(Debug, Default, serde::Serialize, schemars::JsonSchema)]
@@ -109,14 +109,6 @@ impl Options {
 
     pub fn words(&self, name: &str) -> Vec<String> {
         self.text(name).and_then(shlex::split).unwrap_or_default()
-    }
-
-    pub fn candidates(&self, name: &str) -> Vec<Candidate> {
-        let origin = match self.origin(name) {
-            flag @ (Origin::Define(_) | Origin::Flag(_)) => flag.to_string(),
-            other => format!("-D{name}, from {other}"),
-        };
-        self.list(name).into_iter().map(|path| Candidate::new(path, origin.clone())).collect()
     }
 }
 

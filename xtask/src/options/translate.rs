@@ -1,53 +1,82 @@
 //! CMake variables that are no plain alias. They go by back end, whatever a plugin is called.
 
+use offconf_probes::gpu::{Arch, Vendor};
+
+use super::opt;
 use super::value::{Written, names};
 use crate::backends::Backend;
 use crate::error::Result;
 
 #[derive(Clone, Copy)]
 pub enum Rule {
-    /// For the plugins of a back end: an option family, and its values for true and false.
-    Flag(Backend, &'static str, [&'static str; 2]),
+    /// True or false, for the plugins of a back end.
+    Flag(Backend, PluginSwitch),
     /// The plugins to build.
     Build,
     /// The plugins that load their vendor library.
     Dlopen,
     /// The architectures of one vendor, which leave those of the other alone.
-    Archs { amd: bool },
+    Archs(Vendor),
     /// True asks for bitcode. False is CMake's default, and says nothing about the other vendor.
     Bitcode,
 }
 
-const ON_OFF: [&str; 2] = ["on", "off"];
-const DISABLE: [&str; 2] = ["off", "auto"];
-const FORCE: [&str; 2] = ["on", "auto"];
-const DLOPEN: [&str; 2] = ["dlopen", "auto"];
+#[derive(Clone, Copy)]
+pub enum PluginSwitch {
+    Build,
+    Disable,
+    Dlopen,
+    Test,
+}
 
 pub const RULES: &[(&str, Rule)] = &[
     ("LIBOMPTARGET_PLUGINS_TO_BUILD", Rule::Build),
-    ("LIBOMPTARGET_BUILD_CUDA_PLUGIN", Rule::Flag(Backend::Cuda, "plugin", ON_OFF)),
-    ("LIBOMPTARGET_BUILD_AMDGPU_PLUGIN", Rule::Flag(Backend::AmdGpu, "plugin", ON_OFF)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_CUDA", Rule::Flag(Backend::Cuda, "plugin", DISABLE)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit", Rule::Flag(Backend::Cuda, "plugin", DISABLE)),
-    ("CMAKE_DISABLE_FIND_PACKAGE_hsa-runtime64", Rule::Flag(Backend::AmdGpu, "plugin", DISABLE)),
+    ("LIBOMPTARGET_BUILD_CUDA_PLUGIN", Rule::Flag(Backend::Cuda, PluginSwitch::Build)),
+    ("LIBOMPTARGET_BUILD_AMDGPU_PLUGIN", Rule::Flag(Backend::AmdGpu, PluginSwitch::Build)),
+    ("CMAKE_DISABLE_FIND_PACKAGE_CUDA", Rule::Flag(Backend::Cuda, PluginSwitch::Disable)),
+    ("CMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit", Rule::Flag(Backend::Cuda, PluginSwitch::Disable)),
+    (
+        "CMAKE_DISABLE_FIND_PACKAGE_hsa-runtime64",
+        Rule::Flag(Backend::AmdGpu, PluginSwitch::Disable),
+    ),
     ("LIBOMPTARGET_DLOPEN_PLUGINS", Rule::Dlopen),
-    ("LIBOMPTARGET_FORCE_DLOPEN_LIBCUDA", Rule::Flag(Backend::Cuda, "link", DLOPEN)),
-    ("LIBOMPTARGET_FORCE_DLOPEN_LIBHSA", Rule::Flag(Backend::AmdGpu, "link", DLOPEN)),
-    ("LIBOMPTARGET_FORCE_NVIDIA_TESTS", Rule::Flag(Backend::Cuda, "tests", FORCE)),
-    ("LIBOMPTARGET_FORCE_AMDGPU_TESTS", Rule::Flag(Backend::AmdGpu, "tests", FORCE)),
-    ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES", Rule::Archs { amd: false }),
-    ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITY", Rule::Archs { amd: false }),
-    ("CMAKE_CUDA_ARCHITECTURES", Rule::Archs { amd: false }),
-    ("LIBOMPTARGET_AMDGCN_GFXLIST", Rule::Archs { amd: true }),
-    ("CMAKE_HIP_ARCHITECTURES", Rule::Archs { amd: true }),
-    ("AMDGPU_TARGETS", Rule::Archs { amd: true }),
-    ("GPU_TARGETS", Rule::Archs { amd: true }),
+    ("LIBOMPTARGET_FORCE_DLOPEN_LIBCUDA", Rule::Flag(Backend::Cuda, PluginSwitch::Dlopen)),
+    ("LIBOMPTARGET_FORCE_DLOPEN_LIBHSA", Rule::Flag(Backend::AmdGpu, PluginSwitch::Dlopen)),
+    ("LIBOMPTARGET_FORCE_NVIDIA_TESTS", Rule::Flag(Backend::Cuda, PluginSwitch::Test)),
+    ("LIBOMPTARGET_FORCE_AMDGPU_TESTS", Rule::Flag(Backend::AmdGpu, PluginSwitch::Test)),
+    ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES", Rule::Archs(Vendor::Nvidia)),
+    ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITY", Rule::Archs(Vendor::Nvidia)),
+    ("CMAKE_CUDA_ARCHITECTURES", Rule::Archs(Vendor::Nvidia)),
+    ("LIBOMPTARGET_AMDGCN_GFXLIST", Rule::Archs(Vendor::Amd)),
+    ("CMAKE_HIP_ARCHITECTURES", Rule::Archs(Vendor::Amd)),
+    ("AMDGPU_TARGETS", Rule::Archs(Vendor::Amd)),
+    ("GPU_TARGETS", Rule::Archs(Vendor::Amd)),
     ("LIBOMPTARGET_BUILD_NVPTX_BCLIB", Rule::Bitcode),
     ("LIBOMPTARGET_BUILD_AMDGCN_BCLIB", Rule::Bitcode),
 ];
 
 pub fn rule(name: &str) -> Option<Rule> {
     RULES.iter().find(|(known, _)| *known == name).map(|(_, rule)| *rule)
+}
+
+/// The variables that are true or false for the plugins of one back end.
+pub fn llvm_switches() -> impl Iterator<Item = (&'static str, Backend, PluginSwitch)> {
+    RULES.iter().filter_map(|(name, rule)| match *rule {
+        Rule::Flag(backend, switch) => Some((*name, backend, switch)),
+        _ => None,
+    })
+}
+
+impl PluginSwitch {
+    /// The family of options that it sets, and their values for true and for false.
+    fn effect(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            PluginSwitch::Build => (opt::PLUGIN.spec.name, "on", "off"),
+            PluginSwitch::Disable => (opt::PLUGIN.spec.name, "off", "auto"),
+            PluginSwitch::Dlopen => (opt::LINK.spec.name, "dlopen", "auto"),
+            PluginSwitch::Test => (opt::TESTS.spec.name, "on", "auto"),
+        }
+    }
 }
 
 impl Rule {
@@ -58,10 +87,12 @@ impl Rule {
         plugins: &[(String, Backend)],
         archs: &str,
     ) -> Result<Vec<(String, String)>> {
-        let set =
-            |family: &str, plugin: &str, value: &str| (format!("{family}.{plugin}"), value.into());
+        let set = |family: &str, plugin: &str, value: &str| {
+            (family.replace("NAME", plugin), value.into())
+        };
         match self {
-            Rule::Flag(wanted, family, [if_true, if_false]) => {
+            Rule::Flag(wanted, switch) => {
+                let (family, if_true, if_false) = switch.effect();
                 let value = if written.truth()? { if_true } else { if_false };
                 let served = plugins.iter().filter(|(_, backend)| *backend == wanted);
                 let options: Vec<_> = served.map(|(name, ..)| set(family, name, value)).collect();
@@ -84,34 +115,35 @@ impl Rule {
                     let error = written.error(&format!("this project has no plugin `{unknown}`"));
                     return Err(error.suggest(unknown, known));
                 }
+                let (build, link) = (opt::PLUGIN.spec.name, opt::LINK.spec.name);
                 let all = listed.contains(&"all");
                 let options = plugins.iter().map(|(name, backend)| {
                     let named = listed.contains(&name.as_str()) || listed.contains(&backend.name);
-                    match (self, backend.library) {
-                        (Rule::Build, _) if named => set("plugin", name, "on"),
+                    match (self, &backend.library) {
+                        (Rule::Build, _) if named => set(build, name, "on"),
                         // The host plugin comes with any list, as it does in LLVM.
                         (Rule::Build, library) if all || library.is_none() => {
-                            set("plugin", name, "auto")
+                            set(build, name, "auto")
                         }
-                        (Rule::Build, _) => set("plugin", name, "off"),
-                        (_, Some(_)) if named || all => set("link", name, "dlopen"),
-                        _ => set("link", name, "auto"),
+                        (Rule::Build, _) => set(build, name, "off"),
+                        (_, Some(_)) if named || all => set(link, name, "dlopen"),
+                        _ => set(link, name, "auto"),
                     }
                 });
                 Ok(options.collect())
             }
-            Rule::Archs { amd } => {
+            Rule::Archs(vendor) => {
                 // `all` and `native` belong to neither vendor, and give way to names.
-                let is_other = |arch: &&str| {
-                    arch.contains(|c: char| c.is_ascii_digit())
-                        && arch.to_lowercase().starts_with("gfx") != amd
-                };
+                let is_other =
+                    |name: &&str| name.parse().is_ok_and(|it: Arch| it.vendor() != vendor);
                 let given = names(written.text).into_iter();
                 let given = given.filter(|arch| !crate::cmake::is_off(arch));
                 let list: Vec<_> = names(archs).into_iter().filter(is_other).chain(given).collect();
-                Ok(vec![("arch".to_owned(), list.join(";"))])
+                Ok(vec![(opt::ARCH.to_string(), list.join(";"))])
             }
-            Rule::Bitcode if written.truth()? => Ok(vec![("bitcode".to_owned(), "on".to_owned())]),
+            Rule::Bitcode if written.truth()? => {
+                Ok(vec![(opt::BITCODE.to_string(), "on".to_owned())])
+            }
             Rule::Bitcode => Ok(Vec::new()),
         }
     }
@@ -119,18 +151,17 @@ impl Rule {
     /// What it does, for the reference.
     pub fn effect(self) -> String {
         match self {
-            Rule::Flag(backend, family, [if_true, if_false]) => {
+            Rule::Flag(backend, switch) => {
+                let (family, if_true, if_false) = switch.effect();
                 format!(
-                    "`{family}.NAME` of each {backend} plugin: `{if_true}` if true, else `{if_false}`"
+                    "`{family}` of each {backend} plugin: `{if_true}` if true, else `{if_false}`"
                 )
             }
             Rule::Build => {
                 "`plugin.NAME`: `on` if listed, else `off`; `all` and host stay `auto`".into()
             }
             Rule::Dlopen => "`link.NAME`: `dlopen` if listed, else `auto`".into(),
-            Rule::Archs { amd } => {
-                format!("the {} items of `arch`", if amd { "AMD" } else { "NVIDIA" })
-            }
+            Rule::Archs(vendor) => format!("the {vendor} items of `arch`"),
             Rule::Bitcode => "`bitcode=on` if true".into(),
         }
     }

@@ -8,6 +8,7 @@ use crate::decide::Decisions;
 use crate::decide::plugins::Linkage;
 use crate::error::Result;
 use crate::facts::Facts;
+use crate::languages::Language;
 use crate::manifest::Project;
 use crate::manifest::values::Value;
 use crate::options::{Catalogue, Options, Syntax, opt};
@@ -43,14 +44,14 @@ pub fn facts(project: &mut Project, facts: &Facts) {
     values.set("target.triple", Value::Text(triple.to_string()));
     values.set("target.cpu", Value::Text(triple.cpu().to_owned()));
     values.set("target.cross", Value::Flag(toolchain.target.cross));
-    let compiler = toolchain.cc.as_ref().or(toolchain.cxx.as_ref());
+    let compiler = toolchain.compilers.values().next();
     let family = compiler.map(|one| if one.family == Family::Clang { "clang" } else { "gcc" });
     values.set("compiler.family", Value::text(family));
     values.set_choices("compiler.family", ["gcc", "clang", ""]);
     values.set("compiler.version", Value::text(compiler.map(|compiler| &compiler.version)));
     values.set("compiler.path", Value::text(compiler.map(|compiler| &compiler.driver)));
-    for (name, compiler) in [("C", &toolchain.cc), ("CXX", &toolchain.cxx)] {
-        let Some(compiler) = compiler else { continue };
+    for (name, compiler) in [("C", Language::C), ("CXX", Language::Cxx)] {
+        let Some(compiler) = toolchain.compiler_if_any(compiler) else { continue };
         let id = if compiler.family == Family::Clang { "Clang" } else { "GNU" };
         let version = compiler.version.to_string();
         for (field, text) in [("", compiler.driver.as_str()), ("_ID", id), ("_VERSION", &version)] {

@@ -1,18 +1,15 @@
 //! The one-way flow from manifest and options to facts, decisions and a plan. It writes nothing.
 
-mod foreign_paths;
 mod learn;
 pub mod needs;
-
-use std::time::Duration;
 
 use camino::Utf8Path;
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
-use crate::decide::{self, Decisions, Grounds};
+use crate::decide::{self, Decisions};
 use crate::error::{Error, Result};
-use crate::facts::{self, Facts, Inquiry, side_by_side};
+use crate::facts::{Facts, Prober, side_by_side};
 use crate::from_manifest::{self, Context};
 use crate::graph;
 use crate::manifest::{FILE_NAME, MOST_ROUNDS, Manifest, Project};
@@ -49,16 +46,15 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     let host = project.fork();
     let options =
         options::resolve(project, &host, request, choices, &needs::declarations(&files.manifest))?;
-    let host = machine(host, &options)?;
-    let early = Inquiry { host: &host.fork(), manifest: &files.manifest, options: &options, build };
-    let (ref host, left_out) = foreign_paths::leave_out(early, host);
+    let prober = Prober::new(host, &options, build)?;
 
-    let settled = settle(&mut files, host, &options, build);
+    let settled = settle(&mut files, &prober, &options);
     let (facts, mut decisions) = settled.map_err(|error| files.explain(error))?;
     let (whole, sources) = files.finish()?;
     let manifest = &whole;
     let warnings = manifest.templates.iter().filter_map(|one| one.warning(&manifest.values));
-    decisions.warnings.extend(warnings.chain(left_out));
+    decisions.warnings.extend(warnings);
+    let host = prober.host;
     let context = Context {
         manifest,
         options: &options,
@@ -96,18 +92,6 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     Ok((plan, host.trail()))
 }
 
-/// The host that probes look through.
-fn machine(host: Host, options: &Options) -> Result<Host> {
-    let root = options.path("root");
-    if let Some(root) = root.as_ref().filter(|root| !host.is_dir(root)) {
-        let error = Error::new(format!("--root names {root}, which is not a folder"));
-        return Err(error.help("name a node image, or search this machine with -Uroot"));
-    }
-    let seconds = options.text("probe-timeout").and_then(|text| text.parse().ok());
-    let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    Ok(host.with_root(root).with_timeout(timeout.unwrap_or(Duration::from_secs(60))))
-}
-
 /// Finds the toolchain as for an empty project, only to leave its answers in the memo. A fault
 /// here comes up again, and is reported, when the real project asks.
 fn ask_compiler_early(inputs: Inputs, mut choices: Choices) -> Result<()> {
@@ -119,18 +103,12 @@ fn ask_compiler_early(inputs: Inputs, mut choices: Choices) -> Result<()> {
         &mut choices,
         &needs::declarations(manifest),
     )?;
-    let host = &machine(host, options)?;
-    facts::toolchain::find(Inquiry { host, manifest, options, build: inputs.build }).map(drop)
+    Prober::new(host, options, inputs.build)?.target().map(drop)
 }
 
 /// Probes and decides, and reads the manifest again whenever its conditions meet a new value.
 /// With no such condition, each happens once.
-fn settle(
-    project: &mut Project,
-    host: &Host,
-    options: &Options,
-    build: &Utf8Path,
-) -> Result<(Facts, Decisions)> {
+fn settle(project: &mut Project, prober: &Prober, options: &Options) -> Result<(Facts, Decisions)> {
     learn::options(project, options)?;
     project.refresh()?;
     let mut probed: Option<(String, Facts)> = None;
@@ -139,12 +117,12 @@ fn settle(
         let manifest = &project.manifest;
         let facts = match probed.take() {
             Some((asked, facts)) if asked == questions => facts,
-            _ => facts::gather(Inquiry { host, manifest, options, build })?,
+            _ => prober.facts(needs::of(manifest, options)?)?,
         };
         learn::facts(project, &facts);
         if !project.refresh()? {
-            let manifest = &project.manifest;
-            let decisions = decide::decide(Grounds { manifest, options, facts: &facts, build })?;
+            let facts = prober.facts(needs::of(&project.manifest, options)?)?;
+            let decisions = decide::decide(&facts, options)?;
             learn::decisions(project, &decisions);
             if !project.refresh()? {
                 return Ok((facts, decisions));

@@ -1,38 +1,35 @@
 //! `offconf-cache.cmake`: the decisions as a script for `cmake -C`.
 
-use offconf_probes::compiler::Compiler;
+use itertools::Itertools;
+use offconf_probes::gpu::Vendor;
 use offconf_templates::cmake::{self, CacheEntry, CacheValue};
 
+use crate::backends::Backend;
 use crate::decide::Decisions;
 use crate::decide::plugins::Linkage;
-use crate::facts::toolchain::Toolchain;
-use crate::options::Options;
+use crate::facts::toolchain::{Linked, Machine, Toolchain, language_of};
+use crate::languages::Language;
+use crate::options::{Options, PluginSwitch, llvm_switches, opt};
 
 pub const PATH: &str = "offconf-cache.cmake";
-
-/// Each variable, and the options whose values make it up.
-const FROM_OPTIONS: &[(&str, &[&str])] = &[
-    ("CMAKE_BUILD_TYPE", &["build-type"]),
-    ("CMAKE_INSTALL_PREFIX", &["prefix"]),
-    ("CMAKE_PREFIX_PATH", &["prefix-path"]),
-    ("CMAKE_FIND_ROOT_PATH", &["find-root-path"]),
-    ("CMAKE_C_FLAGS", &["cflags-init", "cppflags", "cflags"]),
-    ("CMAKE_CXX_FLAGS", &["cxxflags-init", "cppflags", "cxxflags"]),
-    ("CMAKE_EXE_LINKER_FLAGS", &["exe-ldflags-init", "ldflags", "exe-ldflags"]),
-    ("CMAKE_SHARED_LINKER_FLAGS", &["shared-ldflags-init", "ldflags", "shared-ldflags"]),
-    ("CMAKE_MODULE_LINKER_FLAGS", &["module-ldflags-init", "ldflags", "module-ldflags"]),
-];
-
-/// Each GPU back end, and what LLVM calls its plugin, its vendor library and its tests.
-const BACKENDS: [[&str; 4]; 2] =
-    [["cuda", "CUDA", "LIBCUDA", "NVIDIA"], ["amdgpu", "AMDGPU", "LIBHSA", "AMDGPU"]];
 
 pub fn script(decisions: &Decisions, toolchain: &Toolchain, options: &Options) -> String {
     let mut script = Script::default();
     script.toolchain(toolchain);
-    for (name, parts) in FROM_OPTIONS {
-        let parts: Vec<_> = parts.iter().filter_map(|option| options.text(option)).collect();
-        script.text(name, parts.join(" "));
+    script.text("CMAKE_BUILD_TYPE", options.written(opt::BUILD_TYPE));
+    script.text("CMAKE_INSTALL_PREFIX", options.written(opt::PREFIX));
+    script.text("CMAKE_PREFIX_PATH", options.written(opt::PREFIX_PATH));
+    script.text("CMAKE_FIND_ROOT_PATH", options.written(opt::FIND_ROOT_PATH));
+    let flags = [
+        ("CMAKE_C_FLAGS", Machine::Target.compile_options(Language::C)),
+        ("CMAKE_CXX_FLAGS", Machine::Target.compile_options(Language::Cxx)),
+        ("CMAKE_EXE_LINKER_FLAGS", Machine::Target.link_options(Linked::Program)),
+        ("CMAKE_SHARED_LINKER_FLAGS", Machine::Target.link_options(Linked::Shared)),
+        ("CMAKE_MODULE_LINKER_FLAGS", Machine::Target.link_options(Linked::Module)),
+    ];
+    for (name, keys) in flags {
+        let parts = keys.into_iter().map(|key| options.written(key));
+        script.text(name, parts.filter(|part| !part.is_empty()).join(" "));
     }
     script.devices(decisions);
     script.plugins(decisions);
@@ -44,11 +41,10 @@ struct Script(Vec<CacheEntry>);
 
 impl Script {
     fn toolchain(&mut self, toolchain: &Toolchain) {
-        let command = |compiler: &Compiler| {
-            [compiler.path.to_string()].into_iter().chain(compiler.args.clone()).collect::<Vec<_>>()
-        };
-        self.list("CMAKE_C_COMPILER", toolchain.cc.iter().flat_map(command));
-        self.list("CMAKE_CXX_COMPILER", toolchain.cxx.iter().flat_map(command));
+        for (dialect, compiler) in &toolchain.compilers {
+            let name = language_of(*dialect).row().cmake_name;
+            self.list(&format!("CMAKE_{name}_COMPILER"), compiler.words());
+        }
         let target = &toolchain.target;
         if target.cross {
             self.text("CMAKE_SYSTEM_NAME", "Linux");
@@ -65,10 +61,10 @@ impl Script {
             self.list(name, decisions.cuda.as_ref().map(|cuda| &cuda.root));
         }
         for name in ["CMAKE_CUDA_ARCHITECTURES", "LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES"] {
-            self.list(name, archs().filter_map(|arch| arch.strip_prefix("sm_")));
+            self.list(name, archs().filter_map(|arch| arch.as_str().strip_prefix("sm_")));
         }
         for name in ["CMAKE_HIP_ARCHITECTURES", "LIBOMPTARGET_AMDGCN_GFXLIST"] {
-            self.list(name, archs().filter(|arch| arch.starts_with("gfx")));
+            self.list(name, archs().filter(|arch| arch.vendor() == Vendor::Amd));
         }
         self.list("LIBOMPTARGET_DEVICE_ARCHITECTURES", archs());
         self.list("LIBOMPTARGET_NVPTX_CUDA_COMPILER", tools.clang.as_ref().map(|tool| &tool.path));
@@ -84,29 +80,26 @@ impl Script {
         if decisions.plugins.is_empty() {
             return;
         }
-        let of = |backend: &'static str| {
-            decisions.plugins.values().filter(move |plugin| plugin.backend == backend)
-        };
+        let of = |backend| decisions.plugins.values().filter(move |it| it.backend == backend);
         let is_built = |backend| of(backend).any(|plugin| plugin.build);
         let dlopens = |backend| of(backend).any(|plugin| plugin.linkage == Some(Linkage::Dlopen));
         // An empty list says something here: CMake's default is every plugin.
-        let those = |wanted: &dyn Fn(&'static str) -> bool| {
-            let backends = ["host", "cuda", "amdgpu"].into_iter().filter(|backend| wanted(backend));
-            CacheValue::List(backends.map(str::to_owned).collect())
+        let those = |wanted: &dyn Fn(Backend) -> bool| {
+            let backends = Backend::ALL.into_iter().filter(|it| it.is_in_llvm && wanted(*it));
+            CacheValue::List(backends.map(|backend| backend.to_string()).collect())
         };
         self.add("LIBOMPTARGET_PLUGINS_TO_BUILD", those(&is_built));
         self.add("LIBOMPTARGET_DLOPEN_PLUGINS", those(&dlopens));
-        for [backend, plugin, library, vendor] in BACKENDS {
-            let flags = [
-                (format!("BUILD_{plugin}_PLUGIN"), is_built(backend)),
-                (format!("FORCE_DLOPEN_{library}"), dlopens(backend)),
-                (format!("FORCE_{vendor}_TESTS"), of(backend).any(|plugin| plugin.tests)),
-            ];
-            for (name, is_on) in flags {
-                self.add(&format!("LIBOMPTARGET_{name}"), CacheValue::Bool(is_on));
-            }
+        for (name, backend, switch) in llvm_switches() {
+            let is_on = match switch {
+                PluginSwitch::Build => is_built(backend),
+                PluginSwitch::Dlopen => dlopens(backend),
+                PluginSwitch::Test => of(backend).any(|plugin| plugin.tests),
+                PluginSwitch::Disable => continue,
+            };
+            self.add(name, CacheValue::Bool(is_on));
         }
-        let hsa = of("amdgpu").find_map(|plugin| {
+        let hsa = of(Backend::AmdGpu).find_map(|plugin| {
             let mut folders = plugin.library.as_ref()?.ancestors();
             folders.find(|folder| matches!(folder.file_name(), Some("lib" | "lib64")))?.parent()
         });

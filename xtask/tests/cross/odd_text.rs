@@ -14,7 +14,7 @@ proptest! {
         text in "(arm64|ppc64le|armv7|i386|riscv64|x|é|)(-(pc|redhat|none)|-| )?(-linux(-(gnu|musl))?)?",
     ) {
         if let Ok(triple) = Triple::parse(&text) {
-            for spelling in [triple.canonical(), triple.multiarch(), triple.for_clang(), triple.rust()] {
+            for spelling in [triple.canonical(), triple.multiarch(), triple.for_clang(), triple.gnu()] {
                 prop_assert_eq!(Triple::parse(&spelling).unwrap().canonical(), triple.canonical());
             }
         }

@@ -248,7 +248,7 @@ fn a_program_holds_the_forms_that_it_embeds() {
     sandbox.configure(&[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80;gfx90a:xnack-"]);
     sandbox.ninja(&[]).ok();
     let list = || sandbox.run(sandbox.path("build/bin/list"), &[]).ok().stdout;
-    assert_eq!(list(), "gfx90a:xnack- code-object 1;sm_80 ptx 1;sm_80 cubin 1;end\n");
+    assert_eq!(list(), "sm_80 ptx 1;sm_80 cubin 1;gfx90a:xnack- code-object 1;end\n");
     let packages = sandbox.run("llvm-objdump-19", &["--offloading", "build/lib/libmy-kernels.a"]);
     packages.ok().says("gfx90a:xnack-").says("sm_80").says("openmp");
 

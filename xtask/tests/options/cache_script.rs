@@ -25,7 +25,7 @@ fn cmake_takes_the_decisions_and_so_does_offconf() {
     );
     let [cmake, _] = cmakes();
     let run = sandbox.run(cmake, &["-C", SCRIPT, "-GNinja", "-B", "theirs"]).ok();
-    run.says("/usr/bin/gcc 80 gfx90a;sm_80").says("cuda;amdgpu cuda /usr\n");
+    run.says("/usr/bin/gcc 80 sm_80;gfx90a").says("cuda;amdgpu cuda /usr\n");
     sandbox.run("ninja", &["-C", "theirs"]).ok();
 
     sandbox.offconf(&["configure", "-C", SCRIPT, "-B", "again"]).ok();

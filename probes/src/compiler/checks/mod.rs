@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{Compiler, Dialect, Family};
 use crate::{Host, Result, Verdict};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Question {
     Header(String),
     Symbol(String),
@@ -29,7 +29,7 @@ pub enum Question {
 }
 
 /// What a question is asked with.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Setting {
     pub headers: Vec<String>,
     /// For compiling and linking.
@@ -40,7 +40,7 @@ pub struct Setting {
     pub link_flags: Vec<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Check {
     pub question: Question,
     pub setting: Setting,
@@ -97,9 +97,11 @@ impl Bench<'_> {
         })
     }
 
+    /// [`Bench::answer`] for a compiler that is known to work.
+    ///
     /// All answers of one bench are remembered under one trail, since they rest on much the same
     /// files. Only the checks that are new are asked.
-    fn ask(&self, host: &Host, checks: &[Check]) -> Result<Vec<Answer>> {
+    pub fn ask(&self, host: &Host, checks: &[Check]) -> Result<Vec<Answer>> {
         type Known = BTreeMap<String, Answer>;
         if checks.is_empty() {
             return Ok(Vec::new());

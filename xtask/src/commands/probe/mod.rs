@@ -89,9 +89,11 @@ fn settings(defines: &[String]) -> Result<(Named, Duration)> {
         let refuse = |reason: &str| Error::usage(format!("-D{define}: {reason}"));
         match define.split_once('=').ok_or_else(|| refuse("write -DNAME=VALUE"))? {
             ("probe-timeout", value) => timeout = seconds(value).map_err(refuse)?,
-            (name, value) if Named::OPTIONS.contains(&name) => named.set(name, value),
+            (name, value) if Named::options().any(|known| known == name) => {
+                named.0.insert(name.to_owned(), value.to_owned());
+            }
             (name, _) => {
-                let known = Named::OPTIONS.into_iter().chain(["probe-timeout"]);
+                let known = Named::options().chain(["probe-timeout"]);
                 return Err(refuse("`probe` has no such option").suggest(name, known));
             }
         }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use offconf_probes::Search;
 use offconf_probes::devices::{Answer, Platform, State};
 use offconf_probes::gpu::Arch;
 use offconf_probes::node::Node;
-use offconf_probes::{Outcome, Search};
 use serde::Serialize;
 
 use super::software::Software;
@@ -13,6 +13,7 @@ use crate::decide::bitcode::linker_mismatch;
 use crate::decide::drivers::Driver;
 use crate::decide::ptx_range::{Demands, Refusal};
 use crate::decide::solver;
+use crate::facts::gpu::GpuFacts;
 
 #[derive(Serialize)]
 pub struct Problem {
@@ -40,20 +41,14 @@ impl From<Refusal> for Problem {
 pub fn find(node: &Node, software: &Software) -> Vec<Problem> {
     let mut all: Vec<_> =
         node.gpus.iter().filter_map(|(platform, answer)| of_query(*platform, answer)).collect();
-    all.extend(
-        [
-            of_search(&software.cc),
-            of_search(&software.clang),
-            of_search(&software.llvm_link),
-            of_search(&software.toolkit),
-            of_search(&software.driver),
-            of_search(&software.hsa),
-            of_search(&software.opencl),
-        ]
-        .into_iter()
-        .flatten(),
-    );
-    all.extend(of_tools(software));
+    let gpu = &software.gpu;
+    all.extend(of_search(&software.cc));
+    all.extend(of_search(&gpu.clang));
+    all.extend(of_search(&gpu.llvm_link));
+    all.extend(of_search(&gpu.toolkit));
+    all.extend(of_search(&gpu.driver));
+    all.extend(gpu.libraries.values().flat_map(of_search));
+    all.extend(of_tools(gpu));
     all.extend(of_gpus(node, software));
     all
 }
@@ -70,16 +65,16 @@ fn of_query(platform: Platform, answer: &Answer) -> Option<Problem> {
 }
 
 fn of_search<T>(search: &Search<T>) -> Vec<Problem> {
-    let broken = if let Outcome::Broken(reason) = &search.outcome { Some(reason) } else { None };
-    broken.into_iter().chain(&search.warnings).cloned().map(Problem::plain).collect()
+    let fault = search.fault().map(str::to_owned);
+    fault.into_iter().chain(search.warnings.clone()).map(Problem::plain).collect()
 }
 
-fn of_tools(software: &Software) -> Vec<Problem> {
+fn of_tools(gpu: &GpuFacts) -> Vec<Problem> {
     let mut all = Vec::new();
-    if let Some(clang) = software.clang.found() {
-        let linker = software.llvm_link.found();
+    if let Some(clang) = gpu.clang.found() {
+        let linker = gpu.llvm_link.found();
         all.extend(linker.and_then(|linker| linker_mismatch(clang, linker)).map(Problem::from));
-        let missing = software.openmp.as_ref().map(|runtime| runtime.missing()).unwrap_or_default();
+        let missing = gpu.openmp.as_ref().map(|runtime| runtime.missing()).unwrap_or_default();
         if !missing.is_empty() {
             let problem = format!(
                 "clang {} lacks {}, so it cannot build OpenMP offload programs",
@@ -90,16 +85,19 @@ fn of_tools(software: &Software) -> Vec<Problem> {
             all.push(Problem::new(problem, remedy));
         }
     }
-    if let Some(toolkit) = software.toolkit.found() {
+    if let Some(toolkit) = gpu.toolkit.found() {
         all.extend(solver::beyond_the_tables(toolkit).map(Problem::plain));
         for (name, path) in [("ptxas", &toolkit.ptxas), ("libdevice", &toolkit.libdevice)] {
             let problem = format!(
                 "{} has no {name}, so NVIDIA programs cannot be built with it",
                 toolkit.describe()
             );
-            all.extend(path.is_none().then(|| {
-                Problem::new(problem, "install its compiler packages, or set -Dcuda-root")
-            }));
+            if path.is_none() {
+                all.push(Problem::new(
+                    problem,
+                    "install its compiler packages, or set -Dcuda-root",
+                ));
+            }
         }
     }
     all

@@ -4,127 +4,118 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation};
-use offconf_probes::cuda::{self, Driver, Toolkit};
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
-use offconf_probes::libraries::{Library, folders_of};
-use offconf_probes::llvm::{self, Clang, Needs, OpenMp, Tool};
-use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, hsa, opencl};
+use offconf_probes::libraries::folders_of;
+use offconf_probes::llvm::{self, Clang, Needs};
+use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, cuda, hsa};
 
+use crate::backends::{Backend, Finder};
 use crate::decide::explanations::{Explanation, tools};
 use crate::decide::ptx_range::Demands;
 use crate::decide::solver::Solver;
+use crate::facts::gpu::GpuFacts;
 use crate::facts::nodes::ask_min_ptx;
+use crate::options::{Key, Text, opt};
 
 /// What the user named with `-D`.
 #[derive(Default)]
-pub struct Named(BTreeMap<String, String>);
+pub struct Named(pub BTreeMap<String, String>);
 
-#[derive(Default)]
 pub struct Software {
     pub cc: Search<Compiler>,
-    pub clang: Search<Clang>,
-    pub llvm_link: Search<Tool>,
-    pub openmp: Option<OpenMp>,
-    pub toolkit: Search<Toolkit>,
-    pub libcuda: Search<Library>,
-    pub driver: Search<Driver>,
-    pub hsa: Search<Library>,
-    pub rocm_bitcode: Search<Utf8PathBuf>,
-    pub opencl: Search<Library>,
+    pub gpu: GpuFacts,
     min_ptx: BTreeMap<Arch, Ptx>,
 }
 
 impl Named {
-    pub const OPTIONS: [&str; 5] = ["clang", "llvm-link", "cuda-root", "hsa-root", "opencl-root"];
-
-    pub fn set(&mut self, name: &str, value: &str) {
-        self.0.insert(name.to_owned(), value.to_owned());
+    pub fn options() -> impl Iterator<Item = &'static str> {
+        let roots = Backend::ALL.into_iter().filter_map(opt::root_of).map(|root| root.spec.name);
+        [opt::CLANG.spec.name, opt::LLVM_LINK.spec.name].into_iter().chain(roots)
     }
 
-    /// Where a named runtime has its library.
+    /// Where a named runtime has its library. A toolkit's libcuda is no driver.
     pub fn library_dirs(&self) -> Vec<Utf8PathBuf> {
-        let roots = self.paths("hsa-root").into_iter().chain(self.paths("opencl-root"));
+        let runtimes = Backend::ALL.into_iter().filter(|backend| *backend != Backend::Cuda);
+        let roots = runtimes.filter_map(opt::root_of).flat_map(|root| self.paths(root));
         roots.flat_map(|root| folders_of(&root.path, &Target::native())).collect()
     }
 
-    fn paths(&self, option: &str) -> Vec<Candidate> {
-        let items = self.0.get(option).into_iter().flat_map(|value| value.split(';'));
+    fn paths<T>(&self, key: Key<T>) -> Vec<Candidate> {
+        let items = self.0.get(key.spec.name).into_iter().flat_map(|value| value.split(';'));
         let paths = items.filter_map(|item| camino::absolute_utf8(item).ok());
-        paths.map(|path| Candidate::new(path, format!("-D{option}"))).collect()
+        paths.map(|path| Candidate::new(path, format!("-D{key}"))).collect()
     }
 
-    fn program(&self, host: &Host, option: &str) -> Option<Candidate> {
-        let given = self.paths(option).pop()?;
-        Some(Candidate { path: host.which(&self.0[option]).unwrap_or(given.path), ..given })
+    fn program(&self, host: &Host, key: Text) -> Option<Candidate> {
+        let given = self.paths(key).pop()?;
+        Some(Candidate { path: host.which(&self.0[key.spec.name]).unwrap_or(given.path), ..given })
     }
 }
 
 impl Software {
     /// A probe that gets no answer leaves its own search broken, and the others go on.
     pub fn find(host: &Host, named: &Named) -> Software {
-        let target = &Target::native();
-        let mut found = Software { cc: or_broken(find_cc(host)), ..Software::default() };
-        found.clang = or_broken(find_clang(host, named, found.cc.found()));
-        found.llvm_link =
-            or_broken(match (named.program(host, "llvm-link"), found.clang.found()) {
-                (Some(named), _) => {
-                    Search::first([named], |named| llvm::identify_tool(host, &named.path))
-                        .map(Search::required)
-                }
-                (None, Some(clang)) => llvm::find_linker(host, clang),
-                (None, None) => Ok(Search::absent()),
-            });
-        found.toolkit = or_broken(
-            cuda::find_toolkit(host, target, &named.paths("cuda-root"))
-                .and_then(|mut search| cuda::ask_assembler(host, &mut search).map(|()| search)),
-        );
-        found.libcuda = or_broken(cuda::find_driver_library(host, target, found.toolkit.found()));
-        found.driver = or_broken(cuda::find_driver(host, target));
-        let hsa_roots = named.paths("hsa-root");
-        found.hsa = or_broken(hsa::find_runtime(host, target, &hsa_roots));
-        found.opencl = or_broken(opencl::find_loader(host, target, &named.paths("opencl-root")));
-        if let Some(clang) = found.clang.found() {
-            found.openmp = Some(llvm::find_openmp(host, target, clang));
-            found.rocm_bitcode =
-                hsa::find_device_bitcode(host, target, &hsa_roots, found.hsa.found(), clang);
-            found.min_ptx = ask_min_ptx(host, clang, |_| true).unwrap_or_default();
+        let (target, cc) = (&Target::native(), or_broken(find_cc(host)));
+        let toolkit = cuda::find_toolkit(host, target, &named.paths(opt::CUDA_ROOT))
+            .and_then(|mut search| cuda::ask_assembler(host, &mut search).map(|()| search));
+        let mut gpu = GpuFacts {
+            clang: or_broken(find_clang(host, named, cc.found())),
+            toolkit: or_broken(toolkit),
+            driver: or_broken(cuda::find_driver(host, target)),
+            ..GpuFacts::default()
+        };
+        for backend in Backend::ALL {
+            let Some((library, root)) = backend.library.as_ref().zip(opt::root_of(backend)) else {
+                continue;
+            };
+            let search = match library.finder {
+                Finder::InRoots(find) => find(host, target, &named.paths(root)),
+                Finder::InToolkit(find) => find(host, target, gpu.toolkit.found()),
+            };
+            gpu.libraries.insert(backend, or_broken(search));
         }
-        found
+        let linker = named.program(host, opt::LLVM_LINK);
+        gpu.llvm_link = or_broken(llvm::linker(host, linker, gpu.clang.found()));
+        let mut min_ptx = BTreeMap::new();
+        if let Some(clang) = gpu.clang.found() {
+            let (roots, runtime) = (named.paths(opt::HSA_ROOT), gpu.library(Backend::AmdGpu));
+            gpu.rocm_bitcode = hsa::find_device_bitcode(host, target, &roots, runtime, clang);
+            gpu.openmp = Some(llvm::find_openmp(host, target, clang));
+            min_ptx = ask_min_ptx(host, clang, |_| true).unwrap_or_default();
+        }
+        Software { cc, gpu, min_ptx }
     }
 
     pub fn solver(&self) -> Solver<'_> {
-        Solver { clang: self.clang.found(), toolkit: self.toolkit.found(), min_ptx: &self.min_ptx }
+        Solver::new(&self.gpu, &self.min_ptx)
     }
 
     /// Whether something here compiles device code for this vendor.
     pub fn compiles_for(&self, vendor: Vendor) -> bool {
-        let has_nvcc = self.toolkit.found().is_some_and(|toolkit| toolkit.nvcc.is_some());
-        self.clang.found().is_some() || vendor == Vendor::Nvidia && has_nvcc
+        let has_nvcc = self.gpu.toolkit.found().is_some_and(|toolkit| toolkit.nvcc.is_some());
+        self.gpu.clang.found().is_some() || vendor == Vendor::Nvidia && has_nvcc
     }
 
     pub fn records(&self) -> Vec<Explanation> {
-        let cc = self.cc.found().zip(self.cc.origin());
-        let absent =
-            || Explanation::new("cc", "none", "no C compiler was found; only building needs one");
-        let mut records = vec![
-            cc.map_or_else(absent, |(cc, origin)| tools::compiler("cc", cc, origin)),
-            tools::clang(&self.clang, self.openmp.as_ref()),
-        ];
-        records.extend(self.clang.found().map(|_| tools::llvm_link(&self.llvm_link)));
-        records.extend([
-            tools::toolkit(&self.toolkit),
-            tools::libcuda(&self.libcuda),
-            tools::driver(&self.driver),
-            tools::hsa(&self.hsa, &self.rocm_bitcode),
-            tools::opencl(&self.opencl),
-        ]);
-        records.extend(Vendor::ALL.into_iter().filter_map(|vendor| self.reach(vendor)));
+        let gpu = &self.gpu;
+        let cc = match self.cc.found().zip(self.cc.origin()) {
+            Some((cc, origin)) => tools::compiler(opt::CC, cc, origin),
+            None => {
+                Explanation::new("cc", "none", "no C compiler was found; only building needs one")
+            }
+        };
+        let mut records = vec![cc, tools::clang(&gpu.clang, gpu.openmp.as_ref())];
+        records.extend(gpu.clang.found().map(|_| tools::llvm_link(&gpu.llvm_link)));
+        records.extend([tools::toolkit(&gpu.toolkit), tools::driver(&gpu.driver)]);
+        records.extend(Backend::ALL.into_iter().filter_map(|backend| tools::library(gpu, backend)));
+        let vendors = Vendor::ALL.into_iter().filter(|vendor| self.compiles_for(*vendor));
+        records.extend(vendors.filter_map(|vendor| self.reach(vendor)));
         records
     }
 
     /// The architectures that the tools found can build for together.
     fn reach(&self, vendor: Vendor) -> Option<Explanation> {
-        let solver = self.compiles_for(vendor).then(|| self.solver())?;
+        let solver = self.solver();
         let archs = solver
             .candidates()
             .into_iter()
@@ -168,8 +159,8 @@ fn find_cc(host: &Host) -> Result<Search<Compiler>> {
 }
 
 fn find_clang(host: &Host, named: &Named, cc: Option<&Compiler>) -> Result<Search<Clang>> {
-    if let Some(named) = named.program(host, "clang") {
-        return Ok(Search::first([named], |named| llvm::identify(host, &named.path))?.required());
+    if let Some(named) = named.program(host, opt::CLANG) {
+        return llvm::named(host, named);
     }
     let needs = Needs {
         vendors: Vendor::ALL.into(),

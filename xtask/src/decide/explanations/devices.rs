@@ -3,15 +3,16 @@
 use offconf_probes::gpu::Arch;
 
 use super::{Explanation, Shown};
+use crate::decide::Decisions;
 use crate::decide::archs::Standing;
 use crate::decide::devices::{Device, LeftOut};
-use crate::decide::{Decisions, Grounds};
+use crate::facts::Facts;
 
 const CHOOSE_ARCHS: &str = "-Darch=LIST, -Darch=all, -Darch=native or --node FILE";
 const CHOOSE_PTX: &str = "-Dptx=VERSION, -Ddriver=VERSION, -Dcuda-root=DIR or -Dclang=PROGRAM";
 
-pub fn nodes(grounds: Grounds) -> impl Iterator<Item = Explanation> {
-    grounds.facts.nodes.nodes.iter().map(|run| {
+pub fn nodes(facts: &Facts) -> impl Iterator<Item = Explanation> {
+    facts.nodes.nodes.iter().map(|run| {
         let node = &run.node;
         let gpus = node.gpus.values().filter(|answer| answer.archs().next().is_some());
         let mut parts: Vec<String> = gpus.map(|answer| answer.describe()).collect();
@@ -30,8 +31,7 @@ pub fn nodes(grounds: Grounds) -> impl Iterator<Item = Explanation> {
 }
 
 pub fn archs(decisions: &Decisions, left_out: &[LeftOut]) -> Vec<Explanation> {
-    let mut devices: Vec<&Device> = decisions.devices.values().collect();
-    devices.sort_by_key(|device| &device.arch);
+    let devices: Vec<&Device> = decisions.devices.values().collect();
     let mut all: Vec<_> = devices.iter().copied().map(built).collect();
     all.extend(left_out.iter().map(not_built));
 

@@ -1,12 +1,12 @@
-//! Records of the manifest's dependencies and checks. The summary leaves them to `explain`.
+//! Records of a project's dependencies and checks. The summary leaves them to `explain`.
 
 use offconf_probes::compiler::checks::Question;
 
 use super::{Explanation, Shown};
-use crate::decide::Grounds;
+use crate::facts::Facts;
 
-pub fn dependencies(grounds: Grounds) -> impl Iterator<Item = Explanation> {
-    grounds.facts.dependencies.iter().map(|(name, dependency)| {
+pub fn dependencies(facts: &Facts) -> impl Iterator<Item = Explanation> {
+    facts.dependencies.iter().map(|(name, dependency)| {
         let absent = if dependency.found { "found" } else { "none" };
         let value = dependency.version.as_deref().filter(|_| dependency.found).unwrap_or(absent);
         let flags = [("compile", &dependency.compile_flags), ("link", &dependency.link_flags)];
@@ -23,18 +23,18 @@ pub fn dependencies(grounds: Grounds) -> impl Iterator<Item = Explanation> {
     })
 }
 
-pub fn checks(grounds: Grounds) -> impl Iterator<Item = Explanation> {
-    grounds.manifest.checks.list.iter().filter_map(move |check| {
+pub fn checks(facts: &Facts) -> impl Iterator<Item = Explanation> {
+    facts.needs.checks.iter().filter_map(move |check| {
         let name = check.name.as_str();
-        let value = match (grounds.facts.checks.get(name)?.as_str(), &check.question) {
+        let value = match (facts.checks.get(name)?.as_str(), &check.check.question) {
             ("", _) => "no",
             (size, Question::Size(_)) => size,
             _ => "yes",
         };
-        let question = match &check.question {
+        let question = match &check.check.question {
             Question::Header(header) => format!("whether <{header}> compiles"),
             Question::Symbol(symbol) => {
-                format!("whether [{}] give {symbol}", check.headers.join(", "))
+                format!("whether [{}] give {symbol}", check.check.setting.headers.join(", "))
             }
             Question::Function(function) => format!("whether {function} links"),
             Question::Size(kind) => format!("for the size of {kind}"),
@@ -43,8 +43,7 @@ pub fn checks(grounds: Grounds) -> impl Iterator<Item = Explanation> {
             Question::Compiles(_) => "whether the check's source compiles".to_owned(),
             Question::Links(_) => "whether the check's source compiles and links".to_owned(),
         };
-        let reason =
-            format!("the {} compiler was asked {question}", check.dialect.name().to_uppercase());
+        let reason = format!("the {} compiler was asked {question}", check.dialect);
         Some(
             Explanation::new(format!("check {name}"), value, reason)
                 .also([name, "checks"])

@@ -4,14 +4,16 @@ mod devices;
 mod host_code;
 pub mod tools;
 
+use itertools::Itertools;
 use offconf_probes::{Candidate, Rejected, Search};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::devices::LeftOut;
-use super::plugins::Linkage;
-use super::{Decisions, Grounds, device_steps};
-use crate::backends::Backend;
+use super::plugins::{Linkage, Plugin};
+use super::{Decisions, device_steps};
+use crate::facts::{Facts, needs};
+use crate::options::{Key, Options, opt};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -92,62 +94,62 @@ pub fn on_or_off(enabled: bool) -> &'static str {
 }
 
 /// In the order of the summary.
-pub fn record(grounds: Grounds, decisions: &Decisions, left_out: &[LeftOut]) -> Vec<Explanation> {
-    let mut all = tools::of_project(grounds);
-    all.extend(devices::nodes(grounds));
-    all.extend(plugins(grounds, decisions));
-    all.extend(bitcode(grounds, decisions));
+pub fn record(
+    facts: &Facts,
+    options: &Options,
+    decisions: &Decisions,
+    left_out: &[LeftOut],
+) -> Vec<Explanation> {
+    let mut all = tools::of_project(facts, options);
+    all.extend(devices::nodes(facts));
+    for wanted in facts.needs.plugins.iter().sorted_by_key(|plugin| plugin.name.as_str()) {
+        all.push(plugin(facts, options, wanted, &decisions.plugins[wanted.name.as_str()]));
+    }
+    all.extend(bitcode(facts, decisions));
     all.extend(devices::archs(decisions, left_out));
     all.extend(test_targets(decisions));
-    all.extend(host_code::dependencies(grounds));
-    all.extend(host_code::checks(grounds));
+    all.extend(host_code::dependencies(facts));
+    all.extend(host_code::checks(facts));
     all
 }
 
-fn plugins(grounds: Grounds, decisions: &Decisions) -> impl Iterator<Item = Explanation> {
-    let declared = grounds.manifest.plugins();
-    decisions.plugins.iter().map(move |(name, plugin)| {
-        let value = match plugin.linkage {
-            Some(Linkage::Link) => "link",
-            Some(Linkage::Dlopen) => "dlopen",
-            None => on_or_off(plugin.build),
-        };
-        let backend = Backend::named(plugin.backend).filter(|backend| backend.library.is_some());
-        let setting = |family: &str| {
-            let option = format!("{family}.{name}");
-            let value = grounds.options.text(&option).unwrap_or("auto");
-            format!("{option} = {value} ({})", grounds.options.origin(&option))
-        };
-        let is_declared =
-            declared.iter().any(|(known, _, target)| known == name && target.is_some());
-        let topic = format!("{} {name}", if is_declared { "plugin" } else { "back end" });
-        let families = ["plugin", "link", "tests"];
-        let record = Explanation::new(topic, value, &plugin.reason)
-            .also([name, "plugins"])
-            .also(families.map(|family| format!("{family}.{name}")))
-            .evidence([
-                format!(
-                    "back end {}, built: {}, tests: {}",
-                    plugin.backend,
-                    on_or_off(plugin.build),
-                    on_or_off(plugin.tests)
-                ),
-                families.map(setting).join("; "),
-            ])
-            .change(format!("-Dplugin.{name}=on|off, -Dtests.{name}=on|off"));
-        let Some(backend) = backend else { return record };
-        let record = record
-            .evidence(["whether this machine has a GPU plays no part".to_owned()])
-            .change(format!("-Dlink.{name}=link|dlopen, -D{}=DIR", backend.root_option));
-        // The linked library is one of those that the toolkit or the runtime's own record lists.
-        match grounds.facts.gpu.libraries.get(backend.name) {
-            Some(search) => record.passing_over(search),
-            None => record,
-        }
-    })
+fn plugin(
+    facts: &Facts,
+    options: &Options,
+    wanted: &needs::Plugin,
+    plugin: &Plugin,
+) -> Explanation {
+    let name = wanted.name.as_str();
+    let value = match plugin.linkage {
+        Some(Linkage::Link) => "link",
+        Some(Linkage::Dlopen) => "dlopen",
+        None => on_or_off(plugin.build),
+    };
+    fn setting<T>(options: &Options, key: Key<T>) -> String {
+        format!("{key} = {} ({})", options.written(key), options.origin(key))
+    }
+    let (switch, link, tests) = (opt::PLUGIN.of(name), opt::LINK.of(name), opt::TESTS.of(name));
+    let topic = format!("{} {name}", if wanted.is_own { "plugin" } else { "back end" });
+    let (built, tested) = (on_or_off(plugin.build), on_or_off(plugin.tests));
+    let record = Explanation::new(topic, value, &plugin.reason)
+        .also([name, "plugins", &switch.to_string(), &link.to_string(), &tests.to_string()])
+        .evidence([
+            format!("back end {}, built: {built}, tests: {tested}", plugin.backend),
+            [setting(options, switch), setting(options, link), setting(options, tests)].join("; "),
+        ])
+        .change(format!("-D{switch}=on|off, -D{tests}=on|off"));
+    let Some(root) = opt::root_of(plugin.backend) else { return record };
+    let record = record
+        .evidence(["whether this machine has a GPU plays no part".to_owned()])
+        .change(format!("-D{link}=link|dlopen, -D{root}=DIR"));
+    // The linked library is one of those that the toolkit or the runtime's own record lists.
+    match facts.gpu.libraries.get(&plugin.backend) {
+        Some(search) => record.passing_over(search),
+        None => record,
+    }
 }
 
-fn bitcode(grounds: Grounds, decisions: &Decisions) -> Vec<Explanation> {
+fn bitcode(facts: &Facts, decisions: &Decisions) -> Vec<Explanation> {
     let mut all = vec![
         Explanation::new(
             "bitcode",
@@ -155,7 +157,7 @@ fn bitcode(grounds: Grounds, decisions: &Decisions) -> Vec<Explanation> {
             &decisions.bitcode.reason,
         )
         .change("-Dbitcode=on|off, -Dclang=PROGRAM, -Dllvm-link=PROGRAM")
-        .shown_if(!grounds.manifest.device_libraries.is_empty()),
+        .shown_if(!facts.needs.device_libraries.is_empty()),
     ];
     for reason in device_steps::dropped(&decisions.device_libraries) {
         all.push(Explanation::new("device code", "partial", reason).also(["bitcode"]));

@@ -1,98 +1,113 @@
 //! Records of the compilers and the vendors' software. `probe` prints the same ones.
 
+use std::fmt::Display;
+
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use offconf_probes::compiler::Compiler;
 use offconf_probes::cuda::{Driver, Toolkit};
 use offconf_probes::gpu::Vendor;
-use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
 use offconf_probes::{Outcome, Search, Version};
 
 use super::{Explanation, Shown};
-use crate::decide::{Grounds, archs};
+use crate::backends::{Backend, Finder, VendorLibrary};
+use crate::decide::archs;
+use crate::facts::Facts;
+use crate::facts::gpu::GpuFacts;
 use crate::facts::tests::Tools;
-use crate::manifest::sources::Language;
+use crate::facts::toolchain::Machine;
+use crate::options::{Options, Words, opt};
 
-pub(super) fn of_project(grounds: Grounds) -> Vec<Explanation> {
-    let Grounds { facts, options, .. } = grounds;
-    let (gpu, toolchain) = (&facts.gpu, &facts.toolchain);
+pub(super) fn of_project(facts: &Facts, options: &Options) -> Vec<Explanation> {
+    let Facts { needs, gpu, toolchain, .. } = facts;
     let target = &toolchain.target;
-    let kind = if target.cross { "cross" } else { "native" };
-    let mut all = vec![
-        Explanation::new("target", kind, &target.triple)
+    let mut record =
+        Explanation::new("target", if target.cross { "cross" } else { "native" }, &target.triple)
             .evidence([piece("sysroot", &target.sysroot)])
-            .evidence(target.cross.then(|| match &toolchain.emulator[..] {
-                [] => "emulator: none".to_owned(),
-                words => format!("emulator: {}", words.join(" ")),
-            }))
-            .change("--target TRIPLE, --sysroot DIR, --toolchain FILE or --node FILE"),
-    ];
-    for (option, found) in [("cc", &toolchain.cc), ("cxx", &toolchain.cxx)] {
-        let origin =
-            &options.text(option).map_or("PATH".into(), |_| options.origin(option).to_string());
-        all.extend(found.as_ref().map(|found| compiler(option, found, origin)));
+            .change("--target TRIPLE, --sysroot DIR, --toolchain FILE or --node FILE");
+    if target.cross {
+        let emulator =
+            if toolchain.emulator.is_empty() { "none" } else { &toolchain.emulator.join(" ") };
+        record.evidence.push(format!("emulator: {emulator}"));
     }
-    let has_toolkit =
-        gpu.libraries.contains_key("cuda") || archs::is_served(grounds, Vendor::Nvidia);
-    let library = |name| gpu.libraries.get(name);
-    let absent = Search::absent();
-    let records = [
-        (grounds.needs_clang(), clang(&gpu.clang, gpu.openmp.as_ref())),
-        (grounds.wants_bitcode() && gpu.clang.found().is_some(), llvm_link(&gpu.llvm_link)),
-        (has_toolkit || gpu.toolkit.found().is_some(), toolkit(&gpu.toolkit)),
-        (library("amdgpu").is_some(), hsa(library("amdgpu").unwrap_or(&absent), &gpu.rocm_bitcode)),
-        (library("opencl").is_some(), opencl(library("opencl").unwrap_or(&absent))),
-    ];
-    all.extend(records.map(|(is_needed, record)| match is_needed {
+    let mut all = vec![record];
+    for (dialect, found) in &toolchain.compilers {
+        let option = Machine::Target.compiler_option(*dialect);
+        all.push(match options.written(option) {
+            "" => compiler(option, found, "PATH"),
+            _ => compiler(option, found, options.origin(option)),
+        });
+    }
+
+    let unless_unused = |is_needed: bool, record: Explanation| match is_needed {
         true => record,
-        false => {
-            let unused = Explanation::new(record.topic, "unused", "nothing that is built needs it");
-            unused.also(record.also).shown(Shown::No)
+        false => Explanation::new(record.topic, "unused", "nothing that is built needs it")
+            .also(record.also)
+            .shown(Shown::No),
+    };
+    let links_bitcode = !needs.bitcode(options).is_empty() && gpu.clang.found().is_some();
+    let has_toolkit = gpu.libraries.contains_key(&Backend::Cuda)
+        || archs::is_served(facts, options, Vendor::Nvidia)
+        || gpu.toolkit.found().is_some();
+    all.push(unless_unused(needs.clang(options), clang(&gpu.clang, gpu.openmp.as_ref())));
+    all.push(unless_unused(links_bitcode, llvm_link(&gpu.llvm_link)));
+    all.push(unless_unused(has_toolkit, toolkit(&gpu.toolkit)));
+    for backend in Backend::ALL {
+        let is_needed = gpu.libraries.contains_key(&backend);
+        match (backend.library.as_ref().map(|library| library.finder), library(gpu, backend)) {
+            // The summary has a line for the toolkit around it.
+            (Some(Finder::InToolkit(_)), Some(record)) if is_needed => {
+                all.push(record.shown(Shown::No))
+            }
+            (Some(Finder::InRoots(_)), Some(record)) => all.push(unless_unused(is_needed, record)),
+            _ => {}
         }
-    }));
-    all.extend(nvcc(grounds));
-    all.extend(test_tools(grounds));
-    all.extend(library("cuda").map(|search| libcuda(search).shown(Shown::No)));
+    }
+    if needs.nvcc() {
+        let record = match &facts.nvcc {
+            Ok(nvcc) => Explanation::new(
+                "nvcc",
+                "found",
+                format!("{} with {}", nvcc.path, nvcc.host_compiler),
+            ),
+            Err(reason) => Explanation::new("nvcc", "none", reason),
+        };
+        all.push(record.change("-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM"));
+    }
+    if !needs.suites.is_empty() {
+        all.extend(test_tools(&facts.tests.tools));
+    }
     all.push(driver(&gpu.driver).shown_if(gpu.driver.found().is_some()));
     all
 }
 
-fn nvcc(grounds: Grounds) -> Option<Explanation> {
-    let record = match &grounds.facts.nvcc {
-        Ok(nvcc) => {
-            Explanation::new("nvcc", "found", format!("{} with {}", nvcc.path, nvcc.host_compiler))
-        }
-        Err(reason) => grounds
-            .manifest
-            .uses(Language::Cuda)
-            .then(|| Explanation::new("nvcc", "none", reason))?,
-    };
-    Some(record.change("-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM"))
-}
-
 /// A missing one already gets a warning, so the summary has no line for these.
-fn test_tools(grounds: Grounds) -> impl Iterator<Item = Explanation> {
-    let Tools { lit, filecheck, .. } = &grounds.facts.tests.tools;
-    let has_suites = !grounds.manifest.tests.suites.is_empty();
-    let tools = [("lit", lit), ("filecheck", filecheck)].into_iter().filter(move |_| has_suites);
-    tools.map(|(name, path)| {
+fn test_tools(tools: &Tools) -> [Explanation; 2] {
+    [(opt::LIT, &tools.lit), (opt::FILECHECK, &tools.filecheck)].map(|(option, path)| {
         let record = match path {
-            Some(path) => Explanation::new(name, "found", path),
-            None => Explanation::new(name, "none", "tests cannot run here without it"),
+            Some(path) => Explanation::new(option.to_string(), "found", path),
+            None => {
+                Explanation::new(option.to_string(), "none", "tests cannot run here without it")
+            }
         };
-        record.change(format!("-D{name}=PROGRAM")).shown(Shown::No)
+        record.change(format!("-D{option}=PROGRAM")).shown(Shown::No)
     })
 }
 
-pub fn compiler(option: &str, compiler: &Compiler, origin: &str) -> Explanation {
+pub fn compiler(option: Words, compiler: &Compiler, origin: impl Display) -> Explanation {
     let value = format!("{:?} {}", compiler.family, compiler.version).to_lowercase();
-    Explanation::new(option, value, format!("{} ({origin})", compiler.words().join(" ")))
-        .also(["compiler"])
-        .evidence([
-            format!("driver: {}", compiler.driver),
-            format!("builds for: {}", compiler.triple),
-        ])
-        .change(format!("-D{option}=PROGRAM, or {} in the environment", option.to_uppercase()))
+    Explanation::new(
+        option.to_string(),
+        value,
+        format!("{} ({origin})", compiler.words().join(" ")),
+    )
+    .also(["compiler"])
+    .evidence([format!("driver: {}", compiler.driver), format!("builds for: {}", compiler.triple)])
+    .change(format!(
+        "-D{option}=PROGRAM, or {} in the environment",
+        option.spec.variable.unwrap_or_default()
+    ))
 }
 
 pub fn clang(search: &Search<Clang>, openmp: Option<&OpenMp>) -> Explanation {
@@ -161,42 +176,40 @@ pub fn toolkit(search: &Search<Toolkit>) -> Explanation {
     .change("else variables such as CUDA_HOME, else PATH, else the default folders")
 }
 
-pub fn libcuda(search: &Search<Library>) -> Explanation {
-    let record = match search.found() {
-        None => missing(
-            "libcuda",
-            "there is none to link; a plugin can still load it at run time",
-            search,
-        ),
-        Some(library) => {
+/// The vendor library of a back end, if it has one.
+pub fn library(gpu: &GpuFacts, backend: Backend) -> Option<Explanation> {
+    let (VendorLibrary { name, title, finder, .. }, root) =
+        backend.row().library.as_ref().zip(opt::root_of(backend))?;
+    let absent = Search::absent();
+    let search = gpu.libraries.get(&backend).unwrap_or(&absent);
+    let record = match (finder, search.found()) {
+        (Finder::InToolkit(_), None) => {
+            missing(title, "there is none to link; a plugin can still load it at run time", search)
+        }
+        (Finder::InToolkit(_), Some(library)) => {
             let value = if library.stub { "stub" } else { "driver" }.to_owned();
-            Explanation { value, ..found("libcuda", None, &library.path, search) }
+            Explanation { value, ..found(title, None, &library.path, search) }
+        }
+        (Finder::InRoots(_), None) => {
+            missing(title, &format!("no {name} with its header was found; set -D{root}"), search)
+        }
+        (Finder::InRoots(_), Some(library)) => {
+            found(title, library.version.as_ref(), &library.path, search)
+                .evidence(library.include_dirs.iter().map(|folder| format!("headers: {folder}")))
+                .evidence(library.run_dir.iter().map(|folder| format!("rpath: {folder}")))
         }
     };
-    record.passing_over(search).change("-Dcuda-root=DIR, for a toolkit with the stub")
-}
-
-pub fn hsa(search: &Search<Library>, bitcode: &Search<Utf8PathBuf>) -> Explanation {
-    library("HSA", "hsa-runtime64", "hsa-root", search)
-        .also(["rocm"])
-        .evidence(bitcode.found().map(|folder| format!("device bitcode: {folder}")))
-        .change("else variables such as ROCM_PATH, else PATH, else the default folders")
-}
-
-pub fn opencl(search: &Search<Library>) -> Explanation {
-    library("OpenCL", "libOpenCL", "opencl-root", search)
-}
-
-fn library(topic: &str, name: &str, option: &str, search: &Search<Library>) -> Explanation {
-    let record = match search.found() {
-        None => {
-            missing(topic, &format!("no {name} with its header was found; set -D{option}"), search)
-        }
-        Some(library) => found(topic, library.version.as_ref(), &library.path, search)
-            .evidence(library.include_dirs.iter().map(|folder| format!("headers: {folder}")))
-            .evidence(library.run_dir.iter().map(|folder| format!("rpath: {folder}"))),
-    };
-    record.also([name, option]).passing_over(search).change(format!("-D{option}=DIR"))
+    let record = record.passing_over(search);
+    if let Finder::InToolkit(_) = finder {
+        return Some(record.change(format!("-D{root}=DIR, for a toolkit with the stub")));
+    }
+    let record = record.also([*name, &root.to_string()]).change(format!("-D{root}=DIR"));
+    if backend.vendor != Some(Vendor::Amd) {
+        return Some(record);
+    }
+    let bitcode = gpu.rocm_bitcode.found().map(|folder| format!("device bitcode: {folder}"));
+    let order = "else variables such as ROCM_PATH, else PATH, else the default folders";
+    Some(record.also(["rocm"]).evidence(bitcode).change(order))
 }
 
 pub fn driver(search: &Search<Driver>) -> Explanation {
@@ -218,7 +231,7 @@ fn found<T>(
     search: &Search<T>,
 ) -> Explanation {
     let value = version.map_or("found".to_owned(), ToString::to_string);
-    Explanation::new(topic, value, format!("{path} ({})", search.origin().unwrap_or_default()))
+    Explanation::new(topic, value, format!("{path} ({})", search.origin().into_iter().join("")))
 }
 
 fn missing<T>(topic: &str, reason: &str, search: &Search<T>) -> Explanation {

@@ -2,23 +2,25 @@
 
 mod openmp;
 mod portable;
+mod recipe;
 mod variants;
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
-use offconf_probes::gpu::{Arch, Vendor};
+use itertools::Itertools;
+use offconf_probes::gpu::Vendor;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::recipe::Attempt;
+pub use self::recipe::{Destination, Recipe};
 use self::variants::Variant;
-use super::{Choice, Decisions, Grounds};
-use crate::backends::Backend;
-use crate::error::{Error, Result};
-use crate::facts::tests::{Tools, model};
-use crate::manifest::Text;
-use crate::manifest::suites::{Model, Suite};
-use crate::options::Switch;
+use super::{Choice, Decisions};
+use crate::error::Result;
+use crate::facts::Facts;
+use crate::facts::needs::{Link, Model, Suite};
+use crate::facts::tests::Tools;
+use crate::options::{Options, Switch, opt};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct TestDecisions {
@@ -55,116 +57,84 @@ pub struct TestTarget {
 /// One suite on one enabled test target.
 #[derive(Debug)]
 pub struct Run {
-    /// Its index among the manifest's suites.
+    /// Its index among the project's suites.
     pub suite: usize,
+    pub model: Model,
     pub device: Destination,
     pub recipe: Recipe,
 }
 
-/// Where the tests of a target run.
-#[derive(Debug, Clone)]
-pub struct Destination {
-    pub name: String,
-    pub triple: String,
-    pub plugin: Option<String>,
-    pub backend: String,
-    pub vendor: Option<Vendor>,
-    pub variant: Option<String>,
-}
-
-/// How tests are compiled and started.
-#[derive(Debug, Default)]
-pub struct Recipe {
-    pub cc: Vec<String>,
-    pub cxx: Vec<String>,
-    /// What a suite's own config writes for itself, such as `-fopenmp-targets`.
-    pub target_flags: Vec<String>,
-    pub flags: Vec<String>,
-    pub link_flags: Vec<String>,
-    pub library_dirs: Vec<Utf8PathBuf>,
-    pub archs: Vec<Arch>,
-    /// Whether programs hold machine code, which no driver can compile for another GPU.
-    pub exact_arch: bool,
-    /// Variables that choose the device.
-    pub selection: BTreeMap<String, String>,
-    pub environment: BTreeMap<String, String>,
-    pub features: Vec<String>,
-    /// Links to make in the build directory, and where each leads.
-    pub links: Vec<(String, String)>,
-}
-
-/// A recipe, or why the suite cannot be compiled.
-type Attempt = Result<Recipe, String>;
-
-pub fn decide(grounds: Grounds, decisions: &Decisions) -> Result<TestDecisions> {
-    let Grounds { manifest, options, facts, .. } = grounds;
-    let variants = variants::all(grounds)?;
-    check_names(grounds)?;
+pub fn decide(facts: &Facts, options: &Options, decisions: &Decisions) -> Result<TestDecisions> {
+    let needs = &facts.needs;
+    let variants = variants::all(needs, options)?;
     let mut decided =
         TestDecisions { test_tools: facts.tests.tools.clone(), ..TestDecisions::default() };
-    let suites = || manifest.tests.suites.iter().enumerate();
-    for (plugin, backend, _) in manifest.plugins() {
-        let triple = triple(grounds, &backend);
+    for plugin in &needs.plugins {
+        let backend = plugin.backend;
+        let triple = (backend.triple)(facts.toolchain.target.triple.cpu());
         // A second plugin of one back end is a device of its own only to native suites.
         let is_first = !decided.test_targets.contains_key(&triple);
-        let base = Destination {
-            name: if is_first { triple.clone() } else { format!("{triple}-{plugin}") },
-            triple,
-            plugin: Some(plugin.to_owned()),
-            backend: backend.name.to_owned(),
-            vendor: backend.vendor,
-            variant: None,
-        };
-        let offloads = is_first && backend.name != "opencl";
-        let variants = variants.iter().filter(|_| offloads && manifest.tests.need_clang());
-        for variant in [None].into_iter().chain(variants.map(Some)) {
-            let device = variant.map_or_else(|| base.clone(), |variant| base.with(variant));
-            let attempts = suites().filter(|(_, suite)| suite.settings.serves(backend.name));
-            let attempts = attempts.filter_map(|(at, suite)| match model(suite, options) {
-                Model::OpenMp if offloads => {
-                    Some((at, openmp::recipe(grounds, decisions, suite, &device, variant)))
-                }
-                Model::Native if variant.is_none() => {
-                    Some((at, native(grounds, decisions, suite, &device)))
-                }
-                _ => None,
-            });
-            let attempts = attempts.collect();
-            decided.add(grounds, decisions, device, attempts);
+        let base = if is_first { triple.clone() } else { format!("{triple}-{}", plugin.name) };
+        let offloads = is_first && backend.runs_openmp && needs.has_suites(Model::OpenMp);
+        for &variant in [Variant::Base].iter().chain(variants.iter().filter(|_| offloads)) {
+            let device = Destination {
+                name: [base.as_str()].into_iter().chain(variant.name()).join("-"),
+                triple: triple.clone(),
+                plugin: Some(plugin.name.value.clone()),
+                backend: backend.name.to_owned(),
+                ours: Some(backend),
+                vendor: backend.vendor,
+                variant: variant.name().map(str::to_owned),
+            };
+            let mut attempts = Vec::new();
+            for (at, suite) in needs.suites.iter().enumerate() {
+                let attempt = match suite.model {
+                    _ if !suite.backends.contains(&backend) => continue,
+                    Model::OpenMp if offloads => {
+                        openmp::recipe(facts, options, decisions, suite, &device, backend, variant)
+                    }
+                    Model::Native if device.variant.is_none() => {
+                        recipe::native(facts, options, decisions, suite, &device)
+                    }
+                    Model::OpenMp | Model::Native | Model::Sycl | Model::OpenCl => continue,
+                };
+                attempts.push((at, attempt));
+            }
+            decided.add(facts, options, decisions, device, attempts);
         }
     }
-    for (device, attempts) in portable::targets(grounds, decisions)? {
-        decided.add(grounds, decisions, device, attempts);
+    for (device, attempts) in portable::targets(facts, options, decisions)?.into_values() {
+        decided.add(facts, options, decisions, device, attempts);
     }
-    decided.note_untested(grounds);
-    decided.warn(grounds);
+    decided.note_untested(facts, options);
+    decided.warn(facts, options);
     Ok(decided)
 }
 
 impl TestDecisions {
     fn add(
         &mut self,
-        grounds: Grounds,
+        facts: &Facts,
+        options: &Options,
         decisions: &Decisions,
         device: Destination,
         attempts: Vec<(usize, Attempt)>,
     ) {
-        let suites = &grounds.manifest.tests.suites;
+        let suites = &facts.needs.suites;
         let plugin = device.plugin.as_ref().and_then(|name| decisions.plugins.get_key_value(name));
-        let barred = plugin.filter(|(_, plugin)| !plugin.tests).map(|(name, plugin)| match grounds
-            .options
-            .switch(&format!("tests.{name}"))
+        let barred = plugin.filter(|(_, plugin)| !plugin.tests).map(|(name, plugin)| match options
+            .get(opt::TESTS.of(name))
         {
             Switch::Off => format!("-Dtests.{name}=off"),
-            _ => plugin.reason.clone(),
+            Switch::Auto | Switch::On => plugin.reason.clone(),
         });
         let mut choices = BTreeMap::new();
         for (suite, attempt) in attempts {
-            let obstacle =
-                barred.clone().or_else(|| absent_link(grounds, decisions, &suites[suite]));
+            let obstacle = barred.clone().or_else(|| absent_link(facts, decisions, &suites[suite]));
             let choice = match obstacle.map_or(attempt, Err) {
                 Ok(recipe) => {
-                    self.runs.push(Run { suite, device: device.clone(), recipe });
+                    let model = suites[suite].model;
+                    self.runs.push(Run { suite, model, device: device.clone(), recipe });
                     Choice { enabled: true, reason: "its tests can be compiled".to_owned() }
                 }
                 Err(reason) => Choice { enabled: false, reason },
@@ -183,10 +153,9 @@ impl TestDecisions {
 
     /// A forced plugin keeps its own decision when no suite can be compiled for it. The run is then
     /// red, where an error here would refuse a build that is sound.
-    fn note_untested(&mut self, Grounds { manifest, options, .. }: Grounds) {
-        for (name, backend, _) in manifest.plugins() {
-            let [plugin, tests] =
-                ["plugin", "tests"].map(|it| options.switch(&format!("{it}.{name}")));
+    fn note_untested(&mut self, facts: &Facts, options: &Options) {
+        for (name, backend) in facts.needs.plugins.iter().map(|it| (it.name.as_str(), it.backend)) {
+            let [plugin, tests] = [opt::PLUGIN, opt::TESTS].map(|it| options.get(it.of(name)));
             let targets = self.test_targets.values();
             let mut own = targets.filter(|target| target.plugin.as_deref() == Some(name));
             if plugin == Switch::Off || tests == Switch::Off || own.clone().any(|it| it.enabled) {
@@ -205,7 +174,7 @@ impl TestDecisions {
         }
     }
 
-    fn warn(&mut self, grounds: Grounds) {
+    fn warn(&mut self, facts: &Facts, options: &Options) {
         if self.runs.is_empty() {
             return;
         }
@@ -214,18 +183,25 @@ impl TestDecisions {
             (lit, "lit", "`pip install lit`, or set -Dlit"),
             (filecheck, "FileCheck", "install LLVM's tools, or set -Dfilecheck"),
         ] {
-            let warning = format!("{name} was not found, so tests cannot run here; {remedy}");
-            self.warnings.extend(found.is_none().then_some(warning));
+            if found.is_none() {
+                self.warnings
+                    .push(format!("{name} was not found, so tests cannot run here; {remedy}"));
+            }
         }
-        self.warnings
-            .extend(grounds.facts.tests.offloading.as_ref().and_then(|it| it.mismatch.clone()));
-    }
-}
-
-impl Destination {
-    fn with(&self, variant: &Variant) -> Destination {
-        let name = format!("{}-{}", self.name, variant.name);
-        Destination { name, variant: Some(variant.name.to_owned()), ..self.clone() }
+        let Some(offloading) = &facts.tests.offloading else { return };
+        self.warnings.extend(offloading.mismatch.clone());
+        let takes_clangs = |run: &Run| {
+            let own_runtime = !run.recipe.links.is_empty();
+            run.model == Model::OpenMp && run.device.vendor.is_some() && !own_runtime
+        };
+        if let Some(folder) = options.get(opt::RUNTIME_DIR)
+            && !offloading.has_named_device_runtime
+            && self.runs.iter().any(takes_clangs)
+        {
+            self.warnings.push(format!(
+                "-Druntime-dir={folder} holds no device runtime, so GPU tests use the compiler's"
+            ));
+        }
     }
 }
 
@@ -238,107 +214,23 @@ fn sum_up(choices: &BTreeMap<String, Choice>) -> (bool, String) {
             first.reason.clone()
         }
         _ => {
-            let runs = (!names.is_empty()).then(|| format!("runs {}", names.join(", ")));
-            let off = off.iter().map(|(name, choice)| format!("{name} is off: {}", choice.reason));
-            runs.into_iter().chain(off).collect::<Vec<_>>().join("; ")
+            let mut parts = Vec::new();
+            if !names.is_empty() {
+                parts.push(format!("runs {}", names.join(", ")));
+            }
+            parts.extend(off.iter().map(|(name, it)| format!("{name} is off: {}", it.reason)));
+            parts.join("; ")
         }
     };
     (!names.is_empty(), reason)
 }
 
-/// The names that libomptarget gives its test targets.
-fn triple(grounds: Grounds, backend: &Backend) -> String {
-    let cpu = grounds.facts.toolchain.target.triple.cpu();
-    match (backend.vendor, cpu) {
-        (Some(vendor), _) => vendor.triple().to_owned(),
-        _ if backend.library.is_some() => backend.name.to_owned(),
-        (None, "x86_64") => format!("{cpu}-pc-linux-gnu"),
-        (None, "powerpc64" | "powerpc64le" | "s390x") => format!("{cpu}-ibm-linux-gnu"),
-        (None, _) => format!("{cpu}-unknown-linux-gnu"),
-    }
-}
-
-fn check_names(Grounds { manifest, .. }: Grounds) -> Result<()> {
-    let mut problems = Error::default();
-    let tests = &manifest.tests;
-    let mut check = |name: &Text, what: &str, known: &[&str]| {
-        if !known.contains(&name.as_str()) {
-            let error = name.error(format!("there is no {what} `{}`", name.value));
-            problems.add(error.suggest(name.as_str(), known.iter().copied()));
-        }
-    };
-    let of_variants = tests.variants.iter().map(|variant| &variant.settings);
-    let settings = tests.suites.iter().map(|suite| &suite.settings).chain(of_variants);
-    let known: Vec<_> = manifest.outline.names("device-libraries").collect();
-    for name in settings.filter_map(|settings| settings.device_library.as_ref()) {
-        check(name, "device library", &known);
-    }
-    for name in tests.suites.iter().flat_map(|suite| &suite.links) {
-        let sections = ["libraries", "plugins", "dependencies"].into_iter();
-        check(
-            name,
-            "library",
-            &sections.flat_map(|it| manifest.outline.names(it)).collect::<Vec<_>>(),
-        );
-    }
-    problems.or(())
-}
-
 /// Names a library that the suite links and this configuration does not have.
-fn absent_link(grounds: Grounds, decisions: &Decisions, suite: &Suite) -> Option<String> {
-    let is_there = |name: &str| {
-        let is_built = grounds.manifest.targets.iter().any(|target| target.name.value == name)
-            && decisions.plugins.get(name).is_none_or(|plugin| plugin.build);
-        is_built || grounds.facts.dependencies.get(name).is_some_and(|it| it.found)
-    };
-    let absent = suite.links.iter().find(|name| !is_there(name.as_str()))?;
-    Some(format!("it links `{}`, which is off or was not found", absent.value))
-}
-
-fn native(grounds: Grounds, decisions: &Decisions, suite: &Suite, device: &Destination) -> Attempt {
-    let mut recipe = host_recipe(grounds)?;
-    recipe.archs = archs_of(decisions, device.vendor);
-    recipe.exact_arch = device.vendor == Some(Vendor::Amd);
-    recipe.selection.extend(device.plugin.clone().map(|name| ("OFFCONF_PLUGIN".to_owned(), name)));
-    if let (Some(library), Some(vendor)) = (&suite.settings.device_library, device.vendor) {
-        if !decisions.bitcode.enabled {
-            return Err(format!("`{}` is not built: {}", library.value, decisions.bitcode.reason));
-        }
-        recipe.archs.retain(|arch| bitcode(decisions, library, arch).is_some());
-        if recipe.archs.is_empty() {
-            return Err(no_architecture(vendor));
-        }
-    }
-    Ok(recipe)
-}
-
-/// For tests that are plain host programs.
-fn host_recipe(Grounds { facts, options, .. }: Grounds) -> Attempt {
-    if facts.tests.cc.is_empty() {
-        return Err("no C compiler was found; set -Dtest-cc".to_owned());
-    }
-    let linked = crate::facts::toolchain::Linked::Program;
-    let (cc, cxx) = (facts.tests.cc.clone(), facts.tests.cxx.clone());
-    Ok(Recipe {
-        cc,
-        cxx,
-        link_flags: facts.toolchain.link_flags(linked, options),
-        ..Recipe::default()
-    })
-}
-
-fn archs_of(decisions: &Decisions, vendor: Option<Vendor>) -> Vec<Arch> {
-    let all = decisions.devices.values().map(|device| &device.arch);
-    let mut archs: Vec<_> = all.filter(|arch| Some(arch.vendor()) == vendor).cloned().collect();
-    archs.sort_by_key(Arch::generation);
-    archs
-}
-
-fn no_architecture(vendor: Vendor) -> String {
-    format!("no {vendor} architecture is built; add one to -Darch")
-}
-
-/// A device library's merged bitcode, relative to the build directory.
-fn bitcode<'a>(decisions: &'a Decisions, library: &Text, arch: &Arch) -> Option<&'a String> {
-    decisions.device_libraries.get(library.as_str())?.get(arch.as_str())?.bitcode()
+fn absent_link(facts: &Facts, decisions: &Decisions, suite: &Suite) -> Option<String> {
+    let absent = suite.links.iter().find_map(|link| match link {
+        Link::Own(name) if decisions.builds(name) => None,
+        Link::Dependency(name) if facts.dependencies.get(name).is_some_and(|it| it.found) => None,
+        Link::Own(name) | Link::Dependency(name) | Link::Off(name) => Some(name),
+    })?;
+    Some(format!("it links `{absent}`, which is off or was not found"))
 }

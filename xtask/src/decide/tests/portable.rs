@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use offconf_probes::Outcome;
 use offconf_probes::gpu::Vendor;
 
-use super::{Attempt, Destination, Recipe, archs_of, host_recipe, no_architecture};
-use crate::decide::{Decisions, Grounds};
+use super::recipe::{self, Attempt, Destination, Recipe, no_architecture};
+use crate::backends::Backend;
+use crate::decide::Decisions;
 use crate::error::{Error, Result};
-use crate::facts::tests::model;
-use crate::manifest::suites::{Model, Suite};
+use crate::facts::Facts;
+use crate::facts::needs::{Model, Suite};
+use crate::options::Options;
+use crate::options::opt::{self, SyclSelector};
 
 const SYCL_BACKENDS: &[&str] = &["opencl", "level_zero", "cuda", "hip", "native_cpu"];
 const KINDS: &[&str] = &["cpu", "gpu", "acc"];
@@ -24,18 +27,14 @@ struct Selector {
 
 type Targets = BTreeMap<String, (Destination, Vec<(usize, Attempt)>)>;
 
-pub fn targets(
-    grounds: Grounds,
-    decisions: &Decisions,
-) -> Result<impl Iterator<Item = (Destination, Vec<(usize, Attempt)>)>> {
+pub fn targets(facts: &Facts, options: &Options, decisions: &Decisions) -> Result<Targets> {
     let mut targets = Targets::new();
-    for (at, suite) in grounds.manifest.tests.suites.iter().enumerate() {
-        let model = model(suite, grounds.options);
-        for selector in selectors(grounds, suite, model)? {
-            let device = selector.destination(grounds, model);
-            let attempt = match model {
-                Model::Sycl => sycl(grounds, decisions, selector, &device),
-                _ => opencl(grounds, selector),
+    for (at, suite) in facts.needs.suites.iter().enumerate() {
+        for selector in selectors(facts, options, suite)? {
+            let device = selector.destination(facts, suite.model);
+            let attempt = match suite.model == Model::Sycl {
+                true => sycl(facts, options, decisions, selector, &device),
+                false => opencl(facts, options, selector),
             };
             let (_, attempts) = targets.entry(device.name.clone()).or_insert((device, Vec::new()));
             if attempts.iter().all(|(known, _)| *known != at) {
@@ -43,17 +42,18 @@ pub fn targets(
             }
         }
     }
-    Ok(targets.into_values())
+    Ok(targets)
 }
 
 /// The option's, else the suite's, else the usual ones.
-fn selectors(grounds: Grounds, suite: &Suite, model: Model) -> Result<Vec<Selector>> {
+fn selectors(facts: &Facts, options: &Options, suite: &Suite) -> Result<Vec<Selector>> {
+    let model = suite.model;
     let (option, usual): (_, &[&str]) = match model {
-        Model::Sycl if is_legacy(grounds) => {
-            ("sycl-devices", &["host", "opencl:cpu", "opencl:gpu"])
+        Model::Sycl if is_legacy(facts, options) => {
+            (opt::SYCL_DEVICES, &["host", "opencl:cpu", "opencl:gpu"])
         }
-        Model::Sycl => ("sycl-devices", &["opencl:cpu", "opencl:gpu", "level_zero:gpu"]),
-        Model::OpenCl => ("opencl-devices", &["cpu", "gpu"]),
+        Model::Sycl => (opt::SYCL_DEVICES, &["opencl:cpu", "opencl:gpu", "level_zero:gpu"]),
+        Model::OpenCl => (opt::OPENCL_DEVICES, &["cpu", "gpu"]),
         Model::OpenMp | Model::Native => return Ok(Vec::new()),
     };
     let parse = |text: &str, error: &dyn Fn(String) -> Error| {
@@ -70,7 +70,8 @@ fn selectors(grounds: Grounds, suite: &Suite, model: Model) -> Result<Vec<Select
     };
     let listed = suite.devices.iter().map(|text| parse(text.as_str(), &|it| text.error(it)));
     let listed = listed.collect::<Result<Vec<_>>>()?;
-    let chosen = grounds.options.list(option);
+    let chosen = options.get(option);
+    let chosen: Vec<&str> = chosen.iter().map(String::as_str).collect();
     let names = match (&chosen[..], &listed[..]) {
         ([], [_, ..]) => return Ok(listed),
         ([], []) => usual,
@@ -91,15 +92,11 @@ impl Selector {
         Some(Selector { backend: among(backends, backend)?, kind: among(KINDS, kind)? })
     }
 
-    fn destination(self, grounds: Grounds, model: Model) -> Destination {
+    fn destination(self, facts: &Facts, model: Model) -> Destination {
         let Selector { backend, kind } = self;
-        let (ours, vendor) = match backend {
-            "cuda" => ("cuda", Some(Vendor::Nvidia)),
-            "hip" => ("amdgpu", Some(Vendor::Amd)),
-            other => (other, None),
-        };
-        let mut plugins = grounds.manifest.plugins().into_iter();
-        let plugin = plugins.find(|(_, backend, target)| backend.name == ours && target.is_some());
+        let ours = Backend::ALL.into_iter().find(|ours| ours.sycl_name == Some(backend));
+        let vendor = ours.and_then(|ours| ours.vendor);
+        let plugin = facts.needs.plugins.iter().find(|it| it.is_own && Some(it.backend) == ours);
         let portable = if backend == "native_cpu" { backend } else { "spir64" };
         Destination {
             name: match model {
@@ -108,8 +105,9 @@ impl Selector {
                 _ => format!("opencl-{kind}"),
             },
             triple: vendor.map_or(portable, Vendor::triple).to_owned(),
-            plugin: plugin.map(|(name, ..)| name.to_owned()),
+            plugin: plugin.map(|plugin| plugin.name.value.clone()),
             backend: backend.to_owned(),
+            ours,
             vendor,
             variant: None,
         }
@@ -125,21 +123,22 @@ impl Selector {
     }
 }
 
-fn is_legacy(Grounds { options, facts, .. }: Grounds) -> bool {
-    match options.text("sycl-selector") {
-        Some("legacy") => true,
-        Some("oneapi") => false,
-        _ => facts.tests.sycl.as_ref().is_some_and(|sycl| sycl.legacy),
+fn is_legacy(facts: &Facts, options: &Options) -> bool {
+    match options.get(opt::SYCL_SELECTOR) {
+        SyclSelector::Legacy => true,
+        SyclSelector::OneApi => false,
+        SyclSelector::Auto => facts.tests.sycl.as_ref().is_some_and(|sycl| sycl.legacy),
     }
 }
 
 fn sycl(
-    grounds: Grounds,
+    facts: &Facts,
+    options: &Options,
     decisions: &Decisions,
     selector: Selector,
     device: &Destination,
 ) -> Attempt {
-    let found = grounds.facts.tests.sycl.as_ref();
+    let found = facts.tests.sycl.as_ref();
     let found = found.ok_or("no SYCL compiler was found; set -Dsycl-cxx")?;
     let mut recipe = Recipe {
         cc: vec![found.compiler.to_string()],
@@ -149,11 +148,13 @@ fn sycl(
         features: selector.features(),
         ..Recipe::default()
     };
-    if is_legacy(grounds) {
+    if is_legacy(facts, options) {
         recipe.selection.insert("SYCL_DEVICE_TYPE".to_owned(), selector.kind.to_uppercase());
         // With a back end named, these runtimes pass over the host device.
-        let backend = format!("PI_{}", selector.backend.to_uppercase());
-        recipe.selection.extend((selector != HOST).then(|| ("SYCL_BE".to_owned(), backend)));
+        if selector != HOST {
+            let backend = format!("PI_{}", selector.backend.to_uppercase());
+            recipe.selection.insert("SYCL_BE".to_owned(), backend);
+        }
     } else if selector == HOST {
         return Err("only old SYCL runtimes have a host device; see -Dsycl-selector".to_owned());
     } else {
@@ -166,11 +167,8 @@ fn sycl(
                 .extend(decisions.cuda.iter().map(|it| format!("--cuda-path={}", it.clang_path)));
         }
         Some(vendor @ Vendor::Amd) => {
-            let arch = archs_of(decisions, device.vendor).into_iter().next();
-            let named =
-                || grounds.options.list("arch").into_iter().filter_map(|it| it.parse().ok());
-            let arch = arch
-                .or_else(|| named().find(|it: &offconf_probes::gpu::Arch| it.vendor() == vendor));
+            let named = || facts.nodes.request.named.keys().find(|it| it.vendor() == vendor);
+            let arch = decisions.archs_of(vendor).first().or_else(named).cloned();
             let arch = arch.ok_or_else(|| no_architecture(vendor))?;
             recipe
                 .flags
@@ -182,13 +180,15 @@ fn sycl(
     Ok(recipe)
 }
 
-fn opencl(grounds: Grounds, selector: Selector) -> Attempt {
-    let loader = match &grounds.facts.tests.opencl.outcome {
+fn opencl(facts: &Facts, options: &Options, selector: Selector) -> Attempt {
+    let loader = match &facts.tests.opencl.outcome {
         Outcome::Found { value, .. } => value,
         Outcome::Broken(reason) => return Err(reason.clone()),
-        _ => return Err("libOpenCL.so with CL/cl.h was not found; set -Dopencl-root".to_owned()),
+        Outcome::Absent => {
+            return Err("libOpenCL.so with CL/cl.h was not found; set -Dopencl-root".to_owned());
+        }
     };
-    let mut recipe = host_recipe(grounds)?;
+    let mut recipe = recipe::for_host(facts, options)?;
     recipe.flags.extend(loader.include_args());
     recipe.link_flags.push(loader.path.to_string());
     recipe.link_flags.extend(loader.run_dir.iter().map(|folder| format!("-Wl,-rpath,{folder}")));

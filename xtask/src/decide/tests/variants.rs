@@ -1,89 +1,104 @@
 //! The variants of OpenMP suites, and where each makes a difference.
 
-use offconf_probes::gpu::Vendor;
-
-use super::Destination;
-use crate::decide::Grounds;
+use crate::backends::Backend;
 use crate::error::{Error, Result};
+use crate::facts::needs::{self, BUILT_IN_VARIANTS, Needs, Suite};
 use crate::facts::tests::Offloading;
-use crate::manifest::suites::{BUILT_IN_VARIANTS, Settings, Suite};
+use crate::options::{Options, opt};
 
-pub struct Variant<'a> {
-    pub name: &'a str,
-    /// `None` for a built-in one.
-    pub settings: Option<&'a Settings>,
+#[derive(Clone, Copy)]
+pub enum Variant<'a> {
+    /// The suite as it is.
+    Base,
+    NewRuntime,
+    OldDriver,
+    Lto,
+    JitLto,
+    Own(&'a needs::Variant),
 }
 
-/// Every variant, after checking the names that ask for one.
-pub fn all<'a>(Grounds { manifest, options, .. }: Grounds<'a>) -> Result<Vec<Variant<'a>>> {
-    let built_in = BUILT_IN_VARIANTS.iter().map(|name| Variant { name, settings: None });
-    let own = manifest.tests.variants.iter();
-    let own = own.map(|one| Variant { name: one.name.as_str(), settings: Some(&one.settings) });
-    let variants: Vec<_> = built_in.chain(own).collect();
-
-    let known = || variants.iter().map(|variant| variant.name);
-    let is_unknown = |name: &str| known().all(|known| known != name);
+/// Every variant but the base, after checking the names that the option gives.
+pub fn all<'a>(needs: &'a Needs, options: &Options) -> Result<Vec<Variant<'a>>> {
+    let mut variants = vec![Variant::NewRuntime, Variant::OldDriver, Variant::Lto, Variant::JitLto];
+    variants.extend(needs.variants.iter().map(Variant::Own));
+    let known = || variants.iter().filter_map(|variant| variant.name());
     let mut problems = Error::default();
-    for name in options.list("variants").into_iter().filter(|it| *it != "none" && is_unknown(it)) {
-        let error = Error::usage(format!("-Dvariants: there is no variant `{name}`"));
-        problems.add(error.suggest(name, known()));
-    }
-    let listed = manifest.tests.suites.iter().flat_map(|suite| suite.variants.iter().flatten());
-    // One whose condition does not hold is no mistake.
-    let is_misspelt = |name: &str| is_unknown(name) && !manifest.outline.has("variants", name);
-    for name in listed.filter(|name| is_misspelt(name.as_str())) {
-        let error = name.error(format!("there is no variant `{}`", name.value));
-        problems.add(error.suggest(name.as_str(), known()));
+    for name in options.get(opt::VARIANTS) {
+        if name != "none" && known().all(|known| known != name) {
+            let error = Error::usage(format!("-Dvariants: there is no variant `{name}`"));
+            problems.add(error.suggest(&name, known()));
+        }
     }
     problems.or(variants)
 }
 
-impl Variant<'_> {
-    /// The flags that make this variant, or why it would only repeat the base suite.
-    pub fn flags(&self, found: &Offloading, device: &Destination) -> Result<Vec<String>, String> {
-        let release = found.clang.version.major();
-        if let Some(settings) = self.settings {
-            let useless = found.useless.get(&(self.name.to_owned(), device.vendor));
-            let sets_nothing = settings.flags.is_empty()
-                && settings.environment.is_empty()
-                && (settings.device_library.is_none() || device.vendor.is_none());
-            return match useless {
-                _ if !settings.serves(&device.backend) => Err("its `backends` leave it out".into()),
-                _ if sets_nothing => Err("it changes nothing on this target".to_owned()),
-                Some(reason) => Err(reason.clone()),
-                None => Ok(settings.flags.clone()),
-            };
+impl<'a> Variant<'a> {
+    pub fn name(self) -> Option<&'a str> {
+        let [new_runtime, old_driver, lto, jit_lto] = BUILT_IN_VARIANTS;
+        match self {
+            Variant::Base => None,
+            Variant::NewRuntime => Some(new_runtime),
+            Variant::OldDriver => Some(old_driver),
+            Variant::Lto => Some(lto),
+            Variant::JitLto => Some(jit_lto),
+            Variant::Own(own) => Some(&own.name),
         }
-        let flags: &[&str] = match (self.name, release, device.vendor) {
-            ("newRTL" | "JIT-LTO", _, None) => return Err("it changes only GPU code".to_owned()),
-            ("newRTL", 13 | 14, _) => &["-fopenmp-target-new-runtime"],
-            ("oldDriver", 15, _) => &["-fno-openmp-new-driver"],
-            ("LTO", 15.., _) => &["-foffload-lto"],
-            ("JIT-LTO", 16.., _) => &["-fopenmp-target-jit"],
+    }
+
+    /// Whether its device code is linked as one module.
+    pub fn is_lto(self) -> bool {
+        match self {
+            Variant::Lto | Variant::JitLto => true,
+            Variant::Own(own) => own.flags.iter().any(|flag| flag.starts_with("-foffload-lto")),
+            Variant::Base | Variant::NewRuntime | Variant::OldDriver => false,
+        }
+    }
+
+    /// The flags that make this variant, or why it would only repeat the base suite.
+    pub fn flags(self, found: &Offloading, backend: Backend) -> Result<Vec<String>, String> {
+        let (release, is_gpu) = (found.clang.version.major(), backend.vendor.is_some());
+        let own: &[&str] = match (self, release) {
+            (Variant::Base | Variant::Own(_), _) => &[],
+            (Variant::NewRuntime | Variant::JitLto, _) if !is_gpu => {
+                return Err("it changes only GPU code".to_owned());
+            }
+            (Variant::NewRuntime, 13 | 14) => &["-fopenmp-target-new-runtime"],
+            (Variant::OldDriver, 15) => &["-fno-openmp-new-driver"],
+            (Variant::Lto, 15..) => &["-foffload-lto"],
+            (Variant::JitLto, 16..) => &["-fopenmp-target-jit"],
             _ => return Err(format!("it changes nothing on clang {release}")),
         };
-        Ok(flags.iter().map(ToString::to_string).collect())
-    }
-
-    /// Why the user does not want it for this suite.
-    pub fn unwanted(&self, grounds: Grounds, suite: &Suite) -> Option<String> {
-        let chosen = grounds.options.list("variants");
-        let listed = suite.variants.as_ref().map(|all| all.iter().any(|it| it.value == self.name));
-        let reason = match (chosen.is_empty(), listed) {
-            (false, _) if !chosen.contains(&self.name) => "-Dvariants leaves it out",
-            (_, Some(false)) => "the suite's `variants` leave it out",
-            // Packaged runtimes, such as Debian's, have no JIT back end and crash.
-            (true, None) if self.name == "JIT-LTO" => {
-                "it needs a runtime built with a JIT; ask for it with -Dvariants"
+        let mut flags: Vec<String> = own.iter().map(ToString::to_string).collect();
+        // Clang 14 defaults to the new device runtime, which would leave the old one untested.
+        if release == 14 && is_gpu && !matches!(self, Variant::NewRuntime) {
+            flags.push("-fno-openmp-target-new-runtime".to_owned());
+        }
+        if let Variant::Own(own) = self {
+            let changes_runtime = own.device_library.is_some() && is_gpu;
+            if !own.backends.contains(&backend) {
+                return Err("its `backends` leave it out".to_owned());
+            } else if own.flags.is_empty() && own.environment.is_empty() && !changes_runtime {
+                return Err("it changes nothing on this target".to_owned());
+            } else if let Some(reason) = found.useless.get(&(own.name.clone(), backend.vendor)) {
+                return Err(reason.clone());
             }
-            _ => return None,
-        };
-        Some(reason.to_owned())
+            flags.extend_from_slice(&own.flags);
+        }
+        Ok(flags)
     }
-}
 
-/// Clang 14 defaults to the new device runtime, which would leave the old one untested.
-pub fn base_flags(release: u64, vendor: Option<Vendor>, variant: Option<&str>) -> Vec<String> {
-    let old = release == 14 && vendor.is_some() && variant != Some("newRTL");
-    old.then(|| "-fno-openmp-target-new-runtime".to_owned()).into_iter().collect()
+    /// The error says why the user does not want it for this suite.
+    pub fn check_wanted(self, suite: &Suite, options: &Options) -> Result<(), &'static str> {
+        let Some(name) = self.name().map(str::to_owned) else { return Ok(()) };
+        let chosen = options.get(opt::VARIANTS);
+        match &suite.variants {
+            _ if !chosen.is_empty() && !chosen.contains(&name) => Err("-Dvariants leaves it out"),
+            Some(listed) if !listed.contains(&name) => Err("the suite's `variants` leave it out"),
+            // Packaged runtimes, such as Debian's, have no JIT back end and crash.
+            None if chosen.is_empty() && matches!(self, Variant::JitLto) => {
+                Err("it needs a runtime built with a JIT; ask for it with -Dvariants")
+            }
+            _ => Ok(()),
+        }
+    }
 }

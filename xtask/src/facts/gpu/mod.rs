@@ -1,28 +1,29 @@
 //! Vendor libraries, the CUDA toolkit and the device compiler.
 
-mod compiler;
-mod wanted;
+mod llvm;
+mod needs;
 
 use std::collections::BTreeMap;
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::cuda::{self, Driver, Toolkit};
-use offconf_probes::gpu::Vendor;
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
-use offconf_probes::{Candidate, Outcome, Search, Target, hsa, opencl};
+use offconf_probes::{Candidate, Host, Outcome, Search, Target};
 
-use self::wanted::Wanted;
-use super::toolchain::Toolchain;
-use super::{Inquiry, side_by_side};
+pub use self::llvm::{Llvm, find_llvm};
+pub use self::needs::GpuNeeds;
+use super::named;
+use crate::backends::Backend;
 use crate::error::Result;
+use crate::options::{Options, opt};
 
 /// Whatever the project does not need is absent, with no candidate tried.
 #[derive(Debug, Default)]
 pub struct GpuFacts {
     pub toolkit: Search<Toolkit>,
-    /// The vendor library of each back end in use, by the back end's name.
-    pub libraries: BTreeMap<&'static str, Search<Library>>,
+    /// The vendor library of each back end in use.
+    pub libraries: BTreeMap<Backend, Search<Library>>,
     /// NVIDIA's driver on this machine. It is never a stub.
     pub driver: Search<Driver>,
     pub clang: Search<Clang>,
@@ -39,79 +40,46 @@ pub struct GpuFacts {
 }
 
 impl GpuFacts {
+    /// The vendor library of a back end, if it is in use and was found.
+    pub fn library(&self, backend: Backend) -> Option<&Library> {
+        self.libraries.get(&backend)?.found()
+    }
+
+    /// The folders of those libraries that the loader does not search by itself.
+    pub fn library_dirs(&self) -> Vec<Utf8PathBuf> {
+        self.libraries.values().filter_map(|search| search.found()?.run_dir.clone()).collect()
+    }
+
     /// What the searches have to tell the user, whatever is decided.
     pub fn warnings(&self) -> Vec<String> {
         let libraries = self.libraries.values().map(|search| &search.warnings);
         let lists = [&self.toolkit.warnings, &self.driver.warnings, &self.clang.warnings];
         lists.into_iter().chain(libraries).flatten().cloned().collect()
     }
-}
 
-pub fn gather(inquiry: Inquiry, toolchain: &Toolchain) -> Result<GpuFacts> {
-    let (target, wanted) = (&toolchain.target, &Wanted::of(inquiry)?);
-    if !wanted.clang {
-        return vendor_software(inquiry, target, wanted);
-    }
-    let (compiler, vendors) = side_by_side(
-        || compiler::find(inquiry, toolchain, wanted),
-        || vendor_software(inquiry, target, wanted),
-    );
-    let GpuFacts { toolkit, libraries, driver, hsa_links, .. } = vendors?;
-    let mut facts = GpuFacts { toolkit, libraries, driver, hsa_links, ..compiler? };
-    if let Some(clang) = facts.clang.found().filter(|_| wanted.vendors.contains(&Vendor::Amd)) {
-        let runtime = facts.libraries.get("amdgpu").and_then(Search::found);
-        let named = inquiry.options.candidates("hsa-root");
-        facts.rocm_bitcode = hsa::find_device_bitcode(inquiry.host, target, &named, runtime, clang);
-    }
-    Ok(facts)
-}
-
-fn vendor_software(inquiry: Inquiry, target: &Target, wanted: &Wanted) -> Result<GpuFacts> {
-    let Inquiry { host, options, .. } = inquiry;
-    let mut facts = GpuFacts::default();
-    if wanted.toolkit {
-        let flavour = options.text("cuda-target").filter(|flavour| *flavour != "auto");
-        let named = named_toolkit(inquiry, target);
-        facts.toolkit = cuda::find_toolkit_for(host, target, &named, flavour)?;
-        if wanted.ptx {
-            cuda::ask_assembler(host, &mut facts.toolkit)?;
-            facts.driver = cuda::find_driver(host, target)?;
+    pub fn add_library(&mut self, backend: Backend, mut search: Search<Library>, build: &Utf8Path) {
+        // With a bare `include/hsa.h`, a source that asks for `<hsa/hsa.h>` would get the system's,
+        // of another release. A link named `hsa` in the build directory keeps it to this one.
+        if let (Backend::AmdGpu, Outcome::Found { value, .. }) = (backend, &mut search.outcome)
+            && let Some(bare) = value.include_dirs.first().filter(|folder| !folder.ends_with("hsa"))
+        {
+            self.hsa_links.insert("hsa-include/hsa".to_owned(), bare.clone());
+            value.include_dirs.insert(0, build.join("hsa-include"));
         }
-        cuda::ask_release(host, &mut facts.toolkit)?;
+        self.libraries.insert(backend, search);
     }
-    for backend in &wanted.backends {
-        let named = options.candidates(backend.root_option);
-        let search = match backend.name {
-            "cuda" => cuda::find_driver_library(host, target, facts.toolkit.found())?,
-            "amdgpu" => hsa::find_runtime(host, target, &named)?,
-            "opencl" => opencl::find_loader(host, target, &named)?,
-            _ => continue,
-        };
-        facts.libraries.insert(backend.name, search);
-    }
-    if let Some(Outcome::Found { value, .. }) =
-        facts.libraries.get_mut("amdgpu").map(|search| &mut search.outcome)
-    {
-        facts.hsa_links.extend(serve_both_spellings(inquiry, value));
-    }
-    Ok(facts)
 }
 
-/// `cuda-root`, or else the toolkit around a named nvcc, so that the two never come apart.
-fn named_toolkit(Inquiry { host, options, .. }: Inquiry, target: &Target) -> Vec<Candidate> {
-    let mut named = options.candidates("cuda-root");
-    if named.is_empty() {
-        let nvcc = options.text("nvcc").and_then(|name| host.which(name));
-        let root = nvcc.and_then(|nvcc| cuda::root_around(host, target, &nvcc));
-        named.extend(root.map(|root| Candidate::new(root, options.origin("nvcc").to_string())));
+/// In `cuda-root`, or else around a named nvcc, so that the two never come apart.
+pub fn find_toolkit(host: &Host, options: &Options, target: &Target) -> Result<Search<Toolkit>> {
+    let mut named = named::folders(options, opt::CUDA_ROOT);
+    let nvcc = options.get(opt::NVCC).filter(|_| named.is_empty()).and_then(|it| host.which(&it));
+    if let Some(nvcc) = &nvcc {
+        let root = cuda::root_around(host, target, nvcc);
+        named.extend(root.map(|root| Candidate::new(root, options.origin(opt::NVCC).to_string())));
     }
-    named
-}
-
-/// With a bare `include/hsa.h`, a source that asks for `<hsa/hsa.h>` would get the system's, of
-/// another release. A link named `hsa` in the build directory keeps it to this one.
-fn serve_both_spellings(inquiry: Inquiry, runtime: &mut Library) -> Option<(String, Utf8PathBuf)> {
-    let bare = runtime.include_dirs.first().filter(|folder| !folder.ends_with("hsa"))?.clone();
-    runtime.include_dirs.insert(0, inquiry.build.join("hsa-include"));
-    Some(("hsa-include/hsa".to_owned(), bare))
+    let flavour = options.get(opt::CUDA_TARGET);
+    let mut search = cuda::find_toolkit_for(host, target, &named, flavour.as_deref())?;
+    cuda::ask_release(host, &mut search)?;
+    Ok(search)
 }

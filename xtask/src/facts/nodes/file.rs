@@ -3,14 +3,14 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::devices::{Answer, State};
-use offconf_probes::gpu::Vendor;
+use offconf_probes::gpu::{Arch, Vendor};
 use offconf_probes::node::{FORMAT, KIND, Node};
 use serde_json::Value;
 
 use crate::error::{Error, Result, check_format};
 use crate::place::SourceFile;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct RunNode {
     pub path: Utf8PathBuf,
     pub node: Node,
@@ -40,6 +40,10 @@ impl RunNode {
 
     pub fn answer(&self, vendor: Vendor) -> Option<&Answer> {
         self.node.gpus.get(&vendor.into())
+    }
+
+    pub fn archs(&self) -> impl Iterator<Item = Arch> {
+        self.node.gpus.values().flat_map(Answer::archs)
     }
 
     /// Whether it has such a GPU, even one that was unusable when the file was made.

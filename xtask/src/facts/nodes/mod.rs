@@ -5,6 +5,7 @@ mod request;
 
 use std::collections::BTreeMap;
 
+use camino::Utf8PathBuf;
 use offconf_probes::devices::{Answer, Platform, Query};
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use offconf_probes::host::Command;
@@ -13,68 +14,59 @@ use offconf_probes::{Host, Target, Version};
 
 pub use self::file::{RunNode, is_node_file};
 pub use self::request::{ArchRequest, Every, Forms};
-use super::Inquiry;
-use super::gpu::GpuFacts;
-use super::toolchain::Toolchain;
+use crate::backends::Backend;
 use crate::error::{Error, Result};
+use crate::options::{Options, opt};
+
+pub type Gpus = BTreeMap<Platform, Answer>;
 
 #[derive(Debug, Default)]
 pub struct NodeFacts {
     pub nodes: Vec<RunNode>,
     pub request: ArchRequest,
     /// The GPUs of this machine. They are asked for only under `arch=native`.
-    pub native: BTreeMap<Platform, Answer>,
+    pub native: Gpus,
     /// What clang says is the lowest PTX of each wanted architecture that the tables lack.
     pub min_ptx: BTreeMap<Arch, Ptx>,
     /// The glibc that host code is built against. It is read only if there are nodes.
     pub glibc: Option<Version>,
 }
 
-pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<NodeFacts> {
-    let host = inquiry.host;
-    let (nodes, request) = (load(inquiry)?, ArchRequest::of(inquiry.options)?);
-    let native = if request.native { query_this_machine(host, gpu) } else { BTreeMap::new() };
-    let glibc = if nodes.is_empty() { None } else { glibc(host, &toolchain.target) };
+pub fn gather(
+    host: &Host,
+    options: &Options,
+    nodes: &[RunNode],
+    target: &Target,
+    clang: Option<&Clang>,
+    native: impl FnOnce() -> Result<Gpus>,
+) -> Result<NodeFacts> {
+    let request = ArchRequest::of(options)?;
+    let native = if request.native { native()? } else { Gpus::new() };
+    let glibc = if nodes.is_empty() { None } else { glibc(host, target) };
     let mut min_ptx = BTreeMap::new();
-    if let Some(clang) = gpu.clang.found() {
-        let mut wanted = wanted(&request, &nodes);
+    if let Some(clang) = clang {
+        let mut wanted = request.named_or_of(nodes);
         wanted.extend(native.values().flat_map(Answer::archs));
         min_ptx =
             ask_min_ptx(host, clang, |arch| request.every.is_some() || wanted.contains(arch))?;
     }
-    Ok(NodeFacts { nodes, request, native, min_ptx, glibc })
+    Ok(NodeFacts { nodes: nodes.to_vec(), request, native, min_ptx, glibc })
 }
 
-/// The files given with `--node`.
-pub fn load(inquiry: Inquiry) -> Result<Vec<RunNode>> {
-    let mut problems = Error::default();
-    let paths = inquiry.options.list("node").into_iter();
-    let nodes = paths.filter_map(|path| problems.keep(RunNode::read(inquiry.host, path.into())));
-    let nodes = nodes.collect();
+pub fn load(host: &Host, options: &Options) -> Result<Vec<RunNode>> {
+    let (mut nodes, mut problems) = (Vec::new(), Error::default());
+    for path in options.get(opt::NODE) {
+        nodes.extend(problems.keep(RunNode::read(host, &path)));
+    }
     problems.or(nodes)
 }
 
-/// The architectures that the option names, or else those of the node files.
-pub fn requested_archs(inquiry: Inquiry) -> Result<Vec<Arch>> {
-    Ok(wanted(&ArchRequest::of(inquiry.options)?, &load(inquiry)?))
-}
-
-fn wanted(request: &ArchRequest, nodes: &[RunNode]) -> Vec<Arch> {
-    match request.is_empty() {
-        true => {
-            nodes.iter().flat_map(|run| run.node.gpus.values()).flat_map(Answer::archs).collect()
-        }
-        false => request.named.keys().cloned().collect(),
-    }
-}
-
-fn query_this_machine(host: &Host, gpu: &GpuFacts) -> BTreeMap<Platform, Answer> {
-    let libraries = gpu.libraries.values().filter_map(|search| search.found());
-    let library_dirs: Vec<_> = libraries.filter_map(|library| library.run_dir.clone()).collect();
+pub fn ask_this_machine(host: &Host, library_dirs: &[Utf8PathBuf]) -> Gpus {
     // No file says which GPUs a job was given, and those under /proc must not be watched.
     host.mark_volatile();
-    let query = Query { host: &host.fork(), library_dirs: &library_dirs };
-    query.ask_all(&Vendor::ALL.map(Platform::from))
+    let with_archs = Backend::ALL.into_iter().filter(|backend| backend.vendor.is_some());
+    let platforms: Vec<_> = with_archs.filter_map(|backend| backend.platform).collect();
+    Query { host: &host.fork(), library_dirs }.ask_all(&platforms)
 }
 
 /// Asks about each NVIDIA architecture that clang has, the tables lack and `is_wanted` accepts.

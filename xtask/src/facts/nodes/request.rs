@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use offconf_probes::gpu::Arch;
 
+use super::file::RunNode;
 use crate::error::{Error, Result};
-use crate::options::Options;
+use crate::options::{Options, opt};
 
 #[derive(Debug, Default)]
 pub struct ArchRequest {
@@ -36,7 +37,7 @@ impl Forms {
 impl ArchRequest {
     pub fn of(options: &Options) -> Result<ArchRequest> {
         let (mut request, mut problems) = (ArchRequest::default(), Error::default());
-        for item in options.list("arch") {
+        for item in options.get(opt::ARCH) {
             let word = item.to_ascii_lowercase();
             match (word.as_str(), item.parse()) {
                 ("all", _) => request.every = Some(Every::Gpu),
@@ -51,12 +52,20 @@ impl ArchRequest {
                     forms.ptx |= !word.ends_with("-real");
                 }
                 (_, Err(reason)) => problems.add(
-                    Error::usage(format!("{}: {reason}", options.origin("arch")))
+                    Error::usage(format!("{}: {reason}", options.origin(opt::ARCH)))
                         .help("give a list of architectures, `all` or `native`"),
                 ),
             }
         }
         problems.or(request)
+    }
+
+    /// The architectures that it names, or if it is empty those of the nodes.
+    pub fn named_or_of(&self, nodes: &[RunNode]) -> Vec<Arch> {
+        if self.is_empty() {
+            return nodes.iter().flat_map(RunNode::archs).collect();
+        }
+        self.named.keys().cloned().collect()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -4,19 +4,19 @@ mod openmp;
 mod tools;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use offconf_probes::compiler::Family;
+use offconf_probes::compiler::{Dialect, Family, names};
 use offconf_probes::libraries::Library;
-use offconf_probes::{Search, Version, opencl};
+use offconf_probes::{Host, Search, Version};
 
 pub use self::openmp::Offloading;
 pub use self::tools::Tools;
-use super::Inquiry;
 use super::gpu::GpuFacts;
+use super::named;
+use super::needs::{Model, Needs, Suite};
 use super::toolchain::Toolchain;
 use crate::error::{Error, Result};
-use crate::manifest::sources::Language;
-use crate::manifest::suites::{Model, Suite};
-use crate::options::Options;
+use crate::languages::Language;
+use crate::options::{Options, opt};
 
 /// Whatever no suite needs is absent.
 #[derive(Debug, Default)]
@@ -42,101 +42,78 @@ pub struct Sycl {
 
 const FIRST_LIBSYCL_WITH_SELECTOR: u64 = 6;
 
-pub fn model(suite: &Suite, options: &Options) -> Model {
-    suite.model.or_else(|| Model::named(options.text("test-model")?)).unwrap_or(Model::OpenMp)
-}
-
-pub fn gather(inquiry: Inquiry, toolchain: &Toolchain, gpu: &GpuFacts) -> Result<TestFacts> {
-    let Inquiry { host, manifest, options, .. } = inquiry;
-    let suites = &manifest.tests.suites;
-    if suites.is_empty() {
-        return Ok(TestFacts::default());
+pub fn gather(
+    host: &Host,
+    options: &Options,
+    needs: &Needs,
+    toolchain: &Toolchain,
+    gpu: &GpuFacts,
+    build: &Utf8Path,
+) -> Result<TestFacts> {
+    check_paths(host, needs)?;
+    let fortran = named::program(host, options, opt::TEST_FORTRAN)?;
+    let mut facts = TestFacts { fortran, ..TestFacts::default() };
+    if needs.has_suites(Model::OpenMp) {
+        facts.offloading = openmp::find(host, options, needs, &toolchain.target, gpu, build)?;
     }
-    check_paths(inquiry)?;
-    let uses = |wanted| suites.iter().any(|suite| model(suite, options) == wanted);
-    let mut facts = TestFacts { fortran: named(inquiry, "test-fortran")?, ..TestFacts::default() };
-    if uses(Model::OpenMp) {
-        facts.offloading = openmp::find(inquiry, toolchain, gpu)?;
+    if needs.has_suites(Model::Native) || needs.has_suites(Model::OpenCl) {
+        (facts.cc, facts.cxx) = host_compilers(host, options, toolchain)?;
     }
-    if uses(Model::Native) || uses(Model::OpenCl) {
-        (facts.cc, facts.cxx) = host_compilers(inquiry, toolchain)?;
-    }
-    if uses(Model::OpenCl) {
-        let named = options.candidates("opencl-root");
-        facts.opencl = opencl::find_loader(host, &toolchain.target, &named)?;
-    }
-    if uses(Model::Sycl) {
-        facts.sycl = find_sycl(inquiry)?;
+    if needs.has_suites(Model::Sycl) {
+        facts.sycl = find_sycl(host, options)?;
     }
     let clang = facts.offloading.as_ref().map(|found| &found.clang).or(gpu.clang.found());
-    facts.tools = tools::find(inquiry, clang)?;
+    facts.tools = tools::find(host, options, clang)?;
     Ok(facts)
 }
 
-fn check_paths(Inquiry { host, manifest, .. }: Inquiry) -> Result<()> {
+fn check_paths(host: &Host, needs: &Needs) -> Result<()> {
     let mut problems = Error::default();
-    for suite in &manifest.tests.suites {
-        if !host.is_dir(&suite.folder) {
-            let error = Error::new(format!("{} is not a folder", suite.folder));
-            problems.add(suite.place.iter().fold(error, Error::at));
+    for Suite { folder, canary, .. } in &needs.suites {
+        if !host.is_dir(folder.as_str().into()) {
+            problems.add(folder.error(format!("{folder} is not a folder")));
         }
         // Only its absence goes on the trail: an edited test is no reason to configure again.
-        let missing = |path: &Utf8Path| !host.fork().is_file(path) && !host.is_file(path);
-        if let Some(canary) = suite.canary.as_ref().filter(|canary| missing(&canary.path())) {
-            problems.add(canary.error(format!("there is no file {}", canary.path())));
+        let is_missing = |path: &Utf8Path| !host.fork().is_file(path) && !host.is_file(path);
+        if let Some(canary) = canary.as_ref().filter(|canary| is_missing(canary.as_str().into())) {
+            problems.add(canary.error(format!("there is no file {canary}")));
         }
     }
     problems.or(())
 }
 
-/// The program that an option names.
-fn named(Inquiry { host, options, .. }: Inquiry, option: &str) -> Result<Option<Utf8PathBuf>> {
-    let Some(name) = options.text(option) else { return Ok(None) };
-    let script =
-        Some(Utf8PathBuf::from(name)).filter(|it| name.ends_with(".py") && host.is_file(it));
-    host.which(name).or(script).map(Some).ok_or_else(|| {
-        Error::new(format!("-D{option}={name}: there is no such program"))
-            .help("correct that option, or set it empty to search")
-    })
-}
-
-fn host_compilers(inquiry: Inquiry, toolchain: &Toolchain) -> Result<(Vec<String>, Vec<String>)> {
-    let Inquiry { host, options, .. } = inquiry;
-    let alone = |path: Utf8PathBuf| vec![path.into_string()];
-    let (named_cc, named_cxx) = (named(inquiry, "test-cc")?, named(inquiry, "test-cxx")?);
-    let (cc, cxx) = match (named_cc, &toolchain.cc) {
-        (None, Some(cc)) => {
-            let beside = || {
-                let target =
-                    if cc.family == Family::Clang { &toolchain.clang_flags[..] } else { &[] };
-                let compiler = alone(cxx_beside(inquiry, &cc.driver)?);
-                Some([&compiler, target, &options.words("cxxflags")].concat())
-            };
-            let cxx = toolchain.cxx.as_ref().map(|_| toolchain.command(Language::Cxx, options));
-            (Some(toolchain.command(Language::C, options)), cxx.or_else(beside))
+fn host_compilers(
+    host: &Host,
+    options: &Options,
+    toolchain: &Toolchain,
+) -> Result<(Vec<String>, Vec<String>)> {
+    let (mut cc, mut cxx) = (Vec::new(), Vec::new());
+    let named_cc = named::program(host, options, opt::TEST_CC)?;
+    if let (None, Some(own)) = (&named_cc, toolchain.compiler_if_any(Language::C)) {
+        cc = toolchain.command(Language::C, options);
+        if toolchain.compiler_if_any(Language::Cxx).is_some() {
+            cxx = toolchain.command(Language::Cxx, options);
+        } else if let Some(twin) = names::twin(host, &own.driver, Dialect::Cxx) {
+            let target = if own.family == Family::Clang { &toolchain.clang_flags[..] } else { &[] };
+            cxx = [vec![twin.into()], target.to_vec(), options.get(opt::CXXFLAGS)].concat();
         }
-        (named, _) => {
-            let cc = named.or_else(|| host.which("cc").filter(|_| !toolchain.target.cross));
-            let cxx = cc.as_deref().and_then(|cc| cxx_beside(inquiry, cc));
-            (cc.map(alone), cxx.map(alone))
-        }
-    };
-    Ok((cc.unwrap_or_default(), named_cxx.map(alone).or(cxx).unwrap_or_default()))
+    } else if let Some(path) =
+        named_cc.or_else(|| host.which("cc").filter(|_| !toolchain.target.cross))
+    {
+        cxx.extend(names::twin(host, &path, Dialect::Cxx).map(String::from));
+        cc.push(path.into());
+    }
+    if let Some(named) = named::program(host, options, opt::TEST_CXX)? {
+        cxx = vec![named.into()];
+    }
+    Ok((cc, cxx))
 }
 
-/// The C++ driver that goes with a C one: `g++-12` for `gcc-12`.
-fn cxx_beside(inquiry: Inquiry, cc: &Utf8Path) -> Option<Utf8PathBuf> {
-    let name = cc.file_name()?;
-    let pairs = [("clang", "clang++"), ("gcc", "g++"), ("icx", "icpx"), ("cc", "c++")];
-    let (c, cxx) = pairs.into_iter().find(|(c, _)| name.contains(c))?;
-    Some(cc.with_file_name(name.replace(c, cxx))).filter(|path| inquiry.host.is_program(path))
-}
-
-fn find_sycl(inquiry: Inquiry) -> Result<Option<Sycl>> {
-    let host = inquiry.host;
+fn find_sycl(host: &Host, options: &Options) -> Result<Option<Sycl>> {
+    let named = named::program(host, options, opt::SYCL_CXX)?;
     // An open-source build of DPC++ is a clang++ like any other, but for its `sycl-ls`.
     let built = || host.which(host.which("sycl-ls")?.with_file_name("clang++").as_str());
-    let compiler = (named(inquiry, "sycl-cxx")?.or(named(inquiry, "test-cxx")?))
+    let compiler = (named.or(named::program(host, options, opt::TEST_CXX)?))
         .or_else(|| host.which("icpx").or_else(built).or_else(|| host.which("dpcpp")));
     let Some(compiler) = compiler else { return Ok(None) };
     let real = host.resolve(&compiler);

@@ -1,13 +1,14 @@
 //! lit, FileCheck and `not`, which distributions tend to keep off PATH.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::Host;
 use offconf_probes::llvm::Clang;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::named;
 use crate::error::Result;
-use crate::facts::Inquiry;
+use crate::facts::named;
+use crate::options::{Options, opt};
 
 #[derive(Debug, Default, Clone, Serialize, JsonSchema)]
 pub struct Tools {
@@ -26,8 +27,7 @@ const OLDEST_GOOD_LIT: u64 = 18;
 
 const LIT: &[&str] = &["bin/lit", "bin/llvm-lit", "build/utils/lit/lit.py", "utils/lit/lit.py"];
 
-pub fn find(inquiry: Inquiry, clang: Option<&Clang>) -> Result<Tools> {
-    let Inquiry { host, options, .. } = inquiry;
+pub fn find(host: &Host, options: &Options, clang: Option<&Clang>) -> Result<Tools> {
     let own = clang.map(|clang| clang.prefix().to_owned());
     let environments = || {
         let variables = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter();
@@ -46,14 +46,14 @@ pub fn find(inquiry: Inquiry, clang: Option<&Clang>) -> Result<Tools> {
         paths.find(|path| host.is_program(path))
     };
     let chosen = |option, names: &[&str]| -> Result<_> {
-        let folder = options.path("llvm-tools-dir");
-        Ok(named(inquiry, option)?.or_else(|| under(&folder?, names)))
+        let folder = options.get(opt::LLVM_TOOLS_DIR);
+        Ok(named::program(host, options, option)?.or_else(|| under(&folder?, names)))
     };
     let on_path = |names: &[&str]| names.iter().find_map(|name| host.which(name));
 
     let own_lit =
         own.clone().filter(|_| clang.is_some_and(|c| c.version.major() >= OLDEST_GOOD_LIT));
-    let lit = (chosen("lit", &["lit", "llvm-lit"])?.or_else(|| on_path(&["lit", "llvm-lit"])))
+    let lit = (chosen(opt::LIT, &["lit", "llvm-lit"])?.or_else(|| on_path(&["lit", "llvm-lit"])))
         .or_else(|| environments().chain(own_lit).chain(packages()).find_map(|it| under(&it, LIT)));
     let llvm_tool = |option, name: &str| -> Result<_> {
         let files = [format!("bin/{name}"), format!("libexec/llvm/{name}")];
@@ -63,6 +63,6 @@ pub fn find(inquiry: Inquiry, clang: Option<&Clang>) -> Result<Tools> {
             .or_else(|| environments().chain(packages()).find_map(|it| under(&it, &files))))
     };
     // PyPI's `filecheck` is a port, and the last choice.
-    let filecheck = llvm_tool("filecheck", "FileCheck")?.or_else(|| on_path(&["filecheck"]));
-    Ok(Tools { lit, filecheck, not: llvm_tool("not", "not")? })
+    let filecheck = llvm_tool(opt::FILECHECK, "FileCheck")?.or_else(|| on_path(&["filecheck"]));
+    Ok(Tools { lit, filecheck, not: llvm_tool(opt::NOT, "not")? })
 }

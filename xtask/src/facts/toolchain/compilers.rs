@@ -1,295 +1,201 @@
-//! Choosing the C and C++ compilers, and pointing them at the target.
+//! The compilers of one machine, each found and tried when it is first asked for.
 
-use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation, cross, names};
-use offconf_probes::{Triple, Verdict, llvm};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, PoisonError};
 
-use super::flags::{Linked, Machine};
-use super::target::Request;
-use super::{language, missing};
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::compiler::checks::{Answer, Bench, Check};
+use offconf_probes::compiler::{Compiler, Dialect, cross, names};
+use offconf_probes::{Host, Target};
+
+use super::choose::CompilerSearch;
+use super::flags::{self, Linked, Machine, language_of};
+use super::record::Toolchain;
+use super::target::{self, Request};
 use crate::error::{Error, Result};
-use crate::facts::Inquiry;
-use crate::manifest::Manifest;
-use crate::manifest::sources::Language;
+use crate::facts::named;
+use crate::facts::needs::Needs;
+use crate::facts::nodes::RunNode;
+use crate::facts::once::Once;
+use crate::options::Options;
+use crate::options::opt::{self, TryCompile};
 
-/// nvcc needs a C++ compiler too.
-const CXX_LANGUAGES: [Language; 2] = [Language::Cxx, Language::Cuda];
+const LINKS_FOLDER: &str = "sysroot-links";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
-    None,
-    /// Tests and searches use one if there is one.
-    Wanted,
-    Required,
+pub struct Compilers {
+    /// All that follows from the C compiler, which says what the target is.
+    pub toolchain: Toolchain,
+    request: Request,
+    known: BTreeMap<Dialect, Known>,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Needs {
-    pub c: Need,
-    pub cxx: Need,
+#[derive(Default)]
+struct Known {
+    /// The compiler, or why there is none.
+    compiler: Once<Result<Compiler>>,
+    /// `None` until the compiler is known to work.
+    answers: Mutex<Option<HashMap<Check, Answer>>>,
 }
 
-impl Needs {
-    pub fn of(manifest: &Manifest) -> Needs {
-        let may_use_cxx = CXX_LANGUAGES.into_iter().any(|language| manifest.uses(language));
-        Needs {
-            c: if requires(manifest, Dialect::C) { Need::Required } else { Need::Wanted },
-            cxx: match (requires(manifest, Dialect::Cxx), may_use_cxx) {
-                (true, _) => Need::Required,
-                (false, true) => Need::Wanted,
-                (false, false) => Need::None,
-            },
-        }
-    }
-}
-
-/// Whether the project cannot do without this compiler. Sources whose condition is still open do
-/// not count.
-pub fn requires(manifest: &Manifest, dialect: Dialect) -> bool {
-    match dialect {
-        Dialect::C => !manifest.targets.is_empty() || !manifest.checks.list.is_empty(),
-        Dialect::Cxx => {
-            manifest.checks.need(Dialect::Cxx)
-                || CXX_LANGUAGES.into_iter().any(|language| manifest.surely_uses(language))
-        }
-    }
-}
-
-/// The search for the compiler of one language.
-#[derive(Clone, Copy)]
-struct Hunt<'a> {
-    inquiry: Inquiry<'a>,
-    machine: Machine,
-    request: &'a Request,
-    dialect: Dialect,
-}
-
-pub(super) fn find(
-    inquiry: Inquiry,
-    machine: Machine,
-    request: &Request,
-    needs: Needs,
-) -> Result<(Option<Compiler>, Option<Compiler>)> {
-    let c = Hunt { inquiry, machine, request, dialect: Dialect::C };
-    let cxx = Hunt { dialect: Dialect::Cxx, ..c };
-    let named_cxx = names::locate(inquiry.host, &inquiry.options.words(&cxx.option()));
-    let Some(cc) = c.find(needs.c, &[named_cxx.unwrap_or_default()], None)? else {
-        return Ok((None, None));
-    };
-    // A script may have no twin, where the compiler behind it does.
-    let like = [cc.words(), vec![cc.driver.to_string()]];
-    let found = cxx.find(needs.cxx, &like, Some(&cc))?;
-    if let Some(found) = found.as_ref().filter(|found| found.triple.cpu() != cc.triple.cpu()) {
-        let says = |one: &Compiler| format!("{} builds for {}", one.driver, one.triple.cpu());
-        return Err(Error::new(format!("{}, but {}", says(&cc), says(found))).help(format!(
-            "name a C++ compiler for the same CPU with -D{}=PROGRAM",
-            cxx.option()
-        )));
-    }
-    Ok((Some(cc), found))
-}
-
-impl Hunt<'_> {
-    fn option(self) -> String {
-        self.machine.option(if self.dialect == Dialect::C { "cc" } else { "cxx" })
-    }
-
-    fn title(self) -> String {
-        self.dialect.name().to_uppercase()
-    }
-
-    /// The compiler that the user named; else a twin of one of `like`; else a usual one.
-    fn find(
-        self,
-        need: Need,
-        like: &[Vec<String>],
-        cc: Option<&Compiler>,
-    ) -> Result<Option<Compiler>> {
-        let Inquiry { host, options, .. } = self.inquiry;
-        if need == Need::None {
-            return Ok(None);
-        }
-        let option = self.option();
-        if options.text(&option).is_some() {
-            return match self.named(&option)? {
-                Err(_) if need == Need::Wanted && !options.is_chosen(&option) => Ok(None),
-                verdict => verdict.map(Some),
-            };
-        }
-        let twins = like.iter().flat_map(|words| names::twins(host, words, self.dialect));
-        let mut rejected: Vec<(Vec<String>, String)> = Vec::new();
-        let mut unlike = None;
-        for words in twins.map(Ok).chain(self.usual()) {
-            let words = words?;
-            if rejected.iter().any(|(tried, _)| *tried == words) {
-                continue;
-            }
-            match self.examine(&words)? {
-                Ok(found) if cc.is_none_or(|cc| cc.family == found.family) => {
-                    return Ok(Some(found));
-                }
-                Ok(found) => unlike = unlike.or(Some(found)),
-                // Going on to a compiler that takes the flags would hide a mistake in them.
-                Err(Fault::Flags(_)) if need == Need::Wanted => return Ok(None),
-                Err(Fault::Flags(error)) => return Err(error),
-                Err(Fault::Compiler(reason)) => rejected.push((words, reason)),
-            }
-        }
-        match unlike {
-            None if need == Need::Required => Err(self.none_found(&rejected)?),
-            found => Ok(found),
-        }
-    }
-
-    /// The outer error is a probe that got no answer.
-    fn named(self, option: &str) -> Result<Result<Compiler>> {
-        let Inquiry { host, options, .. } = self.inquiry;
-        let words = match names::locate(host, &options.words(option)) {
-            Ok(words) if !words.is_empty() => words,
-            other => return Ok(Err(missing(options, option, &other.err().unwrap_or_default()))),
+impl Compilers {
+    pub fn new(
+        host: &Host,
+        options: &Options,
+        machine: Machine,
+        nodes: &[RunNode],
+        build: &Utf8Path,
+    ) -> Result<Compilers> {
+        let request = match machine {
+            Machine::Target => target::request(host, options, nodes)?,
+            Machine::Build => Request::build_machine(),
         };
-        Ok(self.examine(&words)?.map_err(|fault| match fault {
-            Fault::Flags(error) => error,
-            Fault::Compiler(reason) => {
-                let (name, origin) = (words.join(" "), options.origin(option));
-                Error::new(format!(
-                    "cannot use the {} compiler {name} ({origin}): {reason}",
-                    self.title()
-                ))
-                .help(format!(
-                    "name another with -D{option}=PROGRAM, or name none to have one found"
-                ))
-            }
-        }))
+        let known = BTreeMap::from(Dialect::ALL.map(|dialect| (dialect, Known::default())));
+        let search =
+            CompilerSearch { host, options, machine, request: &request, dialect: Dialect::C };
+        let cc = known[&Dialect::C].compiler.get(|| search.run(None))?.as_ref().ok();
+        let mut toolchain = match machine {
+            Machine::Target => for_target(host, options, &request, cc, build)?,
+            Machine::Build => Toolchain::new(Target::native(), machine),
+        };
+        toolchain.compilers.extend(cc.map(|cc| (Dialect::C, cc.clone())));
+        Ok(Compilers { toolchain, request, known })
     }
 
-    /// The commands to try when none is named. Each is looked for only when it is reached.
-    fn usual(self) -> impl Iterator<Item = Result<Vec<String>>> {
-        let Hunt { inquiry: Inquiry { host, .. }, dialect, .. } = self;
-        let foreign = self.request.foreign();
-        let cross_gcc = foreign.into_iter().filter_map(move |triple| {
-            cross::find_gcc(host, triple, dialect).map_err(Error::from).transpose()
-        });
-        let plain =
-            if dialect == Dialect::C { ["cc", "gcc", "clang"] } else { ["c++", "g++", "clang++"] };
-        let plain = plain.into_iter().filter_map(|name| host.which(name)).map(Ok);
-        let clangs = std::iter::once(host).flat_map(llvm::clangs_on_path).flat_map(move |clang| {
-            let words = vec![clang.path.into_string()];
-            if dialect == Dialect::C { vec![words] } else { names::twins(host, &words, dialect) }
-        });
-        cross_gcc
-            .chain(plain)
-            .map(|path| path.map(|path| vec![path.into_string()]))
-            .chain(clangs.map(Ok))
+    /// The inner error says why there is none.
+    pub fn find(
+        &self,
+        host: &Host,
+        options: &Options,
+        dialect: Dialect,
+    ) -> Result<Result<&Compiler>> {
+        let Compilers { toolchain, request, known } = self;
+        let search = CompilerSearch { host, options, machine: toolchain.machine, request, dialect };
+        let found =
+            known[&dialect].compiler.get(|| search.run(toolchain.compilers.get(&Dialect::C)))?;
+        Ok(found.as_ref().map_err(Clone::clone))
     }
 
-    /// Identifies a command as it will be used: pointed at the target, with the user's flags.
-    fn examine(self, words: &[String]) -> Result<Result<Compiler, Fault>> {
-        let Hunt { inquiry: Inquiry { options, .. }, request, machine, .. } = self;
-        let mut words = words.to_vec();
-        // Only clang takes --target, and flags for the target may fail until it is given.
-        if request.foreign().is_some() || request.gcc_toolchain.is_some() {
-            let bare = match self.identify(&words, &[], &[])? {
-                Ok(bare) => bare,
-                Err(reason) => return Ok(Err(Fault::Compiler(reason))),
-            };
-            if bare.family == Family::Clang {
-                let other = request
-                    .foreign()
-                    .filter(|wanted| wanted.canonical() != bare.triple.canonical());
-                let is_aimed =
-                    words.iter().any(|word| word.starts_with("--target") || word == "-target");
-                let other = other.filter(|_| !is_aimed);
-                add(&mut words, other.map(|triple| format!("--target={}", triple.for_clang())));
-                add(
-                    &mut words,
-                    request.gcc_toolchain.as_ref().map(|gcc| format!("--gcc-toolchain={gcc}")),
-                );
-            } else if let Some(reason) =
-                self.wrong_cpu(&bare).filter(|_| !is_variant(&bare, request))
-            {
-                return Ok(Err(Fault::Compiler(reason)));
+    /// The toolchain, with the other compilers and the archiver that `needs` asks for.
+    pub fn complete(&self, host: &Host, options: &Options, needs: &Needs) -> Result<Toolchain> {
+        let mut toolchain = self.toolchain.clone();
+        for dialect in needs.dialects() {
+            toolchain.compilers.insert(dialect, self.find(host, options, dialect)??.clone());
+        }
+        for dialect in needs.optional_languages.iter().map(|language| language.row().dialect) {
+            if let Ok(found) = self.find(host, options, dialect)? {
+                toolchain.compilers.insert(dialect, found.clone());
             }
         }
-        add(&mut words, request.sysroot.as_ref().map(|root| format!("--sysroot={root}")));
+        if let Some(compiler) = toolchain.compilers.values().next().filter(|_| needs.archiver) {
+            let named = match toolchain.machine {
+                Machine::Target => named::program(host, options, opt::AR)?,
+                Machine::Build => None,
+            };
+            let found =
+                named.or_else(|| names::binutil(host, compiler, toolchain.target.cross, "ar"));
+            toolchain.ar = found.ok_or_else(|| {
+                Error::new("no archiver was found")
+                    .help("install binutils, or name one with -Dar=PROGRAM")
+            })?;
+        }
+        Ok(toolchain)
+    }
 
-        let flags = machine.compile_flags(language(self.dialect), options);
-        let link_flags = machine.link_flags(Linked::Program, options);
-        Ok(match self.identify(&words, &flags, &link_flags)? {
-            Ok(found) => {
-                self.wrong_cpu(&found).map_or(Ok(found), |reason| Err(Fault::Compiler(reason)))
+    /// Answers checks, and so shows that the compiler works. With no checks it only shows that.
+    pub fn check(
+        &self,
+        host: &Host,
+        options: &Options,
+        dialect: Dialect,
+        checks: &[Check],
+    ) -> Result<Vec<Answer>> {
+        let machine = self.toolchain.machine;
+        let bench = Bench {
+            compiler: self.find(host, options, dialect)??,
+            dialect,
+            flags: machine.compile_flags(language_of(dialect), options),
+            link_flags: self.toolchain.check_link_flags(Linked::Program, options),
+            links: machine == Machine::Build
+                || options.get(opt::TRY_COMPILE_TYPE) == TryCompile::Executable,
+        };
+        let mut known = self.known[&dialect].answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = |check: &&Check| known.as_ref().is_none_or(|all| !all.contains_key(*check));
+        let new: Vec<Check> = checks.iter().filter(is_new).cloned().collect();
+        let answers = match *known {
+            Some(_) => bench.ask(host, &new)?,
+            None => {
+                bench.answer(host, &new)?.map_err(|said| self.failure(options, &bench, &said))?
             }
-            Err(reason) if flags.is_empty() || self.identify(&words, &[], &[])?.is_err() => {
-                Err(Fault::Compiler(reason))
-            }
-            Err(reason) => {
-                let message = format!("{} fails with the flags given: {reason}", words.join(" "));
-                let names = machine.compile_options(language(self.dialect));
-                Err(Fault::Flags(super::flags::blame(Error::new(message), options, &names)))
-            }
+        };
+        let known = known.get_or_insert_default();
+        known.extend(new.into_iter().zip(answers));
+        Ok(checks.iter().map(|check| known[check].clone()).collect())
+    }
+
+    fn failure(&self, options: &Options, bench: &Bench, said: &str) -> Error {
+        let (Toolchain { target, machine, .. }, Bench { compiler, dialect, .. }) =
+            (&self.toolchain, bench);
+        let name = compiler.words().join(" ");
+        let error = Error::new(format!("{name} cannot build a {dialect} program: {said}"));
+        let flags =
+            [machine.compile_options(language_of(*dialect)), machine.link_options(Linked::Program)];
+        let (cpu, triple) = (compiler.triple.cpu(), compiler.triple.multiarch());
+        flags::blame(error, options, flags.concat()).help(match &target.sysroot {
+            Some(root) => format!(
+                "the sysroot {root} must hold the {dialect} library for {cpu}, with its headers"
+            ),
+            None if target.cross => format!(
+                "install a cross compiler such as {triple}-gcc with its {dialect} library, or name \
+                 a --sysroot"
+            ),
+            None => format!(
+                "check that the {dialect} library's development files and a linker are installed"
+            ),
         })
     }
+}
 
-    fn identify(
-        self,
-        words: &[String],
-        flags: &[String],
-        link_flags: &[String],
-    ) -> Result<Verdict<Compiler>> {
-        let (path, args) = (words[0].as_ref(), &words[1..]);
-        let invocation = Invocation { path, args, dialect: self.dialect, flags, link_flags };
-        Ok(compiler::identify(self.inquiry.host, invocation)?)
+fn for_target(
+    host: &Host,
+    options: &Options,
+    request: &Request,
+    cc: Option<&Compiler>,
+    build: &Utf8Path,
+) -> Result<Toolchain> {
+    let target = &target::settle(host, options, request, cc)?;
+    let mut toolchain = Toolchain::new(target.clone(), Machine::Target);
+    for (name, file) in cross::escaping_links(host, target) {
+        toolchain.sysroot_links.insert(format!("{LINKS_FOLDER}/{name}"), file);
+        toolchain.sysroot_links_flag = Some(format!("-L{}", build.join(LINKS_FOLDER)));
     }
-
-    fn wrong_cpu(self, compiler: &Compiler) -> Option<String> {
-        let (wanted, origin) = self.request.triple.as_ref()?;
-        let has_abi = wanted.to_string().contains("-linux-");
-        if compiler.triple.cpu() != wanted.cpu() {
-            let (own, wanted) = (compiler.triple.cpu(), wanted.cpu());
-            Some(format!("it builds for {own}, but {origin} asks for {wanted}"))
-        } else if self.request.foreign().is_some()
-            && has_abi
-            && compiler.triple.canonical() != wanted.canonical()
-        {
-            Some(format!("it builds for {}, but {origin} asks for {wanted}", compiler.triple))
-        } else {
-            None
+    if target.cross {
+        toolchain.emulator = find_emulator(host, options, target)?;
+        toolchain.clang_flags = flags::for_another_clang(options, target, cc);
+        if let Some(cc) = cc {
+            toolchain.target_link_flags = flags::for_target_links(host, options, target, cc);
         }
     }
+    Ok(toolchain)
+}
 
-    fn none_found(self, rejected: &[(Vec<String>, String)]) -> Result<Error> {
-        let (title, option) = (self.title(), self.option());
-        let foreign = self.request.foreign();
-        let purpose = match self.machine {
-            Machine::Target => foreign.map(|triple| format!(" for {triple}")).unwrap_or_default(),
-            Machine::Build => " for this machine, which runs the generators,".to_owned(),
-        };
-        let mut message = format!("no {title} compiler{purpose} was found");
-        message.extend(
-            rejected.iter().map(|(words, reason)| format!("\n{}: {reason}", words.join(" "))),
-        );
-        let error = Error::new(message);
-        let usual = match foreign {
-            Some(triple) if !Triple::known_cpus().any(|cpu| cpu == triple.cpu()) => {
-                return Ok(error.suggest(triple.cpu(), Triple::known_cpus()));
-            }
-            Some(triple) => cross::usual_gcc(self.inquiry.host, triple, self.dialect)?,
-            None => (if self.dialect == Dialect::C { "gcc" } else { "g++" }).to_owned(),
-        };
-        Ok(error.help(format!("install {usual} or clang, or name one with -D{option}=PROGRAM")))
+/// The emulator given, or qemu-user. A qemu that is not told where the target's libraries are
+/// gets `-L`.
+fn find_emulator(host: &Host, options: &Options, target: &Target) -> Result<Vec<String>> {
+    let mut words = named::command(host, options, opt::EMULATOR)?;
+    if words.is_empty() {
+        words.extend(cross::find_qemu(host, &target.triple).map(String::from));
     }
-}
-
-enum Fault {
-    Compiler(String),
-    Flags(Error),
-}
-
-/// Whether a flag such as `-m32` could bring this gcc to the CPU asked for.
-fn is_variant(gcc: &Compiler, request: &Request) -> bool {
-    gcc.triple.cpu() == "x86_64" && request.foreign().is_some_and(|triple| triple.cpu() == "i686")
-}
-
-/// A twin comes with the flags of the compiler that it was made from.
-fn add(words: &mut Vec<String>, flag: Option<String>) {
-    words.extend(flag.filter(|flag| !words.contains(flag)));
+    let name = words.first().and_then(|program| Utf8Path::new(program).file_name());
+    if name.is_some_and(|name| name.starts_with("qemu-")) && !words.iter().any(|word| word == "-L")
+    {
+        let above_libraries = target.library_dirs.iter().filter_map(|folder| folder.parent());
+        let roots: Vec<Utf8PathBuf> = (target.sysroot.iter().cloned())
+            .chain(above_libraries.map(Into::into))
+            .chain([format!("/usr/{}", target.triple.multiarch()).into()])
+            .collect();
+        if let Some(root) = cross::runtime_root(host, &target.triple, &roots) {
+            words.splice(1..1, ["-L".to_owned(), root.into_string()]);
+        }
+    }
+    Ok(words)
 }

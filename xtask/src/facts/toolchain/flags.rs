@@ -1,16 +1,15 @@
 //! The flags that the user's options and the target put on commands.
 
-use offconf_probes::Target;
-use offconf_probes::compiler::{Compiler, Family, cross};
+use offconf_probes::compiler::{Compiler, Dialect, Family, cross};
+use offconf_probes::{Host, Target};
 
 use crate::error::Error;
-use crate::facts::Inquiry;
-use crate::manifest::sources::Language;
-use crate::options::Options;
+use crate::languages::{CompiledBy, Language};
+use crate::options::{Options, Words, opt};
 
 /// Whose programs a toolchain makes. The two differ only in a cross build.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Machine {
+pub enum Machine {
     Target,
     Build,
 }
@@ -24,41 +23,61 @@ pub enum Linked {
 }
 
 impl Machine {
-    /// This machine's option of that name. Those that the build machine lacks read as empty.
-    pub fn option(self, name: &str) -> String {
-        match self {
-            Machine::Target => name.to_owned(),
-            Machine::Build => format!("build-{name}"),
+    pub fn compiler_option(self, dialect: Dialect) -> Words {
+        match (self, dialect) {
+            (Machine::Target, Dialect::C) => opt::CC,
+            (Machine::Target, Dialect::Cxx) => opt::CXX,
+            (Machine::Build, Dialect::C) => opt::BUILD_CC,
+            (Machine::Build, Dialect::Cxx) => opt::BUILD_CXX,
         }
     }
 
-    pub fn compile_options(self, language: Language) -> [String; 3] {
-        let own = self.option(match language {
-            Language::C => "cflags",
-            Language::Assembly => "asmflags",
-            Language::Cxx | Language::Cuda | Language::Hip => "cxxflags",
-        });
-        [format!("{own}-init"), self.option("cppflags"), own]
+    /// For the host compiler, which gets only the host half of a language such as CUDA.
+    pub fn compile_options(self, language: Language) -> Vec<Words> {
+        let row = language.row();
+        match (self, row.dialect) {
+            _ if row.compiled_by != CompiledBy::HostCompiler => {
+                self.compile_options(language_of(row.dialect))
+            }
+            (Machine::Target, _) => {
+                let own = opt::of_language(language);
+                own.flags_init.into_iter().chain([opt::CPPFLAGS, own.flags]).collect()
+            }
+            (Machine::Build, _) if language == Language::Assembly => Vec::new(),
+            (Machine::Build, Dialect::C) => vec![opt::BUILD_CFLAGS],
+            (Machine::Build, Dialect::Cxx) => vec![opt::BUILD_CXXFLAGS],
+        }
     }
 
-    pub fn link_options(self, linked: Linked) -> [String; 3] {
-        let own = self.option(match linked {
-            Linked::Program => "exe-ldflags",
-            Linked::Shared => "shared-ldflags",
-            Linked::Module => "module-ldflags",
-        });
-        [format!("{own}-init"), self.option("ldflags"), own]
+    pub fn link_options(self, linked: Linked) -> Vec<Words> {
+        let (init, own) = match linked {
+            Linked::Program => (opt::EXE_LDFLAGS_INIT, opt::EXE_LDFLAGS),
+            Linked::Shared => (opt::SHARED_LDFLAGS_INIT, opt::SHARED_LDFLAGS),
+            Linked::Module => (opt::MODULE_LDFLAGS_INIT, opt::MODULE_LDFLAGS),
+        };
+        match self {
+            Machine::Target => vec![init, opt::LDFLAGS, own],
+            Machine::Build => vec![opt::BUILD_LDFLAGS],
+        }
     }
 
-    pub fn compile_flags(self, language: Language, options: &Options) -> Vec<String> {
-        self.compile_options(language).iter().flat_map(|name| options.words(name)).collect()
+    pub(super) fn compile_flags(self, language: Language, options: &Options) -> Vec<String> {
+        self.compile_options(language).into_iter().flat_map(|key| options.get(key)).collect()
     }
 
-    pub fn link_flags(self, linked: Linked, options: &Options) -> Vec<String> {
-        let linker = options.text(&self.option("linker"));
-        let linker = linker.filter(|name| !["default", "system"].contains(name));
-        let chosen = self.link_options(linked).map(|name| options.words(&name)).concat();
+    pub(super) fn link_flags(self, linked: Linked, options: &Options) -> Vec<String> {
+        let linker =
+            options.get(opt::LINKER).filter(|it| self == Machine::Target && it != "system");
+        let chosen = self.link_options(linked).into_iter().flat_map(|key| options.get(key));
         linker.map(|name| format!("-fuse-ld={name}")).into_iter().chain(chosen).collect()
+    }
+}
+
+/// The language that a host compiler is named for.
+pub fn language_of(dialect: Dialect) -> Language {
+    match dialect {
+        Dialect::C => Language::C,
+        Dialect::Cxx => Language::Cxx,
     }
 }
 
@@ -67,24 +86,22 @@ pub(super) fn for_another_clang(
     target: &Target,
     cc: Option<&Compiler>,
 ) -> Vec<String> {
-    if !target.cross {
-        return Vec::new();
-    }
     let triple = cc.map_or(&target.triple, |cc| &cc.triple);
     // Clang finds the gcc under /usr by itself.
     let gcc = cc.filter(|cc| cc.family == Family::Gcc).and_then(|cc| cc.driver.ancestors().nth(2));
-    let gcc = options.text("gcc-toolchain").or(gcc.map(|prefix| prefix.as_str()));
-    let gcc = gcc.filter(|prefix| !["/", "/usr"].contains(prefix));
+    let gcc = options.get(opt::GCC_TOOLCHAIN).or(gcc.map(Into::into));
+    let gcc = gcc.filter(|prefix| prefix != "/" && prefix != "/usr");
     let target = format!("--target={}", triple.for_clang());
     [target].into_iter().chain(gcc.map(|prefix| format!("--gcc-toolchain={prefix}"))).collect()
 }
 
-pub(super) fn for_target_links(inquiry: Inquiry, target: &Target, cc: &Compiler) -> Vec<String> {
-    let Inquiry { host, options, .. } = inquiry;
+pub(super) fn for_target_links(
+    host: &Host,
+    options: &Options,
+    target: &Target,
+    cc: &Compiler,
+) -> Vec<String> {
     let mut flags = Vec::new();
-    if !target.cross {
-        return flags;
-    }
     // Where no binutils of the target are installed, clang falls back on this machine's ld.
     let chosen = Machine::Target.link_flags(Linked::Program, options);
     let native_ld = host.which("ld").and_then(|ld| host.resolve(&ld));
@@ -103,9 +120,10 @@ pub(super) fn for_target_links(inquiry: Inquiry, target: &Target, cc: &Compiler)
 }
 
 /// Adds to `error` where the flags of these options came from.
-pub(super) fn blame(error: Error, options: &Options, names: &[String]) -> Error {
-    names.iter().fold(error, |error, name| match options.text(name) {
-        Some(flags) => error.help(format!("check `{flags}`, from {}", options.origin(name))),
-        None => error,
-    })
+pub(super) fn blame(mut error: Error, options: &Options, keys: Vec<Words>) -> Error {
+    for key in keys.into_iter().filter(|key| !options.written(*key).is_empty()) {
+        error =
+            error.help(format!("check `{}`, from {}", options.written(key), options.origin(key)));
+    }
+    error
 }

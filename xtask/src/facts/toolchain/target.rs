@@ -2,11 +2,12 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::compiler::{Compiler, cross};
-use offconf_probes::{Target, Triple};
+use offconf_probes::{Host, Target, Triple};
 
 use crate::error::{Error, Result};
-use crate::facts::{Inquiry, nodes};
-use crate::options::Options;
+use crate::facts::nodes::RunNode;
+use crate::options::opt::{self, RootMode};
+use crate::options::{Is, Options};
 
 /// What the user asked for, before any compiler is consulted.
 #[derive(Debug, Default)]
@@ -31,31 +32,31 @@ impl Request {
     }
 }
 
-pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
-    let Inquiry { host, options, .. } = inquiry;
+pub(super) fn request(host: &Host, options: &Options, nodes: &[RunNode]) -> Result<Request> {
     if let Some(name) =
-        options.text("system-name").filter(|name| !name.eq_ignore_ascii_case("linux"))
+        options.get(opt::SYSTEM_NAME).filter(|name| !name.eq_ignore_ascii_case("linux"))
     {
-        let origin = options.origin("system-name");
+        let origin = options.origin(opt::SYSTEM_NAME);
         return Err(Error::new(format!(
             "{origin} asks for {name}, but host code is built for Linux only"
         )));
     }
     let mut named = Vec::new();
-    for option in ["target", "system-processor"] {
-        let Some(text) = options.text(option) else { continue };
+    for (option, is_exact) in [(opt::TARGET, true), (opt::SYSTEM_PROCESSOR, false)] {
+        let Some(text) = options.get(option) else { continue };
         let origin = options.origin(option).to_string();
-        let triple = Triple::parse(text).map_err(|reason| {
+        let triple = Triple::parse(&text).map_err(|reason| {
             Error::new(format!("cannot build for `{text}` ({origin}): {reason}"))
         })?;
         // CMake takes any word for a processor, such as `cortex-a78`. Then the compiler decides.
         let is_known = Triple::known_cpus().any(|cpu| cpu == triple.cpu());
-        if option == "target" || is_known && !is_loosely_put(options, triple.cpu()) {
+        if is_exact || is_known && !is_loosely_put(options, triple.cpu()) {
             named.push((triple, origin));
         }
     }
-    let nodes = nodes::load(inquiry)?.into_iter();
-    named.extend(nodes.map(|run| (run.node.target, format!("the node file {}", run.path))));
+    named.extend(
+        nodes.iter().map(|run| (run.node.target.clone(), format!("the node file {}", run.path))),
+    );
     if let Some((first, first_origin)) = named.first()
         && let Some((other, origin)) = named.iter().find(|(other, _)| other.cpu() != first.cpu())
     {
@@ -67,9 +68,9 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
     }
 
     let mut triple = named.into_iter().next();
-    let sysroot = options.path("sysroot");
+    let sysroot = options.get(opt::SYSROOT);
     if let Some(root) = &sysroot {
-        let cpus = inspect_sysroot(inquiry, root)?;
+        let cpus = inspect_sysroot(host, options, root)?;
         if let ([cpu], None) = (&cpus[..], &triple) {
             let foreign = Some(Triple::new(cpu)).filter(|own| own.cpu() != Triple::native().cpu());
             triple = foreign.map(|own| (own, format!("the C library in {root}")));
@@ -78,7 +79,7 @@ pub(super) fn request(inquiry: Inquiry) -> Result<Request> {
     Ok(Request {
         triple,
         sysroot: sysroot.filter(|root| !cross::is_prefix(host, root)),
-        gcc_toolchain: options.path("gcc-toolchain"),
+        gcc_toolchain: options.get(opt::GCC_TOOLCHAIN),
     })
 }
 
@@ -89,14 +90,13 @@ fn is_loosely_put(options: &Options, cpu: &str) -> bool {
         "powerpc64" => "64le",
         _ => return false,
     };
-    ["cc", "target"].iter().filter_map(|name| options.text(name)).any(|text| text.contains(mark))
+    options.written(opt::CC).contains(mark) || options.written(opt::TARGET).contains(mark)
 }
 
 /// The CPUs that a sysroot serves. It may have no C library, since a cross gcc brings its own.
-fn inspect_sysroot(inquiry: Inquiry, root: &Utf8Path) -> Result<Vec<String>> {
-    let Inquiry { host, options, .. } = inquiry;
+fn inspect_sysroot(host: &Host, options: &Options, root: &Utf8Path) -> Result<Vec<String>> {
     let fault = |what: &str| {
-        Error::new(format!("the sysroot {root} ({}) {what}", options.origin("sysroot")))
+        Error::new(format!("the sysroot {root} ({}) {what}", options.origin(opt::SYSROOT)))
             .help("name a folder that holds the target's usr/include and usr/lib")
     };
     if !host.is_dir(root) {
@@ -111,13 +111,17 @@ fn inspect_sysroot(inquiry: Inquiry, root: &Utf8Path) -> Result<Vec<String>> {
 }
 
 /// The target, now that the compiler has said what it builds for.
-pub(super) fn settle(inquiry: Inquiry, request: &Request, cc: Option<&Compiler>) -> Result<Target> {
-    let Inquiry { host, options, .. } = inquiry;
+pub(super) fn settle(
+    host: &Host,
+    options: &Options,
+    request: &Request,
+    cc: Option<&Compiler>,
+) -> Result<Target> {
     let stated = cc.map(|cc| &cc.triple).or(request.foreign());
     let triple = stated.map_or_else(Triple::native, |triple| Triple::new(triple.canonical()));
     let cross = triple.cpu() != Triple::native().cpu();
     let own_sysroot = || cc.filter(|_| cross).and_then(|cc| cc.sysroot.clone());
-    let sysroot = options.path("sysroot").or_else(own_sysroot);
+    let sysroot = options.get(opt::SYSROOT).or_else(own_sysroot);
     if let Some(root) = &sysroot {
         let cpus = cross::cpus_of(host, root);
         if !cpus.is_empty() && !cpus.iter().any(|cpu| cpu == triple.cpu()) {
@@ -134,19 +138,22 @@ pub(super) fn settle(inquiry: Inquiry, request: &Request, cc: Option<&Compiler>)
         include_dirs: cc.map(|cc| cc.include_dirs.clone()).unwrap_or_default(),
         library_dirs: cc.map(|cc| cc.library_dirs.clone()).unwrap_or_default(),
     };
-    target.prefixes = prefixes(inquiry, &target, "library");
+    target.prefixes = prefixes(host, options, &target, opt::FIND_ROOT_MODE_LIBRARY);
     Ok(target)
 }
 
-/// The install prefixes to search before the system's, under the find-root mode of `kind`.
-pub fn prefixes(inquiry: Inquiry, target: &Target, kind: &str) -> Vec<Utf8PathBuf> {
-    let Inquiry { host, options, .. } = inquiry;
-    let mut named: Vec<Utf8PathBuf> =
-        options.list("prefix-path").into_iter().map(Into::into).collect();
+/// The install prefixes to search before the system's, under a find-root mode.
+pub fn prefixes(
+    host: &Host,
+    options: &Options,
+    target: &Target,
+    mode: Is<RootMode>,
+) -> Vec<Utf8PathBuf> {
+    let mut named = options.get(opt::PREFIX_PATH);
     named.extend(host.var_paths("CMAKE_PREFIX_PATH"));
-    let mut prefixes = rooted(options, target, kind, named);
-    if mode(options, kind) != "NEVER" {
-        let roots = options.list("find-root-path").into_iter().map(Utf8PathBuf::from);
+    let mut prefixes = rooted(options, target, mode, named);
+    if options.get(mode) != RootMode::Never {
+        let roots = options.get(opt::FIND_ROOT_PATH).into_iter();
         let as_prefix = target.sysroot.clone().filter(|root| cross::is_prefix(host, root));
         for root in roots.chain(as_prefix).filter(|root| root != "/") {
             prefixes.extend([root.join("usr/local"), root.join("usr"), root]);
@@ -160,14 +167,12 @@ pub fn prefixes(inquiry: Inquiry, target: &Target, kind: &str) -> Vec<Utf8PathBu
 pub fn rooted(
     options: &Options,
     target: &Target,
-    kind: &str,
+    mode: Is<RootMode>,
     folders: Vec<Utf8PathBuf>,
 ) -> Vec<Utf8PathBuf> {
-    let mut roots: Vec<&Utf8Path> =
-        options.list("find-root-path").into_iter().map(Into::into).collect();
-    roots.extend(target.sysroot.as_deref());
-    let mode = mode(options, kind);
-    if roots.is_empty() || mode == "NEVER" {
+    let (mut roots, mode) = (options.get(opt::FIND_ROOT_PATH), options.get(mode));
+    roots.extend(target.sysroot.clone());
+    if roots.is_empty() || mode == RootMode::Never {
         return folders;
     }
     let under = |root: &Utf8Path, folder: &Utf8PathBuf| match folder.starts_with(root) {
@@ -176,12 +181,8 @@ pub fn rooted(
     };
     let mut all: Vec<_> =
         roots.iter().flat_map(|root| folders.iter().map(|folder| under(root, folder))).collect();
-    if mode != "ONLY" {
+    if mode == RootMode::Both {
         all.extend(folders);
     }
     all
-}
-
-fn mode<'a>(options: &'a Options, kind: &str) -> &'a str {
-    options.text(&format!("find-root-mode-{kind}")).unwrap_or("BOTH")
 }

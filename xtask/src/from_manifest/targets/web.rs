@@ -213,8 +213,7 @@ impl<'a> Node<'a> {
         let linkage =
             plugin.and_then(|_| context.decisions.plugins.get(target.name.as_str())?.linkage);
         let linked = plugin.filter(|_| linkage == Some(Linkage::Link));
-        let vendor =
-            linked.and_then(|it| context.facts.gpu.libraries.get(it.backend.name)?.found());
+        let vendor = linked.and_then(|it| context.facts.gpu.library(it.backend));
         let mut node = Node {
             target,
             feeds_headers,

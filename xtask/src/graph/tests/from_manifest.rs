@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::attributes;
 use super::description::{self, FORMAT, Index, Untested};
+use crate::backends::Backend;
 use crate::decide::tests::Run;
 use crate::error::Result;
-use crate::facts::tests::model;
 use crate::from_manifest::SuiteLinks;
 use crate::graph::link::Linker;
 use crate::graph::{Content, Context, Graph};
@@ -97,7 +97,7 @@ fn index(context: Context, suites: &[description::Suite]) -> Index {
 fn describe(context: Context, built: &Built, run: &Run) -> Result<description::Suite> {
     let Context { manifest, options, facts, decisions, .. } = context;
     let (suite, Run { device, recipe, .. }) = (&manifest.tests.suites[run.suite], run);
-    let model = model(suite, options);
+    let model = run.model;
     let is_openmp = model == Model::OpenMp;
     let links = &built.suites[run.suite];
     let libraries = built.linker.for_outsider(&links.items, &links.rpath);
@@ -112,7 +112,7 @@ fn describe(context: Context, built: &Built, run: &Run) -> Result<description::S
         options.get(opt::TEST_FLAGS),
     ];
 
-    let vendor = facts.gpu.libraries.get(device.backend.as_str()).and_then(|search| search.found());
+    let vendor = device.ours.and_then(|backend| facts.gpu.library(backend));
     let offloading = facts.tests.offloading.as_ref().filter(|_| is_openmp);
     let timeout = suite.timeout.filter(|_| !options.is_chosen(opt::TEST_TIMEOUT));
     let tools = &decisions.tests.test_tools;
@@ -207,27 +207,27 @@ fn features(context: Context, suite: &Suite, run: &Run) -> BTreeSet<String> {
     let kind: &[&str] = match device.vendor {
         Some(Vendor::Nvidia) => &["gpu", "nvidia", "nvidiagpu"],
         Some(Vendor::Amd) => &["gpu", "amd", "amdgpu"],
-        None if device.backend == "host" => &["unified_shared_memory"],
+        None if device.ours == Some(Backend::Host) => &["unified_shared_memory"],
         None => &[],
     };
     let names =
         [&device.name, &device.backend].into_iter().chain(&device.plugin).chain(&device.variant);
     let names = names.chain(&suite.settings.features).chain(&run.recipe.features).cloned();
-    let mut features: BTreeSet<_> = names.chain(compiler_features(context, suite)).collect();
+    let mut features: BTreeSet<_> = names.chain(compiler_features(context, run.model)).collect();
     features.extend(kind.iter().chain(&["linux"]).map(ToString::to_string));
     features.extend((!context.facts.toolchain.emulator.is_empty()).then(|| "emulator".to_owned()));
     features
 }
 
 /// `clang`, `clang-19`, `clang-19.1` and `clang-19.1.7`.
-fn compiler_features(context: Context, suite: &Suite) -> Vec<String> {
+fn compiler_features(context: Context, model: Model) -> Vec<String> {
     let Context { facts, options, .. } = context;
     let clang = facts.tests.offloading.as_ref().map(|found| ("clang", &found.clang.version));
     let build_compiler = facts
         .toolchain
         .compiler_if_any(Language::C)
         .map(|cc| (if cc.family == Family::Clang { "clang" } else { "gcc" }, &cc.version));
-    let compiler = match model(suite, options) {
+    let compiler = match model {
         Model::Sycl => None,
         Model::Native | Model::OpenCl if options.get(opt::TEST_CC).is_none() => build_compiler,
         Model::OpenMp | Model::Native | Model::OpenCl => clang,
@@ -265,12 +265,11 @@ fn attributes(context: Context, suite: &Suite, run: &Run) -> Result<BTreeMap<Str
     let found = facts.tests.offloading.as_ref();
     let runtime = found.map(|found| &found.runtime);
     let folder = |file: Option<&Utf8PathBuf>| Some(file?.parent()?.to_owned());
-    let library_dir = runtime.filter(|_| model(suite, options) == Model::OpenMp);
+    let library_dir = runtime.filter(|_| run.model == Model::OpenMp);
     let library_dir = library_dir.and_then(|runtime| folder(runtime.libomptarget.as_ref()));
     let library_dir = library_dir.unwrap_or_else(|| build.join("lib"));
     let llvm = found.map_or(library_dir.clone(), |found| found.clang.library_dir());
-    let bitcode =
-        run.recipe.flags.iter().find_map(|flag| Some(flag.split_once("-bc-path=")?.1.into()));
+    let bitcode = run.recipe.bitcode_dir.clone();
     let paths = [
         ("test_fortran_compiler", facts.tests.fortran.clone()),
         ("omp_header_directory", folder(runtime.and_then(|it| it.header.as_ref()))),
@@ -293,7 +292,8 @@ fn attributes(context: Context, suite: &Suite, run: &Run) -> Result<BTreeMap<Str
     };
     let mut values: BTreeMap<_, _> = paths.into_iter().map(text).collect();
     values.insert("llvm_lib_directory".to_owned(), values["llvm_library_dir"].clone());
-    values.insert("test_compiler_features".to_owned(), json!(compiler_features(context, suite)));
+    values
+        .insert("test_compiler_features".to_owned(), json!(compiler_features(context, run.model)));
     values.insert(
         "libomptarget_all_targets".to_owned(),
         decisions.tests.test_targets.keys().cloned().collect(),

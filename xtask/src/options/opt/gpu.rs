@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::backends::Backend;
 use crate::options::key::*;
 
 named_enum! { Link { #[default] Auto = "auto", Link = "link", Dlopen = "dlopen" } }
@@ -43,4 +44,14 @@ section! {
     ROOT: Path = path("root", "A folder that stands for `/` in the search for GPU software.");
     PROBE_TIMEOUT: Is<Duration> = seconds("probe-timeout", "Seconds that one probe may take.")
         .default("60");
+}
+
+/// The option that says where a back end's vendor library is.
+pub fn root_of(backend: Backend) -> Option<Paths> {
+    match backend {
+        Backend::Host => None,
+        Backend::Cuda => Some(CUDA_ROOT),
+        Backend::AmdGpu => Some(HSA_ROOT),
+        Backend::OpenCl => Some(OPENCL_ROOT),
+    }
 }

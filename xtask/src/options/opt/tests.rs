@@ -56,7 +56,8 @@ section! {
         .aliases(&["OPENMP_LLVM_TOOLS_DIR"]);
     LIT_ARGS: Words = flags("lit-args", "Arguments for every run of lit.")
         .aliases(&["OPENMP_LIT_ARGS", "LIBOMPTARGET_LIT_ARGS", "LLVM_LIT_ARGS"]);
-    LIT_ATTRIBUTES: Words = list("lit-attributes", "`name=value` items for every lit config.");
+    LIT_ATTRIBUTES: Words = list("lit-attributes",
+        "`name=value` items for lit configs. `cuda:name=value` is for one plugin or test target.");
     TEST_FORWARD: Words = names("test-forward", "Further variables that tests see. `*` matches.");
     TEST_TIMEOUT: Is<u64> = count("test-timeout", "Seconds that one test may take; 0 is no limit.")
         .default("300");

@@ -1,0 +1,98 @@
+//! Where the tests of a target run, and how they are compiled.
+
+use std::collections::BTreeMap;
+
+use camino::Utf8PathBuf;
+use offconf_probes::gpu::{Arch, Vendor};
+
+use crate::backends::Backend;
+use crate::decide::Decisions;
+use crate::facts::Facts;
+use crate::facts::needs::Suite;
+use crate::facts::toolchain::Linked;
+use crate::options::Options;
+
+/// Where the tests of a target run.
+#[derive(Debug, Clone)]
+pub struct Destination {
+    pub name: String,
+    pub triple: String,
+    pub plugin: Option<String>,
+    /// What the suite's model calls the back end. SYCL has names, and back ends, of its own.
+    pub backend: String,
+    /// Our back end for the same devices, if there is one.
+    pub ours: Option<Backend>,
+    pub vendor: Option<Vendor>,
+    pub variant: Option<String>,
+}
+
+/// How tests are compiled and started.
+#[derive(Debug, Default)]
+pub struct Recipe {
+    pub cc: Vec<String>,
+    pub cxx: Vec<String>,
+    /// What a suite's own config writes for itself, such as `-fopenmp-targets`.
+    pub target_flags: Vec<String>,
+    pub flags: Vec<String>,
+    pub link_flags: Vec<String>,
+    pub library_dirs: Vec<Utf8PathBuf>,
+    /// Where clang is told to take the OpenMP device runtime's bitcode from.
+    pub bitcode_dir: Option<Utf8PathBuf>,
+    pub archs: Vec<Arch>,
+    /// Whether programs hold machine code, which no driver can compile for another GPU.
+    pub exact_arch: bool,
+    /// Variables that choose the device.
+    pub selection: BTreeMap<String, String>,
+    pub environment: BTreeMap<String, String>,
+    pub features: Vec<String>,
+    /// Links to make in the build directory, and where each leads.
+    pub links: Vec<(String, String)>,
+}
+
+/// A recipe, or why the suite cannot be compiled.
+pub type Attempt = Result<Recipe, String>;
+
+/// For host programs that drive the project's own plugins.
+pub fn native(
+    facts: &Facts,
+    options: &Options,
+    decisions: &Decisions,
+    suite: &Suite,
+    device: &Destination,
+) -> Attempt {
+    let mut recipe = for_host(facts, options)?;
+    recipe.selection.extend(device.plugin.clone().map(|name| ("OFFCONF_PLUGIN".to_owned(), name)));
+    let Some(vendor) = device.vendor else { return Ok(recipe) };
+    recipe.archs = decisions.archs_of(vendor);
+    recipe.exact_arch = match vendor {
+        Vendor::Nvidia => false,
+        Vendor::Amd => true,
+    };
+    if let Some(library) = &suite.device_library {
+        if !decisions.bitcode.enabled {
+            return Err(format!("`{library}` is not built: {}", decisions.bitcode.reason));
+        }
+        recipe.archs.retain(|arch| decisions.bitcode_of(library, arch).is_some());
+        if recipe.archs.is_empty() {
+            return Err(no_architecture(vendor));
+        }
+    }
+    Ok(recipe)
+}
+
+/// For tests that are plain host programs.
+pub fn for_host(facts: &Facts, options: &Options) -> Attempt {
+    if facts.tests.cc.is_empty() {
+        return Err("no C compiler was found; set -Dtest-cc".to_owned());
+    }
+    Ok(Recipe {
+        cc: facts.tests.cc.clone(),
+        cxx: facts.tests.cxx.clone(),
+        link_flags: facts.toolchain.link_flags(Linked::Program, options),
+        ..Recipe::default()
+    })
+}
+
+pub fn no_architecture(vendor: Vendor) -> String {
+    format!("no {vendor} architecture is built; add one to -Darch")
+}

@@ -1,0 +1,74 @@
+//! What a project and its options need to know about GPU software. Nothing else is probed.
+
+use std::collections::BTreeSet;
+
+use offconf_probes::gpu::Vendor;
+use offconf_probes::llvm;
+
+use crate::backends::Backend;
+use crate::error::Result;
+use crate::facts::needs::{DeviceLibrary, Form, Model, Needs};
+use crate::facts::nodes::{ArchRequest, RunNode};
+use crate::options::{Options, opt};
+
+pub struct GpuNeeds {
+    /// The back ends of the plugins that are not switched off.
+    pub backends: BTreeSet<Backend>,
+    /// `None` if no clang is needed.
+    pub clang: Option<llvm::Needs>,
+    /// That clang builds no device library.
+    pub only_for_tests: bool,
+    pub rocm_bitcode: bool,
+    pub toolkit: bool,
+    /// Whether any PTX is made, so that ptxas and the driver have a say.
+    pub ptx: bool,
+}
+
+impl GpuNeeds {
+    pub fn of(needs: &Needs, options: &Options, nodes: &[RunNode]) -> Result<GpuNeeds> {
+        let (backends, libraries) = (needs.backends(options), needs.bitcode(options));
+        let request = ArchRequest::of(options)?;
+        let has_plugin = |vendor| backends.iter().any(|backend| backend.vendor == Some(vendor));
+        let is_used = |vendor: &Vendor| {
+            let is_named = request.named.keys().any(|arch| arch.vendor() == *vendor);
+            needs.clang_for(*vendor, options)
+                && (has_plugin(*vendor) || !needs.has_gpu_plugins() || is_named)
+        };
+        let vendors: Vec<_> = Vendor::ALL.into_iter().filter(is_used).collect();
+        let mut archs = request.named_or_of(nodes);
+        archs.retain(|arch| vendors.contains(&arch.vendor()));
+
+        let ptx = needs.nvcc() || vendors.contains(&Vendor::Nvidia);
+        let rocm_bitcode = vendors.contains(&Vendor::Amd);
+        let builds_for_amd = rocm_bitcode
+            && (archs.is_empty() || archs.iter().any(|arch| arch.vendor() == Vendor::Amd));
+        let has_code_objects = |library: &DeviceLibrary| {
+            library.emit.contains(&Form::CodeObject) || library.embed.contains(&Form::CodeObject)
+        };
+        let mut tools = Vec::new();
+        if !libraries.is_empty() && options.get(opt::LLVM_LINK).is_none() {
+            tools.push("llvm-link");
+        }
+        if libraries.iter().any(|library| library.runs_opt) {
+            tools.push("opt");
+        }
+        if builds_for_amd && libraries.iter().any(has_code_objects) {
+            tools.push("ld.lld");
+        }
+        let clang = llvm::Needs {
+            ptx: options.get(opt::PTX).and_then(|ptx| ptx.parse().ok()),
+            openmp: needs.has_suites(Model::OpenMp),
+            archs,
+            vendors,
+            tools,
+        };
+        Ok(GpuNeeds {
+            clang: Some(clang).filter(|_| needs.clang(options)),
+            only_for_tests: libraries.is_empty(),
+            toolkit: ptx || has_plugin(Vendor::Nvidia),
+            backends,
+            rocm_bitcode,
+            ptx,
+        })
+    }
+}

@@ -1,0 +1,267 @@
+//! Facts on demand. Each is worked out once, when any thread first asks for it.
+
+use camino::Utf8Path;
+use offconf_probes::compiler::checks::{Answer, Check};
+use offconf_probes::compiler::{Compiler, Dialect};
+use offconf_probes::cuda::{self, Toolkit};
+use offconf_probes::libraries::Library;
+use offconf_probes::llvm::Needs as ClangNeeds;
+use offconf_probes::{Host, Search, Target, Verdict, each, hsa};
+
+use super::checks::{self, Answers};
+use super::dependencies::{self, Dependency, Found};
+use super::gpu::{self, GpuFacts, GpuNeeds, Llvm};
+use super::needs::{self, Needs};
+use super::nodes::{self, RunNode};
+use super::nvcc::{self, Nvcc};
+use super::once::{Once, OnceEach, side_by_side};
+use super::toolchain::{Compilers, Machine, Toolchain};
+use super::{Facts, foreign_paths, named, tests};
+use crate::backends::{Backend, Finder};
+use crate::error::{Error, Result};
+use crate::languages::Language;
+use crate::options::{Options, opt};
+
+pub struct Prober<'a> {
+    /// Its trail takes all that the answers rest on.
+    pub host: Host,
+    options: &'a Options,
+    build: &'a Utf8Path,
+    warnings: Vec<String>,
+    known: Known,
+}
+
+#[derive(Default)]
+struct Known {
+    nodes: Once<Vec<RunNode>>,
+    for_target: Once<Compilers>,
+    for_build_machine: Once<Compilers>,
+    dependencies: OnceEach<needs::Dependency, Dependency>,
+    toolkit: Once<Search<Toolkit>>,
+    toolkit_for_ptx: Once<Search<Toolkit>>,
+    libraries: OnceEach<Backend, Search<Library>>,
+    nvcc: Once<Verdict<Nvcc>>,
+    llvm: OnceEach<(ClangNeeds, bool), Llvm>,
+    native_gpus: Once<nodes::Gpus>,
+}
+
+impl<'a> Prober<'a> {
+    /// `build` is the build directory, which is absolute and need not exist.
+    pub fn new(host: Host, options: &'a Options, build: &'a Utf8Path) -> Result<Prober<'a>> {
+        let root = options.get(opt::ROOT);
+        if let Some(root) = root.as_ref().filter(|root| !host.is_dir(root)) {
+            let error = Error::new(format!("--root names {root}, which is not a folder"));
+            return Err(error.help("name a node image, or search this machine with -Uroot"));
+        }
+        let host = host.with_root(root).with_timeout(options.get(opt::PROBE_TIMEOUT));
+        let prober =
+            |(host, warnings)| Prober { host, options, build, warnings, known: Known::default() };
+        // A fault here comes up again, and is reported, when the project asks for the target.
+        if foreign_paths::is_any_set(&host)
+            && let Ok(target) = prober((host.fork(), Vec::new())).target()
+            && target.cross
+        {
+            return Ok(prober(foreign_paths::leave_out(host, target)));
+        }
+        Ok(prober((host, Vec::new())))
+    }
+
+    /// The machine that the C compiler builds for, or with none the one that the options name.
+    pub fn target(&self) -> Result<&Target> {
+        Ok(&self.compilers()?.toolchain.target)
+    }
+
+    /// The host compiler that compiles a language, or its host half.
+    pub fn compiler(&self, language: Language) -> Result<&Compiler> {
+        self.compilers()?.find(&self.host, self.options, language.row().dialect)?
+    }
+
+    /// The same, where having none is no error. One that the user named must still work.
+    pub fn compiler_if_any(&self, language: Language) -> Result<Option<&Compiler>> {
+        Ok(self.compilers()?.find(&self.host, self.options, language.row().dialect)?.ok())
+    }
+
+    /// The checks of one call share compiler runs. It is an error if no program can be built.
+    pub fn check(&self, dialect: Dialect, checks: &[Check]) -> Result<Vec<Answer>> {
+        self.compilers()?.check(&self.host, self.options, dialect, checks)
+    }
+
+    /// [`Prober::check`] by name, with the flags of the dependencies that each check names.
+    pub fn answers(&self, checks: &[needs::Check], found: &Found) -> Result<Answers> {
+        checks::answer(&self.host, self.target()?, checks, found, |dialect, checks| {
+            self.check(dialect, checks)
+        })
+    }
+
+    /// Every required dependency that is missing is reported at once.
+    pub fn dependencies(&self, wanted: &[needs::Dependency]) -> Result<Found> {
+        let toolchain = &self.compilers()?.toolchain;
+        let results = each(wanted, |wanted| {
+            let find = || dependencies::find(&self.host, self.options, toolchain, wanted);
+            Ok(self.known.dependencies.get(wanted.clone(), find))
+        })?;
+        let (mut found, mut problems) = (Found::new(), Error::default());
+        for (wanted, result) in wanted.iter().zip(results) {
+            found.extend(problems.keep(result).map(|one| (wanted.name.value.clone(), one)));
+        }
+        problems.or(found)
+    }
+
+    /// The files given with `--node`.
+    pub fn nodes(&self) -> Result<&[RunNode]> {
+        Ok(self.known.nodes.get(|| nodes::load(&self.host, self.options))?)
+    }
+
+    pub fn toolkit(&self) -> Result<&Search<Toolkit>> {
+        self.known.toolkit.get(|| gpu::find_toolkit(&self.host, self.options, self.target()?))
+    }
+
+    /// The toolkit, with what its ptxas accepts.
+    pub fn toolkit_for_ptx(&self) -> Result<&Search<Toolkit>> {
+        self.known.toolkit_for_ptx.get(|| {
+            let mut search = self.toolkit()?.clone();
+            cuda::ask_assembler(&self.host, &mut search)?;
+            Ok(search)
+        })
+    }
+
+    /// The vendor library of a back end. The host has none.
+    pub fn library(&self, backend: Backend) -> Result<Search<Library>> {
+        let Some((library, root)) = backend.row().library.as_ref().zip(opt::root_of(backend))
+        else {
+            return Ok(Search::absent());
+        };
+        self.known.libraries.get(backend, || {
+            let (host, target) = (&self.host, self.target()?);
+            Ok(match library.finder {
+                Finder::InRoots(find) => find(host, target, &named::folders(self.options, root))?,
+                Finder::InToolkit(find) => find(host, target, self.toolkit()?.found())?,
+            })
+        })
+    }
+
+    /// A working nvcc, or why there is none.
+    pub fn nvcc(&self) -> Result<&Verdict<Nvcc>> {
+        self.known.nvcc.get(|| {
+            let cxx = self.compiler_if_any(Language::Cuda)?;
+            nvcc::find(&self.host, self.options, cxx, self.toolkit()?.found())
+        })
+    }
+
+    /// The clang that best meets `needs`, with its tools. One that is only for tests may be theirs.
+    pub fn llvm(&self, needs: &ClangNeeds, only_for_tests: bool) -> Result<Llvm> {
+        self.known.llvm.get((needs.clone(), only_for_tests), || {
+            let toolchain = &self.compilers()?.toolchain;
+            gpu::find_llvm(&self.host, self.options, toolchain, needs, only_for_tests)
+        })
+    }
+
+    /// All that `needs` asks for. Whatever was asked before costs nothing.
+    pub fn facts(&self, needs: Needs) -> Result<Facts> {
+        self.target()?;
+        let (host_side, device_side) = side_by_side(
+            || -> Result<_> {
+                let toolchain = self.toolchain(&needs)?;
+                let dependencies = self.dependencies(&needs.dependencies)?;
+                let checks = self.answers(&needs.checks, &dependencies)?;
+                for dialect in needs.dialects() {
+                    self.check(dialect, &[])?;
+                }
+                Ok((toolchain, dependencies, checks))
+            },
+            || -> Result<_> {
+                let gpu = self.gpu(&needs)?;
+                let nvcc = match needs.nvcc() {
+                    true => self.nvcc()?.clone(),
+                    false => Err("no source needs nvcc".to_owned()),
+                };
+                Ok((self.tests(&needs, &gpu)?, nvcc, gpu))
+            },
+        );
+        let ((toolchain, dependencies, checks), (tests, nvcc, gpu)) = (host_side?, device_side?);
+        let (host, clang) = (&self.host, gpu.clang.found());
+        let nodes =
+            nodes::gather(host, self.options, self.nodes()?, &toolchain.target, clang, || {
+                let ask = || Ok(nodes::ask_this_machine(host, &gpu.library_dirs()));
+                self.known.native_gpus.get(ask).cloned()
+            })?;
+        let (build, warnings) = (self.build.to_owned(), self.warnings.clone());
+        Ok(Facts {
+            needs,
+            build,
+            toolchain,
+            checks,
+            dependencies,
+            gpu,
+            nodes,
+            nvcc,
+            tests,
+            warnings,
+        })
+    }
+
+    fn compilers(&self) -> Result<&Compilers> {
+        self.known.for_target.get(|| {
+            Compilers::new(&self.host, self.options, Machine::Target, self.nodes()?, self.build)
+        })
+    }
+
+    fn toolchain(&self, needs: &Needs) -> Result<Toolchain> {
+        let (host, options) = (&self.host, self.options);
+        let mut toolchain = self.compilers()?.complete(host, options, needs)?;
+        if toolchain.target.cross && needs.build_tools {
+            let find = || Compilers::new(host, options, Machine::Build, &[], self.build);
+            let own = self.known.for_build_machine.get(find)?;
+            toolchain.build_machine = Some(Box::new(own.complete(host, options, needs)?));
+            own.check(host, options, Dialect::C, &[])?;
+        }
+        Ok(toolchain)
+    }
+
+    fn gpu(&self, needs: &Needs) -> Result<GpuFacts> {
+        let (host, target) = (&self.host, self.target()?);
+        let wanted = GpuNeeds::of(needs, self.options, self.nodes()?)?;
+        let vendor_software = || -> Result<GpuFacts> {
+            let mut facts = GpuFacts::default();
+            if wanted.ptx {
+                facts.toolkit = self.toolkit_for_ptx()?.clone();
+                facts.driver = cuda::find_driver(host, target)?;
+            } else if wanted.toolkit {
+                facts.toolkit = self.toolkit()?.clone();
+            }
+            for backend in wanted.backends.iter().filter(|backend| backend.library.is_some()) {
+                facts.add_library(*backend, self.library(*backend)?, self.build);
+            }
+            Ok(facts)
+        };
+        let Some(of_clang) = &wanted.clang else { return vendor_software() };
+        let (llvm, facts) =
+            side_by_side(|| self.llvm(of_clang, wanted.only_for_tests), vendor_software);
+        let (facts, Llvm { clang, llvm_link, llvm_tools, openmp }) = (facts?, llvm?);
+        let mut facts = GpuFacts { clang, llvm_link, llvm_tools, openmp, ..facts };
+        if let Some(clang) = facts.clang.found().filter(|_| wanted.rocm_bitcode) {
+            let named = named::folders(self.options, opt::HSA_ROOT);
+            let runtime = facts.library(Backend::AmdGpu);
+            facts.rocm_bitcode = hsa::find_device_bitcode(host, target, &named, runtime, clang);
+        }
+        Ok(facts)
+    }
+
+    fn tests(&self, needs: &Needs, gpu: &GpuFacts) -> Result<tests::TestFacts> {
+        if needs.suites.is_empty() {
+            return Ok(tests::TestFacts::default());
+        }
+        let mut facts = tests::gather(
+            &self.host,
+            self.options,
+            needs,
+            &self.toolchain(needs)?,
+            gpu,
+            self.build,
+        )?;
+        if needs.has_suites(needs::Model::OpenCl) {
+            facts.opencl = self.library(Backend::OpenCl)?;
+        }
+        Ok(facts)
+    }
+}
