@@ -3,21 +3,26 @@
 //! [`command_line::run`] is `cmake -P` and `cmake -E`. An [`Interpreter`] runs files for a caller
 //! that wants to give them variables, and to read back what they set and what they looked at.
 
+mod archive;
 mod cache;
 mod code;
 pub mod command_line;
 pub mod commands;
+pub mod disk;
+pub mod elf;
 mod error;
 pub mod hash;
 mod interpreter;
 pub mod json;
 pub mod legacy_path;
 pub mod list;
+mod net;
 pub mod numbers;
 pub mod output;
 pub mod paths;
 mod place;
 pub mod policy;
+pub mod process;
 pub mod project;
 pub mod properties;
 pub mod pure_path;
