@@ -76,7 +76,9 @@ def examine(suite: Suite, test: Any, form: Any, written: list[str], needs_flags:
     evidence = Evidence(missing=_missing_compiler(suite, test, live))
     scratch = lit.TestRunner.getTempPaths(test)[1]
     programs = [_program(suite, command) for command in live]
-    runs_its_program = any(program.startswith(scratch) for program in programs)
+    # A program that nothing built, and the check of its output, can only fail.
+    has_more = not all(p.startswith(scratch) or p.endswith("FileCheck") for p in programs)
+    runs_its_program = has_more and any(program.startswith(scratch) for program in programs)
     here, other = substitutions.for_this_target(suite), substitutions.for_another_target(suite)
     unplaced = [name for name in idle if not (name == other or re.search(other, name))]
     evidence.disabled = next((name for name in unplaced if re.match(here, name)), None)
@@ -85,10 +87,7 @@ def examine(suite: Suite, test: Any, form: Any, written: list[str], needs_flags:
         evidence.elsewhere = f"it has no command for {suite.target}"
     elif suite.model == "openmp":
         evidence.elsewhere = _built_elsewhere(suite, live, needs_flags)
-    if idle or not live:
-        # A program that was not built, and the check of its output, can only fail.
-        follows = (p.startswith(scratch) or p.endswith("FileCheck") for p in programs)
-        evidence.has_work = not (evidence.elsewhere and all(follows))
+    evidence.has_work = has_more or not evidence.elsewhere
     return evidence
 
 

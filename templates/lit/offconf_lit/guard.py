@@ -92,6 +92,9 @@ class Guard:
         only = None if main.request.only is None else set(main.request.only)
         for test in tests:
             if only is None or f"{self.run.suite.id} :: {name_of(test)}" in only:
+                if getattr(test, "gtest_json_file", None):
+                    # lit would put it beside the program, and name it after `suite/target`.
+                    test.gtest_json_file = f"{main.journal.folder}/{len(main.tests)}.json"
                 yield main.add_test(test)
 
     def _execute_and_report(self, test: Any, lit_config: Any) -> Any:

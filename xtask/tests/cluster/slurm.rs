@@ -113,6 +113,11 @@ fn shards_run_on_both_nodes_and_every_test_counts_once() {
     let jobs = cluster.run(&["squeue", "-h", "-t", "all", "-p", "debug", "-o", "%N %f %l %k"]);
     assert_eq!(jobs.ok().stdout, format!("gpu1 fast 9:00 {text}\n"));
 
+    // A site may export nothing, and a user may silence sbatch.
+    write_test(&sandbox, "wrong.c", "sh -c 'test \"$OMP_NOTE\" = here'", HELLO);
+    let mut command = cluster.test_command(&["--filter=wrong", "--sbatch=--qui"]);
+    Run::of(command.env("SBATCH_EXPORT", "NONE").env("OMP_NOTE", "here")).ok();
+
     cluster.run(&[OFFCONF, "test", "--filter=1.c", "--launcher=srun --gres=gpu:1"]).ok();
     assert!(sandbox.read("test/test 1.c.log").ends_with("\n1 0\n0\n"));
 
@@ -153,7 +158,18 @@ fn a_cancelled_shard_a_lost_result_and_ctrl_c_are_never_green() {
     kill_process(Pid::from_child(&run), Signal::INT).unwrap();
     assert!(!run.wait().unwrap().success());
     assert_eq!(codes(), ["UNRESOLVED"]);
-    wait_until(|| cluster.run(&["squeue", "-h"]).ok().stdout.is_empty());
+    let is_empty = || cluster.run(&["squeue", "-h"]).ok().stdout.is_empty();
+    wait_until(is_empty);
+
+    // Slurm would hold this one for ever. The test that it finished keeps its verdict.
+    std::fs::remove_file(sandbox.path("test/started")).unwrap();
+    let in_order = ["--sbatch=--requeue", "-j1", "--", "--order=lexical"];
+    let (mut run, job) = cluster.start_test(&in_order, "running");
+    wait_until(|| sandbox.path("test/started").exists());
+    cluster.run(&["scontrol", "requeuehold", "State=SpecialExit", &format!("{job}_1")]).ok();
+    assert_eq!(run.wait().unwrap().code(), Some(1));
+    assert_eq!(codes(), ["PASS", "UNRESOLVED"]);
+    wait_until(is_empty);
 }
 
 #[test]

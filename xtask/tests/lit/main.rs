@@ -4,12 +4,18 @@
 mod support;
 
 mod devices;
+mod evidence;
 mod existing;
 mod green;
+mod mishaps;
 mod openmp;
 mod portable;
+mod queue;
 mod running;
 mod targets;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use support::{Run, Sandbox};
 
@@ -49,6 +55,25 @@ fn every_way(sandbox: &Sandbox) -> [Run; 3] {
         sandbox.ninja(&["check"]),
         sandbox.run("lit", &["-v", "build/test"]),
     ]
+}
+
+#[track_caller]
+fn wait_until(mut done: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !done() {
+        assert!(Instant::now() < deadline, "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Runs `offconf test`, and gives each test's verdict by its name.
+fn verdicts(sandbox: &Sandbox, args: &[&str]) -> BTreeMap<String, String> {
+    let run = sandbox.offconf(&[&["test", "--results=verdicts.json"], args].concat());
+    println!("{}", run.text());
+    let results = sandbox.json("verdicts.json");
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    let tests = results["tests"].as_array().unwrap().iter();
+    tests.map(|test| (text(&test["name"]), text(&test["code"]))).collect()
 }
 
 /// Each supported release of lit.

@@ -1,26 +1,15 @@
 //! Variables, time limits, reruns and reports.
 
-use std::time::{Duration, Instant};
-
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use crate::support::{OFFCONF, Run, Sandbox};
-use crate::{HOST, configure_host, every_lit, shell_project};
+use crate::{HOST, configure_host, every_lit, shell_project, wait_until};
 
 fn is_alive(pid: &str) -> bool {
     let status = std::fs::read_to_string(format!("/proc/{}/stat", pid.trim()));
     status.is_ok_and(|status| !status.contains(") Z "))
-}
-
-#[track_caller]
-fn wait_until(mut done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
-    while !done() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 #[test]
