@@ -5,7 +5,8 @@
 | files, roots, layout | what `configure` wrote, wherever it lies now |
 | request, journal, node | what offconf asks, what it is told, and what it is asked |
 | environment, substitutions, site, foreign | what a suite's config and tests get |
-| script, evidence, limit, extension | one test: its run lines, what they prove, and its end |
+| script, evidence | one test's run lines, and what they prove |
+| leftovers, limit, extension | before a test, its time limit, and the hook of split runs |
 | process, guard, configs | the main lit process, the test format, and the configs |
 | standalone | a command line for nodes where offconf cannot run |
 """

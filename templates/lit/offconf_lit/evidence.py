@@ -54,6 +54,40 @@ def does_nothing(name: Any, value: Any) -> bool:
 
 def examine(suite: Suite, test: Any, form: Any, written: list[str], needs_flags: bool) -> Evidence:
     """With `needs_flags`, no canary has shown that the suite's own commands offload."""
+    live, idle = _commands(suite, test, form, written)
+    programs = [_program(suite, command) for command in live]
+    scratch = lit.TestRunner.getTempPaths(test)[1]
+    # Unlike the test's own program and the check of its output, these can do work on their own.
+    tools = [
+        command
+        for command, program in zip(live, programs)
+        if not (program.startswith(scratch) or program.endswith("FileCheck"))
+    ]
+    runs_its_program = tools and any(program.startswith(scratch) for program in programs)
+    text = "\n".join(written)
+    here, other = substitutions.for_this_target(suite), substitutions.for_another_target(suite)
+    unplaced = [name for name in idle if not (name == other or re.search(other, name))]
+    is_for_here = runs_its_program or (not unplaced and re.search(here, text))
+
+    evidence = Evidence(missing=_missing_compiler(suite, test, live))
+    evidence.disabled = next((name for name in unplaced if re.match(here, name)), None)
+    # However the config has turned a compile off, no tool gets the test's file then.
+    build = re.search(rf"(?=%libomptarget-compile)(?:{here})", text)
+    if build and not any(test.path_in_suite[-1] in word for one in tools for word in one):
+        # An unknown name stays as it is, and fails by itself.
+        evidence.disabled = None if build[0] in programs else build[0]
+    if not live or ((idle or re.search(other, text)) and not is_for_here):
+        evidence.elsewhere = f"it has no command for {suite.target}"
+    elif suite.model == "openmp":
+        evidence.elsewhere = _built_elsewhere(suite, live, needs_flags)
+    evidence.has_work = bool(tools) or not evidence.elsewhere
+    return evidence
+
+
+def _commands(
+    suite: Suite, test: Any, form: Any, written: list[str]
+) -> tuple[list[Command], list[str]]:
+    """The commands that do something, and the substitutions that stand for the others."""
     table = script.full_table(test, form)
     marked = [
         (name, f"{IDLE}{number} " if does_nothing(name, value) else value)
@@ -72,23 +106,7 @@ def examine(suite: Suite, test: Any, form: Any, written: list[str], needs_flags:
             idle.append(name.replace(substitutions.END, ""))
         else:
             live += pipeline
-
-    evidence = Evidence(missing=_missing_compiler(suite, test, live))
-    scratch = lit.TestRunner.getTempPaths(test)[1]
-    programs = [_program(suite, command) for command in live]
-    # A program that nothing built, and the check of its output, can only fail.
-    has_more = not all(p.startswith(scratch) or p.endswith("FileCheck") for p in programs)
-    runs_its_program = has_more and any(program.startswith(scratch) for program in programs)
-    here, other = substitutions.for_this_target(suite), substitutions.for_another_target(suite)
-    unplaced = [name for name in idle if not (name == other or re.search(other, name))]
-    evidence.disabled = next((name for name in unplaced if re.match(here, name)), None)
-    names_target = not unplaced and re.search(here, "\n".join(written))
-    if not live or (idle and not (runs_its_program or names_target)):
-        evidence.elsewhere = f"it has no command for {suite.target}"
-    elif suite.model == "openmp":
-        evidence.elsewhere = _built_elsewhere(suite, live, needs_flags)
-    evidence.has_work = has_more or not evidence.elsewhere
-    return evidence
+    return live, idle
 
 
 def _pipelines(line: str) -> list[list[Command]]:

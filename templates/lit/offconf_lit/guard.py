@@ -14,7 +14,7 @@ import lit.formats
 import lit.Test
 from lit.Test import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Result
 
-from . import environment, evidence, files, limit, process, script
+from . import environment, evidence, files, leftovers, limit, process, script
 from .extension import Extension
 from .journal import NOT_RUN, Gate, Journal, name_of
 from .layout import Problem, Suite, describe
@@ -174,7 +174,7 @@ class Guard:
         # Two nodes may run the same test at once, and would share its `%t`.
         folder, name = os.path.split(test.getExecPath())
         with files.locked(os.path.join(folder, "Output", f".{name}.running")):
-            script.clear_scratch(test)
+            leftovers.clear_scratch(test)
             answer, overran = limit.run(work, seconds)
         result = Result(UNRESOLVED, "the test's process ended with no result\n")
         if answer:
@@ -207,7 +207,8 @@ class Guard:
         if result.code == FAIL and environment.NO_CXX in result.output:
             advice = "configure with -Dtest-cxx=PROGRAM"
             return Result(UNRESOLVED, f"no C++ compiler was found; {advice}\n")
-        if result.code != UNSUPPORTED and not _with_result(test, result).result.code.isFailure:
+        is_expected = result.code == FAIL and not _with_result(test, result).result.code.isFailure
+        if is_expected or not (result.code.isFailure or result.code == UNSUPPORTED):
             result = self._doubt(test, result, found) or result
         # A pass is a failure too where the test was expected to fail.
         if lines and (result.code == FAIL or (result.code == PASS and test.xfails)):

@@ -54,7 +54,7 @@ class Node:
             fit = fits[suite.id]
             return Fit(fit["archs"], fit["refusal"] and Gate(**fit["refusal"]), fit["remark"])
         # As on a node with another CPU. The canary alone decides.
-        if any(map(glob.glob, self.index.device_files[vendor])):
+        if self._shows_gpu(vendor):
             return Fit(built, remark=f"built for {', '.join(built) or 'no architecture'}")
         return Fit(built, remark=f"this node shows no {vendor.upper()} GPU", may_be_absent=True)
 
@@ -63,8 +63,16 @@ class Node:
         if not self.index.untested:
             return []
         answer = self._ask(["--untested"])
-        names = ", ".join(self.index.untested)
-        return answer["untested"] if answer else [f"offconf must look at {names}: {self.silence}"]
+        if answer:
+            return list(answer["untested"])
+        return [
+            f"{name} was not run: {plugin['reason']}"
+            for name, plugin in self.index.untested.items()
+            if plugin["forced"] or self._shows_gpu(plugin["vendor"])
+        ]
+
+    def _shows_gpu(self, vendor: str | None) -> bool:
+        return any(map(glob.glob, self.index.device_files.get(vendor or "", [])))
 
     def _ask(self, arguments: list[str]) -> dict[str, Any] | None:
         # One that is on PATH may be of another release, or for a bundle a stranger.

@@ -18,6 +18,7 @@ import lit.Test
 from . import request
 from .journal import NOT_RUN, Journal, name_of
 from .layout import Index, Suite, describe
+from .leftovers import SharedFiles
 from .node import Node
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -40,6 +41,7 @@ class LitProcess:
         self.browsed: set[str] = set()
         self.notes: set[str] = set()
         self.tests: list[Any] = []
+        self.shared_files: dict[str, SharedFiles] = {}
         self._problems: list[str] | None = None
         atexit.register(self._end, os.getpid())
         _processes[folder] = self
@@ -48,6 +50,9 @@ class LitProcess:
 
     def add_suite(self, suite: Suite) -> None:
         self.suites.append(suite)
+        os.makedirs(suite.output(""), exist_ok=True)
+        # Shards run side by side, perhaps with no locks. The run that dealt them has cleared.
+        self.shared_files[suite.id] = SharedFiles(suite, clears=self.request.only is None)
         named = self.request.named
         if suite.forced or (suite.name not in self.browsed if named is None else suite.id in named):
             self.wanted.add(suite.id)
@@ -60,6 +65,7 @@ class LitProcess:
         if self.request.lit_is_alone and not self.tests and type(test) is lit.Test.Test:
             test = FirstTest(test)
         self.tests.append(test)
+        self.shared_files[test.suite.name].watch(test)
         return test
 
     def problems(self) -> list[str]:
@@ -99,6 +105,8 @@ class LitProcess:
         if os.getpid() != pid:
             return
         try:
+            for shared in self.shared_files.values():
+                shared.note()
             problems = [] if _stop_signals else self.problems()
             if self.request.lit_is_alone:
                 sys.stdout.flush()

@@ -11,7 +11,7 @@ from typing import Any
 
 import lit.TestRunner
 
-from . import environment, files, substitutions
+from . import environment, substitutions
 from .layout import Suite
 from .substitutions import Substitutions, words
 
@@ -65,16 +65,6 @@ def unreadable(path: str) -> str | None:
         if line.decode(errors="ignore").encode() != line:
             return f"{path} has a run line that is not UTF-8; save it as UTF-8"
     return None
-
-
-def clear_scratch(test: Any) -> None:
-    """Removes all that starts with `%t`, which must not stand in for what this run makes."""
-    folder, base = lit.TestRunner.getTempPaths(test)
-    files.remove(f"{base}.rerun.sh")
-    prefix = os.path.basename(base) + ".tmp"
-    for name in os.listdir(folder):
-        if name.startswith(prefix):
-            files.remove(os.path.join(folder, name))
 
 
 def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:

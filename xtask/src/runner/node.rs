@@ -47,11 +47,9 @@ impl<'a> Node<'a> {
     /// Why a whole run is not green although these plugins have no test to fail. A missing driver
     /// turns a test target off, and must not thereby hide a dead GPU.
     pub fn untested(&mut self) -> Vec<String> {
-        let mut problems = Vec::new();
+        let mut problems = self.suites.forced_in_vain();
         for (name, plugin) in &self.suites.index.untested {
-            if plugin.forced {
-                problems.push(format!("-Dtests.{name}=on, but it was not run: {}", plugin.reason));
-            } else if let Some(vendor) = plugin.vendor {
+            if let Some(vendor) = plugin.vendor.filter(|_| !plugin.forced) {
                 let Answer { state, reason, .. } = self.answer(vendor);
                 let state = match state {
                     State::Devices | State::None => continue,

@@ -67,6 +67,14 @@ impl Suites {
         configured.chain(self.all.iter().map(|suite| &suite.target)).map(String::as_str).collect()
     }
 
+    /// A problem for each plugin that the user forced on and that has no test target.
+    pub fn forced_in_vain(&self) -> Vec<String> {
+        let forced = self.index.untested.iter().filter(|(_, plugin)| plugin.forced);
+        forced
+            .map(|(name, it)| format!("-Dtests.{name}=on, but it was not run: {}", it.reason))
+            .collect()
+    }
+
     fn no_such(&self, name: &String) -> Error {
         let index = &self.index;
         let mut reasons = match index.plugins.get(name) {

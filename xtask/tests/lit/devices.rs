@@ -176,4 +176,5 @@ fn a_forced_plugin_whose_suites_cannot_compile_is_built_and_fails_the_run() {
     for run in every_way(&sandbox) {
         run.exits(1).says("-Dtests.cuda=on, but it was not run");
     }
+    sandbox.offconf(&["test", "--launcher=env"]).exits(1).says("-Dtests.cuda=on, but it was not");
 }

@@ -33,7 +33,7 @@ fn a_template_names_all_its_unknown_names_and_a_wrong_value_is_no_pass() {
             .says("write LIBFORK_SYSTEM_TARGETS=@LIBOMPTARGET_SYSTEM_TARGETS@")
             .never_says("Traceback");
     }
-    for idle in ["echo ignored-command", "/bin/true", ": skipped"] {
+    for idle in ["echo ignored-command", "/bin/true", "sleep 0"] {
         sandbox.configure(&[&format!("-Dlit-attributes=LIBFORK_SYSTEM_TARGETS=;IDLE={idle}")]);
         let why = format!("makes %libomptarget-compile-{HOST} do nothing");
         sandbox.offconf(&["test"]).exits(1).says(&why);
@@ -56,6 +56,7 @@ fn commands_that_do_nothing_prove_nothing_and_hide_no_failure() {
         ("both.c", test(&format!("{other}\n%compile && %run"), MAIN), "PASS"),
         ("other.c", test(&format!("{other} && %t | FileCheck %s"), MAIN), "UNSUPPORTED"),
         ("unrun.c", test("%compile && %launch %t", MAIN), "UNSUPPORTED"),
+        ("xpass.c", test(&format!("{other}\ntrue"), "// XFAIL: *"), "UNSUPPORTED"),
         ("empty.c", test("%gpu-only", MAIN), "UNSUPPORTED"),
         ("input.c", test("%say | grep hello", MAIN), "PASS"),
         ("unknown.c", test(&format!("%libomptarget-new-verb-{HOST}"), MAIN), "FAIL"),
@@ -115,13 +116,20 @@ fn a_test_built_with_the_hosts_flags_is_not_built_for_a_gpu_and_attributes_diffe
 }
 
 #[test]
-fn what_an_earlier_run_left_at_its_scratch_paths_is_gone() {
-    let first = "RUN: mkdir -p %t.d/in && touch %t %t-x %t.d/in/file && chmod 500 %t.d/in";
+fn what_an_earlier_run_left_is_gone() {
+    let first = "RUN: mkdir -p %t.d/in && touch %t %t-x %t.d/in/file && chmod 500 %t.d/in\n\
+        RUN: touch a.out Output/shared";
     let sandbox = shell_project("", &[("a.test", first)]);
     configure_host(&sandbox, &[]);
     sandbox.offconf(&["test"]).ok();
-    sandbox.write("test/a.test", "RUN: test ! -e %t -a ! -e %t-x -a ! -e %t.d");
+    sandbox.write(
+        "test/a.test",
+        "RUN: test ! -e %t -a ! -e %t-x -a ! -e %t.d -a ! -e a.out -a ! -e Output/shared",
+    );
+    let mine = sandbox.write(&format!("build/test/s/{HOST}/notes"), "mine");
     sandbox.run("lit", &["build/test"]).ok();
+    sandbox.offconf(&["test"]).ok();
+    assert!(mine.exists());
 }
 
 #[test]

@@ -167,5 +167,5 @@ fn a_suite_may_hold_its_build_directory_and_pip_lacks_not() {
     sandbox.offconf(&["configure", "-B", "test/out", "-Dnot=tools/not"]).ok();
     std::fs::remove_file(not).unwrap();
     sandbox.set("LIT_OPTS", "--filter=x86");
-    sandbox.run("lit", &["test/out/test"]).ok().says("PASS").never_says("canary");
+    sandbox.run_on_node("n1", "lit", &["test/out/test"]).ok().says("PASS").never_says("canary");
 }

@@ -58,6 +58,9 @@ impl Placement {
         for (suite_id, gate) in &mut results.targets {
             gate.fatal |= !gate.is_ready() && self.singled_out.contains(suite_id);
         }
+        if selection.names.is_empty() {
+            results.problems.extend(selection.from.forced_in_vain());
+        }
         if let Way::Slurm(_) = self.way {
             report::print_failures(&results);
         }
