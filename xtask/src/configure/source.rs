@@ -45,12 +45,12 @@ pub fn refuse_source_folder(dir: &BuildDir, plan: &Plan, state: &State) -> Resul
     let has_suites = !plan.decisions.tests.test_targets.is_empty();
     let is_suite =
         has_suites && matches!(state.machine.paths.get(dir.path.as_str()), Some(Seen::Folder(_)));
+    let is_globbed = state.project.paths.get(dir.path.as_str()).and_then(Seen::stamp).is_some();
+    let mut listed = state.listing.paths.iter().filter(|(_, seen)| **seen != Seen::Missing);
+    let is_listed = listed.any(|(path, _)| Utf8Path::new(path).starts_with(&dir.path));
     // A CMake script may write sources of its own into the build directory.
-    let is_listed = plan.source.join(FILE_NAME).exists()
-        && state.listing.paths.iter().any(|(path, seen)| {
-            *seen != Seen::Missing && Utf8Path::new(path).starts_with(&dir.path)
-        });
-    if (is_suite || is_listed) && !plan.source.starts_with(&dir.path) {
+    let has_sources = (is_globbed || is_listed) && plan.source.join(FILE_NAME).exists();
+    if (is_suite || has_sources) && !plan.source.starts_with(&dir.path) {
         let error = Error::new(format!("{} holds sources or tests of the project", dir.path));
         return Err(error.help("nothing there was touched; choose another folder with -B"));
     }

@@ -3,11 +3,7 @@
 use std::fs;
 
 use crate::support::{OFFCONF, Sandbox};
-use crate::{MANIFEST, small_project, tick};
-
-fn printed(sandbox: &Sandbox) -> String {
-    sandbox.run(sandbox.path("build/bin/main"), &[]).ok().stdout
-}
+use crate::{MANIFEST, printed, small_project, tick};
 
 /// A compiler that adds `offset` to the answer. It keeps an old modification time, as a package would.
 fn install_compiler(sandbox: &Sandbox, offset: u32) {

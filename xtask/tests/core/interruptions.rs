@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::process::Stdio;
 
 use crate::support::{OFFCONF, Sandbox};
-use crate::{Seeded, small_project, tick};
+use crate::{Seeded, printed, small_project, tick};
 
 const OUTPUTS: [&str; 3] = ["build/plan.json", "build/build.ninja", "build/compile_commands.json"];
 
@@ -97,12 +97,30 @@ fn a_failed_configure_changes_nothing() {
 
 #[test]
 fn concurrent_configures_lose_no_option() {
+    configure_at_once(&small_project(), &[]);
+}
+
+#[test]
+fn commands_wait_for_each_other_where_there_is_no_flock() {
     let sandbox = small_project();
+    sandbox.configure(&[]);
+    let node = sandbox.run("uname", &["-n"]).stdout;
+    // No process has a number this high, so this holder has died.
+    sandbox
+        .write(&format!("build/.offconf/holders/build.lock,Exclusive,9999999,{}", node.trim()), "");
+    configure_at_once(
+        &sandbox,
+        &["strace", "-o/dev/null", "-etrace=flock", "-einject=flock:error=ENOSYS"],
+    );
+    assert_eq!(sandbox.run("ls", &["build/.offconf/holders"]).ok().stdout, "");
+}
+
+fn configure_at_once(sandbox: &Sandbox, launcher: &[&str]) {
     let options =
         ["-Dcflags=-DFROM_0", "-Dcppflags=-DFROM_1", "-Dldflags=-DFROM_2", "-Dcxxflags=-DFROM_3"];
     let start = |option| {
         sandbox
-            .command(OFFCONF, &["configure", option])
+            .command("env", &[launcher, &[OFFCONF, "configure", option]].concat())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
@@ -152,4 +170,25 @@ fn saved_options_that_cannot_be_read_are_kept_and_named() {
         assert_eq!(sandbox.read(saved), text);
     }
     sandbox.configure(&["--fresh"]);
+}
+
+#[test]
+fn fresh_mends_whatever_is_lost() {
+    let sandbox = small_project();
+    sandbox.configure(&[]);
+    let damages = [
+        ": >.offconf/options.json",
+        "rm .offconf/options.json .offconf/state.json",
+        "for file in .offconf/*.* .ninja_* build.ninja; do echo x >$file; done",
+        "rm -r .offconf",
+        "rm -r .offconf .ninja_log",
+        "cp -p bin/main old; truncate -s0 bin/main; truncate -r old bin/main; touch -r old bin/main",
+    ];
+    sandbox.offconf(&["build"]).ok();
+    for damage in damages {
+        sandbox.run("sh", &["-ec", &format!("cd build; {damage}")]).ok();
+        sandbox.configure(&["--fresh"]);
+        sandbox.offconf(&["build"]).ok();
+        assert_eq!(printed(&sandbox), "42", "after {damage}");
+    }
 }

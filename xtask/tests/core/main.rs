@@ -5,10 +5,15 @@ mod support;
 
 mod freshness;
 mod interruptions;
+mod leftovers;
 mod manual;
 mod processes;
+mod random_edits;
+mod random_project;
+mod stale_builds;
 mod starter;
 mod text;
+mod upgrade;
 mod user_files;
 
 use support::Sandbox;
@@ -37,6 +42,11 @@ fn small_project() -> Sandbox {
             "#include <stdio.h>\n#include \"core.h\"\nint main(void) { printf(\"%d\", answer() + OFFSET); }\n",
         ),
     ])
+}
+
+/// What the program of the small project prints.
+fn printed(sandbox: &Sandbox) -> String {
+    sandbox.run(sandbox.path("build/bin/main"), &[]).ok().stdout
 }
 
 /// Waits until files written from now on are plainly newer than those before.

@@ -97,3 +97,59 @@ fn files_beyond_the_limits_are_refused_under_a_memory_cap() {
     sandbox.run("sh", &["-c", "rm offload.toml && mkfifo offload.toml"]).ok();
     capped().says("not a regular file");
 }
+
+#[test]
+fn a_file_put_in_the_build_directory_later_is_not_overwritten_either() {
+    let sandbox = small_project();
+    sandbox.configure(&[]);
+    sandbox.write("build/bin/main", "mine");
+    sandbox.offconf(&["build"]).exits(1).says("bin/main is in the way");
+    sandbox.run("mv", &["build/bin/main", "build/bin/second"]).ok();
+    sandbox.offconf(&["build"]).ok();
+
+    sandbox.write("offload.toml", MANIFEST.replace("executables.main", "executables.second"));
+    for command in [&["build"][..], &["configure"], &["configure", "--fresh"]] {
+        sandbox.offconf(command).exits(1).says("bin/second is in the way");
+    }
+    sandbox.ninja(&[]).exits(1).says("bin/second is in the way");
+    assert_eq!(sandbox.read("build/bin/second"), "mine");
+}
+
+#[test]
+fn the_folders_of_sources_and_suites_are_no_build_directories() {
+    let sandbox = small_project();
+    let suite = "[suites.s]\ndir = 't'\nmodel = 'native'\ncanary = 't/canary.test'\n";
+    sandbox.write("offload.toml", MANIFEST.replace("main.c", "app/main.c") + suite);
+    sandbox.write("app/main.c", "");
+    sandbox.write("t/canary.test", "RUN: true");
+    let before = listing(&sandbox);
+    for folder in ["t", "app", "core"] {
+        sandbox.offconf(&["configure", "-B", folder]).exits(1).says("holds sources or tests");
+    }
+    assert_eq!(listing(&sandbox), before);
+}
+
+#[test]
+fn a_tilde_that_the_shell_left_alone_is_the_home_folder() {
+    let mut sandbox = small_project();
+    sandbox.set("HOME", sandbox.root.with_file_name("home"));
+    sandbox.offconf(&["configure", "-B~/build"]).ok();
+    sandbox.offconf(&["install", "-B~/build", "--prefix=~/x"]).ok();
+    sandbox.offconf(&["install", "-B~/build", "--prefix=/x", "--destdir=~/stage"]).ok();
+    sandbox.offconf(&["install", "-B~/build", "--prefix=~someone/x"]).exits(2).says("full path");
+    sandbox.run("ls", &["../home/x/bin/main", "../home/stage/x/bin/main"]).ok();
+    sandbox.run("ls", &[]).never_says("~");
+}
+
+#[test]
+fn an_install_into_the_sources_replaces_only_its_own_files() {
+    let sandbox = small_project();
+    sandbox.configure(&[]);
+    sandbox.write("bin/main", "mine");
+    sandbox.offconf(&["install", "--prefix=."]).exits(1).says("among the sources");
+    assert_eq!(sandbox.read("bin/main"), "mine");
+    std::fs::remove_file(sandbox.path("bin/main")).unwrap();
+    sandbox.offconf(&["install", "--prefix=."]).ok();
+    sandbox.write("core/core.c", "int answer(void) { return 1; }");
+    sandbox.offconf(&["install", "--prefix=."]).ok();
+}

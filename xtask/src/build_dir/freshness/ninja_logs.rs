@@ -77,6 +77,9 @@ impl HeaderLog {
 pub fn logged_outputs(dir: &BuildDir) -> Option<Vec<String>> {
     let path = dir.path.join(COMMANDS);
     let text = String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned();
+    if !text.starts_with("# ninja log") {
+        return None;
+    }
     let last_run = path.metadata().ok()?.modified().ok()?;
     let is_as_left = |name: &&str| {
         let time = dir.path.join(name).symlink_metadata().and_then(|file| file.modified());
