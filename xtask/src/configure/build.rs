@@ -53,7 +53,8 @@ impl Configured {
 
     /// Any test may run any output. One that does not build fails only the tests that do.
     fn build_the_rest(&mut self, freshness: &mut Freshness, ninja_args: &[String]) -> Result<()> {
-        let words = [ninja_args, &["-k0".to_owned()], freshness.unbuilt()].concat();
+        // With a source dated in the future, Ninja makes a library again that `all` rests on too.
+        let words = [ninja_args, &["-k0", "all"].map(String::from), freshness.unbuilt()].concat();
         if freshness.unbuilt().is_empty() || self.run_rounds(freshness, &words)? {
             return Ok(());
         }
