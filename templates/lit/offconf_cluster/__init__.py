@@ -1,12 +1,13 @@
-"""Builds tests on one node and runs them on another.
+"""The part of a split run that must live inside lit, and the start of a bundle.
 
-A split test is recorded and replayed. `--build-only` runs its compilers and stores what they
-made. `--run-only` runs the same script, and puts those results in place of each compile.
+`--build-only` hands each build tool to `offconf record-tool`, which watches what it reads and
+stores what it makes. `--run-only` runs the same script, and puts that record in the tool's place.
 
 | Modules | Job |
 |---|---|
-| files, tools | digests; which programs are build tools |
-| inputs, outputs, store | what one command read and wrote, and where that is kept |
-| session, shim, shell, split | recording and replaying inside lit |
-| pack, unpacked | the two ends of a bundle |
+| files, tools, nodes | digests; which programs are build tools; which files two nodes share |
+| store, inputs, outputs | the records; whether one still holds; putting its files back |
+| session, lacks | one test's calls; what a run node lacks |
+| shim, shell, split | catching those calls inside lit |
+| listing, unpacked | the two ends of a bundle |
 """

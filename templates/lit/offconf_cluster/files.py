@@ -8,34 +8,30 @@ import os
 import stat
 
 
-def digest(path: str) -> str | None:
-    """Of a regular file's content, or None if there is no such file."""
-    if stamp(path) is None:
-        return None
-    hasher = hashlib.sha256()
-    try:
-        with open(path, "rb") as file:
-            for block in iter(lambda: file.read(1 << 20), b""):
-                hasher.update(block)
-    except OSError:
-        return None
-    return hasher.hexdigest()[:32]
+def digest(content: bytes) -> str:
+    """As offconf writes it in a record."""
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def digest_of(value: object) -> str:
     """Of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+    return digest(json.dumps(value, sort_keys=True).encode())
 
 
-def stamp(path: str) -> list[int] | None:
-    """A regular file's size, modification time and change time."""
+def stamp(path: str) -> dict[str, int] | None:
+    """Of a regular file, as offconf writes it in a record."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
     if not stat.S_ISREG(status.st_mode):
         return None
-    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    return {
+        "size": status.st_size,
+        "modified": status.st_mtime_ns,
+        "changed": status.st_ctime_ns,
+        "inode": status.st_ino,
+    }
 
 
 def names_in(folder: str) -> list[str]:
@@ -46,14 +42,15 @@ def names_in(folder: str) -> list[str]:
         return []
 
 
-def text_of(path: str) -> str:
-    """Empty if there is no such file. Any bytes survive, as they do in file names."""
+def bytes_of(path: str) -> bytes:
+    """Empty if there is no such file."""
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.read())
+            return file.read()
     except OSError:
-        return ""
+        return b""
 
 
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+def text_of(path: str) -> str:
+    """Any bytes survive, as they do in file names."""
+    return os.fsdecode(bytes_of(path))

@@ -1,64 +1,93 @@
-"""Finding the files that a build tool wrote."""
+"""Putting back what a build tool made, fitted to where the project lies now."""
 
 from __future__ import annotations
 
+import contextlib
 import os
-import re
-import shutil
+from dataclasses import dataclass
+from typing import Any, Callable
+
+from offconf_lit.files import is_within, remove
+from offconf_lit.roots import Roots
 
 from . import files
-from .inputs import Arguments
-
-# Names like these in a shared folder belong to some test's own run.
-_TAKEN = re.compile(r"\.tmp|\.(lock|split|script|rerun\.sh)$")
+from .store import Record, Unrecorded
 
 
-class Watch:
-    """Tests run side by side in one folder, so only places that belong to this command count."""
-
-    def __init__(self, arguments: Arguments, cwd: str, scratch: str) -> None:
-        named = [*filter(os.path.isfile, arguments.read), *arguments.written]
-        stems = [os.path.splitext(os.path.basename(path))[0] for path in named]
-        self._scratch = scratch
-        self._named = [*arguments.read, *arguments.written, os.path.join(cwd, "a.out")]
-        # Flags such as `-c` and `-save-temps` name their files after a source or the output.
-        self._folders = {cwd, *map(os.path.dirname, arguments.written)}
-        self._prefixes = tuple(stem + mark for stem in stems for mark in ".-")
-        self._before = self._stamps()
-
-    def written(self) -> list[str]:
-        now = self._stamps()
-        return sorted(path for path in now if now[path] != self._before.get(path))
-
-    def _stamps(self) -> dict[str, list[int]]:
-        paths = list(self._named)
-        for folder in self._folders:
-            names = (name for name in files.names_in(folder) if name.startswith(self._prefixes))
-            paths += [os.path.join(folder, name) for name in names if not _TAKEN.search(name)]
-        for path in scratch_paths(self._scratch):
-            paths.append(path)
-            for folder, _, inside in os.walk(path):
-                paths += [os.path.join(folder, name) for name in inside]
-        stamps = ((path, files.stamp(path)) for path in paths if not path.startswith("/dev/"))
-        return {path: stamp for path, stamp in stamps if stamp}
+def moved(content: bytes, move: Callable[[str], str]) -> bytes:
+    """Text with its paths moved. Anything else stays as it is."""
+    return content if b"\0" in content else os.fsencode(move(os.fsdecode(content)))
 
 
-def is_program(path: str) -> bool:
-    """The mode is not enough: while recording, `strip` gets a program that has lost its own."""
-    with open(path, "rb") as file:
-        header = file.read(18)
-    is_linked = header.startswith(b"\x7fELF") and header[16:].strip(b"\0") in (b"\2", b"\3")
-    return is_linked or os.access(path, os.X_OK)
+def stored(folder: str, record: Record) -> list[bytes] | None:
+    """The content of each output, unless the record is damaged."""
+    contents = []
+    for number, output in enumerate(record["outputs"]):
+        contents.append(files.bytes_of(os.path.join(folder, str(number))))
+        if output["kind"] == "file" and files.digest(contents[-1]) != output["digest"]:
+            return None
+    return contents
 
 
-def scratch_paths(scratch: str) -> list[str]:
-    """Everything whose path starts with a test's `%t`."""
-    folder, prefix = os.path.split(scratch)
-    return [os.path.join(folder, n) for n in files.names_in(folder) if n.startswith(prefix)]
+@dataclass
+class Restorer:
+    roots: Roots
+    # The real path of the one folder that may be written to.
+    workplace: str
+    # The folders on LD_LIBRARY_PATH.
+    searched: list[str]
+    # While recording, no program can start, however it is called, yet tools can read it.
+    may_run: bool
 
+    def restore(self, output: dict[str, Any], content: bytes) -> bytes:
+        """Gives what was written."""
+        path = self.roots.as_now(output["path"])
+        if not is_within(os.path.realpath(os.path.dirname(path)), self.workplace):
+            raise Unrecorded(f"{path} lies outside {self.workplace}, where a replay may write")
+        if output["kind"] == "folder":
+            os.makedirs(path, exist_ok=True)
+            return content
+        remove(path)
+        if output["kind"] == "nothing":
+            return content
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        if output["kind"] == "link":
+            os.symlink(self.roots.as_now(output["target"]), path)
+            return content
+        if self.roots.have_moved:
+            content = self._fitted(path, output, content)
+        with open(path, "xb") as file:
+            file.write(content)
+        os.chmod(path, output["mode"] if self.may_run else output["mode"] & ~0o111)
+        return content
 
-def remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.unlink(path)
+    def _fitted(self, path: str, output: dict[str, Any], content: bytes) -> bytes:
+        fixed = output["fixed"]
+        if fixed and self.roots.as_now(fixed) != fixed:
+            raise Unrecorded(f"the path {fixed} is compiled in, and the tests have moved")
+        binary = bytearray(moved(content, self.roots.as_now))
+        for offset, text in output["for_loader"]:
+            entries = (self._for_loader(one, os.path.dirname(path)) for one in text.split(":"))
+            new = os.fsencode(":".join(filter(None, entries)))
+            if len(new) > len(os.fsencode(text)):
+                raise Unrecorded(f"the path {text} is linked in, and the tests have moved")
+            binary[offset : offset + len(new) + 1] = new + b"\0"
+        return bytes(binary)
+
+    def _for_loader(self, entry: str, origin: str) -> str:
+        """What a binary in the folder `origin` must hold in place of a library's or a folder's
+        old path. Left as it was, that would load the build node's copy wherever there is one."""
+        now = self.roots.as_now(entry)
+        if now == entry:
+            return entry
+        if now in self.searched:
+            return ""
+        room = len(os.fsencode(entry))
+        relative = "$ORIGIN/" + os.path.relpath(now, origin)
+        if len(os.fsencode(relative)) <= room:
+            return relative
+        # A binary's table of names cannot grow, so a link beside it gives a shorter name.
+        short = "." + files.digest_of(now)[: max(3, room - len("$ORIGIN/."))]
+        with contextlib.suppress(FileExistsError):
+            os.symlink(os.path.relpath(now, origin), os.path.join(origin, short))
+        return "$ORIGIN/" + short

@@ -2,30 +2,42 @@
 
 This rests on two functions of `lit.TestRunner` that are the same from lit 18 to 23:
 `_executeShCmd`, which runs a parsed command, and `executeScript`, which hands a script to bash.
+lit has no hook between a format and its shell, and a suite's format may be its own. They are
+replaced only while one split test runs.
 """
 
 from __future__ import annotations
 
 import contextlib
+import itertools
+import json
 import os
 import re
 import shlex
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 from lit import ShCommands, TestRunner
 from offconf_lit.script import OUTSIDE_QUOTES
 
 from . import files, tools
-from .session import Call, Session
+from .session import VARIABLE, Call, Session
 from .shim import Shims
 from .store import Unrecorded
 
 # These start no other program.
 _BUILTINS = (
-    *("cd", "pushd", "popd", "export", "ulimit", "umask", ":", "@echo"),
+    *("cd", "pushd", "popd", "export", "ulimit", "umask", ":", "@echo", "true", "false", "test"),
     *("mkdir", "rm", "cat", "diff", "grep"),
 )
+_KEYWORDS = ("do", "if", "then", "else", "elif", "while", "{")
 _AND_THEN = re.compile(r"&&(?= +(\S+))" + OUTSIDE_QUOTES)
+
+
+class Words(NamedTuple):
+    """One command, with the files that it reads through `<`."""
+
+    is_tool: bool
+    words: list[str]
 
 
 def temp_base(test: Any) -> str:
@@ -33,12 +45,13 @@ def temp_base(test: Any) -> str:
 
 
 @contextlib.contextmanager
-def intercepted(session: Session, known: tools.Tools) -> Iterator[None]:
+def intercepted(session: Session, known: tools.Tools) -> Iterator[list[Words]]:
+    """Gives a list, which a recording fills with every command of the test."""
     originals = TestRunner._executeShCmd, TestRunner.executeScript
-    shell = (_Recorder if session.recording else _Player)(session, known, *originals)
+    shell = (_Recorder if session.recorder else _Player)(session, known, *originals)
     TestRunner._executeShCmd, TestRunner.executeScript = shell.command, shell.script
     try:
-        yield
+        yield shell.commands
     finally:
         TestRunner._executeShCmd, TestRunner.executeScript = originals
 
@@ -47,6 +60,7 @@ class _Shell:
     def __init__(self, session: Session, known: tools.Tools, command: Any, script: Any) -> None:
         self.session, self.tools, self.shims = session, known, Shims(session)
         self.lit_command, self.lit_script = command, script
+        self.commands: list[Words] = []
 
     def pipeline(self, pipeline: Any, shenv: Any, results: list[Any], timer: Any) -> Any:
         if self.is_lone_tool(pipeline):
@@ -55,13 +69,14 @@ class _Shell:
         rewritten = ShCommands.Pipeline(commands, pipeline.negate, pipeline.pipe_err)
         if not any(map(self.is_opaque, pipeline.commands)):
             return self.lit_command(rewritten, shenv, results, timer)
-        path = shenv.env["PATH"]
-        text = " ".join(map(_text, pipeline.commands))
-        shenv.env["PATH"] = f"{self.shims.path_folder(text)}:{path}"
+        variables = shenv.env
+        folders = self.shims.for_path(" ".join(map(_text, pipeline.commands)))
+        path = f"{folders}:{variables.get('PATH', os.defpath)}"
+        shenv.env = {**variables, "PATH": path, VARIABLE: json.dumps(self.session)}
         try:
             return self.lit_command(rewritten, shenv, results, timer)
         finally:
-            shenv.env["PATH"] = path
+            shenv.env = variables
 
     def is_lone_tool(self, pipeline: Any) -> bool:
         command = pipeline.commands[0]
@@ -71,11 +86,9 @@ class _Shell:
 
     def lone_tool(self, command: Any, shenv: Any, results: list[Any]) -> int:
         """The usual compile, which needs no shim and so no further process."""
-        argv: list[str] = []
-        for arg in command.args:
-            argv += [arg] if isinstance(arg, str) else sorted(arg.resolve(shenv.cwd))
+        call = Call(_expanded(command.args, shenv.cwd), shenv.cwd, shenv.env)
         try:
-            code, *streams = self.session.perform(Call(argv, shenv.cwd, shenv.env))
+            code, *streams = self.session.perform(call)
         except Unrecorded as error:
             raise TestRunner.InternalShellError(command, str(error)) from None
         stdout, stderr = (stream.decode(errors="replace") for stream in streams)
@@ -83,7 +96,7 @@ class _Shell:
         return code
 
     def with_shims(self, command: Any) -> Any:
-        args, start = list(command.args), _program_index(command)
+        args, start = list(command.args), _program_index(command.args)
         if self.is_tool(_program(command)):
             args[start] = self.shims.of(_program(command))
         elif self.is_opaque(command) or _program(command) == "echo":
@@ -102,9 +115,11 @@ class _Shell:
         return not (is_ours or is_known or self.is_tool(program))
 
     def lines_with_shims(self, lines: list[str]) -> list[str]:
-        folder = self.shims.path_folder("\n".join(lines))
-        path = f'export PATH={shlex.quote(folder)}:"$PATH"'
-        return [path, *(self.tools.replace_in(line, self.shims.of) for line in lines)]
+        folders = shlex.quote(self.shims.for_path("\n".join(lines)))
+        start = f'export PATH={folders}:"$PATH" {VARIABLE}={shlex.quote(json.dumps(self.session))}'
+        # lit has bash trace its commands, and this one is not the test's.
+        quiet = f"{{ {start}; }} 2>/dev/null"
+        return [quiet, *(self.tools.replace_in(line, self.shims.of) for line in lines)]
 
 
 class _Player(_Shell):
@@ -113,21 +128,29 @@ class _Player(_Shell):
     def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> Any:
         if isinstance(command, ShCommands.Seq):
             return self.lit_command(command, shenv, results, timer)
-        try:
-            code = self.pipeline(command, shenv, results, timer)
-        except TestRunner.InternalShellError as error:
-            if "command not found" in error.message and self.session.scratch not in error.message:
-                self.session.note("unresolved", f"{error.message} on this node")
-            raise
+        if _program(command.commands[0]) == "@echo":
+            return self.lit_command(command, shenv, results, timer)
+        if self.session.roots.have_moved:
+            moved = list(map(self._moved, command.commands))
+            command = ShCommands.Pipeline(moved, command.negate, command.pipe_err)
+        code = self.pipeline(command, shenv, results, timer)
         for reason in self.session.notes("unresolved"):
             raise TestRunner.InternalShellError(command.commands[0], reason)
         return code
 
     def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
-        result = self.lit_script(test, config, base, self.lines_with_shims(lines), cwd)
-        for program in re.findall(r"(\S+): command not found", result[1]):
-            self.session.note("unresolved", f"{program}: command not found on this node")
-        return result
+        moved = list(map(self.session.roots.as_now, lines))
+        return self.lit_script(test, config, base, self.lines_with_shims(moved), cwd)
+
+    def _moved(self, command: Any) -> Any:
+        """A test or a config may spell out a path of the build node."""
+
+        def move(word: Any) -> Any:
+            now = self.session.roots.as_now(str(word))
+            return now if isinstance(word, str) else ShCommands.GlobItem(now)
+
+        redirects = [(operator, move(target)) for operator, target in command.redirects]
+        return ShCommands.Command(list(map(move, command.args)), redirects)
 
 
 class _Recorder(_Shell):
@@ -138,14 +161,25 @@ class _Recorder(_Shell):
         # The pipelines with a build tool that are still to come.
         self._ahead = {id(pipeline) for pipeline in _pipelines(command) if self._builds(pipeline)}
         self._has_guessed = False
+        for one in (one for pipeline in _pipelines(command) for one in pipeline.commands):
+            read = [target for operator, target in one.redirects if operator[0] == "<"]
+            self._list(_expanded([*one.args, *read], shenv.cwd))
         return 1 if self._follow(command, shenv, results, timer) is False else 0
 
     def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
         wanted = max((n + 1 for n, line in enumerate(lines) if self.tools.are_in(line)), default=0)
-        bare = [re.sub(r"^%dbg\([^)]*\)", "", line) for line in lines[:wanted]]
-        unchained = [_AND_THEN.sub(self._unchain, line) for line in bare]
+        bare = [re.sub(r"^%dbg\([^)]*\)", "", line) for line in lines]
+        for words in (words for line in bare for words in _bash_commands(line)):
+            self._list(words)
+        if not wanted:
+            return "", "", 0, None
+        unchained = [_AND_THEN.sub(self._unchain, line) for line in bare[:wanted]]
         lenient = [f"{{ :; {line}\n}} || true" for line in self.lines_with_shims(unchained)]
         return self.lit_script(test, config, base, lenient, cwd)
+
+    def _list(self, words: list[str]) -> None:
+        if words and words[0] != "@echo":
+            self.commands.append(Words(self.is_tool(words[_program_index(words)]), words))
 
     def _unchain(self, found: re.Match[str]) -> str:
         return ";" if self.is_tool(found[1]) else found[0]
@@ -169,9 +203,14 @@ class _Recorder(_Shell):
             self._ahead.discard(id(pipeline))
             with contextlib.suppress(TestRunner.InternalShellError):
                 code = self.pipeline(pipeline, *context)
-        if code == 0 and (self.is_lone_tool(pipeline) or _program(pipeline.commands[0]) == "@echo"):
+            # What a tool made without a record may be a program that can start.
+            if self.session.notes("unresolved"):
+                self._ahead.clear()
+        first = pipeline.commands[0]
+        is_only_tool = len(pipeline.commands) == 1 and self.is_tool(_program(first))
+        if code == 0 and (is_only_tool or _program(first) == "@echo"):
             return True
-        if code and self.is_lone_tool(pipeline) and not self._may_lack_input(pipeline.commands[0]):
+        if code and is_only_tool and not self._may_lack_input(first):
             return False
         self._has_guessed |= code != 0
         return None
@@ -202,17 +241,36 @@ def _pipelines(command: Any) -> list[Any]:
     return [command]
 
 
+def _bash_commands(line: str) -> list[list[str]]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()<")
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        return [[line]]
+    groups = itertools.groupby(words, key=lambda word: not word.strip(";&|()"))
+    commands = (list(group) for is_operator, group in groups if not is_operator)
+    return [command[1:] if command[0] in _KEYWORDS else command for command in commands]
+
+
+def _expanded(args: list[Any], folder: str) -> list[str]:
+    words: list[str] = []
+    for arg in args:
+        words += [arg] if isinstance(arg, str) else sorted(arg.resolve(folder))
+    return words
+
+
 def _text(command: Any) -> str:
     return " ".join(map(str, command.args))
 
 
 def _program(command: Any) -> str:
-    return str(command.args[_program_index(command)])
+    return str(command.args[_program_index(command.args)])
 
 
-def _program_index(command: Any) -> int:
+def _program_index(args: list[Any]) -> int:
     """Where the program stands, after any `env NAME=value` and `not`."""
-    words = list(map(str, command.args))
+    words = list(map(str, args))
     for index, word in enumerate(words):
         is_prefix = os.path.basename(word) in ("env", "not", "!") or word in ("--crash", "-u", "-i")
         if not (is_prefix or re.match(r"\w+=", word) or words[index - 1 : index] == ["-u"]):

@@ -12,35 +12,37 @@ import sys
 from offconf_lit import files as shared_files
 
 from . import files, tools
-from .session import Call, Session
+from .session import VARIABLE, Call, Session
 from .store import Unrecorded
 
 _START = "import sys; sys.path[0] = sys.argv[1]; from offconf_cluster import shim; shim.main()"
+_PACKAGES = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 
 class Shims:
-    """Writes a test's shims when they are first needed."""
+    """Writes a test's own shims when they are first needed."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
 
     def of(self, tool: str) -> str:
         folder = os.path.join(self._session.folder, files.digest_of(tool))
-        return self._write(os.path.join(folder, os.path.basename(tool)), tool)
+        session = shlex.quote(json.dumps(self._session))
+        return _write(os.path.join(folder, os.path.basename(tool)), session, tool)
 
-    def path_folder(self, script: str) -> str:
-        """A folder for PATH, with shims for well-known compilers and those that `script` names."""
-        for name in (*tools.COMPILERS, *tools.compilers_named_in(script)):
-            self._write(os.path.join(_path_folder(self._session), name), name)
-        return _path_folder(self._session)
+    def for_path(self, script: str) -> str:
+        """Folders for PATH, with shims for well-known compilers and those that `script` names."""
+        own, common = _path_folders(self._session)
+        named = set(tools.compilers_named_in(script)).difference(tools.COMPILERS)
+        for name in named:
+            _write(os.path.join(own, name), f'"${VARIABLE}"', name)
+        return f"{own}:{common}" if named else common
 
-    def _write(self, path: str, tool: str) -> str:
-        if not os.path.exists(path):
-            packages = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-            words = [sys.executable, "-SEc", _START, packages, json.dumps(self._session), tool]
-            command = " ".join(map(shlex.quote, words))
-            shared_files.write(path, f'#!/bin/sh\nexec {command} "$@"\n', 0o777)
-        return path
+
+def provide_compilers(workplace: str) -> None:
+    """Writes the shims that all of a suite's tests share."""
+    for name in tools.COMPILERS:
+        _write(os.path.join(_common_folder(workplace), name), f'"${VARIABLE}"', name)
 
 
 def main() -> None:
@@ -62,8 +64,23 @@ def main() -> None:
     sys.exit(outcome.code)
 
 
-def _path_folder(session: Session) -> str:
-    return os.path.join(session.folder, "bin")
+def _write(path: str, session: str, tool: str) -> str:
+    """`session` is a shell word."""
+    if not os.path.exists(path):
+        python = " ".join(map(shlex.quote, [sys.executable, "-SEc", _START, _PACKAGES]))
+        script = f'#!/bin/sh\nexec {python} {session} {shlex.quote(tool)} "$@"\n'
+        shared_files.write(path, script, 0o777)
+    return path
+
+
+def _path_folders(session: Session) -> tuple[str, str]:
+    return os.path.join(session.folder, "bin"), _common_folder(session.workplace)
+
+
+def _common_folder(workplace: str) -> str:
+    """Each node may have its Python elsewhere."""
+    name = "shims-" + files.digest_of([sys.executable, _PACKAGES])[:8]
+    return os.path.join(workplace, "Output", name)
 
 
 def _environment(session: Session) -> dict[str, str]:
@@ -71,5 +88,5 @@ def _environment(session: Session) -> dict[str, str]:
     entries = (entry.partition("=") for entry in files.text_of("/proc/self/environ").split("\0"))
     env = {name: value for name, _, value in entries if name}
     folders = env.get("PATH", os.defpath).split(":")
-    env["PATH"] = ":".join(folder for folder in folders if folder != _path_folder(session))
+    env["PATH"] = ":".join(folder for folder in folders if folder not in _path_folders(session))
     return env

@@ -28,6 +28,8 @@ def _pattern(names: tuple[str, ...], families: str = "") -> str:
 
 _COMPILER = re.compile(_pattern(COMPILERS))
 _TOOL = re.compile(_pattern(COMPILERS + OTHER_TOOLS, r"|(?:llvm|clang)-[a-z-]+"))
+# These have the names of build tools, but use the node's devices or run a program.
+_NO_TOOL = re.compile(r"llvm-(omp-|offload-device|gpu-loader|lit|jitlink|exegesis)|clang-repl")
 _WORD = re.compile(r"""[^\s'"`;&|()<>=]+""")
 
 
@@ -50,7 +52,8 @@ class Tools:
         self.compilers = compilers
 
     def includes(self, program: str) -> bool:
-        return program in self.compilers or bool(_TOOL.fullmatch(os.path.basename(program)))
+        name = os.path.basename(program)
+        return program in self.compilers or bool(_TOOL.fullmatch(name) and not _NO_TOOL.match(name))
 
     def are_in(self, text: str) -> bool:
         """Whether a piece of shell script may run one."""

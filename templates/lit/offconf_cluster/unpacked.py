@@ -1,4 +1,4 @@
-"""A bundle's `./run`: checks this node, then runs the tests."""
+"""A bundle's `./run`: checks this node, then starts offconf, or lit where that cannot run."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -38,12 +39,23 @@ def main(bundle: str, args: list[str]) -> int:
 
 def _run(bundle: str, description: Any, args: list[str]) -> int:
     _refuse(_prepare_libraries(bundle, description))
-    os.environ.pop("OFFCONF", None)
     offconf, tests = f"{bundle}/bin/offconf", f"{bundle}/build/test"
-    starts = os.path.exists(offconf) and subprocess.run([offconf, "-V"], capture_output=True)
-    if starts and starts.returncode == 0:
-        return subprocess.run([offconf, "test", "--bundled", tests, *args]).returncode
-    return standalone.main(tests, args)
+    if not _starts(offconf):
+        return standalone.main(tests, args)
+    variables = {**os.environ, "PYTHON": sys.executable}
+    process = subprocess.Popen([offconf, "test", "--bundled", tests, *args], env=variables)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: process.send_signal(received))
+    code = process.wait()
+    return code if code >= 0 else 128 - code
+
+
+def _starts(offconf: str) -> bool:
+    """A bundle for another CPU has none, and this node's glibc may be too old for it."""
+    try:
+        return subprocess.run([offconf, "--version"], capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 def _refuse(problems: list[str]) -> None:
@@ -66,10 +78,14 @@ def _load(bundle: str) -> Any:
 def _damage(bundle: str, description: Any) -> list[str]:
     problems = []
     for name, size in description["files"].items():
-        stamp = files.stamp(os.path.join(bundle, name))
+        path = os.path.join(bundle, name)
+        if not os.path.lexists(path):
+            problems.append(f"{name} is missing; copy the bundle again")
+        elif size is not None and not os.access(path, os.R_OK):
+            problems.append(f"{name} cannot be read by this user")
         # An edited test is for its record to notice.
-        if stamp is None or (size not in (None, stamp[0]) and not name.startswith("source")):
-            problems.append(f"{name} is {'damaged' if stamp else 'missing'}; copy the bundle again")
+        elif size is not None and size != os.path.getsize(path) and not name.startswith("source"):
+            problems.append(f"{name} is damaged; copy the bundle again")
     return problems[:10]
 
 

@@ -1,8 +1,5 @@
-//! Writing bundles.
+//! Building tests on one node to run them on another.
 
-mod archive;
+pub mod split;
+
 pub mod bundle;
-mod description;
-mod libraries;
-
-pub use self::archive::Destination;

@@ -2,14 +2,14 @@
 
 use std::process::ExitCode;
 
-use camino::Utf8PathBuf;
-use offconf_probes::Host;
-use offconf_probes::host::{Environment, attend};
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::host::{Deferral, defer_signals};
 
 use super::{BuildArg, test};
-use crate::cluster::{Destination, bundle};
+use crate::build_dir::expand_home;
+use crate::cluster::bundle::{self, Destination, Listing};
 use crate::error::{Error, Result, say};
-use crate::runner::lit::{self, Mode, Settings};
+use crate::runner::lit::{self, Mode, Outcome, Settings};
 use crate::runner::{Suites, report};
 
 const EXAMPLES: &str = "Examples:
@@ -35,38 +35,40 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let dir = args.build.open()?;
-    let destination = Destination::new(&args.out)?;
+    let destination = Destination::new(&expand_home(&args.out)?)?;
     let (configured, _lock) = test::prepare(dir, true)?;
-    let dir = &configured.dir;
-    let suites = Suites::load(&dir.path.join("test"))?;
+    let suites = Suites::load(&configured.dir.path.join("test"))?;
     let selection = suites.select(&args.names)?;
-    let settings = Settings { jobs: args.jobs, ..Settings::default() };
-    let recorded = lit::run(&selection, &settings, Mode::Record)?;
-    if !recorded.results.errors().is_empty() {
-        report::print(&recorded.results);
-        return Err(Error::new("no bundle was written"));
+
+    let signals = defer_signals();
+    let notes = tempfile::Builder::new().prefix("offconf-").tempdir();
+    let notes = notes.map_err(|error| Error::io("make", "a temporary folder", error))?;
+    let folder = Utf8Path::from_path(notes.path())
+        .ok_or_else(|| Error::new("the path in TMPDIR is not UTF-8"))?;
+    let settings =
+        Settings { jobs: args.jobs, listing: Some(folder.to_owned()), ..Settings::default() };
+    let Outcome { results, lit_package, .. } = lit::run(&selection, &settings, Mode::Record)?;
+    if !results.errors().is_empty() {
+        report::print(&results);
+        return Ok(not_written(&signals));
     }
-    for test in recorded.results.tests.iter().filter(|test| test.code.is_failure()) {
+    for test in results.tests.iter().filter(|test| test.code.is_failure()) {
         say(format_args!("warning: {} did not build, and will not pass", test.id));
     }
-    let listing = dir.private(&format!("bundle-{}.json", std::process::id()));
-    let lit_package = recorded.lit_package.unwrap_or_default();
-    let paths = [&dir.path.join("lit"), &listing, &destination.path, &suites.folder, &lit_package];
-    let start = "import sys; sys.path[0] = sys.argv[1]; from offconf_cluster import pack; \
-        sys.exit(pack.main(sys.argv[2:]))";
-    let words = ["-c", start].into_iter().chain(paths.map(|path| path.as_str())).map(String::from);
-    let python = lit::python(&Host::new(Environment::current()))?;
-    let job =
-        duct::cmd(python.as_std_path(), words.chain(selection.suites.iter().map(|it| it.id())));
-    let code = attend(&job).map_err(|error| Error::io("run", &python, error))?;
-    let code = ExitCode::from(code as u8);
-    let entries = (code == ExitCode::SUCCESS).then(|| bundle::entries(dir, &listing));
-    let _ = std::fs::remove_file(&listing);
-    let Some(entries) = entries.transpose()? else {
-        Error::new("no bundle was written").report();
-        return Ok(code);
-    };
-    destination.write(&entries)?;
-    say(format_args!("wrote {}, with {} files", args.out, entries.len()));
+    let listing = Listing::load(folder)?;
+    // Until the bundle is written, Ctrl-C has nothing to clear away.
+    drop((notes, signals));
+    let bundle = bundle::pack(&configured, &selection, &listing, &lit_package.unwrap_or_default())?;
+    let signals = defer_signals();
+    match destination.write(&bundle.entries, &signals) {
+        Err(_) if signals.signal().is_some() => return Ok(not_written(&signals)),
+        written => written?,
+    }
+    say(format_args!("{}wrote {}, with {} files", bundle.summary, args.out, bundle.files));
     Ok(ExitCode::SUCCESS)
+}
+
+fn not_written(signals: &Deferral) -> ExitCode {
+    let code = Error::new("no bundle was written").report();
+    signals.signal().map_or(code, |signal| ExitCode::from(128 + signal as u8))
 }

@@ -11,6 +11,7 @@ mod install;
 mod options;
 mod probe;
 mod query_devices;
+mod record_tool;
 mod schema;
 mod test;
 
@@ -67,6 +68,8 @@ enum Command {
     RecordBuild,
     #[command(hide = true)]
     QueryDevices(query_devices::Args),
+    #[command(hide = true)]
+    RecordTool(record_tool::Args),
 }
 
 /// `-B`, for commands that use a configured build directory.
@@ -102,6 +105,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Regenerate => configure::regenerate(),
         Command::RecordBuild => build::record(),
         Command::QueryDevices(args) => query_devices::run(args),
+        Command::RecordTool(args) => record_tool::run(args),
     }
 }
 

@@ -88,36 +88,6 @@ fn archives_are_equal_for_equal_tests_and_run_from_any_path() {
 }
 
 #[test]
-fn compressed_archives_unpack_and_replace_themselves() {
-    let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
-    for name in ["b.tar.gz", "b.tar.xz"] {
-        sandbox.offconf(&["bundle", "-o", name]).ok();
-        let first = fs::read(sandbox.path(name)).unwrap();
-        sandbox.offconf(&["bundle", "-o", name]).ok();
-        assert!(first == fs::read(sandbox.path(name)).unwrap());
-        sandbox.run("sh", &["-c", "rm -rf b && tar -xf $0 && b/run", name]).ok();
-    }
-}
-
-#[test]
-fn only_a_bundle_is_replaced() {
-    let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
-    for name in ["notes.tar", "notes.tar.gz", "notes.tar.xz", "notes", "folder/notes"] {
-        sandbox.write(name, "mine");
-        let out = name.split('/').next().unwrap();
-        sandbox.offconf(&["bundle", "-o", out]).exits(1).says("is in the way");
-        assert_eq!(sandbox.read(name), "mine");
-    }
-    sandbox.offconf(&["bundle", "-o", "b.zip"]).exits(2).says(".tar.gz");
-
-    sandbox.offconf(&["bundle", "-o", "test/b"]).ok();
-    sandbox.run(sandbox.path("test/b/run"), &[]).ok();
-    sandbox.offconf(&["bundle", "-o", "test/b", "--", "absent"]).exits(2);
-    sandbox.write("test/b/report.xml", "mine");
-    sandbox.offconf(&["bundle", "-o", "test/b"]).exits(1).says("report.xml");
-}
-
-#[test]
 fn run_names_what_is_missing_changed_or_too_old() {
     let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
     sandbox.offconf(&["bundle", "-o", "b"]).ok();

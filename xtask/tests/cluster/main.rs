@@ -4,7 +4,10 @@
 mod support;
 
 mod bundle;
+mod inputs;
 mod nodes;
+mod packing;
+mod replacing;
 mod slurm;
 mod split;
 mod suite;

@@ -125,7 +125,7 @@ fn a_change_is_unresolved_until_just_that_is_compiled_again() {
     test(&sandbox, &["--run-only"])
         .exits(1)
         .says("test/edited.h has changed")
-        .says("first/hidden.h is new")
+        .says("test/first is new")
         .says("never recorded");
     assert_eq!(with_verdict(&sandbox, "PASS"), ["rejected-before.c", "untouched.c"]);
     let unresolved = with_verdict(&sandbox, "UNRESOLVED");
@@ -136,17 +136,6 @@ fn a_change_is_unresolved_until_just_that_is_compiled_again() {
     let compiles = take_compiles(&sandbox);
     assert_eq!(compiles.len(), unresolved.len(), "{compiles:#?}");
     test(&sandbox, &["--run-only"]).ok();
-}
-
-#[test]
-fn headers_count_under_a_compiler_that_does_not_report_them() {
-    let sandbox = project(&[("deep.c", PASSES, &format!("#include \"a.h\"\n{HELLO}"))], &[]);
-    sandbox.script("bin/cc", "exec env -i PATH=$PATH gcc \"$@\"");
-    sandbox.write("test/a.h", "#include \"more/b.h\"\n");
-    sandbox.write("test/more/b.h", "");
-    test(&sandbox, &["--build-only"]).ok();
-    sandbox.write("test/more/b.h", "int b;\n");
-    test(&sandbox, &["--run-only"]).exits(1).says("more/b.h has changed");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::libraries::{Loader, elf};
 use offconf_probes::{Host, Target};
 
-use super::description::Needs;
+use super::description::Loading;
 use crate::error::{Error, Result};
 
 // Each list holds the starts of library names.
@@ -33,7 +33,8 @@ pub struct Libraries<'a> {
     folders: &'a [Utf8PathBuf],
     /// The files that are in the bundle anyway.
     packed: BTreeSet<Utf8PathBuf>,
-    /// The names of the files that tests make.
+    /// The libraries that a replay leads the loader to: those that tests make, by name, and any
+    /// of the project's that they link by its whole path.
     made: &'a BTreeSet<String>,
     examined: BTreeSet<Vec<Vec<String>>>,
     /// By path inside the bundle.
@@ -42,7 +43,7 @@ pub struct Libraries<'a> {
     pub aliases: BTreeMap<String, Utf8PathBuf>,
     /// Needed, and not on this machine.
     pub missing: BTreeSet<String>,
-    pub needs: Needs,
+    pub loading: Loading,
 }
 
 impl<'a> Libraries<'a> {
@@ -64,26 +65,26 @@ impl<'a> Libraries<'a> {
             missing: BTreeSet::new(),
             chosen: BTreeMap::new(),
             aliases: BTreeMap::new(),
-            needs: Needs::default(),
+            loading: Loading::default(),
         }
     }
 
     /// Adds what the file at `path` needs, if it is a binary for the target. The node is checked
     /// for it too, if it has a `name` in the bundle.
-    pub fn add_for(&mut self, path: &Utf8Path, name: Option<&str>) -> Result<()> {
+    pub fn add_for(&mut self, path: &Utf8Path, name: Option<&Utf8Path>) -> Result<()> {
         let Ok(binary) = elf::read(self.host, path) else { return Ok(()) };
         let is_for_target = elf::check_cpu(&binary.cpu, self.cpu).is_ok();
         if !is_for_target || binary.needed.is_empty() {
             return Ok(());
         }
-        self.needs.loader = self.needs.loader.take().or(binary.interpreter);
+        self.loading.loader = self.loading.loader.take().or(binary.interpreter);
         // Most tests of a suite need just the same.
         let kind =
             vec![binary.needed.clone(), binary.versions_needed, binary.rpath, binary.runpath];
         if name.is_some() && !self.examined.insert(kind) {
             return Ok(());
         }
-        self.needs.samples.extend(name.map(str::to_owned));
+        self.loading.samples.extend(name.map(Utf8Path::to_owned));
 
         let found = self.loader.closure(path, self.folders).found;
         let (mut pending, mut seen) = (binary.needed, BTreeSet::new());
@@ -93,6 +94,7 @@ impl<'a> Libraries<'a> {
             }
             match found.get(&name) {
                 None if self.made.contains(&name) => self.leave_out(name, ""),
+                _ if name.contains('/') && self.made.contains(&name) => self.leave_out(name, ""),
                 file if is_driver(&name, file) => self.leave_out(name, "it comes with the driver"),
                 _ if name.contains('/') => self.leave_out(name, "it was linked by its whole path"),
                 None => {
@@ -109,12 +111,16 @@ impl<'a> Libraries<'a> {
     }
 
     fn leave_out(&mut self, name: String, remark: &str) {
-        self.needs.optional.insert(name, remark.to_owned());
+        self.loading.optional.insert(name, remark.to_owned());
     }
 
     fn choose(&mut self, name: &str, path: &Utf8Path) -> Result<()> {
         let file = self.host.resolve(path).unwrap_or_else(|| path.to_owned());
         if self.packed.contains(&file) {
+            // The loader finds the others only through a test's own search path.
+            if !self.folders.iter().any(|folder| path.starts_with(folder)) {
+                self.leave_out(name.to_owned(), "");
+            }
             return Ok(());
         }
         let is_spare = starts_with_any(name, SPARES);

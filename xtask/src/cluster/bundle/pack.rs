@@ -1,0 +1,161 @@
+//! From compiled tests to the entries of a bundle.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
+use offconf_probes::{Host, Target};
+use serde::Serialize;
+
+use super::description::{Description, Loading};
+use super::entries::{Entries, Entry};
+use super::files::{Item, children};
+use super::layout::Layout;
+use super::libraries::Libraries;
+use super::listing::Listing;
+use super::needs::Needs;
+use super::sources::{self, Sources};
+use super::{configs, tools};
+use crate::configure::{self, Configured};
+use crate::error::{Error, Result, say};
+use crate::lexical;
+use crate::runner::Selection;
+
+const START_LIT: &str = "from lit.main import main\n\nif __name__ == \"__main__\":\n    main()\n";
+
+pub struct Bundle {
+    pub entries: Entries,
+    pub files: usize,
+    /// Lines on the private files that travel and those that stay.
+    pub summary: String,
+}
+
+/// `lit` is the folder of lit's Python package.
+pub fn pack(
+    configured: &Configured,
+    selection: &Selection,
+    listing: &Listing,
+    lit: &Utf8Path,
+) -> Result<Bundle> {
+    let (build, project) = (&configured.dir.path, &configured.source());
+    let sources = sources::gather(build, project, &selection.suites, listing, lit)?;
+    let layout = Layout::new(&sources.files);
+    let mut entries = Entries::new();
+    add_project(&mut entries, &sources, &layout);
+    add_tests(&mut entries, selection, &sources, &layout);
+    add_lit(&mut entries, lit, "python/lit".into())?;
+    entries.insert(configs::LIT.into(), Entry::Text(START_LIT.to_owned()));
+    entries.insert("run".into(), Entry::Script(offconf_templates::cluster::RUN.to_owned()));
+
+    let host = Host::new(configured.saved.environment());
+    let target = tools::target_of(&configured.dir)?;
+    let loading = add_binaries(&mut entries, &host, &target, selection, &sources)?;
+    let description = Description::new(target.triple.cpu(), loading, &entries);
+    let description = description.map_err(|error| Error::io("read", "a file to pack", error))?;
+    entries.insert(Description::NAME.into(), json(&description));
+    Ok(Bundle {
+        entries,
+        files: description.files.len() + 1,
+        summary: sources::summary(&sources.files, project),
+    })
+}
+
+fn add_project(entries: &mut Entries, sources: &Sources, layout: &Layout) {
+    for (path, item) in &sources.files.items {
+        let name = layout.name(path);
+        let entry = match item {
+            Item::File => Entry::Copy(path.clone()),
+            Item::Folder => Entry::Folder(path.clone()),
+            Item::Link(target) => {
+                let way = lexical::between(name.parent().unwrap_or(&name), &layout.name(target));
+                Entry::Link(if way == "" { ".".into() } else { way })
+            }
+        };
+        entries.insert(name, entry);
+    }
+}
+
+/// What lies under `build/test`.
+fn add_tests(entries: &mut Entries, selection: &Selection, sources: &Sources, layout: &Layout) {
+    let folder = sources.files.build.join("test");
+    let mut copies = vec![folder.join("lit.site.cfg.py")];
+    let mut made = vec![(folder.join("index.json"), json(&configs::index(selection, layout)))];
+    for suite in &selection.suites {
+        let folder = folder.join(suite.id());
+        copies.push(folder.join("lit.site.cfg.py"));
+        made.push((folder.join("suite.json"), json(&configs::suite(suite, &sources.files))));
+    }
+    copies.extend(sources.records.files.iter().cloned());
+    made.extend(sources.records.all.iter().map(|(path, record)| (path.clone(), json(record))));
+    for (store, needs) in &sources.needs {
+        made.push((store.join(Needs::NAME), json(needs)));
+    }
+    entries.extend(copies.into_iter().map(|path| (layout.name(&path), Entry::Copy(path))));
+    entries.extend(made.into_iter().map(|(path, entry)| (layout.name(&path), entry)));
+}
+
+fn add_lit(entries: &mut Entries, folder: &Utf8Path, name: &Utf8Path) -> Result<()> {
+    for path in children(folder)? {
+        let name = name.join(path.file_name().unwrap_or_default());
+        if path.is_dir() {
+            add_lit(entries, &path, &name)?;
+        } else if path.extension() == Some("py") {
+            entries.insert(name, Entry::Copy(path));
+        }
+    }
+    Ok(())
+}
+
+/// Adds the test tools, offconf, and the libraries that any program in the bundle loads.
+fn add_binaries(
+    entries: &mut Entries,
+    host: &Host,
+    target: &Target,
+    selection: &Selection,
+    sources: &Sources,
+) -> Result<Loading> {
+    let suites = || selection.suites.iter();
+    let here = suites().flat_map(|suite| suite.tools.clone()).collect();
+    let mut added = tools::for_target(host, target, &here)?;
+    let folders = suites().flat_map(|suite| &suite.library_dirs).unique().cloned().collect_vec();
+    let mut copies: BTreeMap<&Utf8Path, &Utf8PathBuf> = BTreeMap::new();
+    for (name, entry) in entries.iter() {
+        if let Entry::Copy(path) = entry {
+            copies.insert(name, path);
+        }
+    }
+    let packed = copies.values().copied();
+    let mut libraries = Libraries::new(host, target, &folders, packed, &sources.records.made);
+    for (name, path) in &added {
+        libraries.add_for(path, Some(name))?;
+        if let Some(library) = libraries.missing.first() {
+            let message = format!("{path} needs {library}, which was not found");
+            return Err(Error::new(message).help("put it where that tool's loader would look"));
+        }
+    }
+    for (name, path) in copies.iter().filter(|(name, _)| name.starts_with("build")) {
+        libraries.add_for(path, Some(name))?;
+    }
+    for library in &sources.records.linked {
+        libraries.add_for(library, None)?;
+    }
+    if !target.cross {
+        let offconf = configure::program()?;
+        libraries.add_for(&offconf, None)?;
+        added.insert(configs::OFFCONF.into(), offconf);
+    }
+    let Libraries { chosen, aliases, missing, loading, .. } = libraries;
+    for name in missing {
+        say(format_args!("warning: {name} was not found, so the run node must have it"));
+    }
+    added.extend(chosen.into_iter().map(|(name, path)| (name.into(), path)));
+    entries.extend(added.into_iter().map(|(name, path)| (name, Entry::Copy(path))));
+    for (name, target) in aliases {
+        entries.entry(name.into()).or_insert(Entry::Link(target));
+    }
+    Ok(loading)
+}
+
+fn json(value: &impl Serialize) -> Entry {
+    Entry::Text(serde_json::to_string_pretty(value).unwrap_or_default() + "\n")
+}

@@ -1,0 +1,102 @@
+//! Gathering all of the project that the chosen suites need.
+
+use std::collections::BTreeMap;
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::files::Files;
+use super::listing::Listing;
+use super::needs::{Finder, Needs};
+use super::records::Records;
+use crate::error::{Result, say};
+use crate::graph::tests::Suite;
+
+/// How many of the private files that stay behind are named in the summary.
+const MOST_SHOWN: usize = 5;
+
+pub struct Sources {
+    pub files: Files,
+    pub records: Records,
+    /// By the folder of each test's records.
+    pub needs: BTreeMap<Utf8PathBuf, Needs>,
+}
+
+/// `lit` is the folder of lit's own package, which travels apart.
+pub fn gather(
+    build: &Utf8Path,
+    project: &Utf8Path,
+    suites: &[&Suite],
+    listing: &Listing,
+    lit: &Utf8Path,
+) -> Result<Sources> {
+    let folders: Vec<_> = suites.iter().map(|suite| suite.source.as_path()).collect();
+    let outside = folders.iter().filter(|it| !it.starts_with(project) && !it.starts_with(build));
+    let trees = outside.chain([&project]).map(|tree| tree.to_path_buf()).collect();
+    let mut files = Files::new(build, trees);
+
+    let run_from = suites.iter().flat_map(|it| it.library_dirs.iter().chain(&it.program_dirs));
+    for folder in run_from.cloned().chain(["bin", "lib", "lit"].map(|name| build.join(name))) {
+        if files.holds(&folder) && folder != build && folder.is_dir() {
+            files.add_products(&folder)?;
+        }
+    }
+    folders.iter().try_for_each(|folder| files.add_suite(folder))?;
+
+    let (mut records, mut all_needs) = (Records::default(), BTreeMap::new());
+    for suite in suites {
+        let given = serde_json::to_string(suite).unwrap_or_default();
+        let mut finder = Finder { files: &mut files, project, given: &given };
+        for test in listing.tests.iter().filter(|test| test.suite == suite.id()) {
+            finder.take(&test.source)?;
+            let mut needs = finder.needs_of(test)?;
+            if let Some(path) = records.add(test)? {
+                needs.refusal =
+                    Some(format!("the path {path} is compiled in, and a bundle moves it"));
+            }
+            all_needs.insert(test.store.clone(), needs);
+        }
+        for path in listing.opened.iter().filter(|it| it.is_file() && !it.starts_with(lit)) {
+            // A config cannot load without its parts. What else it reads may be a credential.
+            match path.extension() {
+                Some("py" | "cfg" | "in") => drop(finder.take(path)?),
+                _ => finder.offer(path)?,
+            }
+        }
+    }
+    for library in &records.linked {
+        if !library.starts_with(build.join("test")) {
+            files.add_named(library)?;
+        }
+    }
+    for test in &listing.tests {
+        let Some(needs) = all_needs.get_mut(&test.store) else { continue };
+        needs.check_folders(&files);
+        if let Some(refusal) = &needs.refusal {
+            let name = test.source.strip_prefix(project).unwrap_or(&test.source);
+            say(format_args!("warning: {} :: {name} will be unresolved: {refusal}", test.suite));
+        }
+    }
+    records.keep_what_travels(&files, &folders);
+    Ok(Sources { files, records, needs: all_needs })
+}
+
+/// Says which private files travel, and which stay.
+pub fn summary(files: &Files, project: &Utf8Path) -> String {
+    let line = |(path, reason): (&Utf8PathBuf, _)| {
+        format!("  {}: {reason}\n", path.strip_prefix(project).unwrap_or(path))
+    };
+    let mut text = String::new();
+    if !files.named.is_empty() {
+        text += "packed only because a test names them:\n";
+        text.extend(files.named.iter().map(line));
+    }
+    let left: Vec<_> = files.left_behind("/".into()).collect();
+    if !left.is_empty() {
+        text += "left out, since no test names them:\n";
+        text.extend(left.iter().take(MOST_SHOWN).copied().map(line));
+    }
+    if left.len() > MOST_SHOWN {
+        text += &format!("  and {} more\n", left.len() - MOST_SHOWN);
+    }
+    text
+}

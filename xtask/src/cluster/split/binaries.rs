@@ -1,0 +1,77 @@
+//! Finding the project's paths inside a program or library.
+
+use std::fs::File;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache};
+
+use super::record::BuiltInPaths;
+
+/// Compilers put the names of sources into assertions, sanitizers' reports and OpenMP's locations.
+const SOURCE_ENDINGS: &str =
+    "c cc cpp cxx c++ h hh hpp hxx inc inl ipp tcc def cu cuh hip cl f for f90 f95 f03 f08";
+/// Parts of the names of functions that open a file.
+const OPENERS: [&str; 6] = ["fopen", "open64", "openat", "opendir", "basic_filebuf", "ifstream"];
+
+/// There is no answer for any other kind of file. The mode does not tell: while a test is
+/// recorded, `strip` gets a program that has lost its own.
+pub fn built_in_paths(path: &Utf8Path, roots: &[Utf8PathBuf]) -> Option<BuiltInPaths> {
+    let data = ReadCache::new(File::open(path).ok()?);
+    let binary = object::File::parse(&data).ok()?;
+    if !matches!(binary.kind(), ObjectKind::Executable | ObjectKind::Dynamic) {
+        return None;
+    }
+    let opens_files = binary.dynamic_symbols().any(|symbol| {
+        let name = symbol.name().unwrap_or_default();
+        name == "open" || OPENERS.iter().any(|part| name.contains(part))
+    });
+    let mut found = BuiltInPaths::default();
+    for section in binary.sections() {
+        let name = section.name().unwrap_or_default();
+        if !matches!(name, ".dynstr" | ".rodata" | ".data") {
+            continue;
+        }
+        let (Some((start, _)), Ok(bytes)) = (section.file_range(), section.data()) else {
+            continue;
+        };
+        for (offset, text, path) in texts_with_roots(bytes, roots) {
+            if name == ".dynstr" {
+                found.for_loader.push((start + offset as u64, text));
+            } else if !names_a_source(&path) {
+                found.fixed.get_or_insert(path);
+            } else if opens_files && text == path {
+                found.doubtful.get_or_insert(path);
+            }
+        }
+    }
+    Some(found)
+}
+
+/// Each C string that holds a root: its offset, its text, and its text from the root on.
+fn texts_with_roots(bytes: &[u8], roots: &[Utf8PathBuf]) -> Vec<(usize, String, String)> {
+    let (mut found, mut offset) = (Vec::new(), 0);
+    for string in bytes.split(|byte| *byte == 0) {
+        if string.contains(&b'/') {
+            let text = String::from_utf8_lossy(string);
+            if let Some(start) = roots.iter().filter_map(|root| find_root(&text, root)).min() {
+                found.push((offset, text.to_string(), text[start..].to_owned()));
+            }
+        }
+        offset += string.len() + 1;
+    }
+    found
+}
+
+fn find_root(text: &str, root: &Utf8Path) -> Option<usize> {
+    let continues_name = |next: char| next.is_alphanumeric() || "._+-".contains(next);
+    let mut starts = text.match_indices(root.as_str()).map(|(start, _)| start);
+    starts.find(|start| !text[start + root.as_str().len()..].starts_with(continues_name))
+}
+
+fn names_a_source(text: &str) -> bool {
+    // More may follow the name, as in `/src/a.c;main;3;1;;` and `/src/a.c:3: failed`.
+    text.split([';', ':', ',', ' ', '(', ')', '"', '\'', '\n']).any(|word| {
+        let ending = Utf8Path::new(word).extension().unwrap_or_default();
+        SOURCE_ENDINGS.split(' ').any(|known| known.eq_ignore_ascii_case(ending))
+    })
+}

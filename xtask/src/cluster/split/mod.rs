@@ -1,0 +1,14 @@
+//! Recording one call of a build tool, for `test --build-only`.
+//!
+//! The Python package `offconf_cluster` catches such calls inside lit, and replays their records.
+//! That half stays in Python, since a bundle for another CPU has nothing else.
+
+mod accesses;
+mod binaries;
+mod record;
+mod recorder;
+mod syscalls;
+mod trace;
+
+pub use self::record::{Inputs, Left, Record, Version};
+pub use self::recorder::{Request, record};
