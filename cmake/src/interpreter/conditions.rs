@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::policy::{self, Category, PolicyState};
 use crate::symbol::Arg;
 use crate::value::{self, Value};
-use crate::{list, numbers, regex};
+use crate::{list, numbers, pure_path, regex};
 
 impl Interpreter {
     #[inline]
@@ -221,14 +221,14 @@ impl Interpreter {
             }
             Binary::PathEqual => {
                 let (left, right) = both();
-                components(left).eq(components(right))
+                pure_path::are_equal(left, right)
             }
             Binary::PathIsPrefix => {
                 let (prefix, path) = both();
                 if prefix.is_empty() {
                     self.empty_path_is_prefix()?
                 } else {
-                    is_prefix(prefix, path)
+                    pure_path::is_prefix(prefix, path)
                 }
             }
         })
@@ -241,17 +241,4 @@ impl Interpreter {
         }
         Ok(!self.is_new(223))
     }
-}
-
-/// The root, the names, and an empty name for a slash at the end.
-fn components(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let root = path.starts_with(b"/").then_some(&b"/"[..]);
-    let has_tail = path.ends_with(b"/") && path.iter().any(|byte| *byte != b'/');
-    let names = path.split(|byte| *byte == b'/').filter(|name| !name.is_empty());
-    root.into_iter().chain(names).chain(has_tail.then_some(&[][..]))
-}
-
-fn is_prefix(prefix: &[u8], path: &[u8]) -> bool {
-    let mut rest = components(path);
-    components(prefix).all(|name| rest.next().is_some_and(|other| name.is_empty() || name == other))
 }

@@ -238,21 +238,21 @@ impl Interpreter {
 /// Wraps each line as a paragraph, but keeps runs of lines that start with a space as they are.
 fn lay_out(mut text: &[u8], indent: &[u8], out: &mut Vec<u8>) {
     let line_length = |text: &[u8]| text.find_byte(b'\n').map_or(text.len(), |end| end + 1);
-    let mut is_first = true;
+    let ends_line = text.ends_with(b"\n");
     while !text.is_empty() {
-        if !std::mem::take(&mut is_first) {
-            out.push(b'\n');
-        }
-        if text[0] != b' ' {
+        let is_kept = text[0] == b' ';
+        if !is_kept {
             let (line, rest) = text.split_at(line_length(text));
             wrap(line.strip_suffix(b"\n").unwrap_or(line), indent, out);
             text = rest;
-            continue;
         }
-        while text.starts_with(b" ") {
+        while is_kept && text.starts_with(b" ") {
             let (line, rest) = text.split_at(line_length(text));
             out.extend([indent, line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat());
             text = rest;
+        }
+        if ends_line || !text.is_empty() {
+            out.push(b'\n');
         }
     }
 }

@@ -3,5 +3,7 @@
 mod peers;
 
 mod embedding;
+mod generated;
+mod generator;
 mod language;
 mod text;

@@ -40,16 +40,26 @@ pub fn same_as_cmake(script: impl AsRef<[u8]>) -> Outcome {
 
 /// What real CMake gives, and what offconf does. Each runs in the same empty folder.
 pub fn both(script: &[u8]) -> (Outcome, Outcome) {
+    let [real, ours] = outcomes(script, [in_cmake, in_offconf]);
+    (real, ours)
+}
+
+/// What offconf gives.
+pub fn ours(script: &[u8]) -> Outcome {
+    let [outcome] = outcomes(script, [in_offconf]);
+    outcome
+}
+
+fn outcomes<const N: usize>(script: &[u8], programs: [fn(&Path) -> Outcome; N]) -> [Outcome; N] {
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().canonicalize().unwrap().join("work");
-    let [real, ours] = [in_cmake, in_offconf].map(|run| {
+    programs.map(|run| {
         std::fs::create_dir(&folder).unwrap();
         std::fs::write(folder.join("script.cmake"), script).unwrap();
         let outcome = run(&folder);
         std::fs::remove_dir_all(&folder).unwrap();
         outcome
-    });
-    (real, ours)
+    })
 }
 
 /// Bytes that are not UTF-8 stay distinct.

@@ -229,6 +229,8 @@ pub fn variable_watch(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 
 /// The old form of `list(REMOVE_ITEM)`.
 pub fn remove(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    let advice = "The 'remove' command has been superseded. Use 'list(REMOVE_ITEM)' instead.";
+    cx.diagnose(Category::Deprecated, advice)?;
     let Some((name, unwanted)) = args.split_first() else { return Ok(()) };
     let Some(old) = cx.get(name) else { return Ok(()) };
     let unwanted: Vec<_> = unwanted.iter().flat_map(|arg| list::values(arg)).collect();
