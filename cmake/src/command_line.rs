@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use bstr::ByteSlice;
 
+use crate::commands::system::FindDebug;
 use crate::interpreter::{TraceFormat, Tracing};
 use crate::policy::Action;
 use crate::{
@@ -151,6 +152,9 @@ impl Options {
             b"--profiling-output" => self.profile = Some(value()?),
             b"--profiling-format" if value()? == "google-trace" => self.has_profile_format = true,
             b"--profiling-format" => bail!("--profiling-format is google-trace"),
+            b"--debug-find" => cx.state::<FindDebug>().all = true,
+            b"--debug-find-pkg" => cx.state::<FindDebug>().packages.extend(names(&value()?)),
+            b"--debug-find-var" => cx.state::<FindDebug>().variables.extend(names(&value()?)),
             b"--warn-uninitialized" => set_warning(cx, b"uninitialized")?,
             b"--no-warn-unused-cli" => set_warning(cx, b"no-unused-cli")?,
             [b'-', b'W', ..] => set_warning(cx, &value_of(arg, 2, rest)?)?,
@@ -168,6 +172,10 @@ impl Options {
         }
         cx.start_tracing(self.tracing)
     }
+}
+
+fn names(text: &[u8]) -> impl Iterator<Item = Value> {
+    text.split(|byte| *byte == b',').map(Value::from)
 }
 
 /// Takes what follows `-W`.

@@ -58,6 +58,11 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<Value, SyntaxError> {
     Ok(bytes.into())
 }
 
+/// Whether the text has several lines, which end as those of classic Mac OS did.
+pub fn has_only_carriage_returns(text: &[u8]) -> bool {
+    !text.contains(&b'\n') && text.trim_ascii_end().contains(&b'\r')
+}
+
 pub fn parse(source: &Value) -> Result<Parsed, SyntaxError> {
     let mut parser = Parser { source, text: source, at: 0, line: 1, parsed: Parsed::default() };
     parser.file()?;

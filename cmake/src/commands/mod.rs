@@ -39,6 +39,7 @@ pub fn define_all(cx: &mut Interpreter) {
     for (name, run) in language::COMMANDS.iter().chain(text::COMMANDS).chain(system::COMMANDS) {
         cx.define_command(name, *run);
     }
+    cx.define_guard("include", language::include);
     cx.define_guard("include_guard", language::include_guard);
     if !cx.is_script() {
         cx.define_command("define_property", language::properties::define_property);

@@ -112,6 +112,11 @@ impl Interpreter {
             return Ok(parsed.code.clone());
         }
         let id = self.files.add(path.clone(), Some(text.clone()));
+        if syntax::has_only_carriage_returns(&text) {
+            let warning = "The lines of this file end in CR alone, so it is read as one line.  \
+                Save it with LF or CRLF line ends.";
+            self.at_line(id, 1, |cx| cx.warn(warning));
+        }
         let (code, is_clean) = self.compile_text(id, &text)?;
         if is_clean {
             self.parsed.insert(path.clone(), ParsedFile { id, code: code.clone() });

@@ -83,6 +83,10 @@ pub struct Consulted {
     pub paths: BTreeSet<PathBuf>,
     /// The environment variables that were read before the run set them.
     pub environment: BTreeSet<Value>,
+    /// Every file that the run itself wrote, copied or linked.
+    pub written: BTreeSet<PathBuf>,
+    /// Whether an answer rests on what no file shows, such as a program's output.
+    pub is_volatile: bool,
 }
 
 /// Where the commands of a project join those of the language.
@@ -109,7 +113,7 @@ enum Command {
     Set(Builtin),
     /// `cmake_language`, which needs its arguments as they were written.
     Language(Builtin),
-    /// `include_guard`.
+    /// `include` and `include_guard`.
     Guard(Guard),
     Function(Rc<calls::Function>),
     Macro(Rc<calls::Macro>),
@@ -130,6 +134,8 @@ pub struct Interpreter {
     pub modules_dir: Option<Value>,
     /// What was done differently from CMake on purpose, for the summary.
     pub notes: Vec<String>,
+    /// Set from the failure of a `find_package(UNWIND_INCLUDE)` until the package around it ends.
+    pub is_unwinding: bool,
     pub(crate) policies: Stack<Policies>,
     pub(crate) diagnostics: Stack<Diagnostics>,
 
@@ -188,6 +194,7 @@ impl Interpreter {
             messages: Messages::default(),
             modules_dir: None,
             notes: Vec::new(),
+            is_unwinding: false,
             policies: Stack::default(),
             diagnostics: Stack::default(),
             site: Site { place: Place::default(), name: symbols.intern(b"") },
@@ -343,6 +350,15 @@ impl Interpreter {
     pub fn consult(&self, path: impl AsRef<Path>) {
         let path = self.working_dir.path().join(path);
         self.consulted.borrow_mut().paths.insert(path);
+    }
+
+    pub fn note_written(&self, path: impl AsRef<Path>) {
+        let path = self.working_dir.path().join(path);
+        self.consulted.borrow_mut().written.insert(path);
+    }
+
+    pub fn mark_volatile(&self) {
+        self.consulted.borrow_mut().is_volatile = true;
     }
 
     pub fn consulted(&self) -> Consulted {

@@ -1,5 +1,5 @@
-//! Random scripts and random bytes. `OFFCONF_FUZZ_ROUNDS` multiplies how many there are, and
-//! `OFFCONF_FUZZ_SEED` picks others.
+//! Random scripts and random bytes. `OFFCONF_ROUNDS` multiplies how many there are, and
+//! `OFFCONF_SEED` picks others.
 
 use fastrand::Rng;
 use offconf_cmake::output::Capture;
@@ -11,8 +11,8 @@ use crate::peers::{both, ours, same_as_cmake};
 /// A generator of numbers for each round.
 fn rounds() -> impl Iterator<Item = Rng> {
     let setting = |name| std::env::var(name).map_or(1, |text| text.parse::<u64>().unwrap());
-    let first = setting("OFFCONF_FUZZ_SEED");
-    (first..first + setting("OFFCONF_FUZZ_ROUNDS")).map(Rng::with_seed)
+    let first = setting("OFFCONF_SEED");
+    (first..first + setting("OFFCONF_ROUNDS")).map(Rng::with_seed)
 }
 
 /// Starting CMake costs more than a case does, so the cases that work here share one run.

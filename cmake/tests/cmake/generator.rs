@@ -66,8 +66,8 @@ const LANGUAGE: &[&str] = &[
 const BLOCKS: &[&str] = &[
     "if(%c)\n%B\nendif()", "if(%c)\n%B\nelseif(%c)\n%B\nelse()\n%B\nendif()",
     "if(%c)\nmessage(STATUS yes)\nendif()", "if(%c)\nmessage(STATUS yes)\nendif()",
-    "foreach(%v %W)\n%B\n%J\nendforeach()", "foreach(%v IN LISTS %v %v ITEMS %W)\n%J\n%B\nendforeach()",
-    "foreach(%v RANGE %n %n)\n%B\nendforeach()", "foreach(a b IN ZIP_LISTS %v %v)\nshow()\nendforeach()",
+    "foreach(%v %W)\ncount_turn()\n%B\n%J\nendforeach()", "foreach(%v IN LISTS %v %v ITEMS %W)\ncount_turn()\n%J\n%B\nendforeach()",
+    "foreach(%v RANGE %n %n)\ncount_turn()\n%B\nendforeach()", "foreach(a b IN ZIP_LISTS %v %v)\nshow()\nendforeach()",
     "while(%c)\n%B\nbreak()\nendwhile()", "block()\n%B\nendblock()", "block(PROPAGATE %v)\n%B\nendblock()",
     "block(SCOPE_FOR POLICIES)\n%B\nendblock()", "if(%c)\nreturn(PROPAGATE %v)\nendif()",
 ];
@@ -116,6 +116,13 @@ function(show)
   endforeach()
   message(STATUS "${shown}")
 endfunction()
+# Nested loops over a list that they add to would take for ever.
+macro(count_turn)
+  set(ENV{FUZZ_TURNS} "$ENV{FUZZ_TURNS}x")
+  if("$ENV{FUZZ_TURNS}" MATCHES xxxxxxx)
+    break()
+  endif()
+endmacro()
 function(show_parsed)
   message(STATUS "${x_FLAG}|${x_ONE}|${x_MANY}|${x_UNPARSED_ARGUMENTS}|${x_KEYWORDS_MISSING_VALUES}")
 endfunction()
@@ -142,7 +149,7 @@ endfunction()
 block()
 case(%W)
 show()
-foreach(name a b c l p q)
+foreach(name a b c l p q TURNS)
 unset(${name} CACHE)
 unset(ENV{FUZZ_${name}})
 set_property(GLOBAL PROPERTY ${name})

@@ -31,7 +31,7 @@ pub struct Outcome {
 #[track_caller]
 pub fn same_as_cmake(script: impl AsRef<[u8]>) -> Outcome {
     let (real, ours) = both(script.as_ref());
-    let script = script.as_ref().escape_ascii().to_string().replace("\\n", "\n");
+    let script = text(script.as_ref());
     let context = format!("in\n{script}\nCMake:\n{}\noffconf:\n{}", real.stderr, ours.stderr);
     assert_eq!((real.code, &real.stdout), (ours.code, &ours.stdout), "{context}");
     assert!(real.code != 0 || real.stderr == ours.stderr, "{context}");

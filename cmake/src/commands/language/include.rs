@@ -6,7 +6,11 @@ use crate::{
     Arg, Category, DirectoryId, Error, Interpreter, Isolation, Result, Symbol, Value, bail, paths,
 };
 
-pub fn include(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+/// Returns whether the file that has this command must end too.
+pub fn include(cx: &mut Interpreter, args: &[Arg]) -> Result<bool> {
+    if cx.is_unwinding {
+        bail!("`include` cannot run after a `find_package` with UNWIND_INCLUDE has failed");
+    }
     let Some((name, options)) = args.split_first().filter(|_| args.len() <= 6) else {
         bail!("`include` takes one file or module, and options");
     };
@@ -33,7 +37,8 @@ pub fn include(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         }
     }
     if name.is_empty() {
-        return cx.diagnose(Category::Author, "include() given empty file name (ignored).");
+        cx.diagnose(Category::Author, "include() given empty file name (ignored).")?;
+        return Ok(false);
     }
     let included = run(cx, name, isolation)?;
     if included.is_none() && !is_optional {
@@ -42,7 +47,7 @@ pub fn include(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if let Some(result) = result {
         cx.set(result, included.unwrap_or_else(|| "NOTFOUND".into()));
     }
-    Ok(())
+    Ok(cx.is_unwinding)
 }
 
 /// Runs the module or the file, and returns its path if there is one.

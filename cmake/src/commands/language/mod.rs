@@ -8,7 +8,7 @@ mod print;
 pub mod properties;
 mod variables;
 
-pub use self::include::include_guard;
+pub use self::include::{include, include_guard};
 pub use self::meta::Provider;
 use crate::interpreter::Builtin;
 
@@ -20,7 +20,6 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
     ("get_cmake_property", properties::get_cmake_property),
     ("get_directory_property", properties::get_directory_property),
     ("get_property", properties::get_property),
-    ("include", include::include),
     ("mark_as_advanced", variables::mark_as_advanced),
     ("message", message::message),
     ("option", variables::option),
