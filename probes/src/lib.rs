@@ -14,13 +14,13 @@ pub mod hsa;
 pub mod libraries;
 pub mod llvm;
 pub mod node;
-pub mod opencl;
 pub mod packages;
 mod search;
 mod target;
 mod version;
 
+pub use devices::opencl;
 pub use host::{Error, Host, Result};
-pub use search::{Candidate, Outcome, Rejected, Search, Verdict, each};
+pub use search::{Candidate, Origin, Outcome, Rejected, Search, Verdict, each};
 pub use target::{Target, Triple};
-pub use version::Version;
+pub use version::{Version, macro_value};

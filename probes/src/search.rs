@@ -1,5 +1,6 @@
 //! The answer of a probe, with its evidence.
 
+use std::fmt;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use camino::Utf8PathBuf;
@@ -11,8 +12,20 @@ use crate::Result;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Candidate {
     pub path: Utf8PathBuf,
-    /// An option, a variable, "PATH" or "a default folder".
-    pub origin: String,
+    pub origin: Origin,
+}
+
+/// What pointed at a place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// A variable that is about the very thing sought, such as `CUDA_HOME`.
+    OwnVariable(String),
+    Path,
+    DefaultFolder,
+    /// A package's own link line.
+    LinkLine,
+    /// Anything else, in words for the user.
+    Other(String),
 }
 
 /// A candidate's contents, or why it will not do.
@@ -34,7 +47,7 @@ pub struct Search<T> {
 pub enum Outcome<T> {
     Found {
         value: T,
-        origin: String,
+        origin: Origin,
     },
     Absent,
     /// What the user named is unusable, so nothing else was tried.
@@ -48,9 +61,37 @@ pub struct Rejected {
     pub reason: String,
 }
 
+impl Origin {
+    pub(crate) fn is_own_variable(&self) -> bool {
+        matches!(self, Origin::OwnVariable(_))
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Origin {
+    fn from(words: T) -> Origin {
+        Origin::Other(words.as_ref().to_owned())
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Origin::OwnVariable(words) | Origin::Other(words) => words,
+            Origin::Path => "PATH",
+            Origin::DefaultFolder => "a default folder",
+            Origin::LinkLine => "-L",
+        })
+    }
+}
+
 impl Candidate {
-    pub fn new(path: impl Into<Utf8PathBuf>, origin: impl Into<String>) -> Candidate {
+    pub fn new(path: impl Into<Utf8PathBuf>, origin: impl Into<Origin>) -> Candidate {
         Candidate { path: path.into(), origin: origin.into() }
+    }
+
+    /// Another path that the same thing pointed at.
+    pub fn with(&self, path: impl Into<Utf8PathBuf>) -> Candidate {
+        Candidate::new(path, self.origin.clone())
     }
 
     /// A sentence for a place that the user pointed at in vain.
@@ -71,7 +112,7 @@ impl<T> Search<T> {
     }
 
     /// Something that took no search.
-    pub fn of(value: T, origin: impl Into<String>) -> Search<T> {
+    pub fn of(value: T, origin: impl Into<Origin>) -> Search<T> {
         Search { outcome: Outcome::Found { value, origin: origin.into() }, ..Search::absent() }
     }
 
@@ -135,7 +176,7 @@ impl<T> Search<T> {
     }
 
     /// What pointed at the thing found.
-    pub fn origin(&self) -> Option<&str> {
+    pub fn origin(&self) -> Option<&Origin> {
         match &self.outcome {
             Outcome::Found { origin, .. } => Some(origin),
             Outcome::Absent | Outcome::Broken(_) => None,

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 /// Compares by its first three numbers, and prints them as they were spelt.
@@ -20,6 +21,11 @@ impl Version {
             numbers: semver::Version::new(major, minor, 0),
             spelling: format!("{major}.{minor}"),
         }
+    }
+
+    /// 12.4 for CUDA's 12040.
+    pub(crate) fn of_cuda(number: u64) -> Version {
+        Version::new(number / 1000, number % 1000 / 10)
     }
 
     /// The version at the start of `text`, ignoring whatever follows the numbers.
@@ -53,6 +59,16 @@ impl Version {
     pub fn patch(&self) -> u64 {
         self.numbers.patch
     }
+}
+
+/// The first word of a macro's value in a header, without quotes or brackets.
+pub fn macro_value<'a>(header: &'a str, name: &str) -> Option<&'a str> {
+    header.lines().find_map(|line| {
+        let mut words = line.trim_start().strip_prefix('#')?.split_whitespace();
+        let (directive, defined, value) = words.next_tuple()?;
+        Some(value.trim_matches(['"', '(', ')']))
+            .filter(|_| directive == "define" && defined == name)
+    })
 }
 
 impl FromStr for Version {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
-use super::Dialect;
+use super::{Compiler, Dialect};
 use crate::libraries::{self, System, elf};
 use crate::{Host, Target, Triple, Version};
 
@@ -28,8 +29,8 @@ pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Option<Utf8Pa
             "" => Version::new(u64::MAX, 0),
             _ => Version::leading(rest.strip_prefix('-')?)?,
         };
-        (prefix.contains("-linux") && Triple::new(prefix).canonical() == triple.canonical())
-            .then_some(release)
+        let is_for_it = Triple::new(prefix).canonical() == triple.canonical();
+        if prefix.contains("-linux") && is_for_it { Some(release) } else { None }
     };
     let newest_in = |folder: &Utf8PathBuf| {
         let files = host.list(folder).into_iter();
@@ -38,6 +39,18 @@ pub fn find_gcc(host: &Host, triple: &Triple, dialect: Dialect) -> Option<Utf8Pa
     };
     let named = names.into_iter().find_map(|name| host.which(&name));
     named.or_else(|| host.var_paths("PATH").iter().find_map(newest_in))
+}
+
+/// A cross compiler's include folders less this machine's own, which Debian's also search. `None`
+/// if it has none of those, or if the target's C library shares them, as with `-m32`.
+pub fn own_include_dirs(host: &Host, compiler: &Compiler) -> Option<Vec<Utf8PathBuf>> {
+    let native = format!("/usr/include/{}", Triple::native().multiarch());
+    let mut own = compiler.include_dirs.clone();
+    own.retain(|folder| {
+        !["/usr/include", "/usr/local/include", &native].contains(&folder.as_str())
+    });
+    let has_c_library = || own.iter().any(|folder| host.is_file(&folder.join("features.h")));
+    if own.len() < compiler.include_dirs.len() && has_c_library() { Some(own) } else { None }
 }
 
 /// The folders of the system at `root` that hold libraries: `lib64`, `usr/lib/<triple>` and so on.
@@ -80,13 +93,8 @@ pub fn escaping_links(host: &Host, target: &Target) -> BTreeMap<String, Utf8Path
 /// The CPUs for which the system at `root` has a C library.
 pub fn cpus_of(host: &Host, root: &Utf8Path) -> Vec<String> {
     let libraries = library_folders(host, root).into_iter().map(|folder| folder.join("libc.so.6"));
-    let mut cpus: Vec<String> = libraries
-        .filter_map(|library| elf::read(host, &library).ok())
-        .map(|elf| Triple::new(elf.cpu).cpu().to_owned())
-        .collect();
-    cpus.sort();
-    cpus.dedup();
-    cpus
+    let files = libraries.filter_map(|library| elf::read(host, &library).ok());
+    files.map(|elf| Triple::new(elf.cpu).cpu().to_owned()).sorted().dedup().collect()
 }
 
 /// Whether `root` is an install prefix, such as Debian's `/usr/aarch64-linux-gnu`. Its linker

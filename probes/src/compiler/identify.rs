@@ -1,11 +1,12 @@
 //! Asking a program what compiler it is, where it looks and what it starts.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::{Compiler, Dialect, Family, diagnostics, names};
 use crate::host::{Command, Output};
 use crate::search::each;
-use crate::{Host, Result, Triple, Verdict, Version};
+use crate::{Host, Result, Triple, Verdict, Version, macro_value};
 
 /// A compiler as it will be called.
 #[derive(Debug, Clone, Copy)]
@@ -120,13 +121,9 @@ fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) ->
     })
 }
 
-fn value<'a>(macros: &'a str, name: &str) -> Option<&'a str> {
-    macros.split_once(&format!("#define {name} "))?.1.lines().next()
-}
-
 fn release(macros: &str) -> Option<(Family, Version)> {
     let version = |names: [&str; 3]| {
-        let parts: Option<Vec<_>> = names.iter().map(|name| value(macros, name)).collect();
+        let parts: Option<Vec<_>> = names.iter().map(|name| macro_value(macros, name)).collect();
         Version::leading(&parts?.join("."))
     };
     let clang = version(["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]);
@@ -135,16 +132,13 @@ fn release(macros: &str) -> Option<(Family, Version)> {
 }
 
 fn cpu(macros: &str) -> Option<&'static str> {
-    let defines = |names: &[&str]| names.iter().all(|name| value(macros, name).is_some());
+    let defines = |names: &[&str]| names.iter().all(|name| macro_value(macros, name).is_some());
     CPU_MACROS.iter().find(|(names, _)| defines(names)).map(|(_, cpu)| *cpu)
 }
 
 fn folders<'a>(host: &Host, listed: impl Iterator<Item = &'a str>) -> Vec<Utf8PathBuf> {
-    let mut folders = Vec::new();
-    for folder in listed.map(Utf8Path::new).filter(|folder| folder.is_absolute()) {
-        folders.extend(host.resolve(folder).filter(|folder| !folders.contains(folder)));
-    }
-    folders
+    let absolute = listed.map(Utf8Path::new).filter(|folder| folder.is_absolute());
+    absolute.filter_map(|folder| host.resolve(folder)).unique().collect()
 }
 
 /// Puts on the trail what the compiler read or missed unasked: forced headers, configuration

@@ -1,6 +1,7 @@
 //! Asking ptxas what it accepts, so that a release newer than any table still works.
 
 use camino::Utf8Path;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Toolkit, versions};
@@ -85,11 +86,6 @@ fn ask(host: &Host, ptxas: &Utf8Path) -> Result<Assembler> {
 /// The quoted names in the help's list of allowed values. Its prose has a few others.
 fn targets(help: &str) -> Vec<String> {
     let lists = help.split("Allowed values").skip(1).filter_map(|rest| rest.split('.').next());
-    let mut targets: Vec<String> = Vec::new();
-    for name in lists.flat_map(|list| list.split('\'')).filter(|name| name.starts_with("sm_")) {
-        if !targets.iter().any(|known| known == name) {
-            targets.push(name.to_owned());
-        }
-    }
-    targets
+    let names = lists.flat_map(|list| list.split('\'')).filter(|name| name.starts_with("sm_"));
+    names.unique().map(str::to_owned).collect()
 }

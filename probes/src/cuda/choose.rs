@@ -1,13 +1,14 @@
 //! Picks one toolkit from all that the machine has.
 
 use super::layout::{ARM_FLAVOURS, Inspector};
-use super::places::{self, Place, is_variable};
+use super::places::{self, Place};
 use super::{Toolkit, losers, versions};
-use crate::libraries::{DEFAULT_FOLDER, System};
-use crate::{Candidate, Host, Outcome, Result, Search, Target};
+use crate::libraries::System;
+use crate::{Candidate, Host, Origin, Outcome, Result, Search, Target};
 
 /// The toolkit made of the prefixes in `named`, if any are given; else the first in the
-/// environment, on PATH or in the default folders. It reads files and runs nothing.
+/// environment, on PATH or in the default folders. It runs nothing but a wrapper of nvcc
+/// that shows no toolkit around it.
 pub fn find_toolkit(host: &Host, target: &Target, named: &[Candidate]) -> Result<Search<Toolkit>> {
     find_toolkit_for(host, target, named, None)
 }
@@ -20,18 +21,20 @@ pub fn find_toolkit_for(
     flavour: Option<&str>,
 ) -> Result<Search<Toolkit>> {
     let inspector = Inspector { system: System::for_gpus(host, target), flavour };
-    let places = places::all(inspector);
+    let places = places::all(inspector)?;
     let mut search = match named.is_empty() {
         true => first_usable(&places),
         false => from_named(inspector, named),
     };
     if let Outcome::Found { value, origin } = &mut search.outcome {
         // What the environment points at may be joined. An option is complete as it stands.
-        let joins = named.is_empty() && origin != DEFAULT_FOLDER;
-        for Place { candidate, toolkit } in &places {
+        let joins = named.is_empty() && *origin != Origin::DefaultFolder;
+        for Place { candidate, toolkit, .. } in &places {
             let Ok(other) = toolkit else { continue };
             let may_lend = inspector.system.in_sysroot(&candidate.path)
-                || joins && candidate.origin != DEFAULT_FOLDER && !differ_in_release(value, other);
+                || joins
+                    && candidate.origin != Origin::DefaultFolder
+                    && !differ_in_release(value, other);
             if may_lend
                 && completes(value, other)
                 && let Some(whole) = inspector.extend(value, &other.parts)
@@ -50,13 +53,10 @@ pub fn find_toolkit_for(
 fn first_usable(places: &[Place]) -> Search<Toolkit> {
     let usable = || places.iter().filter_map(|it| Some((it.toolkit.as_ref().ok()?, &it.candidate)));
     let chosen = usable()
-        .find(|(toolkit, candidate)| toolkit.can_compile() || is_variable(&candidate.origin))
+        .find(|(toolkit, candidate)| toolkit.can_compile() || candidate.origin.is_own_variable())
         .or_else(|| usable().next());
-    let outcome = chosen.map_or(Outcome::Absent, |(toolkit, candidate)| Outcome::Found {
-        value: toolkit.clone(),
-        origin: candidate.origin.clone(),
-    });
-    Search { outcome, ..Search::absent() }
+    chosen
+        .map_or_else(Search::absent, |(toolkit, at)| Search::of(toolkit.clone(), at.origin.clone()))
 }
 
 fn from_named(inspector: Inspector, named: &[Candidate]) -> Search<Toolkit> {

@@ -103,7 +103,7 @@ pub fn find_driver(host: &Host, target: &Target) -> Result<Search<Driver>> {
     });
     if let (Outcome::Absent, Some(_)) = (&search.outcome, &kernel) {
         let value = Driver { library: None, version: kernel };
-        search.outcome = Outcome::Found { value, origin: "the kernel module".to_owned() };
+        search.outcome = Outcome::Found { value, origin: "the kernel module".into() };
     }
     search.warnings.extend(stub.map(|Candidate { path, origin }| {
         format!(

@@ -100,13 +100,14 @@ impl Inspector<'_> {
             || toolkit.nvcc.is_some()
             || toolkit.version.is_some()
             || !toolkit.stubs.is_empty();
-        has_anything.then(|| {
-            // A split toolkit may keep the stub in a prefix of its own, straight under `lib`.
-            toolkit.stubs.extend(files("libcuda.so"));
-            toolkit.nvlink = program("nvlink");
-            toolkit.suits_clang = self.suits_clang(&toolkit);
-            toolkit
-        })
+        if !has_anything {
+            return None;
+        }
+        // A split toolkit may keep the stub in a prefix of its own, straight under `lib`.
+        toolkit.stubs.extend(files("libcuda.so"));
+        toolkit.nvlink = program("nvlink");
+        toolkit.suits_clang = self.suits_clang(&toolkit);
+        Some(toolkit)
     }
 
     /// The prefix that `path` is an inner folder of, and the `targets/` folder that it names.

@@ -1,9 +1,11 @@
 //! Says why each other toolkit lost, and warns where the user's environment contradicts itself.
 
+use camino::Utf8Path;
+
 use super::Toolkit;
-use super::places::{Place, is_variable};
-use crate::Search;
+use super::places::Place;
 use crate::libraries::System;
+use crate::{Origin, Search};
 
 /// Lists the other toolkits, and the empty places that came before the winner. What an option
 /// settled needs no warning.
@@ -13,7 +15,7 @@ pub(super) fn record(
     places: Vec<Place>,
     by_option: bool,
 ) {
-    let winner = search.found().cloned().zip(search.origin().map(str::to_owned));
+    let winner = search.found().cloned().zip(search.origin().cloned());
     let is_winner = |place: &Place| match (&place.toolkit, &winner) {
         (Ok(toolkit), Some((chosen, _))) => is_same(system, chosen, toolkit),
         _ => false,
@@ -21,16 +23,21 @@ pub(super) fn record(
     let places: Vec<_> = places.into_iter().map(|place| (is_winner(&place), place)).collect();
     // PATH, or an SDK, may lead to several toolkits. If the winner is among them, it agrees.
     let agrees =
-        |origin: &str| places.iter().any(|(wins, it)| *wins && it.candidate.origin == origin);
+        |origin: &Origin| places.iter().any(|(wins, it)| *wins && it.candidate.origin == *origin);
     let mut passed_winner = by_option;
-    for (wins, Place { candidate, toolkit }) in &places {
-        let from = candidate.origin.as_str();
+    for (wins, Place { candidate, toolkit, stray_nvcc }) in &places {
+        let from = &candidate.origin;
+        if let (Some(nvcc), Some((chosen, _)), false) =
+            (stray_nvcc, &winner, *wins || passed_winner)
+        {
+            search.warnings.push(stray_nvcc_warning(nvcc, chosen));
+        }
         let (reason, warning) = match (toolkit, &winner) {
             (_, Some((_, origin))) if *wins => {
                 passed_winner |= from == origin;
                 continue;
             }
-            (Err(reason), _) if is_variable(from) => {
+            (Err(reason), _) if from.is_own_variable() => {
                 (reason.clone(), Some(candidate.fault(reason)))
             }
             (Err(_), _) if passed_winner => continue,
@@ -40,20 +47,30 @@ pub(super) fn record(
                 (format!("it is {}, but has no ptxas", other.release()), None)
             }
             (Ok(other), Some((chosen, origin))) => {
-                let is_rival = is_variable(from) || from == "PATH" && other.can_compile();
+                let is_rival =
+                    from.is_own_variable() || *from == Origin::Path && other.can_compile();
                 let (used, unused) = (chosen.describe(), other.describe());
                 let warning = format!(
                     "{origin} and {from} disagree: using {used}, not {unused}; \
                      -Dcuda-root settles it"
                 );
                 let reason = format!("it is {}, but {origin} comes first", other.release());
-                (reason, (is_rival && !agrees(from)).then_some(warning))
+                (reason, Some(warning).filter(|_| is_rival && !agrees(from)))
             }
         };
         let is_new = search.rejected.iter().all(|it| it.candidate.path != candidate.path);
         search.warnings.extend(warning.filter(|_| is_new && !by_option));
         search.reject(candidate.clone(), reason);
     }
+}
+
+/// For an nvcc that the user points at, and that has no part in the toolkit that was chosen.
+pub fn stray_nvcc_warning(nvcc: &Utf8Path, chosen: &Toolkit) -> String {
+    format!(
+        "{nvcc} has no ptxas or cuda.h beside it, and names no toolkit; using {}; -Dcuda-root \
+         settles it",
+        chosen.describe()
+    )
 }
 
 /// One toolkit may be reached by several roots, as a folder of links and the store behind it are.

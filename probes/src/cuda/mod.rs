@@ -5,7 +5,7 @@
 //! use offconf_probes::{Host, Target, cuda};
 //!
 //! let (host, target) = (Host::new(Environment::current()), Target::native());
-//! let mut search = cuda::find_toolkit(&host, &target, &[])?; // reads files, runs nothing
+//! let mut search = cuda::find_toolkit(&host, &target, &[])?;
 //! cuda::ask_assembler(&host, &mut search)?;
 //! if let Some(libcuda) = cuda::find_driver_library(&host, &target, search.found())?.found() {
 //!     println!("link {}", libcuda.path);
@@ -30,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use self::assembler::{Assembler, ask_assembler, ask_release};
 pub use self::choose::{find_toolkit, find_toolkit_for};
 pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub};
+pub use self::losers::stray_nvcc_warning;
 pub use self::places::root_around;
 use crate::Version;
 

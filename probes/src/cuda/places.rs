@@ -6,8 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Toolkit;
 use super::layout::{Inspector, starts_with_digit};
-use crate::libraries::{DEFAULT_FOLDER, System, under};
-use crate::{Candidate, Host, Target, Verdict};
+use crate::host::Command;
+use crate::libraries::{System, under};
+use crate::{Candidate, Error, Host, Origin, Result, Target, Verdict};
 
 /// Variables that name a toolkit, in the order they are tried.
 const VARIABLES: &[&str] = &[
@@ -31,32 +32,48 @@ const MAX_SCRIPT_BYTES: u64 = 16 << 10;
 pub(super) struct Place {
     pub candidate: Candidate,
     pub toolkit: Verdict<Toolkit>,
+    /// The nvcc that led here, if it belongs to no toolkit that can compile.
+    pub stray_nvcc: Option<Utf8PathBuf>,
 }
 
 impl Place {
-    fn of(toolkit: Toolkit, origin: &str) -> Place {
-        Place { candidate: Candidate::new(&toolkit.root, origin), toolkit: Ok(toolkit) }
+    fn of(toolkit: Toolkit, found_by: &Candidate) -> Place {
+        Place { candidate: found_by.with(&toolkit.root), toolkit: Ok(toolkit), stray_nvcc: None }
+    }
+
+    fn can_compile(&self) -> bool {
+        self.toolkit.as_ref().is_ok_and(Toolkit::can_compile)
     }
 }
 
 /// The environment, then PATH, then the default folders.
-pub(super) fn all(inspector: Inspector) -> Vec<Place> {
+pub(super) fn all(inspector: Inspector) -> Result<Vec<Place>> {
     let system = inspector.system;
     let mut places = Vec::new();
-    let one_list = |a: &Candidate, b: &Candidate| a.origin == b.origin && is_variable(&a.origin);
+    let one_list =
+        |a: &Candidate, b: &Candidate| a.origin == b.origin && a.origin.is_own_variable();
     for prefixes in system.user_prefixes(VARIABLES).chunk_by(one_list) {
-        match (prefixes.len() > 1).then(|| inspector.join(prefixes)).flatten() {
-            Some(toolkit) => places.push(Place::of(toolkit, &prefixes[0].origin)),
-            None => places.extend(look(inspector, prefixes[0].clone())),
+        if prefixes.len() > 1
+            && let Some(toolkit) = inspector.join(prefixes)
+        {
+            places.push(Place::of(toolkit, &prefixes[0]));
+        } else {
+            places.extend(look(inspector, prefixes[0].clone()));
         }
     }
     for folder in system.path_folders() {
-        let found = ["ptxas", "nvcc"].iter().find_map(|name| system.file(folder.join(name)));
-        // Wheels put nothing in `bin`, so a virtual environment there stands for its packages.
-        let environment =
-            || system.file(folder.with_file_name("pyvenv.cfg")).map(|_| folder.join("python"));
-        if let Some(program) = found.or_else(environment) {
-            places.extend(around(inspector, &program));
+        let Some(program) =
+            ["ptxas", "nvcc"].iter().find_map(|name| system.file(folder.join(name)))
+        else {
+            // Wheels put nothing in `bin`, so a virtual environment there stands for its packages.
+            if system.file(folder.with_file_name("pyvenv.cfg")).is_some() {
+                places.extend(look(inspector, Candidate::new(folder, Origin::Path)));
+            }
+            continue;
+        };
+        let real = system.resolve(&program);
+        if !real.is_some_and(|real| LAUNCHERS.iter().any(|name| real.ends_with(name))) {
+            places.extend(around(inspector, &program, program.ends_with("nvcc"))?);
         }
     }
     // Programs come from the build machine, so a cross build looks there as well as in the sysroot.
@@ -65,34 +82,52 @@ pub(super) fn all(inspector: Inspector) -> Vec<Place> {
     for root in [machine].into_iter().chain(sysroot) {
         places.extend(defaults(inspector, root));
     }
-    places
+    Ok(places)
 }
 
-pub(super) fn is_variable(origin: &str) -> bool {
-    VARIABLES.contains(&origin)
-}
-
-/// The root of the toolkit that an nvcc or ptxas belongs to, seen through links and wrappers.
-pub fn root_around(host: &Host, target: &Target, program: &Utf8Path) -> Option<Utf8PathBuf> {
+/// The root of the toolkit that an nvcc belongs to, seen through links and wrappers.
+pub fn root_around(host: &Host, target: &Target, nvcc: &Utf8Path) -> Result<Option<Utf8PathBuf>> {
     let inspector = Inspector { system: System::for_gpus(host, target), flavour: None };
-    let toolkit = around(inspector, program).into_iter().next()?.toolkit.ok()?;
-    toolkit.can_compile().then_some(toolkit.root)
+    let best = around(inspector, nvcc, true)?.into_iter().next();
+    Ok(best.filter(Place::can_compile).map(|place| place.candidate.path))
 }
 
 fn look(inspector: Inspector, candidate: Candidate) -> Vec<Place> {
     match inspector.toolkits_at(&candidate.path) {
-        Ok(found) => found.into_iter().map(|it| Place::of(it, &candidate.origin)).collect(),
-        Err(reason) => vec![Place { candidate, toolkit: Err(reason) }],
+        Ok(found) => found.into_iter().map(|it| Place::of(it, &candidate)).collect(),
+        Err(reason) => vec![Place { candidate, toolkit: Err(reason), stray_nvcc: None }],
     }
 }
 
-/// The toolkit that a program belongs to: around it, or around what it links to or wraps.
-fn around(inspector: Inspector, program: &Utf8Path) -> Vec<Place> {
-    let system = inspector.system;
-    let real = system.resolve(program).filter(|_| !program.ends_with("python"));
-    if real.as_ref().and_then(|real| real.file_name()).is_some_and(|it| LAUNCHERS.contains(&it)) {
-        return Vec::new();
+/// The toolkit that a program belongs to. An nvcc whose files do not show one is asked, since a
+/// site's wrapper may find the real one in any way.
+fn around(inspector: Inspector, program: &Utf8Path, is_nvcc: bool) -> Result<Vec<Place>> {
+    let mut places = by_files(inspector, program);
+    if !is_nvcc || places.first().is_some_and(Place::can_compile) {
+        return Ok(places);
     }
+    // It prints its settings before it refuses the input.
+    let said = match inspector.system.host.ask(&Command::new(program).args(["-v", "offconf-none"]))
+    {
+        Err(Error::Start { .. }) => String::new(),
+        answer => answer.map(|output| output.stdout + &output.stderr)?,
+    };
+    if let Some(folder) = said.lines().find_map(|line| line.strip_prefix("#$ _HERE_=")) {
+        let asked = look(inspector, Candidate::new(folder.trim(), Origin::Path));
+        if asked.first().is_some_and(Place::can_compile) {
+            return Ok(asked);
+        }
+    }
+    if let Some(place) = places.first_mut() {
+        place.stray_nvcc = Some(program.to_owned());
+    }
+    Ok(places)
+}
+
+/// Around the program, or around what it links to or wraps.
+fn by_files(inspector: Inspector, program: &Utf8Path) -> Vec<Place> {
+    let system = inspector.system;
+    let real = system.resolve(program);
     let wrapped = real.as_ref().and_then(|real| wrapped_by(inspector, real));
     let mut folders: Vec<_> = [Some(program), real.as_deref(), wrapped.as_deref()]
         .into_iter()
@@ -103,7 +138,8 @@ fn around(inspector: Inspector, program: &Utf8Path) -> Vec<Place> {
     if folders.first().is_some_and(|folder| system.is_system_programs(folder)) {
         folders.reverse();
     }
-    let looks = folders.into_iter().map(|folder| look(inspector, Candidate::new(folder, "PATH")));
+    let looks =
+        folders.into_iter().map(|folder| look(inspector, Candidate::new(folder, Origin::Path)));
     let completeness = |places: &Vec<Place>| {
         let (compiles, pieces, _) = places.first()?.toolkit.as_ref().ok()?.merit();
         Some((compiles, pieces))
@@ -140,7 +176,7 @@ fn defaults(inspector: Inspector, root: &Utf8Path) -> Vec<Place> {
     for group in groups {
         let looks = group
             .into_iter()
-            .flat_map(|path| look(inspector, Candidate::new(path, DEFAULT_FOLDER)));
+            .flat_map(|path| look(inspector, Candidate::new(path, Origin::DefaultFolder)));
         let mut group: Vec<_> = looks.collect();
         group.sort_by_cached_key(|place| Reverse(place.toolkit.as_ref().ok().map(Toolkit::merit)));
         places.extend(group);

@@ -3,8 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Toolkit;
-use crate::Version;
 use crate::libraries::System;
+use crate::{Version, macro_value};
 
 /// The most of any of these files that is read. `CUDA_VERSION` comes early in a 1 MB header.
 const MAX_BYTES: u64 = 64 << 10;
@@ -37,13 +37,8 @@ pub(super) fn disagreement(toolkit: &Toolkit, source: &Utf8Path, says: &Version)
 }
 
 fn from_header(text: &str) -> Option<Version> {
-    let number = text.lines().find_map(|line| {
-        let mut words = line.trim_start().strip_prefix('#')?.split_whitespace();
-        let defines = words.next()? == "define" && words.next()? == "CUDA_VERSION";
-        defines.then(|| Version::leading(words.next()?))?
-    })?;
-    let number = number.major();
-    (1000..1_000_000).contains(&number).then(|| Version::new(number / 1000, number % 1000 / 10))
+    let number = Version::leading(macro_value(text, "CUDA_VERSION")?)?.major();
+    Some(Version::of_cuda(number)).filter(|_| (1000..1_000_000).contains(&number))
 }
 
 fn from_json(text: &str) -> Option<Version> {

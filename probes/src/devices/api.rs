@@ -1,64 +1,50 @@
-//! The few functions of the vendor libraries that a query calls, found by name at run time.
+//! Calling a vendor's library, whose functions are found by name at run time.
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, c_void};
 
 use libloading::Library;
 
-/// An OpenCL platform or device.
-pub type Id = *mut c_void;
-pub type AgentVisitor = unsafe extern "C" fn(agent: u64, data: *mut c_void) -> c_int;
+/// More than any machine has, so that a confused driver cannot keep the query busy.
+pub const MOST_DEVICES: usize = 1024;
 
 pub struct Api(pub Library);
 
-/// Declares C functions whose status is 0 for success. Each pointer that is passed to one must lead
-/// to as much room as the vendor's header asks for.
+/// Declares C functions whose status is 0 for success, each with what its other statuses mean. Each
+/// pointer that is passed to one must lead to as much room as the vendor's header asks for.
 macro_rules! functions {
-    ($(fn $name:ident($($argument:ident: $type:ty),*);)*) => {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(, $status:pat => $meaning:literal)*;)*) => {
         #[allow(non_snake_case, reason = "these are the vendors' names")]
         impl Api {$(
-            pub unsafe fn $name(&self, $($argument: $type),*) -> Result<(), String> {
+            unsafe fn $name(&self, $($argument: $type),*) -> Result<(), String> {
+                type Function = unsafe extern "C" fn($($type),*) -> std::ffi::c_int;
                 let name = stringify!($name);
                 // SAFETY: the types are those of the vendor's header, and the caller vouches for
                 // the pointers.
-                unsafe {
-                    let function = self.0.get::<unsafe extern "C" fn($($type),*) -> c_int>(name);
-                    let function = function.map_err(|_| format!("the library has no {name}"))?;
-                    check(name, function($($argument),*))
+                let status = unsafe {
+                    let function = self.0.get::<Function>(name);
+                    function.map_err(|_| format!("the library has no {name}"))?($($argument),*)
+                };
+                match status {
+                    0 => Ok(()),
+                    $($status => Err(format!("{name} returned {status}: {}", $meaning)),)*
+                    _ => Err(format!("{name} returned {status}")),
                 }
             }
         )*}
     };
 }
+pub(super) use functions;
 
-functions! {
-    fn cuInit(flags: c_uint);
-    fn cuDriverGetVersion(version: *mut c_int);
-    fn cuDeviceGetCount(count: *mut c_int);
-    fn cuDeviceGet(device: *mut c_int, index: c_int);
-    fn cuDeviceGetAttribute(value: *mut c_int, key: c_int, device: c_int);
-    fn cuDeviceGetName(name: *mut c_char, size: c_int, device: c_int);
-
-    fn hsa_init();
-    fn hsa_iterate_agents(visit: AgentVisitor, data: *mut c_void);
-    fn hsa_agent_get_info(agent: u64, key: c_int, value: *mut c_void);
-    fn hsa_isa_get_info_alt(isa: u64, key: c_int, value: *mut c_void);
-
-    fn clGetPlatformIDs(room: c_uint, platforms: *mut Id, count: *mut c_uint);
-    fn clGetDeviceIDs(platform: Id, types: u64, room: c_uint, devices: *mut Id, count: *mut c_uint);
-    fn clGetDeviceInfo(device: Id, key: c_uint, room: usize, value: *mut c_void, size: *mut usize);
+/// The text that `fill` writes, in a buffer larger than any that these libraries ask for.
+pub fn text(fill: impl FnOnce(*mut c_void, usize) -> Result<(), String>) -> Result<String, String> {
+    let mut buffer = [0u8; 1024];
+    fill(buffer.as_mut_ptr().cast(), buffer.len() - 1)?;
+    let text = CStr::from_bytes_until_nul(&buffer).unwrap_or_default();
+    Ok(text.to_string_lossy().trim().replace(char::is_control, " "))
 }
 
-fn check(function: &str, status: c_int) -> Result<(), String> {
-    let meaning = match (function, status) {
-        (_, 0) => return Ok(()),
-        ("cuInit", 34) => ": libcuda.so.1 is the toolkit's stub, not a driver",
-        ("cuInit", 100) => ": no device",
-        ("cuInit", 802) => ": the fabric manager is not running",
-        ("cuInit", 803) => ": libcuda and the kernel module are of different versions",
-        ("cuInit", 804) => ": this GPU cannot use the forward-compatibility libcuda",
-        ("hsa_init", 0x1008) => ": it cannot use /dev/kfd",
-        ("clGetPlatformIDs", -1001) => ": no OpenCL implementation is installed",
-        _ => "",
-    };
-    Err(format!("{function} returned {status}{meaning}"))
+/// The one value that `fill` writes.
+pub fn value<T: Default>(fill: impl FnOnce(*mut T) -> Result<(), String>) -> Result<T, String> {
+    let mut value = T::default();
+    fill(&raw mut value).map(|()| value)
 }

@@ -19,7 +19,10 @@ pub enum Vendor {
 /// An architecture in its usual spelling: `sm_90a`, `gfx90a:xnack-`. Older ones sort first.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Arch(String);
+pub struct Arch {
+    vendor: Vendor,
+    name: String,
+}
 
 /// The form in which code reaches a driver.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,45 +56,47 @@ impl fmt::Display for Vendor {
 impl Arch {
     /// Every architecture in the tables.
     pub fn known() -> impl Iterator<Item = Arch> {
-        let nvidia = tables::MIN_PTX.iter().map(|(_, names)| names);
-        let amd = tables::AMD_PROCESSORS.iter().map(|(_, names)| names);
-        nvidia.chain(amd).flat_map(|names| names.split(' ')).map(|name| Arch(name.to_owned()))
+        let nvidia = tables::MIN_PTX.iter().map(|(_, names)| (Vendor::Nvidia, names));
+        let amd = tables::AMD_PROCESSORS.iter().map(|(_, names)| (Vendor::Amd, names));
+        nvidia.chain(amd).flat_map(|(vendor, names)| {
+            names.split(' ').map(move |name| Arch { vendor, name: name.to_owned() })
+        })
     }
 
     pub fn vendor(&self) -> Vendor {
-        if self.0.starts_with("sm_") { Vendor::Nvidia } else { Vendor::Amd }
+        self.vendor
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.name
     }
 
     /// The name without AMD's target features.
     pub fn processor(&self) -> &str {
-        self.0.split(':').next().unwrap_or_default()
+        self.name.split(':').next().unwrap_or_default()
     }
 
     /// AMD's target features, such as `xnack-`.
     pub fn features(&self) -> impl Iterator<Item = &str> {
-        self.0.split(':').skip(1)
+        self.name.split(':').skip(1)
     }
 
     /// NVIDIA's compute capability: 90 for `sm_90a`.
     pub fn number(&self) -> Option<u32> {
-        self.0.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()
+        self.name.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()
     }
 
     /// Whether it names a GPU as such: no `a` or `f` suffix, no feature, no generic target.
     pub fn is_plain(&self) -> bool {
         match self.vendor() {
-            Vendor::Nvidia => !self.0.ends_with(['a', 'f']),
-            Vendor::Amd => !self.0.contains([':', '-']),
+            Vendor::Nvidia => !self.name.ends_with(['a', 'f']),
+            Vendor::Amd => !self.name.contains([':', '-']),
         }
     }
 
     /// The lowest PTX version that has it. `None` for AMD, and for what is newer than the tables.
     pub fn min_ptx(&self) -> Option<Ptx> {
-        tables::MIN_PTX.iter().find(|(_, names)| lists(names, &self.0)).map(|(ptx, _)| *ptx)
+        tables::MIN_PTX.iter().find(|(_, names)| lists(names, &self.name)).map(|(ptx, _)| *ptx)
     }
 
     /// For AMD, a clang release that has it.
@@ -101,7 +106,10 @@ impl Arch {
     }
 
     pub fn wavefront(&self) -> u32 {
-        if self.vendor() == Vendor::Amd && self.generation().0 < 10 { 64 } else { 32 }
+        match self.vendor {
+            Vendor::Amd if self.generation().0 < 10 => 64,
+            Vendor::Amd | Vendor::Nvidia => 32,
+        }
     }
 
     pub fn lane_mask_bits(&self) -> u32 {
@@ -113,9 +121,9 @@ impl Arch {
 
     /// Whether OpenMP's `requires unified_shared_memory` can be met.
     pub fn has_unified_shared_memory(&self) -> bool {
-        match self.number() {
-            Some(number) => number >= 70,
-            None => {
+        match self.vendor {
+            Vendor::Nvidia => self.number() >= Some(70),
+            Vendor::Amd => {
                 lists(tables::AMD_UNIFIED_MEMORY, self.processor())
                     && self.features().all(|feature| feature != "xnack-")
             }
@@ -125,19 +133,21 @@ impl Arch {
     /// Whether code built for this architecture runs on a GPU of architecture `gpu`. An AMD feature
     /// that `gpu` does not state is taken to fit.
     pub fn runs_on(&self, gpu: &Arch, form: Form) -> bool {
-        match (self.number(), gpu.number()) {
-            (Some(built), Some(gpu)) => {
+        match self.vendor {
+            _ if self.vendor != gpu.vendor => false,
+            Vendor::Nvidia => {
+                let [built, gpu] = [self, gpu].map(|arch| arch.number().unwrap_or_default());
                 let is_tegra = |number| tables::TEGRA.contains(&number);
                 let later_of_family =
                     built / 10 == gpu / 10 && built < gpu && !is_tegra(built) && !is_tegra(gpu);
-                match (self.0.chars().last(), form) {
+                match (self.name.chars().last(), form) {
                     _ if built == gpu => true,
                     (Some('a'), _) => false,
                     (Some('f'), _) | (_, Form::Binary) => later_of_family,
                     (_, Form::Ptx) => built < gpu,
                 }
             }
-            (None, None) => {
+            Vendor::Amd => {
                 let covers = |(generic, names): &(&str, &str)| {
                     *generic == self.processor() && lists(names, gpu.processor())
                 };
@@ -147,16 +157,16 @@ impl Arch {
                 (self.processor() == gpu.processor() || tables::AMD_GENERIC.iter().any(covers))
                     && !self.features().any(contradicts)
             }
-            _ => false,
         }
     }
 
     /// Major, minor and stepping: (9, 0, 10) for `gfx90a`, and (8, 6, 0) for `sm_86`.
     pub fn generation(&self) -> (u32, u32, u32) {
-        match self.number() {
-            Some(number) => (number / 10, number % 10, 0),
-            None => amd_generation(self.processor()).unwrap_or_default(),
-        }
+        let generation = match self.vendor {
+            Vendor::Nvidia => self.number().map(|number| (number / 10, number % 10, 0)),
+            Vendor::Amd => amd_generation(self.processor()),
+        };
+        generation.unwrap_or_default()
     }
 }
 
@@ -166,7 +176,7 @@ fn name_of(feature: &str) -> &str {
 
 /// Digits alone, which `str::parse` does not insist on.
 fn decimal(text: &str) -> Option<u32> {
-    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+    if text.bytes().all(|byte| byte.is_ascii_digit()) { text.parse().ok() } else { None }
 }
 
 fn amd_generation(processor: &str) -> Option<(u32, u32, u32)> {
@@ -191,14 +201,15 @@ fn parse_nvidia(name: &str) -> Option<Arch> {
         Some((major, minor)) if minor.len() == 1 => decimal(&format!("{major}{minor}"))?,
         _ => decimal(digits)?,
     };
-    (20..1000).contains(&number).then(|| Arch(format!("sm_{number}{}", &name[digits.len()..])))
+    let name = format!("sm_{number}{}", &name[digits.len()..]);
+    Some(Arch { vendor: Vendor::Nvidia, name }).filter(|_| (20..1000).contains(&number))
 }
 
 fn parse_amd(name: &str) -> Result<Arch, String> {
     let mut parts: Vec<&str> = name.split(':').collect();
     let processor = parts[0];
     amd_generation(processor).ok_or("")?;
-    let is_known = Arch(processor.to_owned()).clang_release().is_some();
+    let is_known = tables::AMD_PROCESSORS.iter().any(|(_, names)| lists(names, processor));
     parts[1..].sort_unstable();
     for (before, feature) in parts.iter().zip(&parts[1..]) {
         let name = name_of(feature);
@@ -211,7 +222,7 @@ fn parse_amd(name: &str) -> Result<Arch, String> {
             return Err(format!(": {processor} has no {name}"));
         }
     }
-    Ok(Arch(parts.join(":")))
+    Ok(Arch { vendor: Vendor::Amd, name: parts.join(":") })
 }
 
 impl FromStr for Arch {
@@ -228,7 +239,7 @@ impl FromStr for Arch {
 impl Ord for Arch {
     fn cmp(&self, other: &Arch) -> Ordering {
         let key = |arch: &Arch| (arch.vendor(), arch.generation());
-        key(self).cmp(&key(other)).then_with(|| self.0.cmp(&other.0))
+        key(self).cmp(&key(other)).then_with(|| self.name.cmp(&other.name))
     }
 }
 
@@ -248,13 +259,13 @@ impl TryFrom<String> for Arch {
 
 impl From<Arch> for String {
     fn from(arch: Arch) -> String {
-        arch.0
+        arch.name
     }
 }
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.name)
     }
 }
 

@@ -1,8 +1,8 @@
 //! Finding any library or header that a target can build against.
 
-use std::os::unix::fs::FileExt;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use object::read::archive::ArchiveFile;
+use object::{ReadCache, ReadRef};
 
 use super::{System, elf, folders_of, judge, under};
 use crate::{Candidate, Host, Search, Target, Verdict};
@@ -30,9 +30,9 @@ pub fn find(
     let file_names: Vec<String> = file_names.collect();
     let hinted = library_folders(system, hints.to_vec()).chain(hints.iter().cloned());
     let files = hinted.chain(link_folders(system)).flat_map(|folder| {
-        file_names.iter().filter_map(move |name| {
-            Some(Candidate::new(system.file(folder.path.join(name))?, &folder.origin))
-        })
+        file_names
+            .iter()
+            .filter_map(move |name| Some(folder.with(system.file(folder.path.join(name))?)))
     });
     Search::first_by_files(files, |file| check(system, &file.path, 1).map(|()| file.path.clone()))
 }
@@ -72,7 +72,7 @@ pub(crate) fn link_folders(system: System) -> impl Iterator<Item = Candidate> {
 
 fn library_folders(system: System, prefixes: Vec<Candidate>) -> impl Iterator<Item = Candidate> {
     prefixes.into_iter().flat_map(move |prefix| {
-        folders_of(&prefix.path, system.target).map(|folder| Candidate::new(folder, &prefix.origin))
+        folders_of(&prefix.path, system.target).map(|folder| prefix.with(folder))
     })
 }
 
@@ -108,18 +108,7 @@ fn check(system: System, path: &Utf8Path, depth: u32) -> Verdict<()> {
 
 /// The CPU of an archive's first object. One that is empty or holds bitcode has none.
 fn archive_cpu(host: &Host, path: &Utf8Path) -> Option<String> {
-    const MEMBER_HEADER: usize = 60;
-    let file = host.open(path).ok()?;
-    let mut offset = 8;
-    // The symbol index and the table of long names come first.
-    for _ in 0..4 {
-        let mut member = [0; MEMBER_HEADER + elf::IDENTITY_BYTES];
-        file.read_exact_at(&mut member, offset).ok()?;
-        if let Some(cpu) = elf::cpu_of(&member[MEMBER_HEADER..]) {
-            return Some(cpu);
-        }
-        let size: u64 = str::from_utf8(&member[48..58]).ok()?.trim().parse().ok()?;
-        offset += MEMBER_HEADER as u64 + size.next_multiple_of(2);
-    }
-    None
+    let data = &ReadCache::new(host.open(path).ok()?);
+    let member = ArchiveFile::parse(data).ok()?.members().next()?.ok()?;
+    elf::cpu_of(data.read_bytes_at(member.file_range().0, elf::IDENTITY_BYTES as u64).ok()?)
 }

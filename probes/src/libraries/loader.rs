@@ -7,8 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::cache::{configured_folders, parse_cache};
 use super::elf::{self, Elf};
-use super::{DEFAULT_FOLDER, System, folders_of, under};
-use crate::{Candidate, Host, Target};
+use super::{System, folders_of, under};
+use crate::{Candidate, Host, Origin, Target};
 
 /// The target's loader, worked out from its files without running anything.
 ///
@@ -122,7 +122,9 @@ impl<'a> Loader<'a> {
             folders.extend(configured.map(|folder| Candidate::new(folder, "ld.so.conf")));
             let builtin =
                 [root.join("usr"), root.to_owned()].map(|p| folders_of(&p, system.target));
-            folders.extend(builtin.iter().flatten().map(|dir| Candidate::new(dir, DEFAULT_FOLDER)));
+            folders.extend(
+                builtin.iter().flatten().map(|dir| Candidate::new(dir, Origin::DefaultFolder)),
+            );
         }
         if system.target.cross {
             folders.extend(system.compiler_folders());

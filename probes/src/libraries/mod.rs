@@ -18,7 +18,7 @@ pub(crate) use self::link::link_folders;
 pub use self::link::{find, find_header};
 pub use self::loader::{Closure, Loader};
 pub use self::system::System;
-pub(crate) use self::system::{DEFAULT_FOLDER, under};
+pub(crate) use self::system::under;
 use crate::{Host, Target, Verdict, Version};
 
 /// A vendor's shared library that the target can link, with its headers.

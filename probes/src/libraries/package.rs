@@ -1,11 +1,10 @@
 //! A vendor library whose header must come from the same install.
 
-use std::collections::BTreeSet;
-
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::{Library, System, folders_of, judge};
-use crate::{Candidate, Outcome, Search, Verdict, Version};
+use crate::{Candidate, Origin, Outcome, Search, Verdict, Version};
 
 /// How to recognise one vendor's library.
 pub(crate) struct Package {
@@ -33,8 +32,7 @@ impl Package {
             true => Search::first_by_files(prefixes.clone(), judge),
             false => Search::first_by_files(named.to_vec(), judge).required(),
         };
-        let is_variable = |origin: &str| self.variables.contains(&origin);
-        for rejected in search.rejected.iter().filter(|r| is_variable(&r.candidate.origin)) {
+        for rejected in search.rejected.iter().filter(|it| it.candidate.origin.is_own_variable()) {
             search.warnings.push(rejected.candidate.fault(&rejected.reason));
         }
         let Outcome::Found { value: chosen, origin } = search.outcome.clone() else {
@@ -48,7 +46,7 @@ impl Package {
                 continue;
             }
             seen.push(real);
-            if is_variable(&origin) && is_variable(&prefix.origin) {
+            if origin.is_own_variable() && prefix.origin.is_own_variable() {
                 search.warnings.push(format!(
                     "{origin} and {} name different installs; using {}, not {}",
                     prefix.origin, chosen.path, other.path
@@ -67,7 +65,7 @@ impl Package {
             let real = program.iter().filter_map(|program| system.resolve(program));
             let above =
                 real.chain(program.clone()).filter_map(|p| Some(p.ancestors().nth(2)?.to_owned()));
-            prefixes.extend(above.map(|prefix| Candidate::new(prefix, "PATH")));
+            prefixes.extend(above.map(|prefix| Candidate::new(prefix, Origin::Path)));
         }
         let around = |folders: Vec<Candidate>| {
             let holding =
@@ -80,9 +78,7 @@ impl Package {
             prefixes.extend(self.expand(system, default));
         }
         prefixes.extend(around(system.compiler_folders()));
-        let mut seen = BTreeSet::new();
-        prefixes.retain(|prefix| seen.insert(prefix.path.clone()));
-        prefixes
+        prefixes.into_iter().unique_by(|prefix| prefix.path.clone()).collect()
     }
 
     fn expand(&self, system: System, default: Candidate) -> Vec<Candidate> {
@@ -91,8 +87,7 @@ impl Package {
         };
         let parent = default.path.with_file_name("");
         let names = system.list(&parent).into_iter().rev().filter(|name| name.starts_with(start));
-        let mut all: Vec<_> =
-            names.map(|n| Candidate::new(parent.join(n), &default.origin)).collect();
+        let mut all: Vec<_> = names.map(|n| default.with(parent.join(n))).collect();
         all.sort_by_cached_key(|prefix| {
             std::cmp::Reverse(self.inspect(system, &prefix.path).ok().and_then(|it| it.version))
         });

@@ -3,10 +3,7 @@
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use super::elf;
-use crate::{Candidate, Host, Target, Triple};
-
-/// The origin of a candidate that nothing pointed at.
-pub(crate) const DEFAULT_FOLDER: &str = "a default folder";
+use crate::{Candidate, Host, Origin, Target, Triple};
 
 /// The kernel's own limit on symlinks in one path.
 const MAX_LINKS: usize = 40;
@@ -93,7 +90,7 @@ impl<'a> System<'a> {
 
     /// A system path such as `/opt/rocm`, under each root.
     pub fn defaults(&self, path: &str) -> Vec<Candidate> {
-        let under = |root| Candidate::new(under(root, path), DEFAULT_FOLDER);
+        let under = |root| Candidate::new(under(root, path), Origin::DefaultFolder);
         self.roots().into_iter().map(under).collect()
     }
 
@@ -119,18 +116,24 @@ impl<'a> System<'a> {
             .filter(|prefix| shared.iter().all(|listed| listed.path != **prefix));
         let mut prefixes: Vec<_> =
             chosen.map(|prefix| Candidate::new(prefix, "-Dprefix-path")).collect();
-        prefixes.extend(variables.iter().flat_map(|name| self.named_by(name)));
+        for name in variables {
+            prefixes.extend(self.named_by(name, Origin::OwnVariable(name.to_string())));
+        }
         prefixes.extend(shared);
-        prefixes
-            .extend(["VIRTUAL_ENV", "CONDA_PREFIX"].iter().flat_map(|name| self.named_by(name)));
+        for name in ["VIRTUAL_ENV", "CONDA_PREFIX"] {
+            prefixes.extend(self.named_by(name, name.into()));
+        }
         prefixes
     }
 
     /// The folders that a variable names, as one path or a `;` list. Relative ones are left out.
-    pub(crate) fn named_by(&self, variable: &str) -> Vec<Candidate> {
+    fn named_by(&self, variable: &str, origin: Origin) -> Vec<Candidate> {
         let value = self.host.var(variable).unwrap_or_default();
         let paths = value.split(';').map(|path| Utf8Path::new(path.trim()));
-        paths.filter(|path| path.is_absolute()).map(|path| Candidate::new(path, variable)).collect()
+        paths
+            .filter(|path| path.is_absolute())
+            .map(|path| Candidate::new(path, origin.clone()))
+            .collect()
     }
 
     /// The folders of PATH. With a root, the system's own point nowhere.

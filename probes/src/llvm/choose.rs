@@ -8,7 +8,7 @@ use super::openmp::offload_runtime;
 use super::{Clang, Install, find_openmp, identify};
 use crate::gpu::{Arch, Ptx, Vendor};
 use crate::libraries::{System, elf};
-use crate::{Candidate, Host, Outcome, Result, Search, Target, Version};
+use crate::{Candidate, Host, Origin, Outcome, Result, Search, Target, Version};
 
 /// What a project wants of its device compiler.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
@@ -46,10 +46,13 @@ pub fn choose(
 ) -> Result<Search<Clang>> {
     let system = System::new(host, target);
     let mut search = Search::absent();
-    let sketch =
-        |path, origin, folder| Entry::sketch(system, Candidate::new(path, origin), folder, needs);
-    let mut entries: Vec<_> =
-        preferred.map(|path| sketch(path.to_owned(), "the C compiler", 0)).into_iter().collect();
+    let sketch = |path, origin: Origin, folder| {
+        Entry::sketch(system, Candidate::new(path, origin), folder, needs)
+    };
+    let mut entries: Vec<_> = preferred
+        .map(|path| sketch(path.to_owned(), "the C compiler".into(), 0))
+        .into_iter()
+        .collect();
     let mut folders = host.var_paths("PATH").into_iter().zip(1..);
     let mut listed = Vec::new();
     let winner = loop {
@@ -63,7 +66,7 @@ pub fn choose(
             if !listed.contains(&real) {
                 listed.push(real);
                 let others = clangs_in(host, &folder).filter(|path| Some(&**path) != preferred);
-                entries.extend(others.map(|path| sketch(path, "PATH", place)));
+                entries.extend(others.map(|path| sketch(path, Origin::Path, place)));
             }
             continue;
         }
@@ -102,7 +105,7 @@ pub fn clangs_on_path(host: &Host) -> impl Iterator<Item = Candidate> {
     host.var_paths("PATH").into_iter().flat_map(|folder| {
         let mut paths: Vec<_> = clangs_in(host, &folder).collect();
         paths.sort_by_key(|path| Reverse(path.file_name().and_then(suffix)));
-        paths.into_iter().map(|path| Candidate::new(path, "PATH"))
+        paths.into_iter().map(|path| Candidate::new(path, Origin::Path))
     })
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Clang;
 use crate::host::Command;
 use crate::libraries::elf;
-use crate::{Candidate, Error, Host, Result, Search, Verdict, Version};
+use crate::{Candidate, Error, Host, Origin, Result, Search, Verdict, Version};
 
 /// One of LLVM's programs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub fn linker(
 pub fn find_linker(host: &Host, clang: &Clang) -> Result<Search<Tool>> {
     let candidates = clang.install().tools(host, "llvm-link").map(|path| {
         let beside = path.parent() == clang.binary.parent();
-        Candidate::new(path, if beside { "clang's folder" } else { "PATH" })
+        Candidate::new(path, if beside { "clang's folder".into() } else { Origin::Path })
     });
     Search::first(candidates, |Candidate { path, .. }| {
         if shares_library(host, path, clang) {

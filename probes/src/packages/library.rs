@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Package, Query};
 use crate::libraries::{self, System};
-use crate::{Candidate, Outcome, Search, Verdict};
+use crate::{Candidate, Outcome, Search, Verdict, macro_value};
 
 pub struct Wanted<'a> {
     /// Any one of these. With none, the header stands alone.
@@ -89,20 +89,11 @@ fn with_header(
         let header = folder.join(wanted.header.unwrap_or_default());
         let text = System::new(query.host, query.target).text(&header, 1 << 20).unwrap_or_default();
         let parts: Option<Vec<_>> =
-            wanted.version_macros.iter().map(|name| defined(&text, name)).collect();
+            wanted.version_macros.iter().map(|name| macro_value(&text, name)).collect();
         package.version = parts.map(|parts| parts.join("."));
     }
     query.version.judge(package.version.as_deref())?;
     package.include(query, folder);
     package.values.insert("includedir".to_owned(), folder.to_string());
     Ok(package)
-}
-
-/// The first word of a macro's value, without quotes or brackets.
-fn defined<'a>(text: &'a str, name: &str) -> Option<&'a str> {
-    text.lines().find_map(|line| {
-        let mut words = line.trim_start().strip_prefix('#')?.split_whitespace();
-        (words.next()? == "define" && words.next()? == name)
-            .then_some(words.next()?.trim_matches(['"', '(', ')']))
-    })
 }

@@ -10,7 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::{Package, Query};
 use crate::host::Command;
 use crate::libraries::{System, folders_of};
-use crate::{Candidate, Host, Result, Search, Verdict, Version};
+use crate::{Candidate, Host, Origin, Result, Search, Verdict, Version};
 
 const QUESTIONS: [&str; 7] = [
     "--version",
@@ -50,14 +50,13 @@ pub fn find(
             files
                 .into_iter()
                 .filter(|file| system.file(file).is_some())
-                .map(|file| Candidate::new(file, &prefix.origin))
+                .map(|file| prefix.with(file))
         });
         return Ok(Search::first_by_files(package_files, |file| read(query, &file.path)));
     }
     let on_path = query.host.var_paths("PATH").into_iter().filter(|_| query.roots.is_empty());
-    let folders =
-        (prefixes.iter().map(|prefix| Candidate::new(prefix.path.join("bin"), &prefix.origin)))
-            .chain(on_path.map(|folder| Candidate::new(folder, "PATH")));
+    let folders = (prefixes.iter().map(|prefix| prefix.with(prefix.path.join("bin"))))
+        .chain(on_path.map(|folder| Candidate::new(folder, Origin::Path)));
     Search::first(folders.flat_map(|folder| releases(query.host, &folder, "llvm-config")), ask)
 }
 
@@ -71,7 +70,7 @@ fn releases(host: &Host, folder: &Candidate, name: &str) -> Vec<Candidate> {
     let mut files: Vec<_> =
         files.filter_map(|file| Some((Reverse(release(&file)?), file))).collect();
     files.sort();
-    files.iter().map(|(_, file)| Candidate::new(folder.path.join(file), &folder.origin)).collect()
+    files.iter().map(|(_, file)| folder.with(folder.path.join(file))).collect()
 }
 
 fn ask(query: Query, config: &Utf8Path, components: &[String]) -> Result<Verdict<Package>> {

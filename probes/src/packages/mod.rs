@@ -12,7 +12,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::requirement::Requirement;
-use crate::{Candidate, Host, Rejected, Target, Verdict, libraries};
+use crate::{Candidate, Host, Origin, Rejected, Target, Verdict, libraries};
 
 /// Libraries that the compiler's driver must pick itself, to suit flags such as `-static`.
 const RUNTIME_LIBRARIES: &[&str] =
@@ -68,7 +68,8 @@ impl Package {
     /// package's `-L` cannot change it. The error says which library is not the target's.
     fn link_line(&mut self, query: Query, words: &[String]) -> Verdict<()> {
         let folders = words.iter().filter_map(|word| word.strip_prefix("-L"));
-        let folders: Vec<_> = folders.map(|folder| Candidate::new(folder, "-L")).collect();
+        let folders: Vec<_> =
+            folders.map(|folder| Candidate::new(folder, Origin::LinkLine)).collect();
         let mut all_found = true;
         for word in words.iter().filter(|word| !word.starts_with("-L")) {
             let path = Utf8Path::new(word);
@@ -79,7 +80,7 @@ impl Package {
                 (None, Some(name), Some(folder))
                     if path.is_absolute() && name.starts_with("lib") =>
                 {
-                    (name, vec![Candidate::new(folder, "-L")])
+                    (name, vec![Candidate::new(folder, Origin::LinkLine)])
                 }
                 _ => {
                     self.link_flags.push(word.clone());
@@ -87,8 +88,9 @@ impl Package {
                 }
             };
             let search = query.find_library(&[name], &hints);
-            let is_fatal =
-                |wrong: &&Rejected| wrong.candidate.origin == "-L" || search.found().is_none();
+            let is_fatal = |wrong: &&Rejected| {
+                wrong.candidate.origin == Origin::LinkLine || search.found().is_none()
+            };
             if let Some(Rejected { candidate, reason }) = search.rejected.iter().find(is_fatal) {
                 return Err(format!("it links {}, and {reason}", candidate.path));
             }

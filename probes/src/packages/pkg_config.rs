@@ -9,8 +9,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::{Package, Query};
 use crate::host::Command;
-use crate::libraries::{DEFAULT_FOLDER, System, folders_of, under};
-use crate::{Candidate, Result, Search, Verdict};
+use crate::libraries::{System, folders_of, under};
+use crate::{Candidate, Origin, Result, Search, Verdict};
 
 /// Flags whose value is a path of the target's.
 const PATH_FLAGS: &[&str] = &["-I", "-isystem", "-idirafter", "-L", ""];
@@ -48,10 +48,7 @@ impl PkgConfig {
         let folders = &self.folders(query)?;
         let files = modules.iter().flat_map(|module| {
             folders.iter().filter_map(move |folder| {
-                Some(Candidate::new(
-                    system.file(folder.path.join(format!("{module}.pc")))?,
-                    &folder.origin,
-                ))
+                Some(folder.with(system.file(folder.path.join(format!("{module}.pc")))?))
             })
         });
         Search::first(files, |file| match query.check_root(&file.path) {
@@ -69,9 +66,7 @@ impl PkgConfig {
         let of_prefix = |prefix: &Candidate| {
             let above =
                 folders_of(&prefix.path, target).into_iter().chain([prefix.path.join("share")]);
-            above
-                .map(|folder| Candidate::new(folder.join("pkgconfig"), &prefix.origin))
-                .collect::<Vec<_>>()
+            above.map(|folder| prefix.with(folder.join("pkgconfig"))).collect::<Vec<_>>()
         };
         let mut folders: Vec<Candidate> = (query.roots.iter().flat_map(of_prefix))
             .chain(self.first_folders.iter().cloned())
@@ -79,7 +74,7 @@ impl PkgConfig {
             .chain(self.last_folders.iter().cloned())
             .collect();
         if self.last_folders.is_empty() {
-            let default = |folder: String| Candidate::new(folder, DEFAULT_FOLDER);
+            let default = |folder: String| Candidate::new(folder, Origin::DefaultFolder);
             match (self.start(), &target.sysroot) {
                 (Some(command), None) if !target.cross => {
                     let output = host.ask(&command.args(["--variable=pc_path", "pkg-config"]))?;

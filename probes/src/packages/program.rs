@@ -3,22 +3,22 @@
 use super::{Package, Query};
 use crate::host::Command;
 use crate::libraries::System;
-use crate::{Candidate, Result, Search, Version};
+use crate::{Candidate, Origin, Result, Search, Version};
 
 /// The first of `names` that is in a root, in `folders` or on PATH. It is run, with `--version`,
 /// only if a version is required.
 pub fn find(query: Query, names: &[String], folders: Vec<Candidate>) -> Result<Search<Package>> {
     let Query { host, target, .. } = query;
-    let bin =
-        |root: &Candidate| [Candidate::new(root.path.join("bin"), &root.origin), root.clone()];
-    let on_path = host.var_paths("PATH").into_iter().map(|folder| Candidate::new(folder, "PATH"));
+    let bin = |root: &Candidate| [root.with(root.path.join("bin")), root.clone()];
+    let on_path =
+        host.var_paths("PATH").into_iter().map(|folder| Candidate::new(folder, Origin::Path));
     let folders: Vec<Candidate> = match query.roots {
         [] => folders.into_iter().chain(on_path).collect(),
         roots => roots.iter().flat_map(bin).collect(),
     };
-    let paths = names.iter().flat_map(|name| {
-        folders.iter().map(move |folder| Candidate::new(folder.path.join(name), &folder.origin))
-    });
+    let paths = names
+        .iter()
+        .flat_map(|name| folders.iter().map(move |folder| folder.with(folder.path.join(name))));
     Search::first(paths.filter(|path| host.is_file(&path.path)), |candidate| {
         let Some(path) = System::new(host, target).program(&candidate.path) else {
             return Ok(Err("this machine cannot run it".to_owned()));

@@ -77,7 +77,7 @@ pub fn decide(facts: &Facts, options: &Options, drivers: &[Driver]) -> Result<De
             Err(mut refusal) if standing == Standing::Required => {
                 refusal.reason =
                     format!("{} asks for {arch}, but {}", wanted.origin, refusal.reason);
-                problems.add(solver.offer_nearest(&arch, &demands, refusal).to_error());
+                problems.add_with(|| solver.offer_nearest(&arch, &demands, refusal).to_error());
             }
             Err(refusal) => decided.left_out.push(LeftOut { arch, standing, refusal }),
         }

@@ -1,5 +1,6 @@
 //! NVIDIA drivers that will load the code, and the PTX and cubins that each accepts.
 
+use itertools::Itertools;
 use offconf_probes::Version;
 use offconf_probes::devices::Answer;
 use offconf_probes::gpu::{Arch, Form, Release, Vendor};
@@ -41,7 +42,7 @@ impl Driver {
                 Driver::new(&branch, format!("the CUDA {cuda} driver of {place}"))
             }),
         };
-        Some(Driver { gpus: answer.archs().collect(), ..driver? })
+        Some(Driver { gpus: answer.archs().unique().collect(), ..driver? })
     }
 
     /// Whether code for `arch` is what some GPU of its node would get, out of all that is `built`.

@@ -96,7 +96,9 @@ fn check_gpus(
         }
     }
     let list = decisions.devices.keys().join(", ");
-    for gpu in answer.devices.iter().filter_map(|device| device.target_id()).filter(|_| is_served) {
+    for gpu in
+        answer.devices.iter().filter_map(|device| device.target_id()).unique().filter(|_| is_served)
+    {
         let runs = |form| decisions.devices.keys().any(|arch| arch.runs_on(&gpu, form));
         let what = match (runs(Form::Binary), runs(Form::Ptx)) {
             (true, _) => continue,
@@ -109,7 +111,6 @@ fn check_gpus(
             "{name} has {gpu}, and the build is for {list}: {what}; add {processor} to -Darch"
         ));
     }
-    warnings.dedup();
     warnings
 }
 

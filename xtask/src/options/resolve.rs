@@ -325,23 +325,24 @@ impl Resolver<'_> {
         let Definition { name, value, place, .. } = definition;
         let shown = definition.shown();
         let is_refused = foreign::is_refused(name);
-        let error = if is_refused && !cmake::is_off(value) {
-            Error::usage(format!(
-                "{shown}: offconf has nothing like it, and it would change the build"
-            ))
-            .help("leave it out; `offconf options` lists what there is")
+        let mut problems = std::mem::take(&mut self.problems);
+        if is_refused && !cmake::is_off(value) {
+            let message =
+                format!("{shown}: offconf has nothing like it, and it would change the build");
+            let help = "leave it out; `offconf options` lists what there is";
+            problems.add(definition.locate(Error::usage(message).help(help)));
         } else if self.read.contains(name) {
-            return;
+            // A script gives it a meaning.
         } else if is_refused
             || foreign::is_without_effect(name)
             || place.is_some() && !self.is_misspelt(name)
         {
             self.without_effect.insert(name.clone());
-            return;
         } else {
-            self.suggest(Error::usage(format!("{shown}: there is no such option")), name)
-        };
-        self.problems.add(definition.locate(error));
+            let error = Error::usage(format!("{shown}: there is no such option"));
+            problems.add_with(|| definition.locate(self.suggest(error, name)));
+        }
+        self.problems = problems;
     }
 
     fn spellings(&self) -> impl Iterator<Item = &str> {

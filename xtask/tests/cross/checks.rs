@@ -122,6 +122,31 @@ fn a_warning_about_the_users_flag_turns_no_other_flag_down() {
 }
 
 #[test]
+fn a_cross_check_does_not_see_the_headers_of_this_machine() {
+    let sandbox = project(
+        r##"[checks]
+        HEADER = { header = "zlib.h" }
+        FLAGGED = { header = "zlib.h", flags = ["-O1"], libraries = ["m"] }
+        SYMBOL = { symbol = "Z_OK", headers = ["zlib.h"] }
+        SIZE = { sizeof = "uLong", headers = ["zlib.h"] }
+        SOURCE = { compiles = "#include <zlib.h>" }
+        ASKED = { compiles = "#if !__has_include(<zlib.h>)\n#error\n#endif" }
+        CXX = { header = "zlib.h", language = "c++" }
+        OWN = { symbol = "mmap", headers = ["sys/mman.h", "stddef.h"] }
+        OWN_CXX = { header = "vector", language = "c++" }"##,
+    );
+    let passed = |args: &[&str]| {
+        let plan = sandbox.configure(&[args, &["--fresh"]].concat());
+        let checks = plan["checks"].as_object().unwrap().iter();
+        checks.filter(|(_, value)| *value != "").map(|(name, _)| name.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(passed(&[]).len(), 9);
+    for compiler in ["-Dcc=aarch64-linux-gnu-gcc", "-Dcc=clang-19"] {
+        assert_eq!(passed(&["--target", "aarch64", compiler]), ["OWN", "OWN_CXX"], "{compiler}");
+    }
+}
+
+#[test]
 fn mistakes_in_checks_are_reported_together() {
     let sandbox = project(
         "[checks]\nA = {}\nB = { header = \"<a.h>\" }\nC = { symbol = \"a b\" }\n\

@@ -169,7 +169,7 @@ fn the_starter_passes_its_host_suite_under_qemu() {
             ]);
             assert_eq!(plan["plugins"]["host"]["tests"], true);
             sandbox.offconf(&["build"]).ok();
-            sandbox.offconf(&["test", "host"]).ok();
+            sandbox.offconf(&["test"]).ok().says("Passed: 2");
         }
     }
 }

@@ -93,16 +93,32 @@ fn a_node_file_that_changes_is_read_again() {
 }
 
 #[test]
+fn a_node_file_of_the_first_release_is_taken_whole() {
+    let sandbox = project(DEVICE_LIBRARY);
+    sandbox.write("old.json", include_str!("node-0.1.0.json"));
+    let plan = plan(&sandbox, &[&toolkit(&sandbox, "12.4"), "--node", "old.json"]);
+    assert_eq!(archs(&plan), ["gfx90a", "sm_80"]);
+    assert_ptx(&plan, "sm_80", "8.2", "driver 535.54.03 of old.json");
+
+    let vars = [A100, &[("MOCK_GFX", "gfx90a")]].concat();
+    node(&sandbox, "new.json", Some("535.54.03"), &vars);
+    assert_eq!(sandbox.json("new.json")["gpus"], sandbox.json("old.json")["gpus"]);
+}
+
+#[test]
 fn bad_node_files_get_clear_errors() {
     let sandbox = project("");
     node(&sandbox, "n.json", Some("535.54.03"), A100);
     let good = sandbox.read("n.json");
+    let gpu = r#"{"name": "", "kind": "gpu", "arch": "sm_80"},"#;
+    let crowd = format!("\"devices\": [{}", gpu.repeat(1024));
     let cases = [
         (good[..good.len() / 2].to_owned(), "is not a whole node file"),
         (String::new(), "is not a whole node file"),
         ("[".repeat(100_000), "is not a whole node file"),
         ("[1]".to_owned(), "is not a node file"),
         (good.replace("\"format\": 1", "\"format\": 2"), "from a newer offconf"),
+        (good.replacen("\"devices\": [", &crowd, 1), "lists more than 1024 devices"),
         (good.replace("sm_80", "../x"), "is a damaged node file"),
         (good.replace("\"gpus\"", "\"gpu\""), "missing field `gpus`"),
     ];

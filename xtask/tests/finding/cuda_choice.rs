@@ -90,7 +90,10 @@ fn a_module_wins_by_any_one_variable() {
         m.point(variable, if variable == "PATH" { "apps/cuda/bin" } else { "apps/cuda" });
         let search = m.search(&[]);
         assert_eq!(m.found(&[]), "12.4 apps/cuda");
-        assert_eq!((search.origin(), &search.warnings[..]), (Some(variable), &[][..]));
+        assert_eq!(
+            (search.origin().unwrap().to_string(), &search.warnings[..]),
+            (variable.to_owned(), &[][..])
+        );
         assert!(m.why(&search, "image/usr/local/cuda").contains("11.0"));
     }
 }
@@ -254,6 +257,38 @@ fn a_named_nvcc_brings_its_own_toolkit() {
     m.point("CUDA_HOME", "a");
     m.link("bin/nvcc", m.path("b/bin/nvcc"));
     assert_eq!(m.plan(&["-DCMAKE_CUDA_COMPILER=bin/nvcc"])["cuda"]["version"], "11.8");
+}
+
+#[test]
+fn a_wrapper_with_no_toolkit_around_it_is_asked_for_its_own() {
+    for folder in ["site/bin", "site/wrappers"] {
+        let mut m = Machine::project(&[]);
+        m.install_cuda("image/usr/local/cuda", "11.8");
+        m.set("TOOLKIT", tool("conda-cuda-12.4"));
+        let nvcc = m.script(&format!("{folder}/nvcc"), r#"exec "$TOOLKIT/bin/nvcc" "$@""#);
+        assert_eq!(m.plan(&[&format!("-Dnvcc={nvcc}")])["cuda"]["version"], "12.4");
+        m.load(folder);
+        let plan = m.plan(&["-Unvcc"]);
+        assert_eq!(plan["cuda"]["version"], "12.4");
+        assert!(!plan["warnings"].to_string().contains("nvcc"), "{}", plan["warnings"]);
+    }
+}
+
+#[test]
+fn an_nvcc_that_belongs_to_no_toolkit_loses_with_a_warning() {
+    for (folder, is_named) in [("site/bin", false), ("site/wrappers", false), ("site/bin", true)] {
+        let mut m = Machine::project(&[]);
+        m.install_cuda("image/usr/local/cuda", "11.8");
+        let nvcc = m.script(&format!("{folder}/nvcc"), "");
+        match is_named {
+            true => m.set("CUDACXX", &nvcc),
+            false => m.load(folder),
+        }
+        let warning = format!("warning: {nvcc} has no ptxas or cuda.h beside it");
+        m.offconf(&["configure", "--root", "image"]).ok().says(&warning).says("using CUDA 11.8");
+        let settled = ["configure", "-Dcuda-root=image/usr/local/cuda"];
+        m.offconf(&settled).ok().never_says("beside it");
+    }
 }
 
 #[test]

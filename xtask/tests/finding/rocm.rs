@@ -64,7 +64,10 @@ fn any_sign_of_a_module_beats_the_default_folder() {
         m.script("apps/rocm/bin/rocminfo", "");
         m.point(variable, folder);
         let search = search(&m, &[]);
-        assert_eq!((prefix(&m, &[]).as_str(), search.origin()), ("apps/rocm", Some(variable)));
+        assert_eq!(
+            (prefix(&m, &[]).as_str(), search.origin().unwrap().to_string()),
+            ("apps/rocm", variable.to_owned())
+        );
         assert_eq!(search.found().unwrap().run_dir, Some(m.path("apps/rocm/lib")));
         assert!(m.why(&search, "image/opt/rocm").contains("comes first"));
     }

@@ -1,5 +1,7 @@
 //! Configure presets, against what CMake makes of the same files.
 
+use serde_json::json;
+
 use crate::support::Sandbox;
 use crate::{cmakes, option, project, value};
 
@@ -10,6 +12,12 @@ const PRESETS: &str = r#"{ "version": 5, "include": ["more/base.json"], "configu
     "cacheVariables": { "DEMO_FAST": true, "CMAKE_BUILD_TYPE": null } },
   { "name": "windows", "inherits": "base", "condition":
     { "type": "allOf", "conditions": [true, { "type": "equals", "lhs": "${hostSystemName}", "rhs": "Windows" }] } },
+  { "name": "ide", "inherits": "base", "condition": { "type": "equals", "lhs": "$vendor{ide.a}", "rhs": "" } },
+  { "name": "ide-cache", "inherits": "base", "cacheVariables": { "DEMO_TITLE": "$vendor{ide.a}" } },
+  { "name": "ide-heir", "inherits": "ide-cache" },
+  { "name": "ide-undone", "inherits": "ide-cache", "cacheVariables": { "DEMO_TITLE": "" } },
+  { "name": "ide-unreached", "inherits": "base", "condition":
+    { "type": "anyOf", "conditions": [true, { "type": "equals", "lhs": "$vendor{ide.a}", "rhs": "" }] } },
   { "name": "matched", "inherits": "windows", "condition":
     { "type": "not", "condition": { "type": "notMatches", "string": "${presetName}", "regex": "^m.t" } } }
 ] }"#;
@@ -85,6 +93,7 @@ fn faults_in_presets_are_named() {
         (r#""name": "a", "cacheVariables": { "DEMO_FAST": 1 }"#, "expected a string"),
         (r#""name": "a", "environment": { "P": "$env{P}" }"#, "$penv{P}"),
         (r#""name": "a", "binaryDir": "${nope}""#, "no macro `${nope}`"),
+        (r#""name": "a", "binaryDir": "$vendor{ide.a}""#, "is for another tool"),
         (r#""name": "a", "generator": "Xcode""#, "-G Ninja"),
         (r#""name": "a","#, "CMakePresets.json:2:"),
     ];
@@ -95,4 +104,29 @@ fn faults_in_presets_are_named() {
         );
         assert_ne!(sandbox.offconf(&["configure", "--preset=a"]).says(message).code, 0);
     }
+}
+
+/// Each part would take minutes if it cost the square of its size.
+#[test]
+fn very_many_presets_and_variables_are_read() {
+    const MANY: usize = 20_000;
+    let sandbox = project();
+    let variables: serde_json::Map<_, _> =
+        (0..MANY).map(|at| (format!("V{at}"), json!("$env{V0}x".repeat(at.min(1))))).collect();
+    let mut presets = vec![json!({ "name": "base", "hidden": true, "environment": variables })];
+    presets.extend((0..MANY).map(|at| json!({ "name": format!("p{at}"), "inherits": "base" })));
+    let write = |presets: &[serde_json::Value]| {
+        let file = json!({ "version": 5, "configurePresets": presets });
+        sandbox.write("CMakePresets.json", file.to_string());
+    };
+    write(&presets);
+    let listed = sandbox.offconf(&["configure", "--list-presets"]).ok().stdout;
+    assert_eq!(listed.lines().count(), MANY + 2);
+
+    let unknown = json!({ "name": "unknown", "inherits": "base", "cacheVariables": variables });
+    let parents: Vec<_> = (0..MANY).map(|at| format!("p{at}")).collect();
+    presets.extend([unknown, json!({ "name": "wide", "inherits": parents })]);
+    write(&presets);
+    sandbox.offconf(&["configure", "--preset=unknown"]).exits(2).says("more problems");
+    sandbox.offconf(&["configure", "--preset=wide"]).exits(1).says("more than 256 presets");
 }

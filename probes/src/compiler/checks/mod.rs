@@ -11,6 +11,7 @@ mod units;
 
 use std::collections::BTreeMap;
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{Compiler, Dialect, Family};
@@ -63,6 +64,8 @@ pub struct Bench<'a> {
     pub link_flags: Vec<String>,
     /// False for a target that cannot link programs.
     pub links: bool,
+    /// What replaces the folders that the compiler searches unasked.
+    pub only_include_dirs: Option<Vec<Utf8PathBuf>>,
 }
 
 impl Check {
@@ -126,18 +129,22 @@ impl Bench<'_> {
         Ok(names.iter().map(|name| known[name].clone()).collect())
     }
 
+    fn include_dirs(&self) -> &[Utf8PathBuf] {
+        self.only_include_dirs.as_ref().unwrap_or(&self.compiler.include_dirs)
+    }
+
     /// Whether this is the system's own compiler, called bare, with every part that a program
     /// needs in its place. That spares a link, which takes longer than the rest of a configure.
     fn is_plainly_whole(&self, host: &Host) -> bool {
         let compiler = self.compiler;
-        let has = |folders: &[camino::Utf8PathBuf], name: &str| {
+        let has = |folders: &[Utf8PathBuf], name: &str| {
             folders.iter().any(|folder| host.is_file(&folder.join(name)))
         };
         let (header, library) = match self.dialect {
             Dialect::C => ("stdlib.h", "libc.so"),
             Dialect::Cxx => ("cstdlib", "libstdc++.so"),
         };
-        let is_system = |path: &camino::Utf8PathBuf| {
+        let is_system = |path: &Utf8PathBuf| {
             host.resolve(path)
                 .is_some_and(|real| real.starts_with("/usr/bin") || real.starts_with("/usr/lib"))
         };

@@ -144,7 +144,7 @@ impl Session<'_> {
         Ok(progress)
     }
 
-    /// The checks that the compiler's words show to fail, whatever their company.
+    /// The checks that the compiler's words show to fail, whatever else is in the unit.
     fn blame(&self, unit: &Unit, output: &Output) -> Vec<(usize, Answer)> {
         let lines = diagnostics::messages(&output.stderr);
         let fault = |index: usize| match tried_flags(self.checks[index]) {

@@ -43,13 +43,14 @@ pub struct Unit {
     pub links_alone: bool,
 }
 
+/// Which other checks a check may be compiled with.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Company {
-    /// Those with these headers.
-    After(Vec<String>),
+enum SharedWith {
+    SameHeaders(Vec<String>),
     /// Flags of one class, no two of them the same flag.
     Flags(&'static str, usize),
-    Alone(usize),
+    /// It holds the index of the check.
+    Nothing(usize),
 }
 
 impl Unit {
@@ -88,35 +89,35 @@ pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> Plan {
             plan.answers.push((index, Answer::No(format!("{header} is in no include folder"))));
             continue;
         }
-        let company = match &check.question {
-            Question::Size(name) if !is_plain_type(name) => Company::Alone(index),
+        let shared_with = match &check.question {
+            Question::Size(name) if !is_plain_type(name) => SharedWith::Nothing(index),
             Question::Header(_)
             | Question::Symbol(_)
             | Question::Size(_)
-            | Question::Function(_) => Company::After(headers),
+            | Question::Function(_) => SharedWith::SameHeaders(headers),
             Question::Flag(words) => match flag_class(words) {
                 Some((class, name)) => {
                     let earlier =
                         namesakes.entry(name).and_modify(|count| *count += 1).or_default();
-                    Company::Flags(class, *earlier)
+                    SharedWith::Flags(class, *earlier)
                 }
-                None => Company::Alone(index),
+                None => SharedWith::Nothing(index),
             },
             Question::LinkFlag(_) | Question::Compiles(_) | Question::Links(_) => {
-                Company::Alone(index)
+                SharedWith::Nothing(index)
             }
         };
         let setting = &check.setting;
-        let key = (company, compile_flags(bench, check), &setting.flags, &setting.link_flags);
+        let key = (shared_with, compile_flags(bench, check), &setting.flags, &setting.link_flags);
         groups.entry(key).or_default().push(index);
     }
 
-    for ((company, ..), group) in groups {
+    for ((shared_with, ..), group) in groups {
         let Check { question, setting } = checks[group[0]];
         let only_defines = || {
             setting.flags.iter().chain(&setting.compile_flags).all(|flag| flag.starts_with("-D"))
         };
-        let is_system = matches!(&company, Company::After(headers) if !headers.is_empty()
+        let is_system = matches!(&shared_with, SharedWith::SameHeaders(headers) if !headers.is_empty()
             && only_defines()
             && headers.iter().all(|header| is_self_contained(host, bench, header)));
         let only_headers =
@@ -151,7 +152,13 @@ pub fn compile_flags(bench: &Bench, check: &Check) -> Vec<String> {
     let is_lenient = matches!(check.question, Question::Symbol(_));
     let is_strict = |flag: &str| flag.starts_with("-Werror") || flag == "-pedantic-errors";
     let own = bench.flags.iter().filter(|flag| !(is_lenient && is_strict(flag)));
-    own.chain(&check.setting.flags).chain(&check.setting.compile_flags).cloned().collect()
+    let mut flags: Vec<String> =
+        own.chain(&check.setting.flags).chain(&check.setting.compile_flags).cloned().collect();
+    if let Some(folders) = &bench.only_include_dirs {
+        flags.push("-nostdinc".to_owned());
+        flags.extend(folders.iter().map(|folder| format!("-isystem{folder}")));
+    }
+    flags
 }
 
 /// A header that no include folder holds, when the flags leave no doubt about the folders.
@@ -163,11 +170,11 @@ fn missing_header<'a>(
 ) -> Option<&'a String> {
     let flags = || setting.flags.iter().chain(&setting.compile_flags);
     let is_known = |flag: &String| flag.starts_with("-D") || flag.starts_with("-I/");
-    if bench.compiler.include_dirs.is_empty() || !flags().all(is_known) {
+    if bench.include_dirs().is_empty() || !flags().all(is_known) {
         return None;
     }
     let own = flags().filter_map(|flag| flag.strip_prefix("-I")).map(Utf8PathBuf::from);
-    let folders: Vec<_> = own.chain(bench.compiler.include_dirs.iter().cloned()).collect();
+    let folders: Vec<_> = own.chain(bench.include_dirs().iter().cloned()).collect();
     headers.iter().find(|header| folder_of(host, &folders, header).is_none())
 }
 
@@ -177,7 +184,7 @@ fn folder_of<'a>(host: &Host, folders: &'a [Utf8PathBuf], header: &str) -> Optio
 
 fn is_self_contained(host: &Host, bench: &Bench, header: &str) -> bool {
     SELF_CONTAINED.split(' ').any(|known| known == header)
-        && folder_of(host, &bench.compiler.include_dirs, header)
+        && folder_of(host, bench.include_dirs(), header)
             .is_some_and(|folder| SYSTEM_MARKS.iter().any(|mark| host.is_file(&folder.join(mark))))
 }
 

@@ -75,11 +75,17 @@ pub fn find_toolkit(host: &Host, options: &Options, target: &Target) -> Result<S
     let mut named = named::folders(options, opt::CUDA_ROOT);
     let nvcc = options.get(opt::NVCC).filter(|_| named.is_empty()).and_then(|it| host.which(&it));
     if let Some(nvcc) = &nvcc {
-        let root = cuda::root_around(host, target, nvcc);
+        let root = cuda::root_around(host, target, nvcc)?;
         named.extend(root.map(|root| Candidate::new(root, options.origin(opt::NVCC).to_string())));
     }
     let flavour = options.get(opt::CUDA_TARGET);
     let mut search = cuda::find_toolkit_for(host, target, &named, flavour.as_deref())?;
     cuda::ask_release(host, &mut search)?;
+    if let (Some(nvcc), Some(chosen), []) = (&nvcc, search.found(), &named[..]) {
+        let warning = cuda::stray_nvcc_warning(nvcc, chosen);
+        if !search.warnings.contains(&warning) {
+            search.warnings.push(warning);
+        }
+    }
     Ok(search)
 }

@@ -10,7 +10,7 @@ use offconf_probes::devices::{Answer, Platform, Query};
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use offconf_probes::host::Command;
 use offconf_probes::llvm::Clang;
-use offconf_probes::{Host, Target, Version};
+use offconf_probes::{Host, Target, Version, macro_value};
 
 pub use self::file::{RunNode, is_node_file};
 pub use self::request::{ArchRequest, Every, Forms};
@@ -95,11 +95,6 @@ fn glibc(host: &Host, target: &Target) -> Option<Version> {
     let header =
         target.include_dirs.iter().find_map(|dir| host.read(&dir.join("features.h")).ok())?;
     let header = String::from_utf8_lossy(&header);
-    let number = |name: &str| {
-        header.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            ["#define", defined, value] if defined == name => value.parse().ok(),
-            _ => None,
-        })
-    };
+    let number = |name| macro_value(&header, name)?.parse().ok();
     Some(Version::new(number("__GLIBC__")?, number("__GLIBC_MINOR__")?))
 }

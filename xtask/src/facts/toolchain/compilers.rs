@@ -110,8 +110,15 @@ impl Compilers {
         checks: &[Check],
     ) -> Result<Vec<Answer>> {
         let machine = self.toolchain.machine;
+        let (compiler, is_cross) =
+            (self.find(host, options, dialect)??, self.toolchain.target.cross);
         let bench = Bench {
-            compiler: self.find(host, options, dialect)??,
+            compiler,
+            only_include_dirs: if is_cross {
+                cross::own_include_dirs(host, compiler)
+            } else {
+                None
+            },
             dialect,
             flags: machine.compile_flags(language_of(dialect), options),
             link_flags: self.toolchain.check_link_flags(Linked::Program, options),

@@ -1,27 +1,29 @@
 //! The configure presets of `CMakePresets.json` and `CMakeUserPresets.json`.
 
 mod file;
+mod lineage;
 mod macros;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use indexmap::IndexMap;
 use offconf_probes::Host;
 
-use self::file::Declared;
+use self::file::{CacheValue, Declared, File};
+use self::lineage::Lineage;
 use self::macros::Scope;
 use crate::error::{Error, Result};
 use crate::lexical;
 
 const FILES: [&str; 2] = ["CMakeUserPresets.json", "CMakePresets.json"];
-/// The limit on presets that inherit from each other, and on variables that use each other.
-const MOST_NESTED: usize = 64;
+const MOST_FILES: usize = 256;
 
 pub struct Presets {
     host: Host,
     source: Utf8PathBuf,
-    declared: Vec<Declared>,
+    declared: IndexMap<String, Declared>,
 }
 
 /// A preset with all that it inherits, and no macros left.
@@ -50,62 +52,38 @@ impl Presets {
             return Err(Error::new(format!("there is no {} in {source}", FILES[1])));
         }
         let (mut presets, mut seen) =
-            (Presets { host, source, declared: Vec::new() }, BTreeSet::new());
+            (Presets { host, source, declared: IndexMap::new() }, BTreeSet::new());
         paths.iter().try_for_each(|path| presets.add(path, &mut seen))?;
         Ok(presets)
     }
 
     pub fn get(&self, name: &str) -> Result<Preset> {
-        let Some(declared) = self.find(name) else {
-            let shown = self.declared.iter().filter(|preset| !preset.hidden);
+        let Some(declared) = self.declared.get(name) else {
             let error = Error::usage(format!("there is no configure preset `{name}`"));
-            return Err(error.suggest(name, shown.map(|preset| preset.name.as_str())));
+            return Err(error.suggest(name, self.shown().map(|preset| preset.name.as_str())));
         };
         if declared.hidden {
             return Err(declared.error("is hidden: it is only there to inherit from"));
         }
-        let preset = self.inherit(declared)?;
-        if !self.is_enabled(&preset)? {
-            return Err(preset.error("is disabled here by its condition"));
+        let lineage = Lineage::of(declared, &self.declared)?;
+        let scope = &mut Scope::new(&self.host, &self.source, &lineage.presets);
+        if !scope.holds(lineage.condition)? {
+            return Err(declared.error("is disabled here by its condition"));
         }
-        let mut scope = Scope::new(self, &preset);
-        let mut variables = BTreeMap::new();
-        for (name, value) in &preset.cache_variables {
-            if let Some(value) = value {
-                variables.insert(name.clone(), scope.expand(value.text())?);
-            }
-        }
-        let fields = [
-            ("CMAKE_INSTALL_PREFIX", &preset.install_dir),
-            ("CMAKE_TOOLCHAIN_FILE", &preset.toolchain_file),
-        ];
-        for (name, value) in fields {
-            if let Some(value) = value.as_ref().filter(|value| !value.is_empty()) {
-                variables.insert(name.to_owned(), scope.expand(value)?);
-            }
-        }
-        let mut environment = BTreeMap::new();
-        for (name, text) in &preset.environment {
-            if let Some(text) = text {
-                environment.insert(name.clone(), scope.own_variable(name, text)?);
-            }
-        }
-        let build = preset.binary_dir.as_ref().map(|text| scope.expand(text)).transpose()?;
-        let build = build.map(|folder| lexical::tidy(&self.source.join(folder)));
-        Ok(Preset {
-            name: name.to_owned(),
-            generator: preset.generator.clone(),
-            build,
-            variables,
-            environment,
-        })
+        self.expand(&lineage.presets, scope)
     }
 
     /// The presets that can be used here, one to a line.
     pub fn list(&self) -> Result<String> {
         let mut text = String::from("Available configure presets:\n\n");
-        for declared in self.declared.iter().filter(|preset| !preset.hidden) {
-            if self.is_enabled(&self.inherit(declared)?)? {
+        for declared in self.shown() {
+            let Lineage { presets, condition, .. } = Lineage::of(declared, &self.declared)?;
+            let scope = &mut Scope::new(&self.host, &self.source, &presets);
+            let mut is_usable = scope.holds(condition);
+            if matches!(is_usable, Ok(true)) && presets.iter().any(|it| it.mentions_vendor) {
+                is_usable = self.expand(&presets, scope).map(|_| true);
+            }
+            if !scope.is_foreign && is_usable? {
                 let title = declared.display_name.as_ref().map(|title| format!(" - {title}"));
                 let _ = writeln!(text, "  \"{}\"{}", declared.name, title.unwrap_or_default());
             }
@@ -113,58 +91,67 @@ impl Presets {
         Ok(text)
     }
 
-    fn find(&self, name: &str) -> Option<&Declared> {
-        self.declared.iter().find(|preset| preset.name == name)
+    fn shown(&self) -> impl Iterator<Item = &Declared> {
+        self.declared.values().filter(|preset| !preset.hidden)
     }
 
-    fn is_enabled(&self, preset: &Declared) -> Result<bool> {
-        let condition = preset.rest.get("condition");
-        condition.map_or(Ok(true), |condition| Scope::new(self, preset).holds(condition))
-    }
-
-    fn inherit(&self, preset: &Declared) -> Result<Declared> {
-        self.merge(preset, &mut BTreeMap::new())
-    }
-
-    /// A preset's own fields win, then those of its first parent. `merged` holds the ancestors seen
-    /// so far, and `None` for those on the way here.
-    fn merge(
-        &self,
-        own: &Declared,
-        merged: &mut BTreeMap<String, Option<Declared>>,
-    ) -> Result<Declared> {
-        match merged.get(&own.name) {
-            Some(Some(done)) => return Ok(done.clone()),
-            Some(None) => return Err(own.error("inherits from itself")),
-            None if merged.values().filter(|done| done.is_none()).count() == MOST_NESTED => {
-                return Err(own.error(&format!("is more than {MOST_NESTED} presets deep")));
-            }
-            None => merged.insert(own.name.clone(), None),
-        };
-        let mut preset = own.clone();
-        for name in own.parents() {
-            let missing = || {
-                let error = own.error(&format!("inherits from `{name}`, which does not exist"));
-                error.suggest(name, self.declared.iter().map(|preset| preset.name.as_str()))
-            };
-            let mut parent = self.merge(self.find(name).ok_or_else(missing)?, merged)?;
-            parent.rest.retain(|_, value| !value.is_null());
-            preset = Declared {
-                generator: preset.generator.or(parent.generator),
-                binary_dir: preset.binary_dir.or(parent.binary_dir),
-                install_dir: preset.install_dir.or(parent.install_dir),
-                toolchain_file: preset.toolchain_file.or(parent.toolchain_file),
-                cache_variables: parent
-                    .cache_variables
-                    .into_iter()
-                    .chain(preset.cache_variables)
-                    .collect(),
-                environment: parent.environment.into_iter().chain(preset.environment).collect(),
-                rest: parent.rest.into_iter().chain(preset.rest).collect(),
-                ..preset
-            };
+    /// Adds the presets of a file and of those it includes, each file once.
+    fn add(&mut self, path: &Utf8Path, seen: &mut BTreeSet<Utf8PathBuf>) -> Result<()> {
+        if !seen.insert(self.host.resolve(path).unwrap_or_else(|| path.to_owned())) {
+            return Ok(());
         }
-        merged.insert(own.name.clone(), Some(preset.clone()));
-        Ok(preset)
+        if seen.len() > MOST_FILES {
+            return Err(Error::new(format!("the presets include more than {MOST_FILES} files")));
+        }
+        let file = File::read(&self.host, path)?;
+        for preset in file.configure_presets {
+            if let Some(twin) = self.declared.get(&preset.name) {
+                return Err(preset.error(&format!("is also defined in {}", twin.file)));
+            }
+            self.declared.insert(preset.name.clone(), preset);
+        }
+        for include in file.include {
+            let holder = Declared { file: path.to_owned(), ..Declared::default() };
+            let include = Scope::new(&self.host, &self.source, &[&holder]).expand(&include)?;
+            self.add(&path.parent().unwrap_or(path).join(include), seen)?;
+        }
+        Ok(())
+    }
+
+    fn expand(&self, lineage: &[&Declared], scope: &mut Scope) -> Result<Preset> {
+        let (mut cache, mut own_variables) = (BTreeMap::new(), BTreeMap::new());
+        for preset in lineage.iter().rev() {
+            cache.extend(&preset.cache_variables);
+            own_variables.extend(&preset.environment);
+        }
+        let mut variables = BTreeMap::new();
+        for (name, value) in cache {
+            if let Some(CacheValue(text)) = value {
+                variables.insert(name.clone(), scope.expand(text)?);
+            }
+        }
+        let fields = [
+            ("CMAKE_INSTALL_PREFIX", scope.field(|it| it.install_dir.as_ref())),
+            ("CMAKE_TOOLCHAIN_FILE", scope.field(|it| it.toolchain_file.as_ref())),
+        ];
+        for (name, value) in fields {
+            if let Some(value) = value.filter(|value| !value.is_empty()) {
+                variables.insert(name.to_owned(), scope.expand(value)?);
+            }
+        }
+        let mut environment = BTreeMap::new();
+        for (name, text) in own_variables {
+            if let Some(text) = text {
+                environment.insert(name.clone(), scope.own_variable(name, text)?);
+            }
+        }
+        let build = scope.field(|it| it.binary_dir.as_ref()).map(|text| scope.expand(text));
+        Ok(Preset {
+            name: lineage[0].name.clone(),
+            generator: scope.field(|it| it.generator.clone()),
+            build: build.transpose()?.map(|folder| lexical::tidy(&self.source.join(folder))),
+            variables,
+            environment,
+        })
     }
 }
