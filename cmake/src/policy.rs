@@ -41,6 +41,7 @@ pub fn title(policy: u16) -> &'static str {
         74 => "find_package uses <PackageName>_ROOT variables.",
         75 => "Include file check macros honor CMAKE_REQUIRED_LIBRARIES.",
         77 => "option() honors normal variables.",
+        84 => "The FindQt module does not exist for find_package().",
         102 => "mark_as_advanced() does nothing if a cache entry does not exist.",
         109 => "find_program() requires permission to execute but not to read.",
         121 => "The list() command now validates parsing of index arguments.",
@@ -51,14 +52,20 @@ pub fn title(policy: u16) -> &'static str {
         139 => "The if() command supports path comparisons using PATH_EQUAL operator.",
         140 => "The return() command checks its arguments.",
         144 => "find_package uses upper-case <PACKAGENAME>_ROOT variables.",
+        145 => "The Dart and FindDart modules are removed.",
+        146 => "The FindCUDA module is removed.",
+        148 => "The FindPythonInterp and FindPythonLibs modules are removed.",
         152 => "file(REAL_PATH) resolves symlinks before collapsing ../ components.",
         153 => "The exec_program command should not be called.",
         159 => "file(STRINGS) with REGEX updates CMAKE_MATCH_<n>.",
+        167 => "The FindBoost module is removed.",
         174 => {
             "cmake_parse_arguments(PARSE_ARGV) defines a variable for an empty string after a \
              single-value keyword."
         }
         186 => "Regular expressions match ^ at most once in repeated searches.",
+        188 => "The FindGCCXML module is removed.",
+        191 => "The FindCABLE module is removed.",
         205 => "file(CREATE_LINK) with COPY_ON_ERROR copies directory content.",
         207 => "file(GET_RUNTIME_DEPENDENCIES) normalizes paths before matching.",
         213 => "file(ARCHIVE_{CREATE,EXTRACT}) encode archive paths as UTF-8 by default.",

@@ -27,11 +27,17 @@ pub struct Extraction {
 }
 
 impl Extraction {
-    pub fn run(&self, archive: &Path, print: &mut dyn FnMut(&[u8])) -> Result<(), String> {
+    /// Returns the names of the entries that were unpacked.
+    pub fn run(
+        &self,
+        archive: &Path,
+        print: &mut dyn FnMut(&[u8]),
+    ) -> Result<Vec<Vec<u8>>, String> {
         if self.exclude.iter().any(Vec::is_empty) {
             return Err("exclusion pattern must not be empty".to_owned());
         }
         let mut unmatched: Vec<_> = self.patterns.iter().collect();
+        let mut unpacked = Vec::new();
         let mut unpacker = self.destination.as_ref().map(|top| Unpacker {
             top,
             touch: self.touch,
@@ -53,12 +59,13 @@ impl Extraction {
                 print(&[b"x ", name, b"\n"].concat());
             }
             let named = |error| io::Error::other(format!("{}: {}", name.as_bstr(), reason(&error)));
+            unpacked.push(name.to_vec());
             unpacker.unpack(entry, content).map_err(named)
         });
         read.and(unpacker.map_or(Ok(()), Unpacker::finish)).map_err(|error| reason(&error))?;
         match unmatched.first() {
             Some(pattern) => Err(format!("tar: {}: Not found in archive", pattern.as_bstr())),
-            None => Ok(()),
+            None => Ok(unpacked),
         }
     }
 }

@@ -23,9 +23,12 @@ pub fn capabilities(args: &[&[u8]]) -> i32 {
     let number = |index| crate::VERSION.split('.').nth(index).and_then(|n| n.parse::<u32>().ok());
     let description = json!({
         "debugger": false,
-        "generators": [
-            {"extraGenerators": [], "name": "Ninja", "platformSupport": false, "toolsetSupport": false},
-        ],
+        "generators": [{
+            "extraGenerators": [],
+            "name": "Ninja",
+            "platformSupport": false,
+            "toolsetSupport": false,
+        }],
         "serverMode": false,
         "tls": true,
         "version": {

@@ -32,7 +32,8 @@ const COMMANDS: &str = "\
 pub fn usage() -> i32 {
     let program = std::env::args_os().next().unwrap_or_default();
     error(format!(
-        "cmake version {}\nUsage: {} -E <command> [arguments...]\nAvailable commands:\n  {COMMANDS}",
+        "cmake version {}\nUsage: {} -E <command> [arguments...]\nAvailable commands:\n  \
+         {COMMANDS}",
         crate::VERSION,
         program.display(),
     ))

@@ -6,4 +6,5 @@ mod embedding;
 mod generated;
 mod generator;
 mod language;
+mod system;
 mod text;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use bstr::ByteSlice;
 
 use super::keywords::{Grammar, Keywords, usage};
-use super::places::{check_writable, from_environment, in_working, join};
+use super::places::{from_environment, in_working, join, prepare_to_write};
 use crate::process::environment::Changes;
 use crate::process::{Ending, Pipeline, Sink};
 use crate::{Arg, Category, Error, Interpreter, PolicyState, Result, Stream, Value};
@@ -69,7 +69,7 @@ impl<'a> Channel<'a> {
 
     fn sink(&self, cx: &Interpreter) -> Result<Sink> {
         if let Some(file) = &self.file {
-            check_writable(cx, file)?;
+            prepare_to_write(cx, file)?;
             // CMake runs the program all the same, and scripts go on to test for the file.
             return Ok(File::create(file.path()).map_or(Sink::Discard, Sink::File));
         }
@@ -126,7 +126,7 @@ pub fn execute_process(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         ["OUTPUT", "ERROR"].map(|name| Channel::new(&options, name, &folder));
     let shares_variable = output.variable.is_some() && output.variable == errors.variable;
     let is_merged = match (&output.file, &errors.file) {
-        (None, None) => shares_variable && output.is_kept && errors.is_kept,
+        (None, None) => shares_variable,
         (one, other) => one == other,
     };
     let error_sink = if is_merged { None } else { Some(errors.sink(cx)?) };
@@ -158,6 +158,7 @@ pub fn execute_process(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 /// A program with the script's environment.
 fn command(cx: &mut Interpreter, line: &[Arg], folder: &Value, changes: &Changes) -> Command {
     let program = &line[0];
+    cx.mark_volatile();
     if program.contains(&b'/') {
         cx.consult(join(folder, program).path());
     } else {

@@ -6,6 +6,7 @@ mod find;
 mod host;
 mod keywords;
 mod load_cache;
+mod pkg_config;
 mod places;
 
 use crate::Builtin;
@@ -13,6 +14,7 @@ pub use find::{FindDebug, imports_are_global};
 
 pub const COMMANDS: &[(&str, Builtin)] = &[
     ("cmake_host_system_information", host::information),
+    ("cmake_pkg_config", pkg_config::cmake_pkg_config),
     ("configure_file", file::configure::file),
     ("exec_program", execute::exec_program),
     ("execute_process", execute::execute_process),

@@ -24,8 +24,10 @@ pub fn in_working(cx: &Interpreter, path: &[u8]) -> Value {
     if path.is_empty() { Value::EMPTY } else { join(cx.working_dir(), path) }
 }
 
-/// Refuses a path in the source tree, if the project has asked for that.
-pub fn check_writable(cx: &Interpreter, path: &Value) -> Result<()> {
+/// Records that a path is about to be written. One in the source tree is refused, if the project
+/// has asked for that.
+pub fn prepare_to_write(cx: &Interpreter, path: &Value) -> Result<()> {
+    cx.note_written(path.path());
     if !cx.is_on("CMAKE_DISABLE_SOURCE_CHANGES") {
         return Ok(());
     }

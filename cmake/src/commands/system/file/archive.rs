@@ -72,10 +72,11 @@ pub fn create(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         bail!("the PATHS option needs at least one path");
     }
     let output = paths::absolute(options.required("OUTPUT")?, &base);
+    cx.note_written(output.path());
     let outcome = creation.run(output.path(), &mut |name, source| {
         cx.consult(source);
         if options.has("VERBOSE") {
-            cx.print(Stream::Out, &[name, b"\n"].concat());
+            cx.print(Stream::Out, [name, b"\n"].concat());
         }
     });
     outcome.map_err(|faults| Error::io("create the archive", output.path(), faults.join("\n")))
@@ -105,13 +106,16 @@ pub fn extract(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         verbose: options.has("VERBOSE"),
         touch: options.has("TOUCH"),
     };
+    let folder = in_binary(cx, options.value("DESTINATION").map_or(b"", |folder| &folder[..]));
     if !options.has("LIST_ONLY") {
-        let folder = in_binary(cx, options.value("DESTINATION").map_or(b"", |folder| &folder[..]));
         fs::create_dir_all(folder.path()).map_err(cannot("create the directory", &folder))?;
         extraction.destination = Some(folder.path().to_owned());
     }
     let outcome = extraction.run(input.path(), &mut |line| cx.print(Stream::Out, line));
-    outcome.map_err(|reason| Error::io("extract", input.path(), reason))
+    for name in outcome.map_err(|reason| Error::io("extract", input.path(), reason))? {
+        cx.note_written(paths::absolute(&name, &folder).path());
+    }
+    Ok(())
 }
 
 fn check_encoding(options: &Keywords) -> Result<()> {

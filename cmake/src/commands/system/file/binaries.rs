@@ -104,6 +104,7 @@ fn rewrite<'a>(
 ) -> Result<Option<&'a Value>> {
     let given = options.required("FILE")?;
     let file = in_working(cx, given);
+    cx.note_written(file.path());
     let refuse = |reason: &str| Error::io("change the runtime path of", file.path(), reason);
     let elf: Elf = match elf::read(file.path()).map_err(cannot("read", &file))? {
         Some(elf) if elf.search_paths().next().is_some() => elf,

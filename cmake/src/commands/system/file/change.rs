@@ -33,6 +33,7 @@ fn remove_all(
         } else {
             // Scripts count on this being silent, whatever the reason.
             let _ = remove(in_source(cx, path).path());
+            cx.note_written(in_source(cx, path).path());
         }
     }
     Ok(())
@@ -45,6 +46,8 @@ pub fn rename(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let options =
         Grammar { flags: &["NO_REPLACE"], singles: &["RESULT"], lists: &[] }.parse_all(options)?;
     let (old, new) = (in_source(cx, old), in_source(cx, new));
+    cx.note_written(old.path());
+    cx.note_written(new.path());
     let outcome = if options.has("NO_REPLACE") && new.path().exists() {
         Err("NO_REPLACE".to_owned())
     } else {
@@ -65,6 +68,7 @@ pub fn copy_file(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let (old, new) = (in_source(cx, old), in_source(cx, new));
     let (from, to) = (old.path(), new.path());
     cx.consult(from);
+    cx.note_written(to);
     let outcome = if from.is_dir() {
         Err("cannot copy a directory".to_owned())
     } else if to.is_dir() {
@@ -92,15 +96,17 @@ pub fn create_link(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let (symbolic, may_copy) = (options.has("SYMBOLIC"), options.has("COPY_ON_ERROR"));
     let copies_folder = may_copy && source.path().is_dir();
     if copies_folder && cx.policy(205) == PolicyState::Warn {
-        let consequence = if symbolic {
-            "It will be copied recursively when NEW policy behavior applies for CMP0205."
-        } else {
-            "Hard links creation is not supported for directories."
+        let mut warn = |text| {
+            cx.warn_policy(205, &format!("Path\n  {original}\nis a directory.  {text}\n"), "")
         };
-        cx.warn_policy(205, &format!("Path\n  {original}\nis a directory.  {consequence}\n"), "")?;
+        if !symbolic {
+            warn("Hard link creation is not supported for directories.")?;
+        }
+        warn("It will be copied recursively when CMP0205 is set to NEW.")?;
     }
     let copies_content = copies_folder && cx.is_new(205);
     let (from, to) = (source.path(), link.path());
+    cx.note_written(to);
     let make = || {
         if source == link {
             return Err("CREATE_LINK cannot use same file and newfile".to_owned());

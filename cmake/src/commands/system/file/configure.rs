@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::read::load;
 use crate::commands::system::keywords::{Grammar, Keywords, usage};
-use crate::commands::system::places::{cannot, check_writable, join};
+use crate::commands::system::places::{cannot, join, prepare_to_write};
 use crate::disk::{self, When, permissions};
 use crate::template::{self, LineEnds};
 use crate::{Arg, Category, Error, Interpreter, Result, Value, bail, paths};
@@ -42,7 +42,7 @@ pub fn file(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if output.path().is_dir() {
         output = join(&output, input.rsplit_str("/").next().unwrap_or_default());
     }
-    check_writable(cx, &output)?;
+    prepare_to_write(cx, &output)?;
     let mode = mode(&options)?.unwrap_or(disk::mode(&source));
     if !options.loose.is_empty() {
         let names: String = options.loose.iter().map(|arg| format!(" {arg}\n")).collect();
@@ -74,7 +74,7 @@ pub fn content(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         bail!("the OUTPUT of file(CONFIGURE) cannot hold `<`, `>` or a generator expression");
     }
     let output = paths::absolute(output, cx.binary_dir());
-    check_writable(cx, &output)?;
+    prepare_to_write(cx, &output)?;
     let filled = template::configure(cx, text, template_options(&options, LineEnds::LfIfEnded)?);
     store(&output, &filled.map_err(|fault| Error::new(fault.message))?, None)
 }

@@ -38,7 +38,8 @@ const GRAMMAR: Grammar = Grammar {
 
 const IN_PROJECT: &str = "You have used file(GET_RUNTIME_DEPENDENCIES) in project mode. This is \
     probably not what you intended to do. Instead, please consider using it in an install(CODE) or \
-    install(SCRIPT) command. For example:\n  install(CODE [[\n    file(GET_RUNTIME_DEPENDENCIES\n      \
+    install(SCRIPT) command. For example:\n  install(CODE [[\n    \
+    file(GET_RUNTIME_DEPENDENCIES\n      \
     # ...\n      )\n    ]])";
 
 pub fn get(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! `file(GLOB)` and `file(GLOB_RECURSE)`. Every glob is watched, with or without `CONFIGURE_DEPENDS`.
+//! `file(GLOB)` and `file(GLOB_RECURSE)`. Every glob is watched, whether it asks or not.
 
 use crate::commands::system::keywords::usage;
 use crate::commands::system::places::in_source;
@@ -39,7 +39,8 @@ fn run(cx: &mut Interpreter, args: &[Arg], mut options: glob::Options) -> Result
             }
             b"CONFIGURE_DEPENDS" => {
                 if has_globbed && !is_watched {
-                    let text = "CONFIGURE_DEPENDS flag was given after a glob expression was already evaluated.";
+                    let text = "CONFIGURE_DEPENDS flag was given after a glob expression was \
+                        already evaluated.";
                     cx.diagnose(Category::Author, text)?;
                 }
                 is_watched = true;
@@ -70,9 +71,9 @@ fn find(cx: &mut Interpreter, expression: &[u8], options: glob::Options) -> Resu
         cx.consult(disk::path(folder));
     }
     for cycle in &found.cycles {
-        let steps: String = cycle.iter().map(|step| format!("{}\n", step.display())).collect();
+        let steps: String = cycle.iter().map(|step| format!("\n{}", step.display())).collect();
         let expression = disk::path(expression).display();
-        let text = format!("Cyclic recursion detected while globbing for '{expression}':\n{steps}");
+        let text = format!("Cyclic recursion detected while globbing for '{expression}':{steps}");
         cx.diagnose(Category::Author, text)?;
     }
     Ok(found.paths)

@@ -55,6 +55,7 @@ pub fn lock(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if options.has("DIRECTORY") {
         path.push(b"/cmake.lock");
     }
+    cx.note_written(path.path());
     let is_held = cx.state::<Locks>().0.borrow().iter().any(|(held, _)| *held == path);
     // Opening a file that we hold and closing it again would release it.
     let file = if is_held { None } else { Some(open(&path).map_err(cannot("create", &path))?) };

@@ -35,7 +35,8 @@ pub fn real_path(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             let (old, new) = (old(), resolve(path.clone()));
             if old != new {
                 let text = format!(
-                    "\nFrom input path:\n  {input}\nthe policy OLD behavior produces path:\n  {old}\n\
+                    "\nFrom input path:\n  {input}\nthe policy OLD behavior produces path:\n  \
+                     {old}\n\
                      but the policy NEW behavior produces path:\n  {new}\n\
                      Since the policy is not set, CMake is using the OLD behavior for compatibility."
                 );
@@ -83,7 +84,7 @@ pub fn to_native_path(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     })
 }
 
-/// Converts each path of a search path. A path has at least one byte, so it can start with a colon.
+/// Converts each path of a search path. Of two colons in a row, the second starts a path.
 fn convert(
     cx: &mut Interpreter,
     args: &[Arg],
@@ -93,9 +94,10 @@ fn convert(
         return Err(usage("file(TO_CMAKE_PATH \"<path>\" <variable>)"));
     };
     let (mut rest, mut converted) = (&text[..], Vec::new());
-    while let Some(colon) = rest.get(1..).and_then(|tail| tail.find_byte(b':')) {
-        converted.push(change(cx, &rest[..=colon]));
-        rest = &rest[colon + 2..];
+    let mut skipped = 0;
+    while let Some(colon) = rest.get(skipped..).and_then(|tail| tail.find_byte(b':')) {
+        converted.push(change(cx, &rest[..skipped + colon]));
+        (rest, skipped) = (&rest[skipped + colon + 1..], 1);
     }
     converted.push(change(cx, rest));
     cx.set(variable, list::join(converted));

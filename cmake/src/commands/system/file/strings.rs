@@ -10,7 +10,7 @@ use crate::commands::system::keywords::usage;
 use crate::commands::system::places::in_source;
 use crate::commands::text::lenient_integer;
 use crate::regex::{self, Regex};
-use crate::{Arg, Interpreter, PolicyState, Result, Value, bail};
+use crate::{Arg, Interpreter, PolicyState, Result, Symbol, Value, bail};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Encoding {
@@ -48,18 +48,10 @@ pub fn strings(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         return Err(usage("file(STRINGS <file> <variable> [<option>...])"));
     };
     let options = parse(cx, options)?;
-    let mut sets_matches = false;
-    if options.regex.is_some() {
-        sets_matches = cx.is_new(159);
-        if sets_matches {
-            regex::clear_match(cx);
-        } else if cx.policy(159) == PolicyState::Warn && cx.is_on("CMAKE_POLICY_WARNING_CMP0159") {
-            cx.warn_policy(
-                159,
-                "",
-                "\nFor compatibility, CMake is leaving CMAKE_MATCH_<n> unchanged.",
-            )?;
-        }
+    let warns = cx.policy(159) == PolicyState::Warn && cx.is_on("CMAKE_POLICY_WARNING_CMP0159");
+    if warns && options.regex.is_some() {
+        let consequence = "\nFor compatibility, CMake is leaving CMAKE_MATCH_<n> unchanged.";
+        cx.warn_policy(159, "", consequence)?;
     }
     let path = in_source(cx, path);
     let mut bytes = load(cx, &path, 0, options.input.map(|limit| limit as u64))?;
@@ -68,12 +60,14 @@ pub fn strings(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         bytes = decode_records(&bytes).unwrap_or(bytes);
     }
     let (text, is_utf8) = decode(&bytes, options.encoding);
-    let mut found = Found { options: &options, strings: Vec::new(), size: 0 };
+    let mut found = Found { options: &options, strings: Vec::new(), size: 0, last: None };
     found.scan(&text, is_utf8);
-    if let (true, Some(regex), Some(last)) = (sets_matches, &options.regex, found.strings.last())
-        && let Some(captures) = regex.captures(last)
-    {
-        regex::store_match(cx, &Value::from(*last), &captures);
+    if let Some(last) = found.last.filter(|_| cx.is_new(159)) {
+        regex::clear_match(cx);
+        match options.regex.as_ref().and_then(|regex| regex.captures(last)) {
+            Some(captures) => regex::store_match(cx, &Value::from(last), &captures),
+            None => cx.set(Symbol::MATCH_COUNT, ""),
+        }
     }
     let escaped: Vec<_> = found.strings.iter().map(|string| string.replace(";", "\\;")).collect();
     cx.set(variable, escaped.join(&b';'));
@@ -101,7 +95,11 @@ fn parse(cx: &mut Interpreter, args: &[Arg]) -> Result<Options> {
             b"NEWLINE_CONSUME" => options.keep_newlines = true,
             b"NO_HEX_CONVERSION" => options.keep_hex = true,
             b"REGEX" => {
-                options.regex = args.next().map(|text| regex::compile(cx, text)).transpose()?
+                options.regex = args
+                    .next()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| regex::compile(cx, text))
+                    .transpose()?
             }
             b"ENCODING" => {
                 let Some(name) = args.next() else { break };
@@ -140,6 +138,8 @@ struct Found<'a> {
     options: &'a Options,
     strings: Vec<&'a [u8]>,
     size: usize,
+    /// The last string that passed the tests, even if there was no room for it.
+    last: Option<&'a [u8]>,
 }
 
 impl<'a> Found<'a> {
@@ -176,6 +176,7 @@ impl<'a> Found<'a> {
         {
             return true;
         }
+        self.last = Some(string);
         self.size += string.len() + 1;
         if options.output.is_some_and(|limit| self.size >= limit) {
             return false;

@@ -51,8 +51,10 @@ pub fn download(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         options.loose.first().filter(|file| !file.is_empty()).map(|file| in_binary(cx, file));
     let expected = expected(&options)?;
     let mut transfer = prepare(cx, url, &options)?;
-    if let Some(source) = transfer.local_file() {
-        cx.consult(source);
+    match transfer.local_file() {
+        Some(source) => cx.consult(source),
+        None if expected.is_none() => cx.mark_volatile(),
+        None => {}
     }
     let Some(path) = path else {
         if expected.is_some() {
@@ -62,6 +64,7 @@ pub fn download(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         conclude(cx, &options, &transfer, outcome);
         return Ok(());
     };
+    cx.note_written(path.path());
     let digest_of = |path, algorithm: Algorithm| algorithm.hex_of_reader(File::open(path)?);
     if let Some(expected) = &expected
         && digest_of(path.path().to_owned(), expected.algorithm)
@@ -221,7 +224,7 @@ fn range(options: &Keywords) -> Result<Option<(u64, Option<u64>)>> {
                 .parse()
                 .map_err(|_| Error::new(format!("{keyword} needs a number of bytes")))
         };
-        options.values(keyword).next().map(parse).transpose()
+        options.value(keyword).map(parse).transpose()
     };
     Ok(match (offset("RANGE_START")?, offset("RANGE_END")?) {
         (None, None) => None,
@@ -251,6 +254,9 @@ fn conclude(
     transfer: &Transfer,
     outcome: Result<(), Status>,
 ) {
+    if outcome.is_err() {
+        cx.mark_volatile();
+    }
     let status = outcome.err().unwrap_or(Status::OK);
     set_status(cx, options, format!("{};\"{}\"", status.0, status.1));
     if let Some(variable) = options.value("LOG") {

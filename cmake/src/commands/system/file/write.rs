@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use crate::commands::system::keywords::{Grammar, usage};
-use crate::commands::system::places::{cannot, check_writable, in_source, in_working};
-use crate::{Arg, Error, Interpreter, Result, Value, bail, disk, list};
+use crate::commands::system::places::{cannot, in_source, in_working, prepare_to_write};
+use crate::{Arg, Category, Error, Interpreter, Result, Value, bail, disk, list};
 
 pub fn write(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [path, content @ ..] = args else { return Err(usage("file(WRITE <file> <content>...)")) };
@@ -26,13 +26,19 @@ pub fn write_file(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if rest.is_empty() {
         return Err(usage("write_file(<file> <text>... [APPEND])"));
     }
+    warn_of_old_command(cx, "write_file", "WRITE")?;
     let mut content = list::join_with(rest.iter().filter(|arg| *arg != "APPEND"), b"");
     content.push(b"\n");
     store(cx, &in_working(cx, path), &content, rest.iter().any(|arg| arg == "APPEND"))
 }
 
+fn warn_of_old_command(cx: &mut Interpreter, old: &str, new: &str) -> Result<()> {
+    let text = format!("The '{old}' command has been superseded.  Use 'file({new})' instead.");
+    cx.diagnose(Category::Deprecated, text)
+}
+
 fn store(cx: &Interpreter, path: &Value, content: &[u8], append: bool) -> Result<()> {
-    check_writable(cx, path)?;
+    prepare_to_write(cx, path)?;
     let written = open(path.path(), append).and_then(|mut file| file.write_all(content));
     written.map_err(cannot("write", path))
 }
@@ -68,7 +74,7 @@ pub fn touch_existing(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 fn touch_all(cx: &Interpreter, files: &[Arg], create: bool) -> Result<()> {
     for file in files {
         let path = in_source(cx, file);
-        check_writable(cx, &path)?;
+        prepare_to_write(cx, &path)?;
         disk::touch(path.path(), create).map_err(cannot("touch", &path))?;
     }
     Ok(())
@@ -80,7 +86,7 @@ pub fn make_directories(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let mut outcome = Ok(());
     for folder in folders {
         let path = in_source(cx, folder);
-        check_writable(cx, &path)?;
+        prepare_to_write(cx, &path)?;
         if let Err(cause) = fs::create_dir_all(path.path()) {
             let reason = disk::reason(&cause);
             outcome = Err(format!("Failed to create directory: {path} Error: {reason}"));
@@ -93,8 +99,9 @@ pub fn make_directories(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 /// The old `make_directory` command, which never reported a failure.
 pub fn make_directory(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [folder] = args else { bail!("make_directory takes one directory") };
+    warn_of_old_command(cx, "make_directory", "MAKE_DIRECTORY")?;
     let path = in_working(cx, folder);
-    check_writable(cx, &path)?;
+    prepare_to_write(cx, &path)?;
     let _ = fs::create_dir_all(path.path());
     Ok(())
 }

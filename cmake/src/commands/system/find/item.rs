@@ -116,7 +116,10 @@ impl Search<'_> {
             if !is_there {
                 continue;
             }
-            let answer = paths::absolute(if kind == Kind::Path { folder } else { &path }, b"/");
+            let answer = match kind {
+                Kind::Path => join(&paths::absolute(folder, b"/"), b""),
+                _ => paths::absolute(&path, b"/"),
+            };
             if self.is_valid(cx, &answer)? {
                 return Ok(Some(answer));
             }
@@ -150,11 +153,9 @@ impl Search<'_> {
     fn is_valid(&self, cx: &mut Interpreter, answer: &Value) -> Result<bool> {
         const VERDICT: &str = "CMAKE_FIND_VALIDATOR_STATUS";
         let Some(validator) = &self.request.validator else { return Ok(true) };
-        let answer =
-            if self.request.kind == Kind::Path { join(answer, b"") } else { answer.clone() };
         cx.in_scope(|cx| {
             cx.set(VERDICT, "TRUE");
-            cx.call(validator, &[VERDICT.into(), answer.into()])?;
+            cx.call(validator, &[VERDICT.into(), answer.clone().into()])?;
             Ok(cx.is_on(VERDICT))
         })
     }
@@ -187,11 +188,13 @@ fn explain(cx: &Interpreter, request: &Request, tried: &[String], found: Option<
     let command = request.kind.command();
     let names = list::join_with(&request.names, b"\"\n         \"");
     let mut text = format!(
-        "{command} called with the following settings:\n  VAR: {variable}\n  NAMES: \"{names}\"\n  Documentation: {doc}\n"
+        "{command} called with the following settings:\n  VAR: {variable}\n  NAMES: \
+         \"{names}\"\n  Documentation: {doc}\n"
     );
     for (heading, what) in [("Framework", "Frameworks"), ("AppBundle", "AppBundle")] {
         text += &format!(
-            "  {heading}\n    Only Search {what}: 0\n    Search {what} Last: 0\n    Search {what} First: 0\n"
+            "  {heading}\n    Only Search {what}: 0\n    Search {what} Last: 0\n    Search \
+             {what} First: 0\n"
         );
     }
     if route.no_defaults {

@@ -37,7 +37,7 @@ pub fn subfolders(cx: &mut Interpreter, folder: &Value) -> Rc<[Value]> {
     names
 }
 
-/// Whether this is a folder. Only its absence is recorded: the caller records what it takes from it.
+/// Only a folder's absence is recorded here: the caller records what it takes from one.
 pub fn is_folder(cx: &Interpreter, path: &Value) -> bool {
     let is_folder = path.path().is_dir();
     if !is_folder {

@@ -34,10 +34,12 @@ pub fn store(cx: &mut Interpreter, request: &Request, value: Value) {
         Some(entry) if entry.kind != CacheType::Uninitialized => (entry.kind, entry.doc.clone()),
         _ => (request.kind.cache_type(), request.doc.clone()),
     };
+    // A folder that was found ends in a slash, which only the cache drops.
+    let cached = value.strip_suffix(b"/").filter(|rest| !rest.is_empty()).unwrap_or(&value);
     if is_untyped(cx, request) && !cx.is_new(125) {
-        cx.define_cache(variable, &value, kind, doc, false);
+        cx.define_cache(variable, cached, kind, doc, false);
     } else {
-        cx.set_cache(variable, &value, kind, doc);
+        cx.set_cache(variable, cached, kind, doc);
     }
     update_normal(cx, variable, value);
 }

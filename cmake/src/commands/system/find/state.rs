@@ -21,10 +21,6 @@ pub struct OpenPackage {
     pub is_global: bool,
 }
 
-/// Set from the failure of a `find_package(UNWIND_INCLUDE)` until the package around it ends.
-#[derive(Default)]
-pub struct Unwinding(pub bool);
-
 pub fn open_packages(cx: &Interpreter) -> &[OpenPackage] {
     cx.existing_state::<Packages>().map_or(&[], |packages| &packages.0)
 }

@@ -43,6 +43,9 @@ pub fn answer(cx: &mut Interpreter, key: &str) -> Option<String> {
         let table = Table::read("/proc/meminfo");
         (keys.iter().map(|key| table.number(key)).sum::<u64>() / 1024).to_string()
     };
+    if key.starts_with("AVAILABLE_") || key == "PROCESSOR_CLOCK_FREQUENCY" {
+        cx.mark_volatile();
+    }
     Some(match key {
         "HOSTNAME" => host_name(),
         "FQDN" => full_name(),

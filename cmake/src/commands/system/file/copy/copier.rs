@@ -51,7 +51,7 @@ impl<'a> Copier<'a> {
         if request.only_matching && !is_matched && !from.path().is_dir() {
             return Ok(());
         }
-        if disk::is_same_file(from.path(), to.path()) && !self.is_link_to_replace(to) {
+        if disk::is_same_file(from.path(), to.path()) {
             return Ok(());
         }
         let (from, to) = self.copy_chain(cx, from.clone(), to.clone())?;
@@ -73,10 +73,6 @@ impl<'a> Copier<'a> {
                 Error::new(format!("cannot copy {from} to {to}: {}", disk::reason(&cause)))
             })
         }
-    }
-
-    fn is_link_to_replace(&self, to: &Value) -> bool {
-        matches!(self.method, Method::Link { .. }) && to.path().is_symlink() && to.path().is_file()
     }
 
     /// Makes a link beside `to` for each link that leads from `from`, and returns the real file.
@@ -196,12 +192,13 @@ impl<'a> Copier<'a> {
     }
 
     fn report(&self, cx: &mut Interpreter, path: &Value, is_due: bool) {
+        cx.note_written(path.path());
         let words: &[u8] = match (self.request.messages, is_due) {
             (Messages::Never, _) | (Messages::Changed, false) => return,
             (_, true) => b"Installing: ",
             (_, false) => b"Up-to-date: ",
         };
-        cx.status(&[words, path].concat());
+        cx.status([words, path].concat());
     }
 }
 

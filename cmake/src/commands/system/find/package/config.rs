@@ -7,7 +7,6 @@ use super::log::Log;
 use super::prefixes;
 use super::request::Request;
 use super::version::{self, Wanted};
-use crate::commands::system::find::state::Unwinding;
 use crate::commands::system::find::{outcome, route};
 use crate::commands::system::places::join;
 use crate::{CacheType, Error, Interpreter, Isolation, Result, Value, list, paths, value};
@@ -110,11 +109,7 @@ fn run(
     version: Option<Value>,
 ) -> Result<bool> {
     let found = request.variable("FOUND");
-    let is_denied = |cx: &Interpreter| {
-        cx.get(&found).is_some_and(|found| {
-            !value::is_not_found(found) && !found.is_empty() && !value::is_on(found)
-        })
-    };
+    let is_denied = |cx: &Interpreter| cx.get(&found).is_some_and(|found| !value::is_on(found));
     if is_denied(cx) {
         cx.unset(&found);
     }
@@ -129,7 +124,7 @@ fn run(
     let symbol = cx.symbol(name);
     cx.bind(symbol, version);
     cx.include_file(file, request.isolation())?;
-    Ok(!std::mem::take(&mut cx.state::<Unwinding>().0) && !is_denied(cx))
+    Ok(!std::mem::take(&mut cx.is_unwinding) && !is_denied(cx))
 }
 
 fn remember(cx: &mut Interpreter, request: &Request, folder: Value) {

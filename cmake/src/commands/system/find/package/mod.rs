@@ -9,7 +9,7 @@ mod report;
 mod request;
 mod version;
 
-use super::state::{self, OpenPackage, Packages, Unwinding};
+use super::state::{self, OpenPackage, Packages};
 use crate::commands::language::Provider;
 use crate::{Arg, Interpreter, Result, Symbol, Value, bail, list};
 use request::{Need, Request};
@@ -20,7 +20,7 @@ const DEEPEST: usize = 500;
 pub fn package(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let mut request = Request::parse(cx, args)?;
     let name = request.name.clone();
-    if cx.state::<Unwinding>().0 {
+    if cx.is_unwinding {
         bail!("find_package cannot run after one with UNWIND_INCLUDE has failed");
     }
     if request.unwinds && state::open_packages(cx).is_empty() {
@@ -52,7 +52,7 @@ pub fn package(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     cx.state::<Packages>().0.pop();
     result?;
     let is_found = record(cx, &request);
-    cx.state::<Unwinding>().0 = request.unwinds && !is_found;
+    cx.is_unwinding = request.unwinds && !is_found;
     Ok(())
 }
 

@@ -58,8 +58,10 @@ pub fn load(cx: &mut Interpreter, request: &Request, log: &mut Log) -> Result<bo
         (_, Some(own)) if !is_projects => cx.isolated(request.isolation(), own).map(|()| true),
         (Some(path), _) => cx.include_file(&path, request.isolation()).map(|()| true),
         _ if IN_CMAKE.split(' ').any(|known| name == known) => {
-            Err(Error::new(format!("find_package({name}) needs CMake's own module {file}"))
-                .help("put a cmake on PATH (`pip install cmake` gives one), or name its Modules folder with -Dcmake-modules=DIR"))
+            Err(Error::new(format!("find_package({name}) needs CMake's own module {file}")).help(
+                "put a cmake on PATH (`pip install cmake` gives one), or name its Modules \
+                    folder with -Dcmake-modules=DIR",
+            ))
         }
         _ => Ok(false),
     };

@@ -29,10 +29,12 @@ pub fn roots(cx: &mut Interpreter, name: &Value) -> Result<Vec<Value>> {
         {
             *value = Value::EMPTY;
         }
-        let consequence = "find_package is ignoring the variable, but code in a .cmake module might still use it.";
+        let consequence = "find_package is ignoring the variable, but code in a .cmake module \
+            might still use it.";
         warn(cx, 144, &upper, &values, consequence)?;
     }
-    let mut roots: Vec<_> = names.iter().flat_map(|name| of_variable(cx, name)).collect();
+    let given: Vec<_> = names.iter().flat_map(|name| list::split(&cx.value(*name))).collect();
+    let mut roots: Vec<_> = given.iter().map(|root| route::in_working(cx, root)).collect();
     roots.extend(names.iter().flat_map(|name| of_environment(cx, name)));
     Ok(roots)
 }

@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 4.5)
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+
+function(show)
+  foreach(name IN LISTS ARGN)
+    if(DEFINED ${name})
+      message("${name}=[${${name}}]")
+    else()
+      message("${name} is not defined")
+    endif()
+  endforeach()
+endfunction()
+
+# Prints each entry below a folder, with its mode, kind and target.
+function(show_tree folder)
+  execute_process(COMMAND /usr/bin/find "${folder}" -printf "%p %m %y %l\\n" OUTPUT_VARIABLE lines)
+  string(REPLACE "\n" ";" lines "${lines}")
+  list(SORT lines)
+  list(JOIN lines "\n" lines)
+  message("${lines}")
+endfunction()
+
+function(make)
+  foreach(path IN LISTS ARGN)
+    file(WRITE "${path}" "${path}\n")
+  endforeach()
+endfunction()
+
+function(printf file format)
+  execute_process(COMMAND printf "${format}" OUTPUT_FILE "${file}")
+endfunction()

@@ -1,0 +1,11 @@
+foreach(key NUMBER_OF_LOGICAL_CORES NUMBER_OF_PHYSICAL_CORES HOSTNAME TOTAL_PHYSICAL_MEMORY IS_64BIT
+    HAS_SSE2 OS_NAME OS_RELEASE OS_VERSION OS_PLATFORM DISTRIB_ID DISTRIB_MISSING DISTRIB_INFO)
+  cmake_host_system_information(RESULT answer QUERY ${key})
+  show(key answer)
+endforeach()
+file(WRITE root/usr/lib/os-release "# note\nID=mine\nNAME=\"a \\\"b\\\"\" # more\nLIKE='x;y'\n")
+set(CMAKE_SYSROOT "${here}/root")
+cmake_host_system_information(RESULT target QUERY FROM_SYSROOT ON DISTRIB_INFO)
+cmake_host_system_information(RESULT host QUERY DISTRIB_ID OS_NAME)
+site_name(site)
+show(target ${target} host site)
