@@ -1,0 +1,23 @@
+# A helper that takes keywords, as most projects wrap add_library in.
+function(declare_component name)
+  cmake_parse_arguments(ARG "SHARED;OPTIONAL" "FOLDER;STANDARD" "SOURCES;DEPENDS;DEFINES" ${ARGN})
+  if(ARG_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "${name}: unknown arguments ${ARG_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT DEFINED ARG_STANDARD)
+    set(ARG_STANDARD 17)
+  endif()
+  if(ARG_SHARED AND NOT ARG_OPTIONAL)
+    set(kind shared)
+  else()
+    set(kind static)
+  endif()
+  list(LENGTH ARG_SOURCES count)
+  set(summary "${name}:${kind}:${count}:${ARG_STANDARD}:${ARG_FOLDER}" PARENT_SCOPE)
+endfunction()
+
+foreach(index RANGE 60000)
+  declare_component(part${index} SHARED FOLDER runtime SOURCES device.cpp queue.cpp memory.cpp
+    DEPENDS support headers DEFINES INDEX=${index})
+endforeach()
+message("${summary}")
