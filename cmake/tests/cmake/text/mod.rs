@@ -3,6 +3,7 @@
 mod arguments;
 mod json;
 mod lists;
+mod math;
 mod paths;
 mod regex;
 mod strings;
