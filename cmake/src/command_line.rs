@@ -160,7 +160,19 @@ impl Options {
             [b'-', b'W', ..] => set_warning(cx, &value_of(arg, 2, rest)?)?,
             _ => return Ok(false),
         }
-        self.tracing.is_on |= name.starts_with(b"--trace");
+        if let Some(variant) = name.strip_prefix(b"--trace") {
+            self.tracing.is_on = true;
+            let rest = match variant {
+                b"-expand" => ", but with variables expanded.",
+                b"-format" => " and sets the trace output format.",
+                b"-source" => {
+                    ", but output only lines of a specified file. Multiple options are allowed."
+                }
+                b"-redirect" => " and redirect trace output to a file instead of stderr.",
+                _ => ".",
+            };
+            cx.print(Stream::Out, format!("Put cmake in trace mode{rest}\n"));
+        }
         Ok(true)
     }
 

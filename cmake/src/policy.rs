@@ -35,6 +35,23 @@ pub fn parse(name: &[u8]) -> Option<u16> {
     (number <= LAST).then_some(number)
 }
 
+/// The policy that takes this one of CMake's modules away.
+pub fn removing(module: &[u8]) -> Option<u16> {
+    Some(match module {
+        b"Documentation" => 106,
+        b"WriteCompilerDetectionHeader" => 120,
+        b"Dart" | b"FindDart" => 145,
+        b"FindCUDA" => 146,
+        b"FindPythonInterp" | b"FindPythonLibs" => 148,
+        b"FindBoost" => 167,
+        b"CMakeFindFrameworks" => 173,
+        b"FindGCCXML" => 188,
+        b"FindCABLE" => 191,
+        b"CMakeDetermineVSServicePack" => 196,
+        _ => return None,
+    })
+}
+
 /// What CMake's warning says of a policy. Tools match these lines, so they are kept to the letter.
 pub fn title(policy: u16) -> &'static str {
     match policy {
@@ -43,6 +60,10 @@ pub fn title(policy: u16) -> &'static str {
         77 => "option() honors normal variables.",
         84 => "The FindQt module does not exist for find_package().",
         102 => "mark_as_advanced() does nothing if a cache entry does not exist.",
+        106 => "The Documentation module is removed.",
+        120 => "The WriteCompilerDetectionHeader module is removed.",
+        173 => "The CMakeFindFrameworks module is removed.",
+        196 => "The CMakeDetermineVSServicePack module is removed.",
         109 => "find_program() requires permission to execute but not to read.",
         121 => "The list() command now validates parsing of index arguments.",
         124 => "foreach() loop variables are only available in the loop scope.",

@@ -10,11 +10,12 @@ use bstr::ByteSlice;
 use super::flow::Flow;
 use super::{Builtin, Command, Interpreter};
 use crate::code::macros::{self, Parameters};
-use crate::code::{Block, Code, Role, Statement};
+use crate::code::{Arguments, Block, Code, Role, Statement};
 use crate::error::{Error, Result};
 use crate::policy::{Diagnostics, Level, Policies, PolicyState};
 use crate::scopes::Signature;
 use crate::symbol::{Arg, FIXED_ARGUMENTS, Symbol};
+use crate::syntax::Word;
 use crate::value::Value;
 use crate::{bail, numbers, paths};
 
@@ -129,7 +130,7 @@ impl Interpreter {
         match self.command(name).cloned() {
             None => return Err(self.unknown_command(name)),
             Some(Command::Builtin(run) | Command::Set(run)) => run(self, args)?,
-            Some(Command::Language(run)) => return self.language(run, args),
+            Some(Command::Language(run)) => return self.language(run, args, &[]),
             Some(Command::Guard(run)) => {
                 return Ok(if run(self, args)? { Flow::Return } else { Flow::Next });
             }
@@ -159,14 +160,32 @@ impl Interpreter {
         {
             return Ok(Flow::Next);
         }
-        let args = self.arguments(code, statement)?;
-        let flow = self.language(run, &args);
+        let (mut args, mut written) = (self.spare(), &[][..]);
+        match &self.compiled(code, statement)?.arguments {
+            Arguments::Literal(literal) => args.extend_from_slice(literal),
+            Arguments::Varying(operands) => {
+                for (index, operand) in operands.iter().enumerate() {
+                    let lacked_name = args.len() < 2;
+                    self.expand(code, std::slice::from_ref(operand), &mut args)?;
+                    if lacked_name && args.len() > 2 && args[0] == "CALL" {
+                        bail!(
+                            "the arguments of CALL cannot be in one list with the command's name"
+                        );
+                    }
+                    if lacked_name && operands.len() == statement.words.len() {
+                        written = &statement.words[index + 1..];
+                    }
+                }
+            }
+        }
+        let flow = self.language(run, &args, written);
         self.recycle(args);
         flow
     }
 
     /// Does `cmake_language(CALL)`, whose command may leave a loop, and hands all else to `run`.
-    fn language(&mut self, run: Builtin, args: &[Arg]) -> Result<Flow> {
+    /// `written` are the words of that command's arguments, if they are known.
+    fn language(&mut self, run: Builtin, args: &[Arg], written: &[Word]) -> Result<Flow> {
         let (name, args) = match args {
             [keyword, name, args @ ..] if keyword == "CALL" => (name, args),
             _ => return run(self, args).map(|()| Flow::Next),
@@ -174,7 +193,10 @@ impl Interpreter {
         self.enter_call()?;
         self.site.name = self.symbol(name);
         let flow = match Role::of(&name.to_ascii_lowercase()) {
-            Role::Command => self.trace_call(args).and_then(|()| self.call_by_name(name, args)),
+            Role::Command => {
+                self.trace_call(args, written);
+                self.call_by_name(name, args)
+            }
             role => self.leave_with(role, args),
         };
         let flow = flow.map_err(|error| error.through(|| self.stack()));
@@ -274,7 +296,7 @@ impl Interpreter {
         flow
     }
 
-    fn protect_backslashes(&mut self, name: &Value, args: &mut [Arg]) -> Result<()> {
+    pub(super) fn protect_backslashes(&mut self, name: &Value, args: &mut [Arg]) -> Result<()> {
         let doubled = |arg: &Arg| Value::from(arg.replace(b"\\", b"\\\\"));
         let affected = args.iter_mut().filter(|arg| arg.contains(&b'\\'));
         match self.policy(219) {
@@ -282,14 +304,14 @@ impl Interpreter {
             PolicyState::Old => {}
             PolicyState::Warn => {
                 let quoted =
-                    |arg: &mut Arg| (format!(" \"{arg}\""), format!(" \"{}\"", doubled(arg)));
+                    |arg: &mut Arg| (format!(" \"{arg}\"\n"), format!(" \"{}\"\n", doubled(arg)));
                 let (old, new): (String, String) = affected.map(quoted).unzip();
                 if !old.is_empty() {
                     let detail = format!(
                         "\nCommand \"{name}\" called with arguments containing backslashes.\n\
-                         Since the policy is not set, backslashes in the arguments:\n{old}\n\
+                         Since the policy is not set, backslashes in the arguments:\n{old}\
                          will be interpreted as escape sequences for compatibility.\n\
-                         Set the policy to NEW to instead pass\n{new}\n\
+                         Set the policy to NEW to instead pass\n{new}\
                          so that argument parsing will preserve the original values."
                     );
                     self.warn_policy(219, "", &detail)?;

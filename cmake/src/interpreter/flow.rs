@@ -203,6 +203,10 @@ impl Interpreter {
             if self.is_observed {
                 self.trace(code, clause)?;
             }
+            if clause.role == Role::ElseIf && clause.words.is_empty() {
+                let text = "ELSEIF called with no arguments, it will be skipped.";
+                self.diagnose(Category::Author, text)?;
+            }
         }
     }
 

@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::list;
 use crate::output::Stream;
 use crate::symbol::Arg;
+use crate::syntax::Word;
 use crate::value::Value;
 
 /// What the command line asks to have traced.
@@ -129,6 +130,11 @@ impl Interpreter {
         let flow = flow?;
         self.site = statement.site;
         self.run_watchers()?;
+        if statement.to_end > 0 {
+            let end = &code.statements[at + statement.to_end as usize];
+            self.site = end.site;
+            self.trace(code, end)?;
+        }
         Ok(flow)
     }
 
@@ -144,7 +150,7 @@ impl Interpreter {
         if !self.is_traced() {
             return Ok(());
         }
-        let expands = self.tracer.options.expands || self.tracer.requests.last() == Some(&true);
+        let expands = self.expands_trace();
         let mut words = Vec::new();
         for word in &statement.words {
             let word = match &code.parameters {
@@ -158,12 +164,20 @@ impl Interpreter {
     }
 
     /// Traces the command of `cmake_language(CALL)`.
-    pub(super) fn trace_call(&mut self, args: &[Arg]) -> Result<()> {
-        if self.is_observed && self.is_traced() {
-            let words: Vec<_> = args.iter().map(Value::from).collect();
-            self.trace_words(&words, self.site.place.line);
+    pub(super) fn trace_call(&mut self, args: &[Arg], written: &[Word]) {
+        if !self.is_observed || !self.is_traced() {
+            return;
         }
-        Ok(())
+        let words: Vec<_> = if self.expands_trace() || written.is_empty() {
+            args.iter().map(Value::from).collect()
+        } else {
+            written.iter().map(|word| word.text.clone()).collect()
+        };
+        self.trace_words(&words, self.site.place.line);
+    }
+
+    fn expands_trace(&self) -> bool {
+        self.tracer.options.expands || self.tracer.requests.last() == Some(&true)
     }
 
     fn trace_words(&mut self, words: &[Value], last_line: u32) {

@@ -9,7 +9,7 @@ use crate::policy::{Category, PolicyState};
 use crate::properties::Properties;
 use crate::symbol::{FIXED_ARGUMENTS, Key, Name, Symbol};
 use crate::value::{self, Value};
-use crate::{list, paths};
+use crate::{legacy_path, list};
 
 impl Interpreter {
     #[inline]
@@ -179,9 +179,9 @@ impl Interpreter {
         let (name, mut value) = (self.symbol(name), value.into());
         if matches!(kind, CacheType::Path | CacheType::FilePath) {
             value = if value.contains(&b';') {
-                list::join(list::items(&value).map(|path| paths::with_forward_slashes(&path)))
+                list::join(list::items(&value).map(|path| legacy_path::tidy(self, &path)))
             } else {
-                paths::with_forward_slashes(&value)
+                legacy_path::tidy(self, &value)
             };
         }
         let old = self.cache.get_mut(name).map(|entry| std::mem::take(&mut entry.properties));
@@ -208,11 +208,12 @@ impl Interpreter {
                     (value, place) = (entry.value.clone(), entry.place);
                 }
                 if matches!(kind, CacheType::Path | CacheType::FilePath) {
+                    let base = self.working_dir.clone();
                     value = list::join(list::values(&value).map(|path| {
                         if value::is_off(&path) {
                             path
                         } else {
-                            paths::absolute(&path, &self.working_dir)
+                            legacy_path::collapse(self, &path, &base)
                         }
                     }));
                 }

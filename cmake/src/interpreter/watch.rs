@@ -5,12 +5,13 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Interpreter;
 use crate::error::Result;
 use crate::list;
 use crate::symbol::{Arg, Key, Name, Symbol};
+use crate::syntax::{Quoting, Word};
 use crate::value::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,8 +36,8 @@ pub struct Watches {
     watchers: FxHashMap<Symbol, Vec<Value>>,
     /// A change has no value yet, since it may be made in place.
     pending: RefCell<Vec<(Symbol, Access, Option<Value>)>>,
-    /// The variables whose watchers are running, which do not see their own accesses.
-    running: Vec<Symbol>,
+    /// The watchers that are running, which do not see their own accesses.
+    running: FxHashSet<(Symbol, usize)>,
     reads: Option<RefCell<Reads>>,
 }
 
@@ -105,7 +106,7 @@ impl Interpreter {
     }
 
     fn note(&self, name: Symbol, access: Access, value: Option<Value>) {
-        if self.watches.watchers.contains_key(&name) && !self.watches.running.contains(&name) {
+        if self.watches.watchers.contains_key(&name) {
             self.watches.pending.borrow_mut().push((name, access, value));
         }
     }
@@ -125,11 +126,13 @@ impl Interpreter {
                 Access::Modified => "MODIFIED_ACCESS",
                 Access::Removed => "REMOVED_ACCESS",
             };
-            self.watches.running.push(name);
-            let watchers = self.watches.watchers[&name].clone();
-            let result = watchers.iter().try_for_each(|it| self.tell(it, name, access, &value));
-            self.watches.running.pop();
-            result?;
+            for (index, watcher) in self.watches.watchers[&name].clone().iter().enumerate() {
+                if self.watches.running.insert((name, index)) {
+                    let result = self.tell(watcher, name, access, &value);
+                    self.watches.running.remove(&(name, index));
+                    result?;
+                }
+            }
         }
         Ok(())
     }
@@ -144,6 +147,12 @@ impl Interpreter {
         }
         let file = self.peek(Symbol::LIST_FILE).cloned().unwrap_or_default();
         let args = [name, access.into(), value.clone(), file, list::join(&self.file_stack)];
-        self.call(watcher, &args.map(|value| Arg::new(value, true)))
+        // CMake reads these as if they were written in quotes.
+        let mut args = args.map(Arg::from);
+        self.protect_backslashes(watcher, &mut args)?;
+        let line = self.site.place.line;
+        let words = args.map(|arg| Word { text: arg.value, quoting: Quoting::Quotes, line });
+        let args = self.expand_words(&words)?;
+        self.call(watcher, &args)
     }
 }

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Arg, Category, DirectoryId, Error, Interpreter, Isolation, Result, Symbol, Value, bail, paths,
+    Arg, Category, DirectoryId, Error, Interpreter, Isolation, PolicyState, Result, Symbol, Value,
+    bail, paths, policy,
 };
 
 /// Returns whether the file that has this command must end too.
@@ -59,7 +60,16 @@ fn run(cx: &mut Interpreter, name: &Value, isolation: Isolation) -> Result<Optio
         cx.isolated(isolation, module)?;
         return Ok(Some(file.into()));
     }
-    let module = if name.starts_with(b"/") { None } else { cx.find_module(&file) };
+    let mut module = if name.starts_with(b"/") { None } else { cx.find_module(&file) };
+    if let Some(policy) = policy::removing(name)
+        && module == cx.installed_module(&file)
+    {
+        match cx.policy(policy) {
+            PolicyState::New => module = None,
+            PolicyState::Warn => cx.warn_policy(policy, "", "\n")?,
+            PolicyState::Old => {}
+        }
+    }
     let path = paths::absolute(module.as_ref().unwrap_or(name), cx.source_dir());
     cx.consult(path.path());
     if !path.path().exists() || path.path().is_dir() {
@@ -76,6 +86,10 @@ fn missing(cx: &Interpreter, name: &Value) -> Error {
     }
     if name.contains(&b'/') || name.ends_with(b".cmake") {
         return Error::new(format!("there is no file {path} to include"));
+    }
+    if let Some(policy) = policy::removing(name).filter(|policy| cx.is_new(*policy)) {
+        return Error::new(format!("policy CMP{policy:04} takes the module `{name}` away"))
+            .help(format!("do without it, or use `cmake_policy(SET CMP{policy:04} OLD)`"));
     }
     let error = Error::new(format!("there is no module `{name}` to include"))
         .help(format!("add the folder that holds {name}.cmake to CMAKE_MODULE_PATH"));

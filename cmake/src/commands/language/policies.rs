@@ -32,6 +32,12 @@ pub fn cmake_minimum_required(cx: &mut Interpreter, args: &[Arg]) -> Result<()> 
     if let Some(range) = range.filter(|range| !range.is_empty()) {
         let minimum = set_version(cx, range)?;
         cx.set("CMAKE_MINIMUM_REQUIRED_VERSION", minimum);
+        // A project that knows a later CMake may use an option of that one.
+        if let Some((_, maximum)) = range.split_once_str("...")
+            && numbers::compare_versions(maximum, VERSION.as_bytes()).is_gt()
+        {
+            return Ok(());
+        }
     }
     match unknown {
         Some(arg) => Err(Error::new(format!("`cmake_minimum_required` does not take `{arg}`"))
@@ -75,14 +81,16 @@ fn set_version<'a>(cx: &mut Interpreter, range: &'a Arg) -> Result<&'a [u8]> {
     if let Some(floor) = cx.get("CMAKE_POLICY_VERSION_MINIMUM").filter(|it| !it.is_empty()) {
         version = version.max(parse_version(floor)?);
     }
-    if version < OLDEST {
+    // The files that `install(EXPORT)` wrote before 3.18 all start so.
+    let is_old_export = range == "2.6" && cx.command_name() == "cmake_policy";
+    if version < OLDEST && !is_old_export {
         let place = format!("{}:{}", cx.files().path(cx.place().file), cx.place().line);
         let note = format!("{place} asks for CMake {range}, which is read as 3.5");
         if !cx.notes.contains(&note) {
             cx.notes.push(note);
         }
     }
-    if version < OLDEST_WITHOUT_WARNING {
+    if version < OLDEST_WITHOUT_WARNING && !is_old_export {
         let text = "Compatibility with CMake < 3.10 will be removed from a future version of CMake.\n\
             Update the VERSION argument <min> value.  Or, use the <min>...<max> syntax to tell CMake \
             that the project requires at least <min> but has been updated to work with policies \

@@ -9,13 +9,19 @@ pub fn variables(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let text = match args {
         [keyword] if keyword == "NAMED" => bail!("NAMED needs a variable"),
         [keyword, names @ ..] if keyword == "NAMED" => {
-            let lines = names.iter().map(|name| format!("   {name} = {}\n", shown(cx.get(name))));
+            let others = ["ALL", "NAME_REGEX", "VALUE_REGEX", "IGNORE_CASE"];
+            if let Some(other) = names.iter().find(|name| others.iter().any(|it| name == &it)) {
+                bail!("{other} cannot be used with NAMED");
+            }
+            let lines = names.iter().map(|name| format!("   {name} = {}\n", shown(cx.peek(name))));
             format!(" Named variables:\n{}", lines.collect::<String>())
         }
         [keyword, filters @ ..] if keyword == "ALL" => all_variables(cx, filters)?,
         filters => all_variables(cx, filters)?,
     };
-    cx.status(format!("Printing variables...\n{text}"));
+    if !text.is_empty() {
+        cx.status(format!("Printing variables...\n{text}"));
+    }
     Ok(())
 }
 
@@ -38,17 +44,18 @@ fn all_variables(cx: &mut Interpreter, mut filters: &[Arg]) -> Result<String> {
             }
         }
     }
-    let mut text = format!(" Variables in scope at '{}'", cx.value(Symbol::LIST_FILE));
+    let (mut filter, mut text) = (String::new(), String::new());
     let described = patterns.iter().zip(["name", "value"]);
     let described: Vec<_> =
         described.filter_map(|(it, part)| Some(format!("{part} '{}'", (*it)?))).collect();
     if !described.is_empty() {
         let case = if ignores_case { "insensitive" } else { "sensitive" };
-        let _ = write!(text, " matching {} (case {case})", described.join(" and "));
+        filter = format!(" matching {} (case {case})", described.join(" and "));
     }
-    text.push_str(":\n");
 
-    let normal = cx.variable_names().map(|name| (name.clone(), None, cx.value(name)));
+    let normal = cx
+        .variable_names()
+        .map(|name| (name.clone(), None, cx.peek(name).cloned().unwrap_or_default()));
     let cached =
         cx.cache_entries().map(|(name, it)| (name.clone(), Some(it.kind.name()), it.value.clone()));
     let mut rows: Vec<_> = normal.chain(cached).collect();
@@ -70,7 +77,11 @@ fn all_variables(cx: &mut Interpreter, mut filters: &[Arg]) -> Result<String> {
             None => writeln!(text, "   {name} = \"{value}\""),
         };
     }
-    Ok(text)
+    if text.is_empty() {
+        cx.warn(format!("No variables in scope{filter} in cmake_language(PRINT_VARIABLES ...)."));
+        return Ok(text);
+    }
+    Ok(format!(" Variables in scope at '{}'{filter}:\n{text}", cx.value(Symbol::LIST_FILE)))
 }
 
 /// `args` starts with `PRINT_PROPERTIES`.

@@ -279,7 +279,9 @@ pub fn get_directory_property(cx: &mut Interpreter, args: &[Arg]) -> Result<()> 
     let id = directory(cx, path)?;
     let value = match rest {
         [keyword, name, ..] if keyword == "DEFINITION" => cx.directory_variable(id, name).cloned(),
-        [name, ..] if name != "DEFINITION" && name != "DIRECTORY" => of_directory(cx, id, name),
+        [name, ..] if !name.is_empty() && name != "DEFINITION" && name != "DIRECTORY" => {
+            of_directory(cx, id, name)
+        }
         _ => bail!("`get_directory_property` needs the name of a property, or DEFINITION and one"),
     };
     cx.set(result, value.unwrap_or_default());

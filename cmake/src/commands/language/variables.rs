@@ -97,7 +97,7 @@ fn set_cache_entry(cx: &mut Interpreter, name: &[u8], args: &[Arg]) -> Result<()
     let Some(position) = args.iter().position(|arg| arg == "VALUE") else {
         bail!("`set(CACHE{{…}})` needs VALUE");
     };
-    let (mut kind, mut doc, mut force) = (None, Value::EMPTY, false);
+    let (mut kind, mut doc, mut force) = (None, None::<Value>, false);
     let mut options = args[..position].iter().peekable();
     let is_keyword = |arg: &&Arg| matches!(&arg[..], b"TYPE" | b"HELP" | b"FORCE");
     while let Some(option) = options.next() {
@@ -108,7 +108,7 @@ fn set_cache_entry(cx: &mut Interpreter, name: &[u8], args: &[Arg]) -> Result<()
             b"TYPE" => kind = options.next().map(cache_type).transpose()?,
             b"HELP" => {
                 while let Some(text) = options.next_if(|arg| !is_keyword(arg)) {
-                    doc.push(text);
+                    doc.get_or_insert_default().push(text);
                 }
             }
             _ => {
@@ -117,8 +117,9 @@ fn set_cache_entry(cx: &mut Interpreter, name: &[u8], args: &[Arg]) -> Result<()
             }
         }
     }
-    let existing = cx.cache_entry(name).map(|entry| entry.kind);
-    let kind = kind.or(existing.filter(|kind| *kind != CacheType::Uninitialized));
+    let existing = cx.cache_entry(name).filter(|entry| entry.kind != CacheType::Uninitialized);
+    let kind = kind.or(existing.map(|entry| entry.kind));
+    let doc = doc.or(existing.map(|entry| entry.doc.clone())).unwrap_or_default();
     let value = joined(&args[position + 1..])?.unwrap_or_default();
     cx.define_cache(name, value, kind.unwrap_or(CacheType::String), doc, force);
     Ok(())
