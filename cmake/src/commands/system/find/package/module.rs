@@ -47,7 +47,7 @@ pub fn load(cx: &mut Interpreter, request: &Request, log: &mut Log) -> Result<bo
     {
         match cx.policy(policy) {
             PolicyState::New => return Ok(false),
-            PolicyState::Warn => cx.warn_policy(policy, "", "\n")?,
+            PolicyState::Warn => cx.warn_policy(policy, "", "")?,
             PolicyState::Old => {}
         }
     }
