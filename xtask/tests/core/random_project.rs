@@ -220,12 +220,13 @@ impl RandomProject {
     fn put(&self, name: &str, content: impl AsRef<[u8]>, random: &mut Seeded) -> String {
         let path = self.sandbox.path(name);
         let before = path.metadata().and_then(|file| file.modified()).ok();
-        let (how, time) = match random.below(7) {
-            0 | 1 => {
+        let (how, time) = match random.below(24) {
+            0..=7 => {
                 ("an old time", Some(SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)))
             }
-            2 => ("the same time", before),
-            3 => ("a future time", Some(SystemTime::now() + Duration::from_secs(86_400))),
+            8..=12 => ("the same time", before),
+            // These are rare, as Ninja then rebuilds every time, which would hide a fault.
+            13 => ("a future time", Some(SystemTime::now() + Duration::from_secs(86_400))),
             _ => ("its own time", None),
         };
         if random.below(2) == 0 {
