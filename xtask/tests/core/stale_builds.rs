@@ -115,6 +115,17 @@ fn a_new_header_that_hides_another_is_noticed_and_a_mere_namesake_is_not() {
 }
 
 #[test]
+fn a_header_that_a_source_tested_for_in_vain_is_noticed_when_it_comes() {
+    let sandbox = small_project();
+    let test = "#if __has_include(<extra/offset.h>)\n#include <extra/offset.h>\n#endif\n";
+    sandbox.write("main.c", test.to_owned() + &sandbox.read("main.c"));
+    sandbox.write("core/extra/other.h", "");
+    let sandbox = built(sandbox, &[]);
+    put_old(&sandbox, "core/extra/offset.h", "#define OFFSET 1\n");
+    is_mended(&sandbox, "main.c tests for it", "43").never_says("core.c.o");
+}
+
+#[test]
 fn an_edit_while_the_compiler_runs_is_noticed() {
     let sandbox = small_project();
     // The object is written after the edit, so to Ninja it is the newer file.

@@ -121,7 +121,7 @@ impl<'a> Judge<'a> {
         // A command may link to its input, fill a folder that it depends on, or mend a built file.
         let is_same_file = |then: Stamp| then.inode == now.inode && then.is_copy_of(&now);
         let may_be_own_doing = file.recorded.and_then(|then| then.stamp).is_some_and(is_same_file)
-            || step.kind == StepKind::Custom && !is_outside_build
+            || !is_outside_build && (step.kind == StepKind::Custom || file.maker.is_none())
             || self.view.locate(name).is_dir();
         step.kind != StepKind::Compile && note.spans(now.changed) && may_be_own_doing
     }

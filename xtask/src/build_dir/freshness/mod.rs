@@ -4,6 +4,7 @@
 //! headers and the linkers' traces become the [record], a list of every file with its stamp. While
 //! that list holds, no more is asked. Otherwise each step is [judged](judge) on its own.
 
+mod contents;
 mod history;
 mod judge;
 mod mounts;
@@ -34,6 +35,7 @@ use self::viewpoint::{Distance, Purpose, Viewpoint};
 use super::files::remove;
 use super::{BuildDir, Configured, State};
 use crate::error::{Error, Result};
+use crate::write::environment::notes::FOLDER as NOTES;
 
 /// What must be built.
 #[derive(Debug, Clone)]
@@ -86,13 +88,14 @@ impl Freshness {
     /// Records that nothing was built yet, so that a file with an output's name is known to be
     /// someone else's.
     pub fn begin(dir: &BuildDir) -> Result<()> {
+        // Made now, so that it is not root's after `sudo offconf install`.
+        let _ = std::fs::create_dir(dir.path.join(NOTES));
         Record::default().save(dir)
     }
 
     /// Whether a command has run since the record was written.
     pub fn has_news(dir: &BuildDir) -> bool {
-        let folder = dir.path.join(crate::write::environment::notes::FOLDER);
-        folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+        dir.path.join(NOTES).read_dir().is_ok_and(|mut entries| entries.next().is_some())
     }
 
     /// Brings the record up to date, and sees to it that Ninja runs every stale step next time. Gives

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use offconf_probes::host::Stamp;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::contents::Contents;
 use super::ninja_logs::HeaderLog;
 use super::notes::Note;
 use super::record::{Entry, Made, Record, Role};
@@ -29,6 +30,7 @@ pub struct File<'a> {
     pub members: Option<Vec<FileId>>,
     pub recorded: Option<&'a Entry>,
     pub now: Option<Stamp>,
+    pub contents: Option<Contents>,
     /// It is recorded, and has not changed since.
     pub is_same: bool,
 }
@@ -239,10 +241,12 @@ impl<'a> Network<'a> {
         let seen = in_parallel(&files, |(name, file)| {
             let role = if file.maker.is_some() { Role::Output } else { Role::Input };
             let now = if file.members.is_some() { None } else { view.stamp(name, role) };
-            (now, file.recorded.is_some_and(|then| view.is_same(then, now)))
+            let is_same = file.recorded.is_some_and(|then| view.is_same(then, now));
+            let is_source = role == Role::Input && now.is_some();
+            (now, is_same, if is_source { view.contents(name, now, file.recorded) } else { None })
         });
-        for (file, (now, is_same)) in self.files.values_mut().zip(seen) {
-            (file.now, file.is_same) = (now, is_same);
+        for (file, looks) in self.files.values_mut().zip(seen) {
+            (file.now, file.is_same, file.contents) = looks;
         }
     }
 }

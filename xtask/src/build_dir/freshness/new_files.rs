@@ -1,5 +1,5 @@
-//! New headers and libraries that a search would find before those that a step read. No depfile
-//! lists where a compiler looked in vain, so the folders that it may have looked in are watched.
+//! New headers and libraries that a step would now find. No depfile lists where a compiler looked in
+//! vain, so the folders that it may have looked in are watched.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,9 @@ pub struct NewFiles<'a> {
     searched: FxHashSet<String>,
     /// The files that steps found by searching, by the name that they were sought under.
     found: FxHashMap<&'a str, Vec<FileId>>,
-    /// For some of those, the new files of the same name.
+    /// The files that test whether a header exists, with its whole name, by the last part of that.
+    testers: FxHashMap<&'a str, Vec<(FileId, &'a str)>>,
+    /// For a file that was found, new files of the same name. For a tester, new ones that it asks for.
     rivals: FxHashMap<FileId, Vec<Rival>>,
     /// The folders to watch from now on.
     pub folders: BTreeMap<String, Option<Stamp>>,
@@ -33,6 +35,7 @@ struct Rival {
     path: String,
     /// When it came. Absent for a new output, which will be there before any step looks for it.
     since: Option<i64>,
+    is_tested_for: bool,
 }
 
 impl<'a> NewFiles<'a> {
@@ -49,6 +52,7 @@ impl<'a> NewFiles<'a> {
             view,
             searched: searched.map(|folder| absolute(view, &folder)).collect(),
             found: FxHashMap::default(),
+            testers: FxHashMap::default(),
             rivals: FxHashMap::default(),
             folders: BTreeMap::new(),
         };
@@ -56,16 +60,19 @@ impl<'a> NewFiles<'a> {
         for file in network.steps.iter().flat_map(|step| &step.discovered) {
             if !std::mem::replace(&mut is_found[file.0], true) {
                 new.found.entry(sought_as(network.name(*file))).or_default().push(*file);
+                for header in network[*file].contents.iter().flat_map(|it| &it.tests_for) {
+                    new.testers.entry(sought_as(header)).or_default().push((*file, header));
+                }
             }
         }
         new.look_in_folders(record);
         // The build directory changes all the time, but what comes into it is known.
         for written in settings.iter().filter(|entry| entry.role == Role::Output) {
             let since = written.stamp.map(|stamp| stamp.modified);
-            new.add(&written.path, || Some(Rival { path: absolute(view, &written.path), since }));
+            new.add(&written.path, || since);
         }
         for (name, _) in network.files.iter().filter(|(_, file)| file.maker.is_some()) {
-            new.add(name, || Some(Rival { path: absolute(view, name), since: None }));
+            new.add(name, || None);
         }
         new
     }
@@ -79,6 +86,9 @@ impl<'a> NewFiles<'a> {
             for rival in self.rivals.get(file).into_iter().flatten() {
                 let is_new = rival.since.map_or(step.note.is_none(), |since| since > began);
                 let path = absolute(self.view, self.network.name(*file));
+                if is_new && rival.is_tested_for {
+                    return Some(Cause::TestedFor { file: rival.path.clone(), by: path });
+                }
                 if is_new && self.may_hide(&rival.path, &path, step) {
                     return Some(Cause::Hidden { file: path, by: rival.path.clone() });
                 }
@@ -98,7 +108,9 @@ impl<'a> NewFiles<'a> {
         let found = self.found.values().flatten().map(|file| network.name(*file));
         let holders: FxHashSet<&str> =
             found.filter_map(|path| Some(path.rsplit_once('/')?.0)).collect();
-        let parts: FxHashSet<&str> = holders.iter().flat_map(|folder| folder.split('/')).collect();
+        let tested = self.testers.values().flatten().map(|(_, header)| header);
+        let parts: FxHashSet<&str> =
+            holders.iter().chain(tested).flat_map(|path| path.split('/')).collect();
 
         let known = recorded.keys().chain(&holders).chain(&LOCAL_FOLDERS).map(|it| it.to_string());
         let mut pending: Vec<String> = known.chain(self.searched.iter().cloned()).collect();
@@ -126,24 +138,36 @@ impl<'a> NewFiles<'a> {
                 self.add(&path, || {
                     let stamp = Stamp::of(&entry.metadata().ok()?);
                     let is_copy = view.distance.is_copy;
-                    let since = if is_copy { stamp.modified } else { stamp.changed.max(renamed) };
-                    Some(Rival { path: path.clone(), since: Some(since) })
+                    Some(if is_copy { stamp.modified } else { stamp.changed.max(renamed) })
                 });
             }
         }
     }
 
-    fn add(&mut self, path: &str, rival: impl FnOnce() -> Option<Rival>) {
-        let Some(namesakes) = self.found.get(sought_as(path)) else { return };
-        let own = self.network.find(path);
-        if own.is_some_and(|own| self.network[own].recorded.is_some())
-            || *namesakes == own.as_slice()
-        {
+    /// Takes a file as a rival if it is new to the record. `since` gives [`Rival::since`].
+    fn add(&mut self, name: &str, since: impl FnOnce() -> Option<i64>) {
+        let (namesakes, testers) =
+            (self.found.get(sought_as(name)), self.testers.get(sought_as(name)));
+        if namesakes.is_none() && testers.is_none() {
             return;
         }
-        let Some(rival) = rival() else { return };
-        for namesake in namesakes.iter().filter(|namesake| Some(**namesake) != own) {
-            self.rivals.entry(*namesake).or_default().push(rival.clone());
+        let (own, path) = (self.network.find(name), absolute(self.view, name));
+        if own.is_some_and(|own| self.network[own].recorded.is_some()) {
+            return;
+        }
+        let namesakes = namesakes.into_iter().flatten().filter(|file| Some(**file) != own);
+        let testers = testers.into_iter().flatten().filter(|(_, header)| path.ends_with(header));
+        let affected: Vec<(FileId, bool)> = namesakes
+            .map(|file| (*file, false))
+            .chain(testers.map(|(file, _)| (*file, true)))
+            .collect();
+        let since = if affected.is_empty() { None } else { since() };
+        for (file, is_tested_for) in affected {
+            self.rivals.entry(file).or_default().push(Rival {
+                path: path.clone(),
+                since,
+                is_tested_for,
+            });
         }
     }
 

@@ -9,6 +9,7 @@ use camino::Utf8Path;
 use offconf_probes::host::{Seen, Stamp};
 use serde::{Deserialize, Serialize};
 
+use super::contents::Contents;
 use crate::build_dir::{BuildDir, PRIVATE, State};
 use crate::error::{Error, Result};
 use crate::write::environment::notes::Signature;
@@ -49,9 +50,9 @@ pub struct Entry {
     pub role: Role,
     /// Absent if nothing was there.
     pub stamp: Option<Stamp>,
-    /// Of a file in the source folder, to know it again in a copy of the tree.
+    /// Of a file in the source folder.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub digest: Option<u64>,
+    pub contents: Option<Contents>,
     /// On the first output of each step that has run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub made: Option<Made>,
@@ -92,7 +93,7 @@ pub struct Made {
     pub stale: Option<Cause>,
 }
 
-/// Why a step must run. The first five name an output of it, and the rest a file that it read.
+/// Why a step must run. The first five name an output of it, and the rest what it reads.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
@@ -104,6 +105,7 @@ pub enum Cause {
     Changed(String),
     Gone(String),
     Hidden { file: String, by: String },
+    TestedFor { file: String, by: String },
 }
 
 impl Record {
@@ -137,7 +139,7 @@ impl Record {
 
 impl Entry {
     pub fn new(path: &str, role: Role, stamp: Option<Stamp>) -> Entry {
-        Entry { path: path.to_owned(), role, stamp, digest: None, made: None }
+        Entry { path: path.to_owned(), role, stamp, contents: None, made: None }
     }
 
     /// What a configuration read and wrote, as it saw them.
@@ -187,6 +189,7 @@ impl fmt::Display for Cause {
             Cause::Hidden { file, by } => {
                 write!(f, "{by} is new, and may take the place of {file}")
             }
+            Cause::TestedFor { file, by } => write!(f, "{file} is new, and {by} tests for it"),
         }
     }
 }

@@ -77,7 +77,7 @@ impl<'a> Survey<'a> {
             let mut entry = Entry::new(name, Role::Input, file.now);
             match file.maker {
                 _ if file.members.is_some() => continue,
-                None => self.view.add_digest(&mut entry, file.recorded),
+                None => entry.contents = file.contents.clone(),
                 Some(_) if file.now.is_some() && !self.is_ours(FileId(at)) => {
                     entry.role = Role::InTheWay;
                 }
@@ -95,8 +95,9 @@ impl<'a> Survey<'a> {
         let old = self.before.into_iter().flat_map(|record| &record.settings);
         let old: FxHashMap<&str, &Entry> = old.map(|entry| (entry.path.as_str(), entry)).collect();
         let mut settings = self.settings.clone();
-        for entry in &mut settings {
-            self.view.add_digest(entry, old.get(entry.path.as_str()).copied());
+        for entry in settings.iter_mut().filter(|entry| entry.role == Role::Input) {
+            let before = old.get(entry.path.as_str()).copied();
+            entry.contents = self.view.contents(&entry.path, entry.stamp, before);
         }
         let unbuilt = self.products().filter(|file| self.cause_of(*file).is_some());
         let steps = network.steps.iter().zip(&self.causes);

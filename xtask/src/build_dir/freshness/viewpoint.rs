@@ -1,12 +1,11 @@
 //! Comparing a recorded stamp with the file as it is, perhaps on another node or in a moved tree.
 
-use std::hash::Hasher;
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::host::Stamp;
-use rustc_hash::FxHasher;
 
+use super::contents::Contents;
 use super::mounts::Mounts;
 use super::record::{Entry, Role};
 use crate::build_dir::{BuildDir, Saved};
@@ -15,7 +14,6 @@ use crate::lexical;
 /// Fewer files than this are not worth a thread.
 const FILES_FOR_A_THREAD: usize = 2000;
 const MOST_THREADS: usize = 8;
-const LARGEST_DIGESTED: u64 = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -121,7 +119,11 @@ impl<'a> Viewpoint<'a> {
             return is_optional || Stamp { size: old.size, ..new }.is_copy_of(&old);
         }
         if is_copy || is_this_nodes {
-            let has_same_text = || then.digest.is_none_or(|old| digest(&path) == Some(old));
+            let has_same_text = || {
+                let digest = |contents: &Contents| contents.digest;
+                let old = then.contents.as_ref().map(digest);
+                old.is_none() || old == Contents::read(&path).as_ref().map(digest)
+            };
             return new.is_copy_of(&old) && has_same_text();
         }
         // Some network file systems number their inodes anew on each node.
@@ -143,27 +145,19 @@ impl<'a> Viewpoint<'a> {
         entries.iter().zip(same).find(|(_, is_same)| !is_same).map(|(entry, _)| entry)
     }
 
-    /// Gives an entry for a file in the source folder its digest, from `before` if that still holds.
-    pub fn add_digest(&self, entry: &mut Entry, before: Option<&Entry>) {
-        let is_wanted = entry.role == Role::Input
-            && entry.stamp.is_some_and(|stamp| stamp.size <= LARGEST_DIGESTED)
-            && lexical::under(&entry.path, self.old_source).is_some();
-        entry.digest = match before {
-            Some(before) if before.stamp == entry.stamp => before.digest,
-            _ if is_wanted => digest(&self.locate(&entry.path)),
-            _ => None,
-        };
+    /// Of a file in the source folder that has the stamp `now`. They come from `before` if that holds.
+    pub fn contents(
+        &self,
+        name: &str,
+        now: Option<Stamp>,
+        before: Option<&Entry>,
+    ) -> Option<Contents> {
+        match before {
+            Some(before) if before.stamp == now => before.contents.clone(),
+            _ => lexical::under(name, self.old_source)
+                .and_then(|_| Contents::read(&self.locate(name))),
+        }
     }
-}
-
-fn digest(path: &Utf8Path) -> Option<u64> {
-    // Reading a pipe would wait for ever.
-    if !path.is_file() {
-        return None;
-    }
-    let mut hasher = FxHasher::default();
-    hasher.write(&std::fs::read(path).ok()?);
-    Some(hasher.finish())
 }
 
 /// Looks at many files at once, since on a network each look is a round trip.
