@@ -175,6 +175,7 @@ class Guard:
         folder, name = os.path.split(test.getExecPath())
         with files.locked(os.path.join(folder, "Output", f".{name}.running")):
             leftovers.clear_scratch(test)
+            script.compile_patterns(test)
             answer, overran = limit.run(work, seconds)
         result = Result(UNRESOLVED, "the test's process ended with no result\n")
         if answer:

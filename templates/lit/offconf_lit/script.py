@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import copy
 import os
 import re
@@ -51,6 +52,12 @@ def full_table(test: Any, form: Any = None) -> Substitutions:
     """The substitutions of the format and of the test's config, followed by lit's own."""
     rest = lit.TestRunner.getDefaultSubstitutions(test, *lit.TestRunner.getTempPaths(test))
     return [*getattr(form, "extra_substitutions", []), *rest]
+
+
+def compile_patterns(test: Any) -> None:
+    """lit keeps the patterns that it has compiled, and a test's own process would lose them."""
+    with contextlib.suppress(Exception):
+        lit.TestRunner.applySubstitutions([""], full_table(test))
 
 
 def unreadable(path: str) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 import shlex
@@ -130,6 +129,8 @@ def _complaint(template: str, missing: list[str], known: dict[str, Any]) -> str:
     lines = [f"{template} uses names that have no value: {', '.join(missing)}"]
     lines.append(advice(missing))
     for name in missing:
-        for near in difflib.get_close_matches(name, known, 1, 0.65):
-            lines.append(f"help: if {name} is your name for {near}, write {name}=@{near}@")
+        # A fork changes the first word.
+        ours = "LIBOMPTARGET_" + name.partition("_")[2]
+        if ours in known:
+            lines.append(f"help: if {name} is your name for {ours}, write {name}=@{ours}@")
     return "\n".join(lines)
