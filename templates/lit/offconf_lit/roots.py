@@ -4,11 +4,6 @@ from __future__ import annotations
 
 import re
 
-from .files import is_within
-
-# Each node has its own copy of these, which may rightly differ from the build node's.
-SYSTEM_FOLDERS = ("/usr/", "/lib/", "/lib64/", "/etc/", "/opt/")
-
 
 class Roots:
     def __init__(self, places: dict[str, str]) -> None:
@@ -26,12 +21,6 @@ class Roots:
     def as_now(self, text: str) -> str:
         """A new place stays as it is, even if it lies inside an old one."""
         return _replace(text, {**{now: now for now in self._moved.values()}, **self._moved})
-
-    def holds(self, path: str) -> bool:
-        return any(is_within(path, folder) for folder in self.places.values())
-
-    def is_system(self, path: str) -> bool:
-        return path.startswith(SYSTEM_FOLDERS) and not self.holds(path)
 
 
 def _replace(text: str, folders: dict[str, str]) -> str:

@@ -24,10 +24,15 @@ REPORT = re.compile(r'$|\{\s*"format": 1,\s*"tests"|<\?xml [^>]*>\s*<testsuites 
 
 def main(test_folder: str, argv: list[str]) -> int:
     end = argv.index("--") if "--" in argv else len(argv)
-    options = _parser().parse_intermixed_args(argv[:end])
+    parser = _parser()
+    options = parser.parse_intermixed_args(argv[:end])
     options.lit += argv[end + 1 :]
     try:
-        for path in filter(None, [options.junit, options.results]):
+        reports = list(filter(None, [options.junit, options.results]))
+        for path in filter(_is_stored, reports):
+            if not REPORT.match(files.read(path)):
+                parser.error(f"{path} is in the way: it is not an earlier test report")
+        for path in reports:
             _clear_report(path)
         return _run(Index.load(test_folder), options)
     except (OSError, Problem) as error:
@@ -51,10 +56,12 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _is_stored(path: str) -> bool:
+    return os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/"))
+
+
 def _clear_report(path: str) -> None:
-    if os.path.isfile(path) and not path.startswith("/dev/"):
-        if not REPORT.match(files.read(path)):
-            raise Problem(f"{path} is in the way: it is not an earlier test report")
+    if _is_stored(path):
         os.truncate(path, 0)
     os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
 

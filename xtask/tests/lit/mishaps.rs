@@ -126,7 +126,8 @@ fn ctrl_c_is_quiet_and_never_green() {
     configure_host(&sandbox, &[]);
     sandbox.offconf(&["build"]).ok();
     let interrupt = |program: &str, args: &[&str]| {
-        let mut command = sandbox.command(program, args);
+        // A shell starts its background jobs with Ctrl-C ignored.
+        let mut command = sandbox.command("env", &[&["--default-signal", program], args].concat());
         command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
         let child = command.spawn().unwrap();
         wait_until(|| std::fs::remove_file(sandbox.path("test/started")).is_ok());

@@ -138,7 +138,7 @@ fn describe(context: Context, built: &Built, run: &Run) -> Result<description::S
         },
         forced: device.plugin.as_ref().is_some_and(is_forced),
         source: suite.folder.clone(),
-        canary: suite.canary.as_ref().map(|canary| canary.path().into()),
+        canary: suite.canary.as_ref().map(|canary| canary.path()),
         cc: recipe.cc.clone(),
         cxx: recipe.cxx.clone(),
         openmp_flags: if is_openmp { options.get(opt::TEST_OPENMP_FLAGS) } else { Vec::new() },

@@ -213,7 +213,7 @@ fn program(suites: &Suites) -> Result<Program> {
     if let Some(script) =
         configured.as_ref().filter(|it| it.extension() == Some("py") && it.exists())
     {
-        return Ok(Program { python: Some(python(&host)?), path: script.clone() });
+        return Ok(Program { python: Some(python(&host, suites)?), path: script.clone() });
     }
     let mut names = configured.iter().map(|lit| lit.as_str()).chain(["lit", "llvm-lit"]);
     let found = names.find_map(|name| host.which(name)).ok_or_else(|| {
@@ -224,8 +224,9 @@ fn program(suites: &Suites) -> Result<Program> {
     Ok(Program { python: None, path: found })
 }
 
-pub fn python(host: &Host) -> Result<Utf8PathBuf> {
-    let chosen = host.var("PYTHON");
+fn python(host: &Host, suites: &Suites) -> Result<Utf8PathBuf> {
+    // That is how the user names one to a bundle's `./run`.
+    let chosen = host.var("PYTHON").filter(|_| suites.index.bundled);
     let mut names = chosen.as_deref().into_iter().chain(["python3", "/usr/bin/python3"]);
     names.find_map(|name| host.which(name)).ok_or_else(|| {
         Error::new("python3 was not found").help("lit needs Python 3.7 or later on PATH")
