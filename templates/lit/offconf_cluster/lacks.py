@@ -25,13 +25,15 @@ _COMPLAINT = re.compile(
 
 
 def before(session: Session) -> str | None:
-    """What the test names and the build node had, in a bundle."""
+    """In a bundle: what the test names and the build node had, if it is not here."""
     text = files.text_of(os.path.join(session.store_folder, NEEDS))
     if not text:
         return None
     needs = json.loads(text)
     if needs["refusal"]:
         return str(needs["refusal"])
+    if needs["doubt"]:
+        session.note("doubts", needs["doubt"])
     for path in map(session.roots.as_now, needs["paths"]):
         if not os.path.exists(path):
             return f"it needs {path}, which is neither in the bundle nor on this node"

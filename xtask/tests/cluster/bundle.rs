@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use crate::suite::{FAILS, HELLO, PASSES, project, verdicts, with_verdict, write_test};
+use crate::suite::{
+    ARM_FILECHECK, FAILS, HELLO, PASSES, arm_project, project, test, verdicts, with_verdict,
+    write_test,
+};
 use crate::support::{LLVM, Run, Sandbox, tool};
 
 const USES_CORE: &str = "#include \"core.h\"\nint main(void) { return core() != 7; }\n";
@@ -26,16 +29,22 @@ fn names_in(sandbox: &Sandbox, folder: &str) -> String {
 }
 
 #[test]
-fn the_starter_runs_where_only_python_is() {
+fn the_starter_has_the_same_verdicts_in_full_split_and_where_only_python_is() {
     let mut sandbox = Sandbox::starter();
     sandbox.set("OMP_PRIVATE_NOTE", "for-my-eyes-only");
     let cuda = format!("-Dcuda-root={}", tool("conda-cuda-12.4"));
     sandbox.configure(&["-Dclang=clang-19", "-Darch=sm_90", "-Dplugin.amdgpu=off", &cuda]);
     let node = Sandbox::new();
-    let out = node.path("another place/né");
+    test(&sandbox, &["x86_64-pc-linux-gnu"]).ok();
+    let full = verdicts(&sandbox);
+    let out = node.path("packed");
     let targets = ["x86_64-pc-linux-gnu", "plugins/nvptx64-nvidia-cuda"];
     sandbox.offconf(&[&["bundle", "-o", out.as_str()][..], &targets].concat()).ok();
+    test(&sandbox, &["x86_64-pc-linux-gnu", "--run-only"]).ok();
+    assert_eq!(verdicts(&sandbox), full);
 
+    let (packed, out) = (out, node.path("another placé"));
+    fs::rename(packed, &out).unwrap();
     let names = names_in(&node, out.as_str());
     for wanted in ["lib/libLLVM.so.19.1", "libstarter_cuda.so", "sm_90", "bin/FileCheck"] {
         assert!(names.contains(wanted), "{wanted} is not in:\n{names}");
@@ -47,11 +56,15 @@ fn the_starter_runs_where_only_python_is() {
 
     let run = out.join("run");
     run_far_away(&node, &sandbox, run.as_str(), &["host"]).ok().says("libcuda.so.1 is missing");
+    assert_eq!(verdicts(&node), full);
     let passed = with_verdict(&node, "PASS");
     assert!(["on_device.c", "sum.c"].iter().all(|name| passed.iter().any(|one| one == name)));
     run_far_away(&node, &sandbox, run.as_str(), &["cuda"]).exits(1).says("not run");
-    // The node's own OpenMP runtime must not be loaded beside the bundle's.
-    node.run(&run, &["host"]).ok();
+    // The node's own OpenMP runtime must not be loaded beside the bundle's. As on another CPU,
+    // offconf cannot start.
+    node.run("chmod", &["-x", out.join("bin/offconf").as_str()]).ok();
+    node.run(&run, &["host", "--results", "results.json"]).ok();
+    assert_eq!(verdicts(&node), full);
 }
 
 #[test]
@@ -120,18 +133,13 @@ fn run_names_what_is_missing_changed_or_too_old() {
 
 #[test]
 fn a_bundle_for_another_cpu_holds_that_cpus_tools() {
-    let sandbox = project(&[("core.c", "%compile && %run", USES_CORE)], &[]);
-    sandbox.link("root/usr/include", "/usr/aarch64-linux-gnu/include");
-    sandbox.run("cp", &["-r", "/usr/aarch64-linux-gnu/lib", "root/lib"]).ok();
-    sandbox.link("root/usr/aarch64-linux-gnu", "..");
-    sandbox.link("root/usr/lib", "../lib");
-    sandbox.configure(&["--fresh", "--target", "aarch64-linux-gnu", "--sysroot", "root"]);
+    let sandbox = arm_project(&[("core.c", "%compile && %run", USES_CORE)]);
+    let tool = sandbox.path(ARM_FILECHECK);
+    fs::rename(&tool, sandbox.path("aside")).unwrap();
     sandbox.offconf(&["bundle", "-o", "b"]).exits(1).says("FileCheck as a binary for aarch64");
     assert!(!sandbox.path("b").exists());
 
-    sandbox.write("root/lib/llvm-19/bin/tool.c", HELLO);
-    let tool = ["root/lib/llvm-19/bin/tool.c", "-o", "root/lib/llvm-19/bin/FileCheck"];
-    sandbox.run("aarch64-linux-gnu-gcc", &tool).ok();
+    fs::rename(sandbox.path("aside"), &tool).unwrap();
     sandbox.offconf(&["bundle", "-o", "b"]).ok();
     let machines = "find b -type f -exec readelf -h {} + 2>/dev/null | grep Machine: | sort -u";
     let machines = sandbox.run("sh", &["-c", machines]).ok().stdout;

@@ -8,6 +8,11 @@ use crate::support::Sandbox;
 
 const OWN: &str = "#ifdef V\nint own(void) { return V; }\n#else\nint own(void);\nint main(void) { return own(); }\n#endif\n";
 
+/// Holds a library with an rpath among its data, as clang embeds code for host offloading.
+const EMBEDS: &str = "#ifndef V\n\
+    __asm__(\".section .rodata; .incbin \\\"Output/embeds.c.tmp.so\\\"; .text\");\n\
+    int main(void) {}\n#endif\n";
+
 fn mode(sandbox: &Sandbox, name: &str) -> u32 {
     fs::metadata(sandbox.path(name)).unwrap().permissions().mode() & 0o777
 }
@@ -32,11 +37,12 @@ fn files_travel_however_a_test_names_them() {
         ("variable.c", "sh -c 'grep hello $DATA'"),
         ("beside.c", "grep hello %S/../../beside"),
         ("imported.c", "grep hello %imported"),
+        ("script.c", "sh %S/reads.sh"),
         ("absent.c", "not cat %S/absent"),
     ];
     let sandbox = project(&lines.map(|(name, line)| (name, line, "")), &[]);
     let data = ["quoted", "a b", "through", "linked", "redirect", "glob1", "nested", "relative"];
-    for name in data.iter().chain(&["variable", "imported", "spelt", "unused"]) {
+    for name in data.iter().chain(&["script", "variable", "imported", "spelt", "unused"]) {
         sandbox.write(&format!("data/{name}"), "hello\n");
     }
     for name in ["test/Inputs/.rc", "../beside", "way/unused"] {
@@ -45,6 +51,7 @@ fn files_travel_however_a_test_names_them() {
     sandbox.link("test/Inputs/link", "../../data/linked");
     fs::create_dir(sandbox.path("test/Inputs/empty")).unwrap();
     write_test(&sandbox, "spelt.c", &format!("grep hello {}", sandbox.path("data/spelt")), "");
+    sandbox.write("test/reads.sh", "grep hello \"$(dirname \"$0\")/../data/script\"\n");
     sandbox.write("python/helper.py", "NAME = 'imported'\n");
     let config = "import os, sys\ntop = os.path.dirname(config.test_source_root)\n\
         sys.path.append(top + '/python')\nimport helper\n\
@@ -84,6 +91,7 @@ fn private_files_travel_only_if_a_test_names_them() {
         &[
             ("named.c", "grep x %S/Inputs/named.key %S/Inputs/fetched %S/out/named", ""),
             ("folder.c", "not grep -r SECRET %S/Inputs/keys", ""),
+            ("unnamed.c", "sh %S/reads.sh", ""),
             ("compiled.c", "%compile && %run", &format!("#include \"local.h\"\n{HELLO}")),
         ],
         &[],
@@ -98,6 +106,7 @@ fn private_files_travel_only_if_a_test_names_them() {
     for name in ["test/Inputs/named.key", "test/Inputs/fetched", "../home/named", "test/.style"] {
         sandbox.write(name, "x\n");
     }
+    sandbox.write("test/reads.sh", "cd \"$(dirname \"$0\")\" && test -e a.pem\n");
     sandbox.write("test/local.h", "// SECRET\n");
     sandbox.write(".gitignore", "build\n*.pem\nignored/\nfetched\nlocal.h\n");
     sandbox.link("test/out", "../../home");
@@ -119,6 +128,7 @@ fn private_files_travel_only_if_a_test_names_them() {
     assert_eq!(mode(&sandbox, "b/source/test/.style"), 0o640);
     run(&sandbox, "b").exits(1).says("keys/own is not in the bundle");
     assert_eq!(with_verdict(&sandbox, "PASS"), ["compiled.c", "named.c"]);
+    assert_eq!(with_verdict(&sandbox, "UNRESOLVED"), ["folder.c", "unnamed.c"]);
 
     sandbox.offconf(&["bundle", "-o", "b.tar"]).ok();
     assert_eq!(mode(&sandbox, "b.tar"), 0o600);
@@ -141,6 +151,7 @@ fn a_tests_own_libraries_come_from_the_bundle() {
             ("whole.c", &format!("{library} %t.so\n%cc %s %t.so -o %t && nm %t && %t"), OWN),
             ("twins.c", &format!("{twins}%t.a.run && not %t.b.run"), OWN),
             ("prebuilt.c", "%cc %s %S/../given/libown.so -o %t && %t", OWN),
+            ("embeds.c", &format!("{library} %t.so -Wl,-rpath,%S\n%compile && %run"), EMBEDS),
             ("compiled-in.c", "%compile && %run", opens),
         ],
         &[],
@@ -161,7 +172,7 @@ fn a_tests_own_libraries_come_from_the_bundle() {
     build("-DV=1", &format!("{output}/whole.c.tmp.so"));
     build("-DV=0", &format!("{output}/twins.c.tmp.b/libown.so"));
     run(&sandbox, "b").exits(1).says("offload.toml is compiled in");
-    assert_eq!(with_verdict(&sandbox, "PASS"), ["prebuilt.c", "twins.c", "whole.c"]);
+    assert_eq!(with_verdict(&sandbox, "PASS"), ["embeds.c", "prebuilt.c", "twins.c", "whole.c"]);
 }
 
 #[test]

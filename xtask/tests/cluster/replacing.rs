@@ -3,18 +3,19 @@
 use std::fs;
 use std::process::Stdio;
 
-use crate::suite::{HELLO, PASSES, project};
+use crate::suite::{HELLO, PASSES, arm_project, project};
 use crate::support::{LLVM, OFFCONF, checkout};
 
 #[test]
 fn compressed_archives_unpack_and_replace_themselves() {
-    let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
+    let sandbox = arm_project(&[("plain.c", PASSES, HELLO)]);
+    sandbox.offconf(&["bundle", "-o", "folder"]).ok();
     for name in ["b.tar.gz", "b.tar.xz"] {
         sandbox.offconf(&["bundle", "-o", name]).ok();
         let first = fs::read(sandbox.path(name)).unwrap();
         sandbox.offconf(&["bundle", "-o", name]).ok();
         assert!(first == fs::read(sandbox.path(name)).unwrap());
-        sandbox.run("sh", &["-c", "rm -rf b && tar -xf $0 && b/run", name]).ok();
+        sandbox.run("sh", &["-c", "rm -rf b && tar -xf $0 && diff -r b folder", name]).ok();
     }
 }
 
@@ -38,7 +39,7 @@ fn only_a_bundle_is_replaced() {
 
 #[test]
 fn an_edited_bundle_is_not_replaced() {
-    let sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
+    let sandbox = arm_project(&[("plain.c", PASSES, HELLO)]);
     sandbox.offconf(&["bundle", "-o", "b.tar"]).ok();
     // The edit keeps the size and the date.
     let edit = "tar -xf b.tar && cd b/source/test && sed -i s/hello/howdy/ plain.c \
@@ -70,7 +71,7 @@ fn a_bundle_of_the_first_release_runs_and_is_known() {
 
 #[test]
 fn an_interrupt_leaves_no_litter() {
-    let mut sandbox = project(&[("plain.c", PASSES, HELLO)], &[]);
+    let mut sandbox = arm_project(&[("plain.c", PASSES, HELLO)]);
     // It signals offconf when the first bytes come.
     let signal = "[ $1 = --version ] && exit\nhead -c1 && kill -$SIGNAL $PPID && cat";
     sandbox.script("stand-in/xz", signal);

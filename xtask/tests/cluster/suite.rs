@@ -45,6 +45,21 @@ pub fn project(tests: &[(&str, &str, &str)], configure: &[&str]) -> Sandbox {
     sandbox
 }
 
+pub const ARM_FILECHECK: &str = "root/lib/llvm-19/bin/FileCheck";
+
+/// A [`project`] for aarch64. Its bundles cannot run here, and are small and quick to write.
+pub fn arm_project(tests: &[(&str, &str, &str)]) -> Sandbox {
+    let sandbox = project(tests, &[]);
+    sandbox.link("root/usr/include", "/usr/aarch64-linux-gnu/include");
+    sandbox.run("cp", &["-r", "/usr/aarch64-linux-gnu/lib", "root/lib"]).ok();
+    sandbox.link("root/usr/aarch64-linux-gnu", "..");
+    sandbox.link("root/usr/lib", "../lib");
+    let source = sandbox.write(&format!("{ARM_FILECHECK}.c"), HELLO);
+    sandbox.run("aarch64-linux-gnu-gcc", &[source.as_str(), "-o", ARM_FILECHECK]).ok();
+    sandbox.configure(&["--fresh", "--target", "aarch64-linux-gnu", "--sysroot", "root"]);
+    sandbox
+}
+
 pub fn write_test(sandbox: &Sandbox, name: &str, lines: &str, code: &str) {
     let comment = |line: &str| match line.starts_with("//") {
         true => format!("{line}\n"),

@@ -12,6 +12,8 @@ use super::words::{self, Mention};
 use crate::error::Result;
 use crate::lexical;
 
+const LARGEST_SCRIPT: u64 = 1 << 20;
+
 /// `needs.json`. `offconf_cluster.lacks` makes the test unresolved unless they are met.
 #[derive(Default, Serialize)]
 pub struct Needs {
@@ -19,6 +21,11 @@ pub struct Needs {
     pub paths: BTreeSet<Utf8PathBuf>,
     /// Why no node can run it from this bundle.
     pub refusal: Option<String>,
+    /// Why a failure of it may be the bundle's fault.
+    pub doubt: Option<String>,
+    /// The file names that its source and its scripts hold.
+    #[serde(skip)]
+    names: BTreeSet<String>,
     /// The folders among those paths, which it may read from end to end.
     #[serde(skip)]
     folders: BTreeSet<Utf8PathBuf>,
@@ -36,7 +43,16 @@ impl Needs {
     pub const NAME: &'static str = "needs.json";
 
     /// To be called once every test has named its files.
-    pub fn check_folders(&mut self, files: &Files) {
+    pub fn check_left_behind(&mut self, files: &Files) {
+        let is_mentioned =
+            |path: &Utf8Path| path.file_name().is_some_and(|it| self.names.contains(it));
+        if let Some((path, reason)) = files.left_behind("/".into()).find(|(it, _)| is_mentioned(it))
+        {
+            self.doubt = Some(format!(
+                "it may need {path}, which is not in the bundle, since {reason}; \
+                 name that file in a run line"
+            ));
+        }
         for folder in &self.folders {
             if let Some((path, reason)) = files.left_behind(folder).next() {
                 self.refusal.get_or_insert(format!(
@@ -75,6 +91,9 @@ impl Finder<'_> {
                 }
             }
         }
+        let mut texts = needs.paths.clone();
+        texts.insert(test.source.clone());
+        texts.iter().try_for_each(|path| self.read_text(path, &mut needs))?;
         for mention in test.values.iter().flat_map(|value| words::mentions(value)) {
             if let Mention::Whole(path) = mention
                 && !self.files.trees.contains(&path)
@@ -117,6 +136,26 @@ impl Finder<'_> {
         }
         needs.folders.extend(self.take(path)?.filter(|taken| taken.is_dir()));
         needs.paths.insert(path.to_owned());
+        Ok(())
+    }
+
+    /// A program or a script may build a name from its own place, as in `$(dirname $0)/../data`.
+    /// That is only a hint, so it brings nothing private.
+    fn read_text(&mut self, path: &Utf8Path, needs: &mut Needs) -> Result<()> {
+        let is_small = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT);
+        if !is_small || !self.files.holds(path) {
+            return Ok(());
+        }
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        for name in words::file_names(&text) {
+            needs.names.extend(name.split('/').map(str::to_owned));
+            if let Some(start) = name.find("../") {
+                let near = lexical::tidy(&path.with_file_name(&name[start..]));
+                if near.exists() && !path.starts_with(&near) {
+                    self.offer(&near)?;
+                }
+            }
+        }
         Ok(())
     }
 

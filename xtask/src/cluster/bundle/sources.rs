@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::files::Files;
+use super::files::{Files, Item};
 use super::listing::Listing;
 use super::needs::{Finder, Needs};
 use super::records::Records;
+use crate::cluster::split::built_in_paths;
 use crate::error::{Result, say};
 use crate::graph::tests::Suite;
 
@@ -68,16 +69,43 @@ pub fn gather(
             files.add_named(library)?;
         }
     }
+    let mut refused: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let fixed = product_with_fixed_path(&files);
     for test in &listing.tests {
         let Some(needs) = all_needs.get_mut(&test.store) else { continue };
-        needs.check_folders(&files);
+        needs.check_left_behind(&files);
+        needs.doubt = needs.doubt.take().or(fixed.clone());
         if let Some(refusal) = &needs.refusal {
             let name = test.source.strip_prefix(project).unwrap_or(&test.source);
-            say(format_args!("warning: {} :: {name} will be unresolved: {refusal}", test.suite));
+            refused.entry(refusal.clone()).or_default().push(format!("{} :: {name}", test.suite));
         }
+    }
+    for (refusal, tests) in refused {
+        let more =
+            if tests.len() > 1 { format!(" and {} more", tests.len() - 1) } else { String::new() };
+        say(format_args!("warning: {}{more} will be unresolved: {refusal}", tests[0]));
+    }
+    if let Some(fixed) = fixed {
+        say(format_args!("warning: {fixed}, so a test that fails will be unresolved"));
     }
     records.keep_what_travels(&files, &folders);
     Ok(Sources { files, records, needs: all_needs })
+}
+
+/// A program or library of the project's that may look for its files on the build machine.
+fn product_with_fixed_path(files: &Files) -> Option<String> {
+    let roots: Vec<_> = files.trees.iter().chain([&files.build]).cloned().collect();
+    for (path, item) in &files.items {
+        if matches!(item, Item::File) && path.starts_with(&files.build) {
+            let Some(fixed) = built_in_paths(path, &roots).and_then(|it| it.fixed) else {
+                continue;
+            };
+            return Some(format!(
+                "the path {fixed} is compiled into {path}, and a bundle moves it"
+            ));
+        }
+    }
+    None
 }
 
 /// Says which private files travel, and which stay.

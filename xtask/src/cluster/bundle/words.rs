@@ -50,6 +50,13 @@ pub fn relative_mentions(word: &str, folder: &Utf8Path) -> Vec<Mention> {
     names.map(|name| folder.join(name)).filter(|path| path.exists()).map(Mention::Whole).collect()
 }
 
+/// The words of a source or a script that could be names of files that it opens as it runs.
+pub fn file_names(text: &str) -> impl Iterator<Item = &str> {
+    let is_for_compiler = |line: &str| line.trim_start().starts_with("#include");
+    let lines = text.lines().filter(move |line| !is_for_compiler(line) && !line.contains("RUN:"));
+    lines.flat_map(|line| line.split(is_separator)).filter(|word| word.contains(['/', '.']))
+}
+
 fn is_separator(character: char) -> bool {
     SEPARATORS.contains(character)
 }

@@ -1,9 +1,10 @@
 //! Finding the project's paths inside a program or library.
 
 use std::fs::File;
+use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, ReadCache, ReadRef};
 
 use super::record::BuiltInPaths;
 
@@ -21,20 +22,36 @@ pub fn built_in_paths(path: &Utf8Path, roots: &[Utf8PathBuf]) -> Option<BuiltInP
     if !matches!(binary.kind(), ObjectKind::Executable | ObjectKind::Dynamic) {
         return None;
     }
+    let mut found = BuiltInPaths::default();
+    search(&binary, 0, roots, &mut found);
+    Some(found)
+}
+
+/// `start` is where the binary lies in its file.
+fn search<'a>(
+    binary: &object::File<'a, impl ReadRef<'a>>,
+    start: u64,
+    roots: &[Utf8PathBuf],
+    found: &mut BuiltInPaths,
+) {
     let opens_files = binary.dynamic_symbols().any(|symbol| {
         let name = symbol.name().unwrap_or_default();
         name == "open" || OPENERS.iter().any(|part| name.contains(part))
     });
-    let mut found = BuiltInPaths::default();
     for section in binary.sections() {
         let name = section.name().unwrap_or_default();
-        if !matches!(name, ".dynstr" | ".rodata" | ".data") {
+        if !matches!(name, ".dynstr" | ".rodata" | ".data" | ".llvm.offloading") {
             continue;
         }
-        let (Some((start, _)), Ok(bytes)) = (section.file_range(), section.data()) else {
+        let (Some((offset, _)), Ok(bytes)) = (section.file_range(), section.data()) else {
             continue;
         };
+        let start = start + offset;
+        let images = search_images(bytes, start, roots, found);
         for (offset, text, path) in texts_with_roots(bytes, roots) {
+            if name == ".llvm.offloading" || images.iter().any(|image| image.contains(&offset)) {
+                continue;
+            }
             if name == ".dynstr" {
                 found.for_loader.push((start + offset as u64, text));
             } else if !names_a_source(&path) {
@@ -44,7 +61,30 @@ pub fn built_in_paths(path: &Utf8Path, roots: &[Utf8PathBuf]) -> Option<BuiltInP
             }
         }
     }
-    Some(found)
+}
+
+/// Device code is embedded as whole binaries, and the host's has an rpath of its own. Gives the
+/// parts of `bytes` that they take up.
+fn search_images(
+    bytes: &[u8],
+    start: u64,
+    roots: &[Utf8PathBuf],
+    found: &mut BuiltInPaths,
+) -> Vec<Range<usize>> {
+    let (mut images, mut from) = (Vec::new(), 0);
+    while let Some(gap) = bytes[from..].windows(4).position(|start| start == b"\x7fELF") {
+        let at = from + gap;
+        from = at + 1;
+        // The copy is aligned, as the parser needs.
+        let copy = bytes[at..].to_vec();
+        let Ok(image) = object::File::parse(copy.as_slice()) else { continue };
+        search(&image, start + at as u64, roots, found);
+        let ranges = image.sections().filter_map(|section| section.file_range());
+        let size = ranges.map(|(offset, size)| offset.saturating_add(size)).max().unwrap_or(0);
+        from = at + size.clamp(1, copy.len() as u64) as usize;
+        images.push(at..from);
+    }
+    images
 }
 
 /// Each C string that holds a root: its offset, its text, and its text from the root on.

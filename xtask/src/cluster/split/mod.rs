@@ -10,5 +10,6 @@ mod recorder;
 mod syscalls;
 mod trace;
 
+pub use self::binaries::built_in_paths;
 pub use self::record::{Inputs, Left, Record, Version};
 pub use self::recorder::{Request, record};
