@@ -10,6 +10,8 @@ import re
 import sys
 from typing import Any, Iterator
 
+from offconf_lit.layout import Suite
+
 from . import files
 from .session import Session
 from .shell import Words
@@ -38,25 +40,25 @@ def watch_configs(folder: str) -> None:
 
 
 def add_test(
-    folder: str, suite_id: str, session: Session, said: list[Words], environment: dict[str, str]
+    folder: str, suite: Suite, session: Session, said: list[Words], environment: dict[str, str]
 ) -> None:
     inherited = {part for value in os.environ.values() for part in value.split(":")}
     searched = {*os.environ.get("PATH", "").split(":"), os.path.dirname(sys.executable)} - {""}
 
     def own_words(words: list[str]) -> Iterator[str]:
-        """Without what came from the user's variables, which the run node has its own of."""
+        """Without the emulator, and what came from this node's variables."""
         for word in words:
             if re.match(r"\w+=", word):
                 yield from (
                     part for part in word.split("=", 1)[1].split(":") if part not in inherited
                 )
-            elif os.path.dirname(word) not in searched:
+            elif os.path.dirname(word) not in searched and word not in suite.launcher:
                 yield word
 
     commands = [{"is_tool": is_tool, "words": [*own_words(words)]} for is_tool, words in said]
     parts = {part for value in environment.values() for part in value.split(":")}
     test = {
-        "suite": suite_id,
+        "suite": suite.id,
         "source": session.source,
         "configs": session.configs,
         "store": session.store_folder,

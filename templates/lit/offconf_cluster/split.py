@@ -157,7 +157,7 @@ class Recording(_Split):
         session.store.keep_only(set(session.notes("used")))
         if self.listing:
             environment = test.config.environment
-            listing.add_test(self.listing, self.suite.id, session, commands, environment)
+            listing.add_test(self.listing, self.suite, session, commands, environment)
         worst = max(results, key=lambda one: (one.code.isFailure, one.code != lit.Test.UNSUPPORTED))
         if worst.code.isFailure or worst.code == lit.Test.UNSUPPORTED:
             return worst

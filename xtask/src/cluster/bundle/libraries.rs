@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::devices::Platform;
 use offconf_probes::libraries::{Loader, elf};
 use offconf_probes::{Host, Target};
 
@@ -14,8 +15,6 @@ use crate::error::{Error, Result};
 /// These must match the node's own loader.
 const GLIBC: &str = "ld-linux ld64.so libc.so libm.so libmvec.so libdl.so libpthread.so librt.so \
     libutil.so libresolv.so libanl.so libnsl.so.1 libnss_";
-/// These must match the node's kernel driver.
-const DRIVERS: &str = "libcuda.so libnvidia- libhsa-runtime libhsakmt libdrm";
 /// The node's driver, shell or Python may need its own newer copy of these, so ours are spares.
 const SPARES: &str = "libstdc++.so libgcc_s.so libOpenCL.so libze_loader.so libz.so libzstd.so \
     liblzma.so libtinfo.so libffi.so libelf.so libnuma.so";
@@ -152,10 +151,12 @@ impl<'a> Libraries<'a> {
     }
 }
 
-/// A toolkit's stub stands for a library that the node must have.
+/// A toolkit's stub, as of cuBLAS, stands for a library that the node must have. The folder's name
+/// tells, since a stub of libcuda is often copied in among real libraries.
 fn is_driver(name: &str, path: Option<&Utf8PathBuf>) -> bool {
     let is_stub = |path: &Utf8PathBuf| path.parent().is_some_and(|dir| dir.ends_with("stubs"));
-    starts_with_any(name, DRIVERS) || path.is_some_and(is_stub)
+    let mut drivers = Platform::ALL.iter().flat_map(|platform| platform.driver_libraries());
+    drivers.any(|start| name.starts_with(start)) || path.is_some_and(is_stub)
 }
 
 fn starts_with_any(name: &str, starts: &str) -> bool {

@@ -45,7 +45,7 @@ pub fn gather(
 
     let (mut records, mut all_needs) = (Records::default(), BTreeMap::new());
     for suite in suites {
-        let given = serde_json::to_string(suite).unwrap_or_default();
+        let given = given_by_offconf(suite);
         let mut finder = Finder { files: &mut files, project, given: &given };
         for test in listing.tests.iter().filter(|test| test.suite == suite.id()) {
             finder.take(&test.source)?;
@@ -90,6 +90,14 @@ pub fn gather(
     }
     records.keep_what_travels(&files, &folders);
     Ok(Sources { files, records, needs: all_needs })
+}
+
+/// The suite's settings as text, less those that are the manifest's own words.
+fn given_by_offconf(suite: &Suite) -> String {
+    let mut suite = suite.clone();
+    suite.substitutions.clear();
+    suite.environment.clear();
+    serde_json::to_string(&suite).unwrap_or_default()
 }
 
 /// A program or library of the project's that may look for its files on the build machine.
