@@ -10,7 +10,7 @@ pub const ROW: Row = Row {
     library: None,
     triple,
     runs_openmp: true,
-    sycl_name: Some("host"),
+    sycl_name: None,
     is_in_llvm: true,
 };
 

@@ -2,6 +2,8 @@
 
 mod archs;
 pub mod bitcode;
+#[cfg(test)]
+mod cases;
 pub mod device_steps;
 pub mod devices;
 pub mod drivers;

@@ -10,6 +10,8 @@ pub mod nodes;
 pub mod nvcc;
 mod once;
 mod prober;
+#[cfg(test)]
+pub mod recorded;
 pub mod tests;
 pub mod toolchain;
 

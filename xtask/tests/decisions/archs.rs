@@ -33,23 +33,14 @@ fn masks_and_wavefronts_follow_the_vendor_and_the_generation() {
 #[test]
 fn cuda_13_thins_the_default_list_and_refuses_an_old_name() {
     let sandbox = project(DEVICE_LIBRARY);
-    for cuda in [toolkit(&sandbox, "13.1"), real_toolkit("ptxas-13.0")] {
-        configure(&sandbox, &[&cuda]).ok().says("dropped sm_70");
-        assert_eq!(
-            archs(&sandbox.json("build/plan.json")),
-            ["gfx1100", "gfx90a", "gfx942", "sm_80", "sm_90"]
-        );
-        let run = configure(&sandbox, &[&cuda, "-Darch=sm_60"]).exits(1);
-        run.says("the last toolkit that had it is 12.9").says("-Darch=sm_75");
-    }
-}
-
-#[test]
-fn what_is_newer_than_clang_is_dropped_by_default_and_refused_by_name() {
-    let sandbox = project(DEVICE_LIBRARY);
-    assert_eq!(archs(&plan(&sandbox, &["-Dclang=clang-14"])), ["gfx90a", "sm_70", "sm_80"]);
-    let run = configure(&sandbox, &["-Darch=sm_120,gfx950"]).exits(1);
-    run.says("-Darch=sm_90; its PTX").says("-Darch=gfx942").says("clang 22 has it");
+    let cuda = real_toolkit("ptxas-13.0");
+    configure(&sandbox, &[&cuda]).ok().says("dropped sm_70");
+    assert_eq!(
+        archs(&sandbox.json("build/plan.json")),
+        ["gfx1100", "gfx90a", "gfx942", "sm_80", "sm_90"]
+    );
+    let run = configure(&sandbox, &[&cuda, "-Darch=sm_60"]).exits(1);
+    run.says("the last toolkit that had it is 12.9").says("-Darch=sm_75");
 }
 
 #[test]
@@ -84,15 +75,6 @@ fn only_native_needs_a_gpu() {
     sandbox.set("MOCK_FAULT", "crash");
     configure(&sandbox, &["-Darch=native"]).exits(1).says("unknown which NVIDIA GPUs");
     configure(&sandbox, &[]).ok();
-}
-
-#[test]
-fn a_vendor_gets_defaults_only_if_the_project_can_drive_it() {
-    let cuda = "[plugins.nv]\nbackend = 'cuda'\nsources = ['a.c']\ndlopen-sources = []\n";
-    let sandbox = project(&format!("{DEVICE_LIBRARY}{cuda}"));
-    assert_eq!(archs(&plan(&sandbox, &[])), ["sm_70", "sm_80", "sm_90"]);
-    assert!(archs(&plan(&sandbox, &["-Dplugin.nv=off"])).is_empty());
-    assert_eq!(archs(&plan(&project(OPENMP_SUITE), &[])).len(), 6);
 }
 
 proptest! {

@@ -12,3 +12,4 @@ mod plugins;
 mod probe;
 mod ptx;
 mod queries;
+mod runtime;

@@ -6,60 +6,6 @@ const A100: &[(&str, &str)] = &[("MOCK_SM", "80"), ("MOCK_CUDA", "12020")];
 const H100: &[(&str, &str)] = &[("MOCK_SM", "90"), ("MOCK_CUDA", "13000")];
 
 #[test]
-fn each_architecture_is_bound_by_the_drivers_of_its_own_nodes() {
-    let sandbox = project(DEVICE_LIBRARY);
-    let cuda = toolkit(&sandbox, "12.4");
-    node(&sandbox, "a100.json", Some("535.54.03"), A100);
-    node(&sandbox, "h100.json", Some("580.178.04"), H100);
-    node(&sandbox, "old h100.json", Some("525.60.13"), &[("MOCK_CUDA", "12000")]);
-    node(&sandbox, "mi250.json", None, &[("MOCK_GFX", "gfx90a")]);
-
-    let three = plan(
-        &sandbox,
-        &[&cuda, "--node", "a100.json", "--node", "h100.json", "--node", "mi250.json"],
-    );
-    assert_eq!(archs(&three), ["gfx90a", "sm_80", "sm_90"]);
-    assert_ptx(&three, "sm_80", "8.2", "driver 535.54.03 of a100.json");
-    assert_ptx(&three, "sm_90", "8.4", "choice");
-
-    let two = plan(&sandbox, &[&cuda, "--node", "a100.json", "--node", "old h100.json"]);
-    assert_ptx(&two, "sm_80", "8.2", "a100.json");
-    assert_ptx(&two, "sm_90", "8.0", "old h100.json");
-
-    // With nothing closer, this is the PTX that the H100's driver compiles.
-    let reused = plan(&sandbox, &[&cuda, "--node", "old h100.json", "-Darch=sm_70,sm_80"]);
-    assert_ptx(&reused, "sm_80", "8.0", "old h100.json");
-    assert_ptx(&reused, "sm_70", "8.4", "choice");
-}
-
-#[test]
-fn a_forward_compatibility_library_counts_over_the_kernel_module() {
-    let sandbox = project(&format!("{DEVICE_LIBRARY}{OPENMP_SUITE}"));
-    node(&sandbox, "n.json", Some("470.42.01"), A100);
-    assert_ptx(
-        &plan(&sandbox, &[&toolkit(&sandbox, "12.4"), "--node", "n.json"]),
-        "sm_80",
-        "8.2",
-        "CUDA 12.2 driver",
-    );
-}
-
-#[test]
-fn what_could_not_run_there_is_said_before_any_compile() {
-    let sandbox = project(OPENMP_SUITE);
-    node(&sandbox, "n.json", Some("535.54.03"), A100);
-    let with =
-        |cuda, arch| configure(&sandbox, &[&toolkit(&sandbox, cuda), "--node", "n.json", arch]);
-    with("13.0", "-Darch=").exits(1).says("535.54.03 of n.json cannot load cubins from CUDA 13.0");
-    with("12.4", "-Darch=sm_90").ok().says("n.json has sm_80, and the build is for sm_90");
-    with("12.4", "-Darch=sm_70").ok().says("only its PTX will run there");
-    with("12.4", "-Darch=").ok().never_says("n.json has sm");
-
-    node(&sandbox, "n.json", Some("580.178.04"), &[("MOCK_SM", "120"), H100[1]]);
-    with("12.8", "-Darch=").exits(1).says("n.json asks for sm_120").says("-Dclang");
-}
-
-#[test]
 fn an_older_glibc_or_another_cpu_is_noticed() {
     let sandbox = project("[libraries.a]\nsources = ['a.c']\n");
     sandbox.offconf(&["probe", "-Dclang=/nowhere", "-o", "n.json"]).ok();

@@ -29,52 +29,17 @@ fn row(plan: &Value, name: &str) -> Value {
 }
 
 #[test]
-fn each_row_of_the_table_holds_for_both_vendors() {
+fn the_form_of_a_plugin_and_its_library_reach_the_decision() {
     let sandbox = plugins();
-    let roots = [real_toolkit("conda-cuda-12.4"), "-Dhsa-root=/usr".to_owned()];
-    let rows = [
-        // Whether the library is there, the plugin, its option, and what comes of them.
-        (true, "", "link.*=auto", Ok(json!([true, "link", true]))),
-        (true, "", "link.*=link", Ok(json!([true, "link", true]))),
-        (true, "", "link.*=dlopen", Ok(json!([true, "dlopen", true]))),
-        (true, "", "tests.*=off", Ok(json!([true, "link", false]))),
-        (true, "", "plugin.*=off", Ok(json!([false, null, false]))),
-        (true, "-plain", "link.*=dlopen", Err("no `dlopen-sources`")),
-        (true, "-static", "link.*=auto", Ok(json!([true, "dlopen", true]))),
-        (true, "-static", "link.*=link", Ok(json!([true, "link", true]))),
-        (false, "", "link.*=auto", Ok(json!([true, "dlopen", false]))),
-        (false, "", "link.*=dlopen", Ok(json!([true, "dlopen", true]))),
-        (false, "", "tests.*=on", Ok(json!([true, "dlopen", true]))),
-        (false, "", "link.*=link", Err("-root=DIR")),
-        (false, "-plain", "link.*=auto", Ok(json!([false, null, false]))),
-        (false, "-plain", "plugin.*=on", Err("=on, but")),
-        (false, "-plain", "tests.*=on", Err("=on, but")),
-    ];
-    for (is_present, form, option, expected) in rows {
-        let names = ["cuda", "amdgpu"].map(|backend| format!("{backend}{form}"));
-        let options = names.each_ref().map(|name| format!("-D{}", option.replace('*', name)));
-        let given = options.iter().chain(roots.iter().filter(|_| is_present));
-        let args: Vec<&str> = given.map(String::as_str).chain(["--fresh"]).collect();
-        match expected {
-            Ok(expected) => {
-                let plan = plan(&sandbox, &args);
-                names.iter().for_each(|name| assert_eq!(row(&plan, name), expected, "{args:?}"));
-            }
-            Err(cause) => drop(
-                configure(&sandbox, &args).exits(1).says(cause).says(&names[0]).says(&names[1]),
-            ),
-        }
+    let (link, dlopen) = (json!([true, "link", true]), json!([true, "dlopen", true]));
+    let (untested, off) = (json!([true, "dlopen", false]), json!([false, null, false]));
+    let without = plan(&sandbox, &[]);
+    let with = plan(&sandbox, &[&real_toolkit("conda-cuda-12.4"), "-Dhsa-root=/usr"]);
+    for backend in ["cuda", "amdgpu"] {
+        let rows = |plan| ["", "-plain", "-static"].map(|it| row(plan, &format!("{backend}{it}")));
+        assert_eq!(rows(&without).each_ref(), [&untested, &off, &untested], "{backend}");
+        assert_eq!(rows(&with).each_ref(), [&link, &link, &dlopen], "{backend}");
     }
-}
-
-#[test]
-fn a_node_with_that_vendors_gpu_enables_tests_without_the_library() {
-    let sandbox = plugins();
-    node(&sandbox, "amd.json", None, &[("MOCK_GFX", "gfx90a")]);
-    configure(&sandbox, &["--node", "amd.json"]).ok().says("plugin amdgpu-plain is not built");
-    let plan = sandbox.json("build/plan.json");
-    assert_eq!(row(&plan, "amdgpu"), json!([true, "dlopen", true]));
-    assert_eq!(row(&plan, "cuda"), json!([true, "dlopen", false]));
 }
 
 #[test]
@@ -85,14 +50,6 @@ fn a_machine_with_no_gpu_still_gets_gpu_test_targets() {
     for target in ["nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"] {
         assert_eq!(plan["test_targets"][target]["enabled"], true, "{}", plan["test_targets"]);
     }
-}
-
-#[test]
-fn a_cpu_with_no_vendor_runtime_gets_no_plugin() {
-    let sandbox = plugins();
-    let plan = plan(&sandbox, &["-Dcflags=-m32", "-Dtry-compile-type=STATIC_LIBRARY"]);
-    assert_eq!(row(&plan, "cuda"), json!([false, null, false]));
-    configure(&sandbox, &["-Dplugin.cuda=on"]).exits(1).says("there is no libcuda for i686");
 }
 
 #[test]
