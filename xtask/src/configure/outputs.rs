@@ -21,7 +21,7 @@ pub fn stage(
     let (rest, database) = side_by_side(
         || {
             let setting = ninja::Setting { program: program.as_str(), host_name, machine };
-            commit.stream("build.ninja", |out| ninja::write(plan, &setting, out))?;
+            commit.stream("build.ninja", |out| ninja::write(&plan.graph, &setting, out))?;
             commit.stream("plan.json", |out| {
                 serde_json::to_writer_pretty(&mut *out, plan)?;
                 out.write_all(b"\n")

@@ -124,11 +124,12 @@ pub fn groups(context: Context, targets: &[Target], devices: &[DeviceLibrary]) -
     for group in &manifest.groups {
         add(named(&group.name), strings(&group.members), false);
     }
-    let mut known: HashSet<&str> = (targets.iter().map(|target| target.name.name.as_str()))
-        .chain(devices.iter().map(|library| library.name.name.as_str()))
-        .chain(manifest.generators.iter().map(|generator| generator.name.as_str()))
-        .chain(manifest.groups.iter().map(|group| group.name.as_str()))
-        .collect();
+    let mut known: HashSet<&str> =
+        (targets.iter().filter_map(|target| Some(target.name.as_ref()?.name.as_str())))
+            .chain(devices.iter().map(|library| library.name.name.as_str()))
+            .chain(manifest.generators.iter().map(|generator| generator.name.as_str()))
+            .chain(manifest.groups.iter().map(|group| group.name.as_str()))
+            .collect();
     for name in manifest.needs().flatten().filter(|name| known.insert(name.as_str())) {
         add(named(name), Vec::new(), false);
     }
@@ -185,5 +186,6 @@ fn generator(
         outputs: declared.outputs.iter().map(named).collect(),
         depfile: declared.depfile.as_ref().map(|path| path.value.clone()),
         tools,
+        ..Generator::default()
     })
 }

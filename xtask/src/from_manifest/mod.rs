@@ -6,26 +6,24 @@ mod device;
 mod generated;
 mod install;
 mod layout;
+mod suites;
 mod targets;
 mod toolkit_links;
 
 pub use self::context::Context;
 use self::generated::Headers;
 use self::layout::Layout;
-pub use self::targets::SuiteLinks;
 use self::targets::Web;
 use crate::error::Result;
-use crate::project::{File, Named, Project};
+use crate::project::{Content, File, Named, Project};
 
-/// Also gives what each suite gets from its links.
-pub fn resolve(context: Context) -> Result<(Project, Vec<SuiteLinks>)> {
+pub fn resolve(context: Context) -> Result<Project> {
     let (headers, layout) = (&Headers::of(context), &Layout::new(context));
     let device_libraries = device::resolve(context, headers);
     let web = Web::of_target(context, &device_libraries)?;
     let mut targets = web.resolve(headers, layout)?;
     let install = install::list(context, layout, &web, &mut targets, &device_libraries)?;
-    let suites = context.manifest.tests.suites.iter();
-    let suites = suites.map(|suite| web.for_suite(&suite.links, headers, &targets)).collect();
+    let suites = suites::resolve(&web, headers, &targets)?;
 
     let mut programs = web.programs(&targets);
     if let Some(native) = web.for_build_machine()? {
@@ -34,20 +32,26 @@ pub fn resolve(context: Context) -> Result<(Project, Vec<SuiteLinks>)> {
     }
     let generators = generated::generators(context, &programs)?;
     let groups = generated::groups(context, &targets, &device_libraries);
-    let links = toolkit_links::files(context).into_iter();
-    let mut files: Vec<File> =
-        links.map(|(path, content)| File { path: Named::ours(path), content }).collect();
+    let of_suites = context.decisions.tests.runs.iter().flat_map(|run| &run.recipe.links);
+    let mut links = toolkit_links::files(context);
+    links.extend(of_suites.map(|(path, to)| (path.clone(), Content::Link(to.clone()))));
+    let mut files: Vec<File> = links
+        .into_iter()
+        .map(|(path, content)| File { path: Named::ours(path), content })
+        .collect();
     files.extend(headers.listing(context).into_iter().chain(generated::templates(context)));
     let expected = context.manifest.generated_inputs.iter();
-    let project = Project {
+    Ok(Project {
         build: context.build.to_owned(),
         targets,
         device_libraries,
         generators,
         groups,
         files,
-        install,
+        pools: Vec::new(),
+        defaults: Vec::new(),
+        install: Some(install),
+        suites,
         expected: expected.map(|file| context::named(&file.with(context.input(file)))).collect(),
-    };
-    Ok((project, suites))
+    })
 }

@@ -37,10 +37,9 @@ done
 pub fn add(generator: &Generator, build: &Utf8Path, graph: &mut Graph) {
     let outputs: Vec<String> = generator.outputs.iter().map(|one| one.name.clone()).collect();
     // Depfiles and commands name these by their absolute paths, which to Ninja are other files.
-    for path in &outputs {
+    for path in outputs.iter().filter(|path| !path.starts_with('/')) {
         graph.alias(build.join(path).as_str(), vec![path.clone()]);
     }
-    graph.files.insert(KEEP_PATH.to_owned(), Content::Text(KEEP_SCRIPT.to_owned()));
 
     // Ninja makes the folders of the outputs, and no others.
     let depfile_folder = generator.depfile.as_ref().and_then(|path| Some(path.rsplit_once('/')?.0));
@@ -50,12 +49,20 @@ pub fn add(generator: &Generator, build: &Utf8Path, graph: &mut Graph) {
     if !folders.is_empty() {
         commands.push(Command::new(["mkdir", "-p"]).args(folders));
     }
-    let copies =
-        format!(".offconf/before/{}", &blake3::hash(outputs.concat().as_bytes()).to_hex()[..16]);
-    let keep = |when| Command::new(["sh", KEEP_PATH, when, &copies]).args(&outputs);
-    commands.extend([keep("before"), Command::new(["cd", &generator.folder])]);
+    let first = commands.len();
+    commands.push(Command::new(["cd", &generator.folder]));
     commands.extend_from_slice(&generator.commands);
-    commands.extend([Command::new(["cd", build.as_str()]), keep("after")]);
+    commands.push(Command::new(["cd", build.as_str()]));
+    if !generator.is_lenient {
+        graph.files.insert(KEEP_PATH.to_owned(), Content::Text(KEEP_SCRIPT.to_owned()));
+        let copies = format!(
+            ".offconf/before/{}",
+            &blake3::hash(outputs.concat().as_bytes()).to_hex()[..16]
+        );
+        let keep = |when| Command::new(["sh", KEEP_PATH, when, &copies]).args(&outputs);
+        commands.insert(first, keep("before"));
+        commands.push(keep("after"));
+    }
     graph.steps.push(Step {
         action: "Generating",
         commands,
@@ -64,6 +71,9 @@ pub fn add(generator: &Generator, build: &Utf8Path, graph: &mut Graph) {
         outputs,
         depfile: generator.depfile.clone(),
         tools: generator.tools.clone(),
-        is_custom: false,
+        after: generator.after.clone(),
+        comment: generator.comment.clone(),
+        pool: generator.pool.clone(),
+        is_custom: generator.is_lenient,
     });
 }

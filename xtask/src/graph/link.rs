@@ -62,28 +62,44 @@ impl<'a> Linker<'a> {
 
     fn add(&self, product: &Product, graph: &mut Graph) {
         let file = product.file.name.as_str();
+        if let Some(device_link) = &product.device_link {
+            let (after, depends) = (product.after.clone(), product.depends.clone());
+            graph.steps.push(Step { after, depends, ..self.device_link_step(device_link) });
+        }
         let mut step = match &product.method {
-            Method::Archive { archiver } => {
-                let step = archive_step(archiver, file, self.line(&product.items).objects);
-                Step { depends: product.depends.clone(), ..step }
-            }
+            Method::Archive { archiver } => archive_step(archiver, file, self.objects(product)),
+            Method::Rule(commands) => Step {
+                action: "Linking",
+                commands: commands.clone(),
+                inputs: self.objects(product),
+                outputs: vec![file.to_owned()],
+                ..Step::default()
+            },
             Method::Link(link) => {
-                if let Some(device_link) = &link.device_link {
-                    graph.steps.push(self.device_link_step(device_link, &product.items));
-                }
                 if let Some(second) = &link.for_install {
-                    graph.steps.push(self.link_step(product, link, &second.file, &second.rpath));
+                    let mut step = self.link_step(product, link, &second.file, &second.rpath);
+                    step.depends.extend_from_slice(&product.depends);
+                    graph.steps.push(step);
                 }
                 self.link_step(product, link, file, &link.rpath)
             }
         };
-        step.commands.splice(..0, product.before.iter().cloned());
+        step.depends.extend_from_slice(&product.depends);
+        (step.after, step.pool) = (product.after.clone(), product.pool.clone());
+        step.commands.splice(..0, product.pre_link.iter().cloned());
         for symlink in &product.symlinks {
             step.commands.push(Command::new(["ln", "-sfn", &symlink.text, &symlink.path.name]));
             step.outputs.push(symlink.path.name.clone());
         }
-        step.commands.extend_from_slice(&product.after);
+        step.commands.extend_from_slice(&product.post_build);
+        step.outputs.extend_from_slice(&product.byproducts);
         graph.steps.push(step);
+    }
+
+    fn objects(&self, product: &Product) -> Vec<String> {
+        let mut objects = self.line(&product.items).objects;
+        objects.extend(product.device_link.iter().map(|device_link| device_link.object.clone()));
+        objects
     }
 
     fn link_step(&self, product: &Product, link: &Link, output: &str, rpath: &Rpath) -> Step {
@@ -93,18 +109,18 @@ impl<'a> Linker<'a> {
             command = command.args(["-shared"]).args(for_linker("-soname", soname));
         }
         command = command.args(["-o", output]).inputs().args(line.rest);
-        if !rpath.folders().is_empty() {
-            command = command.args(for_linker("-rpath", &rpath.folders().join(":")));
+        if *rpath != Rpath::default() {
+            command = command.args(for_linker("-rpath", &rpath.text()));
         }
         let mut inputs = line.objects;
-        inputs.extend(link.device_link.iter().map(|device_link| device_link.object.clone()));
+        inputs.extend(product.device_link.iter().map(|device_link| device_link.object.clone()));
         inputs.extend(line.libraries);
         let outside = product.items.iter().filter_map(LinkItem::outside);
         Step {
             action: "Linking",
             commands: vec![command],
             inputs,
-            depends: [line.depends, product.depends.clone()].concat(),
+            depends: line.depends,
             outputs: vec![output.to_owned()],
             tools: link
                 .tools
@@ -116,10 +132,10 @@ impl<'a> Linker<'a> {
         }
     }
 
-    fn device_link_step(&self, device_link: &DeviceLink, items: &[LinkItem]) -> Step {
+    fn device_link_step(&self, device_link: &DeviceLink) -> Step {
         // nvcc reads no `@file`, so the list is kept short by leaving out the host's objects.
-        let mut inputs = Vec::new();
-        for item in items {
+        let (mut inputs, mut words) = (Vec::new(), Vec::new());
+        for item in &device_link.items {
             match item {
                 LinkItem::Objects(id) => {
                     let target = &self.targets[*id];
@@ -133,14 +149,16 @@ impl<'a> Linker<'a> {
                 LinkItem::Library(id) if self.targets[*id].shared_folder().is_none() => {
                     inputs.extend(self.targets[*id].file().map(String::from));
                 }
-                LinkItem::Library(_) | LinkItem::Word(_) | LinkItem::Outside(_) => {}
+                LinkItem::Object(file) => inputs.push(file.clone()),
+                LinkItem::Word(word) => words.push(word),
+                LinkItem::Library(_) | LinkItem::Outside(_) => {}
             }
         }
         let inputs: Vec<String> = inputs.into_iter().unique().collect();
         let command = Command::new(&device_link.command).args(["-o", &device_link.object]);
         Step {
             action: "Linking device code",
-            commands: vec![command.args(&inputs)],
+            commands: vec![command.args(&inputs).args(words)],
             inputs,
             outputs: vec![device_link.object.clone()],
             tools: device_link.tools.clone(),
@@ -156,6 +174,7 @@ impl<'a> Linker<'a> {
                     line.objects.extend(self.targets[*id].objects());
                     holders += 1;
                 }
+                LinkItem::Object(file) => line.objects.push(file.clone()),
                 LinkItem::Library(id) => {
                     let file = self.targets[*id].file().map(String::from);
                     if line.rest.is_empty() {

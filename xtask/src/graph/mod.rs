@@ -5,21 +5,19 @@ mod generators;
 mod link;
 mod model;
 mod outputs;
-pub mod tests;
+mod suites;
 
 use self::link::Linker;
 pub use self::model::{Graph, Job, Step};
 use crate::error::{Error, Result};
-pub use crate::from_manifest::Context;
-use crate::from_manifest::SuiteLinks;
 use crate::project::Project;
 use crate::project::install::List;
-pub use crate::project::{Command, Compiles, Content, install};
+pub use crate::project::{Command, Compiles, Content, install, suites as tests};
 
 /// What a name with nothing behind it stands for. Ninja would take it for out of date on every run.
 const NOTHING: &str = ".offconf/nothing";
 
-pub fn build(mut project: Project, context: Context, suites: &[SuiteLinks]) -> Result<Graph> {
+pub fn build(mut project: Project) -> Result<Graph> {
     let mut graph = Graph::default();
     for library in &project.device_libraries {
         device::add(library, &mut graph);
@@ -29,8 +27,11 @@ pub fn build(mut project: Project, context: Context, suites: &[SuiteLinks]) -> R
         generators::add(generator, &project.build, &mut graph);
     }
     add_names(&project, &mut graph);
-    add_install(&project.install, &mut graph)?;
-    tests::add(context, &tests::Built { targets: &project.targets, linker, suites }, &mut graph)?;
+    graph.pools = std::mem::take(&mut project.pools);
+    if let Some(list) = &project.install {
+        add_install(list, &mut graph)?;
+        suites::add(project.suites.as_ref(), &project.build, &linker, &mut graph)?;
+    }
 
     // These come last, so that one that takes the place of another file is noticed.
     let mut problems = Error::default();
@@ -58,8 +59,11 @@ fn add_names(project: &Project, graph: &mut Graph) {
         if target.by_default {
             graph.defaults.extend_from_slice(&outputs);
         }
-        graph.alias(&target.name.name, outputs);
+        if let Some(name) = &target.name {
+            graph.alias(&name.name, outputs);
+        }
     }
+    graph.defaults.extend_from_slice(&project.defaults);
     for group in &project.groups {
         if group.by_default {
             graph.defaults.extend_from_slice(&group.members);

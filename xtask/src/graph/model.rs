@@ -18,6 +18,9 @@ pub struct Graph {
     /// What a plain `ninja` builds.
     pub defaults: Vec<String>,
     pub jobs: Vec<Job>,
+    /// The name of each pool, and how many of its steps may run at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pools: Vec<(String, u32)>,
     /// Written at configure time, and left untouched when nothing in them changes.
     #[serde(skip)]
     pub files: BTreeMap<String, Content>,
@@ -33,7 +36,15 @@ pub struct Step {
     /// Further inputs, which [`Command::inputs_at`] leaves out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub depends: Vec<String>,
+    /// Outputs and aliases that must exist first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
     pub outputs: Vec<String>,
+    /// For the progress line, in place of the action.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub depfile: Option<String>,
     /// Programs and libraries of the machine that the result rests on. They are not inputs, since a

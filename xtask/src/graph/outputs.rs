@@ -41,7 +41,7 @@ fn locate(project: &Project, error: Error, names: &[&str]) -> Error {
     let mut given = (project.files.iter().map(|file| &file.path))
         .chain(project.generators.iter().flat_map(|generator| &generator.outputs))
         .chain(products.flat_map(|one| one.symlinks.iter().map(|it| &it.path).chain([&one.file])))
-        .chain(project.targets.iter().map(|target| &target.name))
+        .chain(project.targets.iter().flat_map(|target| &target.name))
         .chain(project.groups.iter().map(|group| &group.name));
     match given.find(|one| one.place.is_some() && names.contains(&one.name.as_str())) {
         Some(one) => one.locate(error),

@@ -64,10 +64,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         program,
     };
     // Listing the source folders takes as long as building the graph.
-    let make_graph = || {
-        let (project, suites) = from_manifest::resolve(context)?;
-        graph::build(project, context, &suites)
-    };
+    let make_graph = || graph::build(from_manifest::resolve(context)?);
     let (graph, mut problems) = side_by_side(make_graph, || sources.missing_of(manifest));
     problems.keep(refuse_switched_off(manifest, &options));
     let graph = problems.keep(graph);

@@ -20,7 +20,7 @@ pub struct Command {
 }
 
 /// Commands that make files.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Generator {
     /// Run in order until one fails.
     pub commands: Vec<Command>,
@@ -31,8 +31,16 @@ pub struct Generator {
     pub depends: Vec<String>,
     pub outputs: Vec<Named>,
     pub depfile: Option<String>,
+    /// Outputs and groups that must exist first.
+    pub after: Vec<String>,
     /// The programs of the machine that it runs.
     pub tools: Vec<String>,
+    /// Whether it may leave an output as it is, or unwritten, as a custom command of CMake may.
+    /// With an output that is never written, it runs at every build.
+    pub is_lenient: bool,
+    /// For the progress line.
+    pub comment: Option<String>,
+    pub pool: Option<String>,
 }
 
 impl Command {

@@ -15,14 +15,30 @@ const ROOT_FOLDER: &str = "_";
 pub struct Compiles {
     #[serde(skip)]
     pub language: Language,
-    /// The compiler and its flags, without `-c`, source, output or depfile.
+    /// What goes before the compiler, and is left out of the compilation database.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub launcher: Vec<String>,
+    /// The compiler and its flags, without `stage`, source, output or depfile.
     pub command: Vec<String>,
+    /// `-c`, or what takes its place, such as nvcc's `-ptx`.
+    pub stage: &'static str,
     /// The folder that relative sources start at.
     pub source_dir: String,
     pub sources: Vec<String>,
     pub object_dir: String,
     /// `.o` or `.bc`.
     pub suffix: &'static str,
+    /// The object of each source, where `object_dir` and `suffix` do not give it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named_objects: Vec<String>,
+    /// Files whose change compiles them again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub depends: Vec<String>,
+    /// What else a compile writes. Only a group of one source has any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub further_outputs: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
     /// Outputs, such as generated headers, that must exist first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
@@ -32,15 +48,32 @@ pub struct Compiles {
 }
 
 impl Compiles {
-    /// The object of a source. It lies inside `object_dir`, and no other source has it.
-    pub fn object(&self, source: &str) -> String {
-        let mut object = String::with_capacity(self.object_dir.len() + source.len() + 4);
-        self.push_object(source, &mut object);
-        object
+    /// A group with no command or sources yet.
+    pub fn new(language: Language) -> Compiles {
+        Compiles {
+            language,
+            launcher: Vec::new(),
+            command: Vec::new(),
+            stage: "-c",
+            source_dir: String::new(),
+            sources: Vec::new(),
+            object_dir: String::new(),
+            suffix: ".o",
+            named_objects: Vec::new(),
+            depends: Vec::new(),
+            further_outputs: Vec::new(),
+            pool: None,
+            after: Vec::new(),
+            tools: Vec::new(),
+        }
     }
 
     pub fn objects(&self) -> impl Iterator<Item = String> {
-        self.sources.iter().map(|source| self.object(source))
+        self.sources.iter().enumerate().map(|(at, source)| {
+            let mut object = String::with_capacity(self.object_dir.len() + source.len() + 4);
+            self.push_object(at, &mut object);
+            object
+        })
     }
 
     /// Calls `visit` with the path of each source and of its object, without allocating for each.
@@ -49,19 +82,24 @@ impl Compiles {
         mut visit: impl FnMut(&str, &str) -> Result<(), E>,
     ) -> Result<(), E> {
         let (mut path, mut object) = (String::new(), String::new());
-        self.sources.iter().try_for_each(|source| {
+        self.sources.iter().enumerate().try_for_each(|(at, source)| {
             path.clear();
             object.clear();
             if !source.starts_with('/') {
                 path.extend([&self.source_dir, "/"]);
             }
             path.push_str(source);
-            self.push_object(source, &mut object);
+            self.push_object(at, &mut object);
             visit(&path, &object)
         })
     }
 
-    fn push_object(&self, source: &str, object: &mut String) {
+    /// No two sources get the same object.
+    fn push_object(&self, at: usize, object: &mut String) {
+        if let Some(named) = self.named_objects.get(at) {
+            return object.push_str(named);
+        }
+        let source = &self.sources[at];
         object.push_str(&self.object_dir);
         if source.starts_with('/') {
             object.extend(["/", ROOT_FOLDER]);
@@ -88,14 +126,9 @@ mod tests {
     fn no_two_sources_share_an_object() {
         let sources = ["../x.c", "__/x.c", "__+/x.c", "/x.c", "x.c", "_/x.c", ".generated/x.c"];
         let group = Compiles {
-            language: Language::C,
-            command: Vec::new(),
-            source_dir: "/src".to_owned(),
             sources: sources.map(String::from).into(),
             object_dir: "obj/t".to_owned(),
-            suffix: ".o",
-            after: Vec::new(),
-            tools: Vec::new(),
+            ..Compiles::new(Language::C)
         };
         assert_eq!(
             group.objects().join(" "),

@@ -9,6 +9,7 @@ pub mod device;
 pub mod install;
 mod named;
 mod platform;
+pub mod suites;
 mod target;
 
 use camino::Utf8PathBuf;
@@ -31,7 +32,13 @@ pub struct Project {
     pub generators: Vec<Generator>,
     pub groups: Vec<Group>,
     pub files: Vec<File>,
-    pub install: install::List,
+    /// Further outputs and groups that a plain build makes.
+    pub defaults: Vec<String>,
+    /// The name of each of Ninja's pools, and how many of its steps may run at once.
+    pub pools: Vec<(String, u32)>,
+    /// A project with none has targets of its own for installing and testing.
+    pub install: Option<install::List>,
+    pub suites: Option<suites::Suites>,
     /// Files under the build directory that the project reads, so something must make them.
     pub expected: Vec<Named>,
 }

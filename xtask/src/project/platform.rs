@@ -27,7 +27,11 @@ pub struct OutsideLibrary {
 
 /// Folders for the loader, each once and none of stubs.
 #[derive(Debug, Default, Clone, PartialEq, Eq)]
-pub struct Rpath(Vec<String>);
+pub struct Rpath {
+    folders: Vec<String>,
+    /// Its text is padded to this length, so that another can be written in its place.
+    pub room: usize,
+}
 
 impl Platform<'_> {
     /// Whether a folder is one of stubs, which are good for linking and would hide the real driver.
@@ -56,13 +60,19 @@ impl Platform<'_> {
     pub fn rpath(&self, entries: &[String]) -> Rpath {
         let folders = entries.iter().flat_map(|joined| joined.split(':')).dedup().unique();
         let kept = folders.filter(|entry| !entry.is_empty() && !self.holds_stubs(entry.as_ref()));
-        Rpath(kept.map(String::from).collect())
+        Rpath { folders: kept.map(String::from).collect(), room: 0 }
     }
 }
 
 impl Rpath {
     pub fn folders(&self) -> &[String] {
-        &self.0
+        &self.folders
+    }
+
+    pub fn text(&self) -> String {
+        let text = self.folders.join(":");
+        let padding = ":".repeat(self.room.saturating_sub(text.len()));
+        text + &padding
     }
 }
 

@@ -13,8 +13,8 @@ pub struct TargetId(pub usize);
 
 #[derive(Debug)]
 pub struct Target {
-    /// It is also a Ninja target.
-    pub name: Named,
+    /// The Ninja target that stands for it, if it has one.
+    pub name: Option<Named>,
     /// A source with settings of its own is a group of its own.
     pub compiles: Vec<Compiles>,
     /// Objects that it holds and does not compile.
@@ -35,9 +35,15 @@ pub struct Product {
     pub items: Vec<LinkItem>,
     /// Further files and Ninja targets whose change makes it again.
     pub depends: Vec<String>,
+    /// Outputs and groups that must exist first.
+    pub after: Vec<String>,
+    pub device_link: Option<DeviceLink>,
     /// These run in the same step, before and after the file is made.
-    pub before: Vec<Command>,
-    pub after: Vec<Command>,
+    pub pre_link: Vec<Command>,
+    pub post_build: Vec<Command>,
+    /// The files that those write.
+    pub byproducts: Vec<String>,
+    pub pool: Option<String>,
 }
 
 #[derive(Debug)]
@@ -49,18 +55,21 @@ pub struct Symlink {
 
 #[derive(Debug)]
 pub enum Method {
-    Archive { archiver: String },
+    Archive {
+        archiver: String,
+    },
     Link(Box<Link>),
+    /// Commands of the project's own, which name the objects themselves.
+    Rule(Vec<Command>),
 }
 
 #[derive(Debug)]
 pub struct Link {
     /// The compiler and the flags that go before the items.
     pub command: Vec<String>,
-    /// A program has none.
+    /// With one, the flags that make a shared library are added to the command.
     pub soname: Option<String>,
     pub rpath: Rpath,
-    pub device_link: Option<DeviceLink>,
     pub for_install: Option<Relink>,
     /// The programs of the machine that it runs.
     pub tools: Vec<String>,
@@ -79,6 +88,7 @@ pub struct DeviceLink {
     /// The compiler and its flags, without inputs or output.
     pub command: Vec<String>,
     pub object: String,
+    pub items: Vec<LinkItem>,
     pub tools: Vec<String>,
 }
 
@@ -86,6 +96,8 @@ pub struct DeviceLink {
 pub enum LinkItem {
     /// All the objects of a target.
     Objects(TargetId),
+    /// One object file.
+    Object(String),
     /// The archive or shared library of a target.
     Library(TargetId),
     /// One argument for the compiler that links.
@@ -112,10 +124,27 @@ impl Target {
 }
 
 impl Product {
+    /// One with no items yet.
+    pub fn new(file: Named, method: Method) -> Product {
+        Product {
+            file,
+            symlinks: Vec::new(),
+            method,
+            items: Vec::new(),
+            depends: Vec::new(),
+            after: Vec::new(),
+            device_link: None,
+            pre_link: Vec::new(),
+            post_build: Vec::new(),
+            byproducts: Vec::new(),
+            pool: None,
+        }
+    }
+
     pub fn link(&self) -> Option<&Link> {
         match &self.method {
             Method::Link(link) => Some(link),
-            Method::Archive { .. } => None,
+            Method::Archive { .. } | Method::Rule(_) => None,
         }
     }
 

@@ -14,8 +14,11 @@ pub fn write(plan: &Plan, out: &mut impl Write) -> io::Result<()> {
     for group in &plan.graph.compiles {
         // All but the last few words are the same for the whole group, so they are escaped once.
         let command = shell::join(&group.command);
-        let head =
-            format!("\n{{\"directory\":\"{directory}\",\"command\":\"{} -c ", escape(&command));
+        let head = format!(
+            "\n{{\"directory\":\"{directory}\",\"command\":\"{} {} ",
+            escape(&command),
+            group.stage
+        );
         group.try_for_each(|source, object| {
             let (source_word, object_word) = (shell::quote(source), shell::quote(object));
             let command = [separator, &head, &escape(&source_word), " -o ", &escape(&object_word)];

@@ -10,7 +10,7 @@ use offconf_probes::host::Trail;
 use super::environment::notes::{self, Signature};
 use super::{environment, shell};
 use crate::characters::has_byte;
-use crate::graph::{Job, Step};
+use crate::graph::{Graph, Job, Step};
 use crate::plan::Plan;
 use crate::project::Compiles;
 
@@ -36,10 +36,16 @@ struct Writer<'a, W> {
     setting: &'a Setting<'a>,
 }
 
-pub fn write<'a>(plan: &'a Plan, setting: &'a Setting, out: &'a mut impl Write) -> io::Result<()> {
+pub fn write<'a>(
+    graph: &'a Graph,
+    setting: &'a Setting,
+    out: &'a mut impl Write,
+) -> io::Result<()> {
     let mut writer = Writer { out, setting };
-    let graph = &plan.graph;
     writer.preamble()?;
+    for (name, depth) in &graph.pools {
+        write!(writer.out, "\npool {name}\n  depth = {depth}\n")?;
+    }
     for (number, group) in graph.compiles.iter().enumerate() {
         writer.compiles(number, group)?;
     }
@@ -63,7 +69,7 @@ impl<'a, W: Write> Writer<'a, W> {
         let script = environment::PATH;
         write!(
             self.out,
-            r#"# Written by offconf. Edit offload.toml instead.
+            r#"# Written by offconf. Edit the project instead.
 ninja_required_version = 1.10
 offconf = {program}
 start = . {script} &&
@@ -116,15 +122,31 @@ build clean: clean
             command = format!("{} @$out.rsp", words(programs));
             response = format!("  rspfile = $out.rsp\n  rspfile_content = {content}\n");
         }
+        if !group.launcher.is_empty() {
+            command = format!("{} {command}", one_line(words(&group.launcher))?);
+        }
         let signature = Signature::of(&group.command, &group.tools, self.setting.machine);
-        let command = signature.around_compile(&format!("{command} -MD -MF $out.d -c $in -o $out"));
+        let command = signature
+            .around_compile(&format!("{command} -MD -MF $out.d {} $in -o $out", group.stage));
         write!(
             self.out,
             "\nrule {rule}\n  command = $start {command}\n  \
              description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n{response}"
         )?;
-        let after: Vec<&str> = group.after.iter().map(String::as_str).collect();
-        group.try_for_each(|source, object| self.edge(&[object], &rule, [&[source], &[], &after]))
+        self.pool(group.pool.as_ref())?;
+        let [after, depends] = [&group.after, &group.depends]
+            .map(|all| Vec::from_iter(all.iter().map(String::as_str)));
+        group.try_for_each(|source, object| {
+            self.edge(&[object], &rule, [&[source], &depends, &after])?;
+            group
+                .further_outputs
+                .iter()
+                .try_for_each(|it| self.edge(&[&**it], "phony", [&[object], &[], &[]]))
+        })
+    }
+
+    fn pool(&mut self, name: Option<&String>) -> io::Result<()> {
+        name.map_or(Ok(()), |name| writeln!(self.out, "  pool = {name}"))
     }
 
     fn step(&mut self, number: usize, step: &'a Step) -> io::Result<()> {
@@ -152,19 +174,23 @@ build clean: clean
         let command = one_line(commands.collect::<Vec<_>>().join(" && "))?;
         let command = Signature::of(step, &step.tools, self.setting.machine).around_step(&command);
         let rule = format!("s{number}");
+        let description = match &step.comment {
+            Some(comment) => comment.replace('$', "$$").replace(['\n', '\r'], " "),
+            None => format!("{} $out", step.action),
+        };
         // With `restat`, a generator that leaves its output alone rebuilds nothing.
         write!(
             self.out,
-            "\nrule {rule}\n  command = $start {command}\n  description = {} $out\n  restat = 1\n",
-            step.action
+            "\nrule {rule}\n  command = $start {command}\n  description = {description}\n  restat = 1\n"
         )?;
+        self.pool(step.pool.as_ref())?;
         if response {
             write!(self.out, "  rspfile = {response_file}\n  rspfile_content = $in\n")?;
         }
         if let Some(depfile) = &step.depfile {
             writeln!(self.out, "  depfile = {}\n  deps = gcc", path(depfile))?;
         }
-        self.edge(&step.outputs, &rule, [&step.inputs, &step.depends, &[]])
+        self.edge(&step.outputs, &rule, [&step.inputs, &step.depends, &step.after])
     }
 
     fn job(&mut self, job: &Job) -> io::Result<()> {

@@ -15,17 +15,14 @@ pub fn product(web: &Web, layout: &Layout, at: usize, has_no_objects: bool) -> O
     let artifact = target.artifact.as_ref()?;
     let placed = |path: &Text| Named { name: web.placed(path.as_str()), ..named(path) };
     let symlinks = artifact.links.iter();
+    let archive = Method::Archive { archiver: web.toolchain.ar.to_string() };
     let mut product = Product {
-        file: placed(&artifact.file),
         symlinks: symlinks
             .map(|(path, text)| Symlink { path: placed(path), text: text.clone() })
             .collect(),
-        method: Method::Archive { archiver: web.toolchain.ar.to_string() },
-        items: Vec::new(),
         // What has no source of its own to wait with must wait here.
         depends: if has_no_objects { strings(&target.needs) } else { Vec::new() },
-        before: Vec::new(),
-        after: Vec::new(),
+        ..Product::new(placed(&artifact.file), archive)
     };
     if target.kind == Kind::Static {
         product.items = parts::of_archive(web, at);
@@ -52,7 +49,6 @@ fn add_link(web: &Web, layout: &Layout, at: usize, product: &mut Product) {
     product.depends.extend(link_inputs.map(|file| context.input(file)));
 
     product.items = parts.items();
-    let mut device_link = None;
     if runtimes.contains(&Runtime::Cuda) {
         let words = flags::runtime_args(context, [Runtime::Cuda]);
         product.items.extend(words.into_iter().map(LinkItem::Word));
@@ -61,14 +57,13 @@ fn add_link(web: &Web, layout: &Layout, at: usize, product: &mut Product) {
         let mut with_cuda = parts.embedded().filter(|node| node.runtimes.contains(&Runtime::Cuda));
         if with_cuda.any(|node| nvcc::is_separable(context, node.target)) {
             let object = web.placed(&format!("obj/{}/.device-link.o", target.name.value));
-            device_link = nvcc::device_link(context, object);
+            product.device_link = nvcc::device_link(context, object, &product.items);
         }
     }
     product.method = Method::Link(Box::new(Link {
         command,
         soname: target.artifact.as_ref().and_then(|artifact| artifact.soname.clone()),
         rpath: rpath::for_build(web, layout, at, product),
-        device_link,
         for_install: None,
         tools: web.toolchain.link_tools(language),
     }));

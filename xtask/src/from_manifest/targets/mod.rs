@@ -24,7 +24,7 @@ use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::manifest::Text;
 use crate::manifest::targets::Kind;
-use crate::project::{LinkItem, Named, Rpath, Target};
+use crate::project::{LinkItem, Rpath, Target};
 
 /// What a program outside the graph, such as a test, gets by linking some names.
 pub struct SuiteLinks {
@@ -40,13 +40,13 @@ impl<'a> Web<'a> {
         let mut sorter = Sorter::new(self, headers);
         for (at, node) in self.nodes.iter().enumerate() {
             let sources = problems.keep(sorter.sort(at)).unwrap_or_default();
-            let name = &node.target.name;
+            let is_for_target = !self.is_for_build_machine();
             targets.push(Target {
-                name: Named { name: self.placed(name.as_str()), ..named(name) },
+                name: is_for_target.then(|| named(&node.target.name)),
                 product: link::product(self, layout, at, sources.is_empty()),
                 compiles: sources.compiles,
                 given_objects: sources.given_objects,
-                by_default: node.target.by_default && !self.is_for_build_machine(),
+                by_default: node.target.by_default && is_for_target,
             });
         }
         problems.or(targets)

@@ -7,7 +7,7 @@ use crate::facts::nvcc::Nvcc;
 use crate::from_manifest::context::Context;
 use crate::manifest::targets::Target;
 use crate::options::opt;
-use crate::project::{Compiles, DeviceLink};
+use crate::project::{Compiles, DeviceLink, LinkItem};
 
 /// `usage` holds the flags that the host compiler would get.
 pub fn fill_command(
@@ -50,13 +50,15 @@ pub fn is_separable(context: Context, target: &Target) -> bool {
     target.cuda_separable || context.options.get(opt::CUDA_SEPARABLE)
 }
 
-pub fn device_link(context: Context, object: String) -> Option<DeviceLink> {
+pub fn device_link(context: Context, object: String, items: &[LinkItem]) -> Option<DeviceLink> {
     let nvcc = context.facts.nvcc.as_ref().ok()?;
     let folder = nvcc.runtime.first().and_then(|library| library.parent());
     let mut command = start(context, nvcc);
     command.extend([for_host("-fPIC"), "-dlink".to_owned()]);
     command.extend(folder.map(|folder| format!("-L{}", escape(folder.as_str()))));
-    Some(DeviceLink { command, object, tools: nvcc.tools.clone() })
+    // The host linker's flags mean nothing to nvcc.
+    let items = items.iter().filter(|item| !matches!(item, LinkItem::Word(_))).cloned().collect();
+    Some(DeviceLink { command, object, items, tools: nvcc.tools.clone() })
 }
 
 fn start(context: Context, nvcc: &Nvcc) -> Vec<String> {

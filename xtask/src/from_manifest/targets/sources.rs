@@ -82,14 +82,11 @@ impl<'w, 'a> Sorter<'w, 'a> {
         let mut compiles = Vec::with_capacity(groups.len());
         for (sort, sources) in groups {
             let mut group = Compiles {
-                language: sort.language,
-                command: Vec::new(),
                 source_dir: target.name.folder().to_owned(),
                 sources,
                 object_dir: web.placed(&["obj/", target.name.as_str()].concat()),
-                suffix: ".o",
                 after: after.clone(),
-                tools: Vec::new(),
+                ..Compiles::new(sort.language)
             };
             if sort.is_generated {
                 group.object_dir.extend(["/", GENERATED_FOLDER]);

@@ -84,7 +84,6 @@ impl Unit<'_> {
         for alike in build.sources.chunk_by(can_share) {
             let Some(language) = Language::of(&alike[0]) else { continue };
             let mut group = Compiles {
-                language,
                 command: flags::for_source(library, build, language),
                 source_dir: library.source_dir.clone(),
                 sources: alike.to_vec(),
@@ -92,9 +91,11 @@ impl Unit<'_> {
                 suffix: ".bc",
                 after: library.after.clone(),
                 tools: tools.clone(),
+                ..Compiles::new(language)
             };
             if flags::loses_depfile(build, language) {
-                group.command.extend(flags::depfile(&group.object(&alike[0])));
+                let depfile: Vec<_> = group.objects().flat_map(|it| flags::depfile(&it)).collect();
+                group.command.extend(depfile);
             }
             objects.extend(group.objects());
             graph.compiles.push(group);

@@ -2,27 +2,34 @@
 //!
 //! The configs are alike, and only call the Python package beside them. What differs is JSON.
 
-mod attributes;
-mod description;
-mod from_manifest;
-
 use camino::Utf8Path;
 use offconf_templates::lit;
 use serde::Serialize;
 
-pub use self::description::{FORMAT, Index, Suite};
-pub use self::from_manifest::{Built, add};
-use super::{Content, Graph, Job};
+use super::link::Linker;
+use super::model::{Graph, Job};
 use crate::error::{Error, Result};
+use crate::project::Content;
+use crate::project::suites::{Linked, Suite, Suites};
 
-fn add_suites(build: &Utf8Path, index: &Index, suites: &[Suite], graph: &mut Graph) -> Result<()> {
+pub fn add(
+    suites: Option<&Suites>,
+    build: &Utf8Path,
+    linker: &Linker,
+    graph: &mut Graph,
+) -> Result<()> {
+    // With no suite, it is there to say so.
+    graph.jobs.push(job("check".to_owned(), None));
+    let Some(Suites { index, runs }) = suites else { return Ok(()) };
     if build.as_str().contains('=') {
         let message = format!("the path of the build directory holds an equals sign (=): {build}");
         return Err(Error::new(message).help(
             "`env` in a run line would take a test for a variable; choose another folder with -B",
         ));
     }
-    for suite in suites {
+    for Linked { suite, items, rpath } in runs {
+        let link_flags = [linker.for_outsider(items, rpath), suite.link_flags.clone()].concat();
+        let suite = &Suite { link_flags, ..suite.clone() };
         let id = suite.id();
         add_json(graph, format!("test/{id}/suite.json"), suite)?;
         let config = Content::Text(lit::SUITE_CONFIG.to_owned());

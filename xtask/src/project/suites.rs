@@ -8,6 +8,9 @@ use offconf_probes::gpu::{Arch, Vendor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::platform::Rpath;
+use super::target::LinkItem;
+
 pub const FORMAT: u32 = 2;
 
 /// `test/index.json`.
@@ -46,6 +49,21 @@ pub struct Untested {
     pub vendor: Option<Vendor>,
     pub forced: bool,
     pub reason: String,
+}
+
+/// A project's lit suites, each on each of its test targets.
+#[derive(Debug)]
+pub struct Suites {
+    pub index: Index,
+    pub runs: Vec<Linked>,
+}
+
+/// A suite, with what its tests link before its own `link_flags`.
+#[derive(Debug)]
+pub struct Linked {
+    pub suite: Suite,
+    pub items: Vec<LinkItem>,
+    pub rpath: Rpath,
 }
 
 /// `test/<suite>/<target>/suite.json`: one suite on one test target.

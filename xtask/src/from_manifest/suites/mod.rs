@@ -1,4 +1,6 @@
-//! Describes the suites of a manifest. No other file of this folder knows manifests or decisions.
+//! The suites of a manifest, for the test targets that were decided.
+
+mod attributes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,44 +10,35 @@ use offconf_probes::devices::Platform;
 use offconf_probes::gpu::{Arch, Vendor};
 use serde_json::{Value, json};
 
-use super::attributes;
-use super::description::{self, FORMAT, Index, Untested};
+use super::context::Context;
+use super::generated::Headers;
+use super::targets::{SuiteLinks, Web};
 use crate::backends::Backend;
 use crate::decide::tests::Run;
 use crate::error::Result;
-use crate::from_manifest::SuiteLinks;
-use crate::graph::link::Linker;
-use crate::graph::{Content, Context, Graph};
 use crate::languages::Language;
 use crate::lexical;
 use crate::manifest::suites::{Model, Suite};
 use crate::options::{Switch, opt};
 use crate::project::Target;
+use crate::project::suites::{self as description, FORMAT, Index, Linked, Suites, Untested};
 
-/// What the project builds, and what each suite gets of it.
-pub struct Built<'a> {
-    pub targets: &'a [Target],
-    pub linker: Linker<'a>,
-    pub suites: &'a [SuiteLinks],
-}
-
-pub fn add(context: Context, built: &Built, graph: &mut Graph) -> Result<()> {
-    // With no suite, it is there to say so.
-    graph.jobs.push(super::job("check".to_owned(), None));
-    if context.manifest.tests.suites.is_empty() {
-        return Ok(());
+pub fn resolve(web: &Web, headers: &Headers, targets: &[Target]) -> Result<Option<Suites>> {
+    let context = web.context;
+    let declared = &context.manifest.tests.suites;
+    if declared.is_empty() {
+        return Ok(None);
     }
-    let mut suites = Vec::new();
+    let mut runs = Vec::new();
     for run in &context.decisions.tests.runs {
-        suites.push(describe(context, built, run)?);
-        let links = run.recipe.links.iter().cloned();
-        graph.files.extend(links.map(|(name, target)| (name, Content::Link(target))));
+        let SuiteLinks { compile_flags, items, rpath } =
+            web.for_suite(&declared[run.suite].links, headers, targets);
+        runs.push(Linked { suite: describe(context, targets, run, compile_flags)?, items, rpath });
     }
-    super::add_suites(context.build, &index(context, &suites), &suites, graph)?;
-    Ok(())
+    Ok(Some(Suites { index: index(context, &runs), runs }))
 }
 
-fn index(context: Context, suites: &[description::Suite]) -> Index {
+fn index(context: Context, runs: &[Linked]) -> Index {
     let Context { manifest, options, decisions, build, .. } = context;
     let folders = manifest.tests.suites.iter().map(|suite| suite.folder.as_path());
     let outside = folders.filter(|folder| !folder.starts_with(&manifest.folder));
@@ -66,7 +59,7 @@ fn index(context: Context, suites: &[description::Suite]) -> Index {
         image: options.get(opt::ROOT),
         query_timeout: options.get(opt::PROBE_TIMEOUT).as_secs_f64(),
         slurm: [(String::new(), options.get(opt::SLURM))].into(),
-        suites: suites.iter().map(description::Suite::id).collect(),
+        suites: runs.iter().map(|run| run.suite.id()).collect(),
         plugins: BTreeMap::new(),
         off: BTreeMap::new(),
         off_suites: BTreeMap::new(),
@@ -94,19 +87,22 @@ fn index(context: Context, suites: &[description::Suite]) -> Index {
     index
 }
 
-fn describe(context: Context, built: &Built, run: &Run) -> Result<description::Suite> {
+fn describe(
+    context: Context,
+    targets: &[Target],
+    run: &Run,
+    usage: Vec<String>,
+) -> Result<description::Suite> {
     let Context { manifest, options, facts, decisions, .. } = context;
     let (suite, Run { device, recipe, .. }) = (&manifest.tests.suites[run.suite], run);
     let model = run.model;
     let is_openmp = model == Model::OpenMp;
-    let links = &built.suites[run.suite];
-    let libraries = built.linker.for_outsider(&links.items, &links.rpath);
-    let library_dirs = library_dirs(context, built, run);
+    let library_dirs = library_dirs(context, targets, run);
     let rpaths = library_dirs.iter().map(|folder| format!("-Wl,-rpath,{folder}")).collect();
     let own = vec![format!("-I{}", suite.folder)];
     let flags = [
         own,
-        links.compile_flags.clone(),
+        usage,
         recipe.flags.clone(),
         suite.settings.flags.clone(),
         options.get(opt::TEST_FLAGS),
@@ -145,12 +141,11 @@ fn describe(context: Context, built: &Built, run: &Run) -> Result<description::S
         target_flags: recipe.target_flags.clone(),
         flags: flags.concat(),
         variant_flags: variant_flags(&decisions.tests.runs, run),
-        link_flags: [libraries, recipe.link_flags.clone(), suite.link_flags.clone(), rpaths]
-            .concat(),
+        link_flags: [recipe.link_flags.clone(), suite.link_flags.clone(), rpaths].concat(),
         library_dirs,
         foreign_llvm_dirs: Vec::from_iter(offloading.and_then(|found| found.foreign_llvm.clone())),
         vendor_dirs: Vec::from_iter(vendor.and_then(|library| library.run_dir.clone())),
-        program_dirs: Vec::from_iter(folders(context, built, false)),
+        program_dirs: Vec::from_iter(folders(context, targets, false)),
         archs: recipe.archs.iter().map(|arch| (arch.clone(), arch_features(arch))).collect(),
         exact_arch: recipe.exact_arch,
         tools: tools.filter_map(|(name, path)| Some((name.to_owned(), path.clone()?))).collect(),
@@ -176,16 +171,15 @@ fn variant_flags(runs: &[Run], run: &Run) -> Vec<String> {
 }
 
 /// What was just built comes first, before any installed copy.
-fn library_dirs(context: Context, built: &Built, run: &Run) -> Vec<Utf8PathBuf> {
-    let own = folders(context, built, true).into_iter();
+fn library_dirs(context: Context, targets: &[Target], run: &Run) -> Vec<Utf8PathBuf> {
+    let own = folders(context, targets, true).into_iter();
     let mut seen = BTreeSet::new();
     let all = own.chain(run.recipe.library_dirs.iter().cloned());
     all.filter(|folder| seen.insert(folder.clone())).collect()
 }
 
-fn folders(context: Context, built: &Built, shared: bool) -> BTreeSet<Utf8PathBuf> {
-    let own = built.targets.iter().filter(|target| !target.name.name.contains('/'));
-    let products = own.filter_map(|target| target.product.as_ref());
+fn folders(context: Context, targets: &[Target], shared: bool) -> BTreeSet<Utf8PathBuf> {
+    let products = targets.iter().filter_map(|target| target.product.as_ref());
     let linked =
         products.filter(|it| it.link().is_some_and(|link| link.soname.is_some() == shared));
     let folders: BTreeSet<_> = linked.map(|product| product.folder()).collect();
