@@ -159,6 +159,11 @@ impl Host {
         lock(&self.log).clone()
     }
 
+    /// Every variable, for a program that records by itself which ones it reads.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
     pub fn memo(&self) -> &Memo {
         &self.memo
     }

@@ -2,6 +2,7 @@
 
 mod build;
 mod bundle;
+mod cmake;
 mod completions;
 mod configure;
 mod explain;
@@ -56,6 +57,8 @@ enum Command {
     Init(init::Args),
     /// Writes a manifest from a CMake project
     Import(import::Args),
+    /// Runs a CMake script (-P) or one of CMake's small tools (-E)
+    Cmake(cmake::Args),
     /// Prints a JSON Schema
     Schema(schema::Args),
     /// Prints a completion script for a shell
@@ -87,7 +90,7 @@ impl BuildArg {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let command = Command::parse();
+    let command = cmake::requested().map_or_else(Command::parse, Command::Cmake);
     offconf_probes::host::end_children_on_signal();
     match command {
         Command::Configure(request) => configure::run(&request),
@@ -100,6 +103,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Bundle(args) => bundle::run(args),
         Command::Init(args) => init::run(args),
         Command::Import(args) => import::run(args),
+        Command::Cmake(args) => cmake::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Regenerate => configure::regenerate(),

@@ -4,13 +4,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
+use offconf_cmake::syntax;
 use offconf_probes::Host;
 
 use super::Importer;
 use super::document::{Table, Value};
 use super::seen::Line;
-use crate::cmake::{self, Call};
-use crate::place::SourceFile;
+use crate::cmake;
 
 /// Terms that must all hold, such as `NAME` and `!NAME`.
 pub type When = BTreeSet<String>;
@@ -30,18 +30,17 @@ impl Written {
     pub fn read<'a>(host: &Host, lines: impl Iterator<Item = &'a Line>) -> Written {
         let files: BTreeSet<_> = lines.map(|line| &line.file).collect();
         let read = |path: &Utf8PathBuf| {
-            let file = SourceFile::read(host, path).ok()?;
-            let ends: Vec<usize> = file.text.match_indices('\n').map(|(at, _)| at).collect();
+            let text = syntax::decode(host.read(path).ok()?).ok()?;
             let (mut commands, mut blocks) = (BTreeMap::new(), Vec::<Vec<usize>>::new());
-            for Call { name, arguments, place } in cmake::parse(&file).ok()? {
-                let line = ends.partition_point(|end| *end < place.span().start) + 1;
+            for call in syntax::parse(&text).ok()?.invocations {
+                let (name, line) = (call.name.text().to_lowercase(), call.line as usize);
                 match (name.as_str(), blocks.last_mut()) {
                     ("if", _) => blocks.push(vec![line]),
                     ("elseif" | "else", Some(block)) => block.push(line),
                     ("endif", _) => drop(blocks.pop()),
                     _ => {}
                 }
-                let args = arguments.into_iter().map(|argument| argument.text).collect();
+                let args = call.words.iter().map(|word| word.text.to_string()).collect();
                 commands.insert(line, Command { name, args, blocks: blocks.clone() });
             }
             Some((path.clone(), commands))

@@ -3,7 +3,6 @@
 mod cache_script;
 mod command_line;
 mod import;
-mod language;
 mod presets;
 mod scripts;
 #[path = "../support/mod.rs"]

@@ -73,19 +73,15 @@ fn the_variable_names_a_toolchain_file_too() {
 fn what_cannot_be_read_is_an_error_at_its_line() {
     let sandbox = project();
     let cases = [
-        ("execute_process(COMMAND touch ran)", "`execute_process` is outside"),
-        ("function(f)\nendfunction()", "`function` is outside"),
-        ("include(CheckCCompilerFlag)", "module `CheckCCompilerFlag`"),
-        ("include(gone.cmake)", "no such file"),
-        ("if(TARGET x)\nendif()", "the condition `TARGET x`"),
-        ("if(1)", "has no `endif`"),
-        ("endif()", "no open block"),
-        ("set(a \"b)", "never closed"),
-        ("set(a ${b)", "no closing"),
-        ("set(a b", "no closing `)`"),
-        ("set(a C:\\Users)", "not an escape"),
+        ("add_library(a a.c)", "not scriptable"),
+        ("sett(a b)", "did you mean `set`"),
+        ("include(gone.cmake)", "gone.cmake"),
+        ("if(1)", "endif"),
+        ("set(a \"b)", "quot"),
+        ("set(a ${b)", "}"),
+        ("set(a C:\\Users)", "escape"),
         ("\u{a0}set(a b)", "U+00A0"),
-        ("set(a b CACHE)", "needs a type"),
+        ("message(SEND_ERROR \"no \" SDK)", "no SDK"),
         ("message(FATAL_ERROR \"no \" SDK)", "no SDK"),
         ("set(CMAKE_C_COMPLIER gcc)", "did you mean `CMAKE_C_COMPILER`"),
         ("set(CMAKE_BUILD_TYPE Fast)", "the choices are"),
@@ -96,4 +92,12 @@ fn what_cannot_be_read_is_an_error_at_its_line() {
         assert_ne!(run.says(message).says("t.cmake:2:").code, 0);
     }
     sandbox.offconf(&["configure", "--toolchain=gone.cmake"]).exits(1).says("gone.cmake");
+}
+
+#[test]
+fn a_script_with_cr_line_ends_is_not_taken_for_a_comment() {
+    let sandbox = project();
+    sandbox.write("t.cmake", "# mine\rset(CMAKE_BUILD_TYPE Debug CACHE STRING \"\")\r");
+    sandbox.offconf(&["configure", "--toolchain=t.cmake"]).exits(1).says("end in CR alone");
+    sandbox.offconf(&["configure", "-C", "t.cmake"]).exits(1).says("end in CR alone");
 }

@@ -156,7 +156,7 @@ impl<'a> Scope<'a> {
                 list.contains(&self.expand(&string)?)
             }
             Matches { string, regex } | NotMatches { string, regex } => {
-                cmake::regex(&self.expand(&regex)?)?.is_match(&self.expand(&string)?)
+                cmake::regex(&self.expand(&regex)?)?.is_match(self.expand(&string)?.as_bytes())
             }
         };
         Ok(holds != is_negated)
