@@ -24,6 +24,7 @@ mod decide;
 
 mod project;
 
+mod from_cmake;
 mod from_manifest;
 
 mod graph;

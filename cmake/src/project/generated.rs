@@ -45,7 +45,7 @@ pub struct Source {
     /// Absolute.
     pub path: String,
     pub object: String,
-    /// `OBJECT_OUTPUTS`.
+    /// `OBJECT_OUTPUTS`. A source that has any is alone in its group.
     pub further_outputs: Vec<String>,
 }
 
@@ -126,14 +126,12 @@ pub struct CustomStep {
     pub pool: Option<String>,
 }
 
-/// A Ninja target that stands for outputs and other groups.
+/// A Ninja target that stands for outputs and other groups. Each target of the project needs one.
 #[derive(Debug)]
 pub struct Group {
     pub name: String,
     pub place: Place,
     pub members: Vec<String>,
-    /// It only says what must exist first: a change of a member runs nothing again.
-    pub only_orders: bool,
 }
 
 /// Written with the Ninja file, and left untouched when nothing in it changes.

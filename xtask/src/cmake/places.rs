@@ -28,12 +28,16 @@ impl<'a> Places<'a> {
         let text = self.files.text(place.file)?;
         let Lines { file, starts } = self.read.entry(place.file).or_insert_with(|| {
             let (path, text) = (self.files.path(place.file).text(), text.text().into_owned());
-            let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+            let starts =
+                [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
             Lines { file: Arc::new(SourceFile { path: path.as_ref().into(), text }), starts }
         });
         let start = *starts.get((place.line as usize).checked_sub(1)?)?;
         let line = file.text[start..].lines().next().unwrap_or_default();
-        Some(Place::new(file, start + line.len() - line.trim_start().len()..start + line.trim_end().len()))
+        Some(Place::new(
+            file,
+            start + line.len() - line.trim_start().len()..start + line.trim_end().len(),
+        ))
     }
 }
 

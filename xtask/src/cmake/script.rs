@@ -78,18 +78,32 @@ pub fn run(host: &Host, path: &Utf8Path, start: Start) -> Result<Effects> {
         Some((name.to_string(), Assignment { value, place: places.of(place)? }))
     };
     // The interpreter's own variables, and those of `find_…`, are not the script's.
-    let own = cx.variable_names().filter(|name| !name.starts_with(b"CMAKE_CURRENT_") && *name != "CMAKE_PARENT_LIST_FILE" && *name != "CMAKE_MINIMUM_REQUIRED_VERSION");
+    let own = cx.variable_names().filter(|name| {
+        !name.starts_with(b"CMAKE_CURRENT_")
+            && *name != "CMAKE_PARENT_LIST_FILE"
+            && *name != "CMAKE_MINIMUM_REQUIRED_VERSION"
+    });
     let names = |all: &BTreeSet<Value>| all.iter().map(ToString::to_string).collect();
     let text = heard.text.take();
     let lines = text.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
     Ok(Effects {
-        variables: own.filter_map(|name| assignment(name, cx.peek(name), cx.place_of(name)?)).collect(),
-        cache: cx.cache_entries().filter_map(|(name, it)| assignment(name, Some(&it.value), it.place)).collect(),
+        variables: own
+            .filter_map(|name| assignment(name, cx.peek(name), cx.place_of(name)?))
+            .collect(),
+        cache: cx
+            .cache_entries()
+            .filter_map(|(name, it)| assignment(name, Some(&it.value), it.place))
+            .collect(),
         uncached: start.cache.into_keys().filter(|name| cx.cache_entry(name).is_none()).collect(),
-        environment: cx.environment_changes().filter_map(|(name, value, place)| assignment(name, value, place)).collect(),
+        environment: cx
+            .environment_changes()
+            .filter_map(|(name, value, place)| assignment(name, value, place))
+            .collect(),
         read: names(&cx.reads().all),
         inherited: names(&cx.reads().inherited),
-        messages: lines.map(|line| String::from_utf8_lossy(line.strip_prefix(b"-- ").unwrap_or(line)).into()).collect(),
+        messages: lines
+            .map(|line| String::from_utf8_lossy(line.strip_prefix(b"-- ").unwrap_or(line)).into())
+            .collect(),
     })
 }
 

@@ -18,17 +18,28 @@ pub fn requested() -> Option<Args> {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let is_named_cmake = std::path::Path::new(words.first()?).ends_with("cmake");
     // In a script, CMAKE_COMMAND is this very program.
-    let is_flag = |word: &OsString| matches!(word.as_encoded_bytes(), [b'-', b'E' | b'P' | b'D' | b'C' | b'W', ..]);
+    let is_flag = |word: &OsString| {
+        matches!(word.as_encoded_bytes(), [b'-', b'E' | b'P' | b'D' | b'C' | b'W', ..])
+    };
     let skipped = match words.get(1) {
         _ if is_named_cmake => 1,
         Some(first) if first == "cmake" => 2,
-        Some(first) if is_flag(first) || words.iter().any(|word| word == "-P") && first.as_encoded_bytes().starts_with(b"--") => 1,
+        Some(first)
+            if is_flag(first)
+                || words.iter().any(|word| word == "-P")
+                    && first.as_encoded_bytes().starts_with(b"--") =>
+        {
+            1
+        }
         _ => return None,
     };
     Some(Args { words: words.split_off(skipped) })
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let code = offconf_cmake::command_line::run(&crate::configure::program()?.as_str().into(), &args.words);
+    let code = offconf_cmake::command_line::run(
+        &crate::configure::program()?.as_str().into(),
+        &args.words,
+    );
     Ok(ExitCode::from(code as u8))
 }

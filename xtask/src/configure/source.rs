@@ -7,6 +7,7 @@ use toml::de::DeTable;
 use crate::build_dir::{BuildDir, Saved, State};
 use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
+use crate::from_cmake;
 use crate::manifest::FILE_NAME;
 use crate::options::{Request, Source};
 use crate::plan::Plan;
@@ -66,7 +67,9 @@ fn resolve(given: &Utf8Path, bare_suite: bool) -> Result<Source> {
     let folder = given
         .canonicalize_utf8()
         .map_err(|error| Error::io("open the source folder", given, error))?;
-    if !bare_suite && !folder.join(FILE_NAME).exists() {
+    if !bare_suite
+        && ![FILE_NAME, from_cmake::FILE_NAME].iter().any(|name| folder.join(name).exists())
+    {
         return Err(Error::new(format!("there is no {FILE_NAME} in {folder}"))
             .help("`offconf init DIR` starts a project, and `offconf import -S DIR` converts one from CMake")
             .help("`offconf configure --suite DIR` tests a folder of lit tests with no manifest"));

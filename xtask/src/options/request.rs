@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
-use super::edits::Edits;
+use super::edits::{Edit, Edits};
 use super::presets::{Preset, Presets};
 use crate::error::{Error, Result};
 
@@ -110,6 +110,15 @@ impl Request {
             Some(other) => Err(Error::usage(format!("offconf has no generator `{other}`"))
                 .help("it writes for Ninja alone, one build type to a folder: pass `-G Ninja`")),
         }
+    }
+
+    /// The text of each `-D`.
+    pub fn definitions(&self) -> Vec<String> {
+        let defined = self.edits.0.iter().filter_map(|edit| match edit {
+            Edit::Define(text) => Some(text.clone()),
+            Edit::Undefine(_) | Edit::Script(_) => None,
+        });
+        defined.collect()
     }
 
     /// The list of presets, if that is all that was asked for.

@@ -1,5 +1,6 @@
 //! The one-way flow from manifest and options to facts, decisions and a plan. It writes nothing.
 
+mod cmake_project;
 mod learn;
 pub mod needs;
 
@@ -34,6 +35,9 @@ pub struct Inputs<'a> {
 /// The plan, and what it rests on outside the project. The request is added to `choices`.
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
     let Inputs { project, listing, request, source, build, program } = inputs;
+    if !source.bare_suite && !source.folder.join(FILE_NAME).exists() {
+        return cmake_project::make_plan(inputs, choices);
+    }
     let open = || match source.bare_suite {
         true => Ok(Project::of_suite(project, &source.folder, build)),
         false => Project::open(project, listing, &source.folder, build),

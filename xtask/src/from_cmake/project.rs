@@ -1,0 +1,190 @@
+//! What the interpreter generated, as a resolved project.
+
+use camino::Utf8Path;
+use offconf_cmake::project::generated::{self, Generated, ShellCommand};
+
+use crate::cmake::Places;
+use crate::error::{Error, Result};
+use crate::languages::Language;
+use crate::project::{
+    Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method, Named,
+    Platform, Product, Project, Symlink, Target,
+};
+
+pub struct Converter<'a> {
+    /// Absolute.
+    pub build: &'a Utf8Path,
+    pub platform: Platform<'a>,
+    pub places: Places<'a>,
+    /// The programs of the machine that a command of this language runs.
+    pub tools: &'a dyn Fn(Language) -> Vec<String>,
+}
+
+impl Converter<'_> {
+    pub fn project(&mut self, generated: Generated) -> Result<Project> {
+        let mut compiles = Vec::with_capacity(generated.compiles.len());
+        for group in generated.compiles {
+            compiles.push(self.compiles(group)?);
+        }
+        // Links name their objects, and groups give the names, so no target refers to another.
+        let unnamed = |compiles, product| Target {
+            name: None,
+            compiles,
+            given_objects: Vec::new(),
+            product,
+            by_default: false,
+        };
+        let mut targets = vec![unnamed(compiles, None)];
+        for link in generated.links {
+            targets.push(unnamed(Vec::new(), Some(self.product(link)?)));
+        }
+        Ok(Project {
+            build: self.build.to_owned(),
+            targets,
+            device_libraries: Vec::new(),
+            generators: generated.steps.into_iter().map(|step| self.generator(step)).collect(),
+            groups: generated.groups.into_iter().map(|group| self.group(group)).collect(),
+            files: generated.files.into_iter().map(|file| self.file(file)).collect(),
+            defaults: generated.defaults,
+            pools: generated.pools,
+            install: None,
+            suites: None,
+            expected: Vec::new(),
+        })
+    }
+
+    fn compiles(&self, group: generated::Compiles) -> Result<Compiles> {
+        let language = language(&group.language)?;
+        let mut ours = Compiles {
+            launcher: group.launcher,
+            command: group.command,
+            stage: group.stage,
+            after: group.after,
+            depends: group.depends,
+            pool: group.pool,
+            tools: (self.tools)(language),
+            ..Compiles::new(language)
+        };
+        for source in group.sources {
+            ours.sources.push(source.path);
+            ours.named_objects.push(source.object);
+            ours.further_outputs.extend(source.further_outputs);
+        }
+        Ok(ours)
+    }
+
+    fn product(&mut self, link: generated::Link) -> Result<Product> {
+        let mut items: Vec<_> = link.objects.into_iter().map(LinkItem::Object).collect();
+        let mut post_build = Vec::new();
+        let method = match link.method {
+            generated::Method::Archive { archiver, flags, .. } if flags.is_empty() => {
+                Method::Archive { archiver }
+            }
+            generated::Method::Archive { archiver, flags, ranlib } => {
+                post_build.extend(ranlib.map(|ranlib| Command::new([&ranlib, &link.file])));
+                let archive = Command::new([&archiver, "qc", &link.file]).args(flags).inputs();
+                Method::Rule(vec![Command::new(["rm", "-f", &link.file]), archive])
+            }
+            generated::Method::Rule(lines) => Method::Rule(shell(lines).collect()),
+            generated::Method::Link { command, libraries, rpath } => {
+                items.extend(libraries.into_iter().map(LinkItem::Word));
+                let mut folders = self.platform.rpath(&rpath.folders);
+                folders.room = rpath.room;
+                let tools = (self.tools)(language(&link.language)?);
+                Method::Link(Box::new(Link {
+                    command,
+                    soname: None,
+                    rpath: folders,
+                    for_install: None,
+                    tools,
+                }))
+            }
+        };
+        post_build.extend(self.in_folders(link.post_build));
+        let mut depends = link.depends;
+        let device_link = link.device_link.map(|device| {
+            depends.extend(device.depends);
+            let inputs = device.inputs.into_iter().map(LinkItem::Object);
+            DeviceLink {
+                command: device.command,
+                object: device.object,
+                items: inputs.chain(device.libraries.into_iter().map(LinkItem::Word)).collect(),
+                tools: (self.tools)(Language::Cuda),
+            }
+        });
+        let symlinks = link.symlinks.into_iter();
+        Ok(Product {
+            symlinks: symlinks
+                .map(|(path, text)| Symlink { path: self.named(path, link.place), text })
+                .collect(),
+            items,
+            depends,
+            after: link.after,
+            device_link,
+            pre_link: self.in_folders(link.pre_link),
+            post_build,
+            byproducts: link.byproducts,
+            pool: link.pool,
+            ..Product::new(self.named(link.file, link.place), method)
+        })
+    }
+
+    fn generator(&mut self, step: generated::CustomStep) -> Generator {
+        Generator {
+            commands: shell(step.command.lines).collect(),
+            folder: step.command.folder,
+            inputs: step.depends,
+            outputs: step.outputs.into_iter().map(|path| self.named(path, step.place)).collect(),
+            depfile: step.depfile,
+            after: step.after,
+            is_lenient: true,
+            comment: step.comment,
+            pool: step.pool,
+            ..Generator::default()
+        }
+    }
+
+    fn group(&mut self, group: generated::Group) -> Group {
+        Group {
+            name: self.named(group.name, group.place),
+            members: group.members,
+            by_default: false,
+        }
+    }
+
+    fn file(&mut self, file: generated::File) -> File {
+        let is_program = file.mode.is_some_and(|mode| mode & 0o100 != 0);
+        let content = match String::from_utf8(file.content) {
+            Ok(text) if is_program => Content::Script(text),
+            Ok(text) => Content::Text(text),
+            Err(other) => Content::Bytes(other.into_bytes()),
+        };
+        File { path: self.named(file.path, file.place), content }
+    }
+
+    /// Each command in its folder, and then back in the build directory.
+    fn in_folders(&self, commands: Vec<ShellCommand>) -> Vec<Command> {
+        let mut all = Vec::new();
+        for ShellCommand { folder, lines } in commands {
+            all.push(Command::new(["cd", &folder]));
+            all.extend(shell(lines));
+            all.push(Command::new(["cd", self.build.as_str()]));
+        }
+        all
+    }
+
+    fn named(&mut self, name: String, place: offconf_cmake::Place) -> Named {
+        Named { name, place: self.places.of(place) }
+    }
+}
+
+/// One shell runs them all, so that a `cd` or an `export` in one reaches the next.
+fn shell(lines: Vec<String>) -> impl Iterator<Item = Command> {
+    let script = lines.join(" && ");
+    (!script.is_empty()).then(|| Command::new(["/bin/sh", "-c", &script])).into_iter()
+}
+
+fn language(name: &str) -> Result<Language> {
+    let known = Language::ALL.into_iter().find(|language| language.row().cmake_name == name);
+    known.ok_or_else(|| Error::new(format!("offconf cannot build the language {name}")))
+}
