@@ -11,7 +11,9 @@ pub fn environment(host: &Host) -> Vec<(Value, Value)> {
 /// Puts the files and variables that the run consulted on the host's trail.
 pub fn record(cx: &Interpreter, host: &Host) {
     let consulted = cx.consulted();
-    for path in consulted.paths.iter().filter_map(|path| Utf8Path::from_path(path)) {
+    for path in
+        consulted.paths.difference(&consulted.written).filter_map(|path| Utf8Path::from_path(path))
+    {
         if host.metadata(path).is_some_and(|found| found.is_dir()) {
             host.stamp_folder(path);
         }

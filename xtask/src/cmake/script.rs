@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use camino::Utf8Path;
 use offconf_cmake::output::Output;
-use offconf_cmake::{CacheType, Interpreter, Stream, Value};
+use offconf_cmake::{CacheType, Interpreter, Stream, Value, syntax};
 use offconf_probes::{Host, Target};
 
 use super::evidence;
@@ -71,6 +71,11 @@ pub fn run(host: &Host, path: &Utf8Path, start: Start) -> Result<Effects> {
     errors.keep(refuse_cr_line_ends(&cx));
     evidence::record(&cx, host);
     errors.or(())?;
+    if cx.consulted().is_volatile {
+        host.mark_volatile();
+    }
+    // What follows reads every variable.
+    let reads = cx.reads();
 
     let mut places = Places::new(cx.files());
     let mut assignment = |name: &Value, value: Option<&Value>, place| {
@@ -99,8 +104,8 @@ pub fn run(host: &Host, path: &Utf8Path, start: Start) -> Result<Effects> {
             .environment_changes()
             .filter_map(|(name, value, place)| assignment(name, value, place))
             .collect(),
-        read: names(&cx.reads().all),
-        inherited: names(&cx.reads().inherited),
+        read: names(&reads.all),
+        inherited: names(&reads.inherited),
         messages: lines
             .map(|line| String::from_utf8_lossy(line.strip_prefix(b"-- ").unwrap_or(line)).into())
             .collect(),
@@ -111,7 +116,7 @@ pub fn run(host: &Host, path: &Utf8Path, start: Start) -> Result<Effects> {
 fn refuse_cr_line_ends(cx: &Interpreter) -> Result<()> {
     for path in &cx.directory(cx.current_directory()).list_files {
         let text = std::fs::read(path.path()).unwrap_or_default();
-        if text.trim_ascii_end().contains(&b'\r') && !text.trim_ascii_end().contains(&b'\n') {
+        if syntax::has_only_carriage_returns(&text) {
             let error = Error::new(format!("the lines of {path} end in CR alone"));
             return Err(error.help("save it with LF or CRLF line ends"));
         }

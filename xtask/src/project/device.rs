@@ -8,7 +8,7 @@ use offconf_probes::gpu::{Arch, Ptx};
 use offconf_probes::llvm::Clang;
 
 use super::named::Named;
-pub use crate::manifest::device::{Form, in_file_name};
+pub use crate::facts::needs::{Form, in_file_name};
 
 #[derive(Debug)]
 pub struct DeviceLibrary {

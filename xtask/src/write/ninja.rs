@@ -264,7 +264,7 @@ fn words(args: &[impl AsRef<str>]) -> String {
     if line.contains('$') { line.replace('$', "$$") } else { line }
 }
 
-fn path(path: &str) -> Cow<'_, str> {
+pub fn path(path: &str) -> Cow<'_, str> {
     if !has_byte(path, |byte| matches!(byte, b'$' | b' ' | b':')) {
         return Cow::Borrowed(path);
     }

@@ -76,7 +76,7 @@ fn what_cannot_be_read_is_an_error_at_its_line() {
         ("add_library(a a.c)", "not scriptable"),
         ("sett(a b)", "did you mean `set`"),
         ("include(gone.cmake)", "gone.cmake"),
-        ("if(1)", "endif"),
+        ("if(1)", "never ends"),
         ("set(a \"b)", "quot"),
         ("set(a ${b)", "}"),
         ("set(a C:\\Users)", "escape"),

@@ -135,7 +135,7 @@ fn add(
             _ => bail!("ALIAS takes exactly one target"),
         };
     }
-    let is_global = keywords.is_global || cx.is_on("CMAKE_FIND_PACKAGE_TARGETS_GLOBAL");
+    let is_global = keywords.is_global || crate::commands::system::imports_are_global(cx);
     let origin = match (keywords.is_imported, is_global) {
         (false, _) => Origin::Built,
         (true, false) => Origin::Imported,
