@@ -22,7 +22,7 @@ pub use self::files::{expand_home, same_bytes};
 pub use self::lock::Lock;
 pub use self::ownership::Ownership;
 pub use self::saved::Saved;
-pub use self::state::State;
+pub use self::state::{Program, State};
 use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::BuildDir;
 use crate::error::{Error, Result, check_format};
+use crate::lexical;
 use crate::options::{Choices, Source};
 
 pub(super) const PATH: &str = ".offconf/options.json";
@@ -56,20 +57,23 @@ impl Saved {
 
     /// The source, which follows the build directory if the two were moved or copied together.
     pub fn source_for(&self, build: &Utf8Path) -> Source {
-        let moved = || {
-            let shared =
-                self.build.ancestors().position(|above| self.source.folder.starts_with(above))?;
-            let below =
-                self.source.folder.strip_prefix(self.build.ancestors().nth(shared)?).ok()?;
-            let folder: Utf8PathBuf =
-                build.ancestors().nth(shared)?.join(below).components().collect();
-            let marker = if self.source.bare_suite { "" } else { crate::manifest::FILE_NAME };
-            folder.join(marker).exists().then_some(folder)
-        };
-        let folder = (build != self.build).then(moved).flatten();
-        Source {
-            folder: folder.unwrap_or_else(|| self.source.folder.clone()),
-            ..self.source.clone()
+        let mut source = self.source.clone();
+        if build != self.build
+            && let Some(folder) = self.moved_source(build)
+        {
+            source.folder = folder;
         }
+        source
+    }
+
+    /// The folder that is to `build` what the source folder was to the build directory.
+    fn moved_source(&self, build: &Utf8Path) -> Option<Utf8PathBuf> {
+        let way = lexical::between(&self.build, &self.source.folder);
+        let folder = lexical::tidy(&build.join(way));
+        let is_project = |name: &&str| folder.join(name).exists();
+        let markers = [crate::manifest::FILE_NAME, "CMakeLists.txt"];
+        let is_source =
+            if self.source.bare_suite { folder.is_dir() } else { markers.iter().any(is_project) };
+        is_source.then_some(folder)
     }
 }

@@ -18,7 +18,7 @@ pub struct State {
     #[serde(default)]
     pub id: u64,
     /// The offconf that wrote it.
-    pub program: (Utf8PathBuf, Option<Stamp>),
+    pub program: Program,
     /// The command line that this is the answer to.
     pub request: String,
     pub project: Trail,
@@ -37,6 +37,18 @@ pub struct State {
     pub warnings: Vec<String>,
 }
 
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    pub path: Utf8PathBuf,
+    stamp: Option<Stamp>,
+}
+
+impl Program {
+    pub fn at(path: &Utf8Path) -> Program {
+        Program { path: path.to_owned(), stamp: Stamp::at(path) }
+    }
+}
+
 impl State {
     pub fn load(dir: &BuildDir) -> Option<State> {
         serde_json::from_slice(&std::fs::read(dir.path.join(PATH)).ok()?).ok()
@@ -51,7 +63,7 @@ impl State {
 
     /// Whether configuring again is certain to give what is there, listed sources aside.
     pub fn holds(&self, dir: &BuildDir, program: &Utf8Path, environment: &Environment) -> bool {
-        self.program == (program.to_owned(), Stamp::at(program))
+        self.program == Program::at(program)
             && self.project.holds(environment)
             && self.machine.holds(environment)
             && self.outputs.iter().all(|(name, stamp)| {

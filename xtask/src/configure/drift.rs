@@ -9,9 +9,19 @@ use crate::build_dir::{Saved, State};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 
-/// For each vendor: the option that settles it, parts of its variables' names, and its program.
-const TOOLKITS: [(&str, &[&str], &str); 2] =
-    [("cuda-root", &["CUDA"], "nvcc"), ("hsa-root", &["ROCM", "HSA_PATH", "hsa-"], "hipcc")];
+/// How a shell shows which of a vendor's toolkits is loaded.
+struct Toolkit {
+    /// The option that settles it.
+    option: &'static str,
+    /// Parts of its variables' names. The first is in some variable of every search for it.
+    marks: &'static [&'static str],
+    program: &'static str,
+}
+
+const TOOLKITS: [Toolkit; 2] = [
+    Toolkit { option: "cuda-root", marks: &["CUDA"], program: "nvcc" },
+    Toolkit { option: "hsa-root", marks: &["ROCM", "HSA_PATH", "hsa-"], program: "hipcc" },
+];
 
 /// The suites that tests are expected to cover, and those of them that are now off. `before` is the
 /// configuration that Ninja or `build` is replacing unasked.
@@ -38,7 +48,7 @@ pub fn suites(plan: &Plan, before: Option<&State>) -> (BTreeSet<String>, Vec<Str
 /// means that a module was swapped, and the user expects that one.
 pub fn refuse_swapped_toolkit(saved: &Saved) -> Result<()> {
     let [then, now] = [saved.environment(), Environment::current()].map(Host::new);
-    for (option, marks, program) in TOOLKITS {
+    for Toolkit { option, marks, program } in TOOLKITS {
         if saved.choices.values.get(option).is_some_and(|choice| !choice.value.is_empty()) {
             continue;
         }

@@ -17,7 +17,7 @@ pub fn stage(
     host_name: &str,
     owned: &mut Ownership,
 ) -> Result<()> {
-    let (program, machine) = (&state.program.0, &state.machine);
+    let (program, machine) = (&state.program.path, &state.machine);
     let (rest, database) = side_by_side(
         || {
             let setting = ninja::Setting { program: program.as_str(), host_name, machine };

@@ -4,11 +4,11 @@ use std::hash::{BuildHasher, RandomState};
 
 use camino::Utf8PathBuf;
 use offconf_probes::Host;
-use offconf_probes::host::{Memo, Stamp};
+use offconf_probes::host::Memo;
 
 use super::{drift, outputs, source};
 use crate::build_dir::freshness::{self, Freshness};
-use crate::build_dir::{BuildDir, Commit, Ownership, Saved, State};
+use crate::build_dir::{BuildDir, Commit, Ownership, Program, Saved, State};
 use crate::error::{Error, Result};
 use crate::options::{Request, Source};
 use crate::pipeline::{self, Inputs};
@@ -52,7 +52,7 @@ impl Run<'_> {
         let Run { dir, request, ref source, .. } = self;
         let commit = Commit::begin(dir)?;
         let program = program()?;
-        let program_stamp = (program.clone(), Stamp::at(&program));
+        let program_stamp = Program::at(&program);
         // Answers are kept for each host, and for the offconf that understood them.
         let memo_path = dir.private(&format!("facts-{}.json", Host::name().replace('/', "_")));
         let same_program = self.state.is_some_and(|state| state.program == program_stamp);

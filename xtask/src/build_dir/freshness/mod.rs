@@ -2,36 +2,36 @@
 //!
 //! Each build command leaves a [note](notes). At the end of a build the notes, Ninja's lists of
 //! headers and the linkers' traces become the [record], a list of every file with its stamp. While
-//! that list holds, no more is asked. Otherwise each step is [judged](judge) on its own.
+//! that list holds, no more is asked. Otherwise each step is [checked](step_check) on its own.
 
+mod comparer;
 mod contents;
+mod file_graph;
 mod history;
-mod judge;
 mod mounts;
-mod network;
 mod new_files;
 mod ninja_logs;
 mod notes;
 mod record;
+mod step_check;
 mod steps;
-mod survey;
-mod viewpoint;
+mod verdicts;
 
 use std::fmt;
 
 use offconf_probes::Host;
 use rustc_hash::FxHashMap;
 
+use self::comparer::{Circumstances, Comparer, Purpose};
+use self::file_graph::FileGraph;
 pub use self::history::History;
-use self::network::Network;
 use self::ninja_logs::HeaderLog;
 pub use self::ninja_logs::forget as forget_ninja_logs;
 use self::notes::Note;
 pub use self::record::Cause;
-use self::record::{Entry, Made, Record, Role};
+use self::record::{Entry, LastRun, Record, Role};
 pub use self::steps::Steps;
-use self::survey::Survey;
-use self::viewpoint::{Distance, Purpose, Viewpoint};
+use self::verdicts::Verdicts;
 use super::files::remove;
 use super::{BuildDir, Configured, State};
 use crate::error::{Error, Result};
@@ -88,7 +88,7 @@ impl Freshness {
     /// Records that nothing was built yet, so that a file with an output's name is known to be
     /// someone else's.
     pub fn begin(dir: &BuildDir) -> Result<()> {
-        // Made now, so that it is not root's after `sudo offconf install`.
+        // LastRun now, so that it is not root's after `sudo offconf install`.
         let _ = std::fs::create_dir(dir.path.join(NOTES));
         Record::default().save(dir)
     }
@@ -107,26 +107,27 @@ impl Freshness {
         ninja: Ninja,
     ) -> Result<Option<Cause>> {
         let Some(state) = &at.state else { return Ok(None) };
-        let (view, notes) = (self.viewpoint(at, Purpose::Building), Note::read_all(&at.dir));
-        let is_own_view = !view.distance.is_away && !view.distance.is_copy;
+        let (comparer, notes) = (self.comparer(at, Purpose::Building), Note::read_all(&at.dir));
+        let is_as_recorded = !comparer.circumstances.is_away && !comparer.circumstances.is_copy;
         let mut cause = None;
-        if is_own_view && self.holds(state, &view, &notes) {
+        if is_as_recorded && self.holds(state, &comparer, &notes) {
             notes.iter().for_each(Note::remove);
         } else {
             let Some(steps) = Steps::load(&at.dir) else { return Ok(None) };
             let before = self.record.as_ref();
-            let network = Network::new(&view, &steps, before, &notes, &HeaderLog::read(&at.dir));
+            let graph =
+                FileGraph::new(&comparer, &steps, before, &notes, &HeaderLog::read(&at.dir));
             let settings = Entry::of_configuration(state, &at.saved.build);
-            let survey = Survey::new(&network, &view, &steps, before, settings);
-            let mut record = Record { configuration: state.id, ..survey.record() };
+            let verdicts = Verdicts::new(&graph, &comparer, &steps, before, settings);
+            let mut record = Record { configuration: state.id, ..verdicts.record() };
             record.save(&at.dir)?;
             for note in &notes {
-                let may_be_running = |output: &String| survey.may_be_running(output);
+                let may_be_running = |output: &String| verdicts.may_be_running(output);
                 if ninja == Ninja::Idle || !note.outputs.first().is_none_or(may_be_running) {
                     note.remove();
                 }
             }
-            cause = survey.cause_for(words).cloned();
+            cause = verdicts.cause_for(words).cloned();
             self.record = Some(record);
         }
         let forced = self.record.iter().flat_map(|record| &record.forced);
@@ -165,55 +166,56 @@ impl Freshness {
             Some(record) => record.settings.clone(),
             None => Entry::of_configuration(state, &at.saved.build),
         };
-        let distance = Distance { is_away: !at.can_build(), is_copy: state.is_copied(&at.dir) };
-        let view = Viewpoint::new(&at.dir, &at.saved, Purpose::Using, distance);
-        if let Some(entry) = view.first_changed(&settings) {
-            let path = view.locate(&entry.path);
+        let circumstances =
+            Circumstances { is_away: !at.can_build(), is_copy: state.is_copied(&at.dir) };
+        let comparer = Comparer::new(&at.dir, &at.saved, Purpose::Using, circumstances);
+        if let Some(entry) = comparer.first_changed(&settings) {
+            let path = comparer.locate(&entry.path);
             return Some(
                 at.stale(format!("{path} has changed since the project was configured"), None),
             );
         }
 
-        let (view, notes) = (self.viewpoint(at, Purpose::Using), Note::read_all(&at.dir));
+        let (comparer, notes) = (self.comparer(at, Purpose::Using), Note::read_all(&at.dir));
         let says_current = |record: &Record| match goal {
             Goal::Suites => record.stale_default.is_none() && record.stale_other.is_none(),
             Goal::Targets(targets) => record.stale_default.is_none() && targets.is_empty(),
         };
-        if self.record.as_ref().is_some_and(says_current) && self.holds(state, &view, &notes) {
+        if self.record.as_ref().is_some_and(says_current) && self.holds(state, &comparer, &notes) {
             return None;
         }
         let Some(steps) = Steps::load(&at.dir) else {
             return Some(at.stale("no record shows what the project was built from", None));
         };
         let before = self.record.as_ref();
-        let network = Network::new(&view, &steps, before, &notes, &HeaderLog::read(&at.dir));
-        let survey = Survey::new(&network, &view, &steps, before, settings);
-        let (output, cause) = match (goal, survey.cause_for(&[])) {
+        let graph = FileGraph::new(&comparer, &steps, before, &notes, &HeaderLog::read(&at.dir));
+        let verdicts = Verdicts::new(&graph, &comparer, &steps, before, settings);
+        let (output, cause) = match (goal, verdicts.cause_for(&[])) {
             (Goal::Suites, Some(cause)) => return Some(at.stale(cause, None)),
-            (Goal::Suites, None) => survey.cause_for_existing()?,
+            (Goal::Suites, None) => verdicts.cause_for_existing()?,
             (Goal::Targets(targets), Some(_)) => {
-                return Some(at.stale(survey.cause_for(targets)?, None));
+                return Some(at.stale(verdicts.cause_for(targets)?, None));
             }
             (Goal::Targets(targets), None) => targets.iter().find_map(|target| {
-                Some((target.as_str(), survey.cause_for(std::slice::from_ref(target))?))
+                Some((target.as_str(), verdicts.cause_for(std::slice::from_ref(target))?))
             })?,
         };
         Some(at.stale(cause, Some(output)))
     }
 
     /// Whether the record still tells the whole truth.
-    fn holds(&self, state: &State, view: &Viewpoint, notes: &[Note]) -> bool {
+    fn holds(&self, state: &State, comparer: &Comparer, notes: &[Note]) -> bool {
         let Some(record) = self.record.as_ref().filter(|it| it.configuration == state.id) else {
             return false;
         };
         if !notes.is_empty() {
             // A step that always runs seldom changes anything.
             let made = record.files.iter().filter_map(|it| Some((&*it.path, it.made.as_ref()?)));
-            let repeatable: FxHashMap<&str, &Made> =
+            let repeatable: FxHashMap<&str, &LastRun> =
                 made.filter(|(_, made)| made.is_declared && made.stale.is_none()).collect();
             let is_repeat = |note: &Note| {
                 let made =
-                    note.outputs.first().and_then(|output| repeatable.get(view.name(output)));
+                    note.outputs.first().and_then(|output| repeatable.get(comparer.name(output)));
                 let signature = note.signature.with_source(&note.source);
                 note.succeeded.is_some() && made.is_some_and(|made| made.signature == signature)
             };
@@ -221,16 +223,16 @@ impl Freshness {
                 return false;
             }
         }
-        view.first_changed(&record.files).is_none()
+        comparer.first_changed(&record.files).is_none()
     }
 
-    fn viewpoint<'a>(&self, at: &'a Configured, purpose: Purpose) -> Viewpoint<'a> {
+    fn comparer<'a>(&self, at: &'a Configured, purpose: Purpose) -> Comparer<'a> {
         let record = self.record.as_ref();
         let recorder = record.map(|record| &record.host).filter(|host| !host.is_empty());
         let is_away = *recorder.unwrap_or(&at.saved.host) != Host::name()
             || at.state.as_ref().is_some_and(State::lacks_a_tool);
         let is_copy = record.is_some_and(|record| record.is_copy);
-        Viewpoint::new(&at.dir, &at.saved, purpose, Distance { is_away, is_copy })
+        Comparer::new(&at.dir, &at.saved, purpose, Circumstances { is_away, is_copy })
     }
 
     fn files(&self) -> impl Iterator<Item = &Entry> {

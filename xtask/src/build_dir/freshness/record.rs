@@ -55,7 +55,7 @@ pub struct Entry {
     pub contents: Option<Contents>,
     /// On the first output of each step that has run.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub made: Option<Made>,
+    pub made: Option<LastRun>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,7 +76,7 @@ pub enum Role {
 
 /// The last run of a step.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Made {
+pub struct LastRun {
     /// Of the command, and for a compile also of the source's name.
     pub signature: Signature,
     pub began: i64,

@@ -6,12 +6,12 @@ use indexmap::IndexMap;
 use offconf_probes::host::Stamp;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::comparer::{Comparer, in_parallel};
 use super::contents::Contents;
 use super::ninja_logs::HeaderLog;
 use super::notes::Note;
-use super::record::{Entry, Made, Record, Role};
+use super::record::{Entry, LastRun, Record, Role};
 use super::steps::Steps;
-use super::viewpoint::{Viewpoint, in_parallel};
 use crate::lexical;
 use crate::write::environment::notes::Signature;
 
@@ -24,7 +24,7 @@ pub struct FileId(pub usize);
 /// A file, or a name for a group of them.
 #[derive(Default)]
 pub struct File<'a> {
-    /// The place in [`Network::steps`] of the step that makes it.
+    /// The place in [`FileGraph::steps`] of the step that makes it.
     pub maker: Option<usize>,
     /// Present if it is a name for a group.
     pub members: Option<Vec<FileId>>,
@@ -46,7 +46,7 @@ pub enum StepKind {
 
 pub struct Step<'a> {
     pub kind: StepKind,
-    /// As in [`Made::signature`].
+    /// As in [`LastRun::signature`].
     pub signature: Signature,
     pub outputs: Vec<FileId>,
     /// With groups replaced by their members.
@@ -63,38 +63,38 @@ pub struct Step<'a> {
     pub note: Option<&'a Note>,
 }
 
-pub struct Network<'a> {
+pub struct FileGraph<'a> {
     pub files: IndexMap<String, File<'a>, FxBuildHasher>,
     pub steps: Vec<Step<'a>>,
-    view: &'a Viewpoint<'a>,
+    comparer: &'a Comparer<'a>,
 }
 
-impl<'a> Network<'a> {
+impl<'a> FileGraph<'a> {
     /// Every file is looked at last, so that a change after that differs from what is recorded.
     pub fn new(
-        view: &'a Viewpoint<'a>,
+        comparer: &'a Comparer<'a>,
         steps: &Steps,
         record: Option<&'a Record>,
         notes: &'a [Note],
         headers: &HeaderLog,
-    ) -> Network<'a> {
-        let mut network = Network { files: IndexMap::default(), steps: Vec::new(), view };
-        network.add_steps(steps);
-        network.add_groups(steps);
-        network.add_headers(headers);
+    ) -> FileGraph<'a> {
+        let mut graph = FileGraph { files: IndexMap::default(), steps: Vec::new(), comparer };
+        graph.add_steps(steps);
+        graph.add_groups(steps);
+        graph.add_headers(headers);
         for note in notes {
             for name in &note.outputs {
-                if let Some(maker) = network.find(name).and_then(|output| network[output].maker) {
-                    network.steps[maker].note = Some(note);
+                if let Some(maker) = graph.find(name).and_then(|output| graph[output].maker) {
+                    graph.steps[maker].note = Some(note);
                 }
             }
         }
         let entries = record.map_or(&[][..], |record| &record.files);
-        network.add_recorded(entries.iter().filter(|entry| entry.made.is_some()));
-        network.add_traces();
-        network.add_recorded(entries.iter().filter(|entry| entry.role != Role::Searched));
-        network.look();
-        network
+        graph.add_recorded(entries.iter().filter(|entry| entry.made.is_some()));
+        graph.add_traces();
+        graph.add_recorded(entries.iter().filter(|entry| entry.role != Role::Searched));
+        graph.look();
+        graph
     }
 
     pub fn name(&self, file: FileId) -> &str {
@@ -102,11 +102,11 @@ impl<'a> Network<'a> {
     }
 
     pub fn find(&self, path: &str) -> Option<FileId> {
-        self.files.get_index_of(self.view.name(&lexical::normal(path))).map(FileId)
+        self.files.get_index_of(self.comparer.name(&lexical::normal(path))).map(FileId)
     }
 
     /// The last run of `step` that is in the record.
-    pub fn made(&self, step: &Step) -> Option<&'a Made> {
+    pub fn made(&self, step: &Step) -> Option<&'a LastRun> {
         self[*step.outputs.first()?].recorded?.made.as_ref()
     }
 
@@ -116,7 +116,7 @@ impl<'a> Network<'a> {
     }
 
     fn add_as_spelt(&mut self, path: &str) -> FileId {
-        let name = self.view.name(path);
+        let name = self.comparer.name(path);
         let known = self.files.get_index_of(name);
         FileId(known.unwrap_or_else(|| self.files.insert_full(name.to_owned(), File::default()).0))
     }
@@ -225,7 +225,7 @@ impl<'a> Network<'a> {
                         step.declared.iter().chain(&step.outputs).collect();
                     let is_known =
                         |name: &str| self.find(name).is_some_and(|file| known.contains(&file));
-                    note.traced(self.view.build, is_known)
+                    note.traced(self.comparer.build, is_known)
                 }
                 None => self.made(step).map(|made| made.traced.clone()).unwrap_or_default(),
             };
@@ -237,13 +237,17 @@ impl<'a> Network<'a> {
     }
 
     fn look(&mut self) {
-        let (view, files) = (self.view, Vec::from_iter(&self.files));
+        let (comparer, files) = (self.comparer, Vec::from_iter(&self.files));
         let seen = in_parallel(&files, |(name, file)| {
             let role = if file.maker.is_some() { Role::Output } else { Role::Input };
-            let now = if file.members.is_some() { None } else { view.stamp(name, role) };
-            let is_same = file.recorded.is_some_and(|then| view.is_same(then, now));
+            let now = if file.members.is_some() { None } else { comparer.stamp(name, role) };
+            let is_same = file.recorded.is_some_and(|then| comparer.is_same(then, now));
             let is_source = role == Role::Input && now.is_some();
-            (now, is_same, if is_source { view.contents(name, now, file.recorded) } else { None })
+            (
+                now,
+                is_same,
+                if is_source { comparer.contents(name, now, file.recorded) } else { None },
+            )
         });
         for (file, looks) in self.files.values_mut().zip(seen) {
             (file.now, file.is_same, file.contents) = looks;
@@ -277,7 +281,7 @@ impl Step<'_> {
     }
 }
 
-impl<'a> Index<FileId> for Network<'a> {
+impl<'a> Index<FileId> for FileGraph<'a> {
     type Output = File<'a>;
 
     fn index(&self, file: FileId) -> &File<'a> {
@@ -285,7 +289,7 @@ impl<'a> Index<FileId> for Network<'a> {
     }
 }
 
-impl<'a> IndexMut<FileId> for Network<'a> {
+impl<'a> IndexMut<FileId> for FileGraph<'a> {
     fn index_mut(&mut self, file: FileId) -> &mut File<'a> {
         &mut self.files[file.0]
     }

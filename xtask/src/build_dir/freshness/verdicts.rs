@@ -3,16 +3,16 @@
 use offconf_probes::Host;
 use rustc_hash::FxHashMap;
 
-use super::judge::Judge;
-use super::network::{FileId, Network, Step, StepKind};
+use super::comparer::Comparer;
+use super::file_graph::{FileGraph, FileId, Step, StepKind};
 use super::new_files::NewFiles;
-use super::record::{Cause, Entry, Made, Record, Role};
+use super::record::{Cause, Entry, LastRun, Record, Role};
+use super::step_check::StepCheck;
 use super::steps::Steps;
-use super::viewpoint::Viewpoint;
 
-pub struct Survey<'a> {
-    network: &'a Network<'a>,
-    view: &'a Viewpoint<'a>,
+pub struct Verdicts<'a> {
+    graph: &'a FileGraph<'a>,
+    comparer: &'a Comparer<'a>,
     before: Option<&'a Record>,
     settings: Vec<Entry>,
     searched: Vec<Entry>,
@@ -22,58 +22,57 @@ pub struct Survey<'a> {
     waits_for: Vec<Option<usize>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Verdicts<'a> {
     pub fn new(
-        network: &'a Network<'a>,
-        view: &'a Viewpoint<'a>,
+        graph: &'a FileGraph<'a>,
+        comparer: &'a Comparer<'a>,
         steps: &Steps,
         before: Option<&'a Record>,
         settings: Vec<Entry>,
-    ) -> Survey<'a> {
-        let mut judge = Judge::new(network, view, before.map_or(0, |record| record.written));
-        let new_files = NewFiles::find(network, view, steps, before, &settings);
+    ) -> Verdicts<'a> {
+        let mut check = StepCheck::new(graph, comparer, before.map_or(0, |record| record.written));
+        let new_files = NewFiles::find(graph, comparer, steps, before, &settings);
         let cause = |step: &Step| {
-            let began = step.note.map(|note| note.began).or(network.made(step).map(|it| it.began));
-            judge.cause(step).or_else(|| new_files.cause(step, began?))
+            let began = step.note.map(|note| note.began).or(graph.made(step).map(|it| it.began));
+            check.cause(step).or_else(|| new_files.cause(step, began?))
         };
-        let causes: Vec<_> = network.steps.iter().map(cause).collect();
+        let causes: Vec<_> = graph.steps.iter().map(cause).collect();
         let folders = new_files.folders.iter();
         let searched = folders.map(|(path, now)| Entry::new(path, Role::Searched, *now)).collect();
-        let waits_for = spread(network, &causes);
-        Survey { network, view, before, settings, searched, causes, waits_for }
+        let waits_for = spread(graph, &causes);
+        Verdicts { graph, comparer, before, settings, searched, causes, waits_for }
     }
 
     /// What stands against the Ninja targets among `words`. With none among them, it is `all`.
     pub fn cause_for(&self, words: &[String]) -> Option<&Cause> {
         let mut targets: Vec<FileId> =
-            words.iter().filter_map(|word| self.network.find(word)).collect();
+            words.iter().filter_map(|word| self.graph.find(word)).collect();
         if targets.is_empty() {
-            targets.extend(self.network.find("all"));
+            targets.extend(self.graph.find("all"));
         }
         targets.into_iter().find_map(|target| self.cause_of(target))
     }
 
     /// What stands against an output that is there, and that a test could therefore use.
     pub fn cause_for_existing(&self) -> Option<(&str, &Cause)> {
-        let mut there = self.products().filter(|file| self.network[*file].now.is_some());
-        there.find_map(|file| Some((self.network.name(file), self.cause_of(file)?)))
+        let mut there = self.products().filter(|file| self.graph[*file].now.is_some());
+        there.find_map(|file| Some((self.graph.name(file), self.cause_of(file)?)))
     }
 
     /// Whether Ninja may still be busy with the step that makes `output`.
     pub fn may_be_running(&self, output: &str) -> bool {
-        let maker = self.network.find(output).and_then(|file| self.network[file].maker);
+        let maker = self.graph.find(output).and_then(|file| self.graph[file].maker);
         maker.is_some_and(|at| {
-            let is_unfinished =
-                self.network.steps[at].note.is_some_and(|it| it.succeeded.is_none());
+            let is_unfinished = self.graph.steps[at].note.is_some_and(|it| it.succeeded.is_none());
             is_unfinished || matches!(self.causes[at], Some(Cause::NoHeaderList(_)))
         })
     }
 
     /// Without the fields that tie it to a configuration.
     pub fn record(&self) -> Record {
-        let network = self.network;
-        let mut files = Vec::with_capacity(network.files.len() + self.searched.len());
-        for (at, (name, file)) in network.files.iter().enumerate() {
+        let graph = self.graph;
+        let mut files = Vec::with_capacity(graph.files.len() + self.searched.len());
+        for (at, (name, file)) in graph.files.iter().enumerate() {
             let mut entry = Entry::new(name, Role::Input, file.now);
             match file.maker {
                 _ if file.members.is_some() => continue,
@@ -83,7 +82,7 @@ impl<'a> Survey<'a> {
                 }
                 Some(maker) => {
                     entry.role = Role::Output;
-                    if network.steps[maker].outputs[0] == FileId(at) {
+                    if graph.steps[maker].outputs[0] == FileId(at) {
                         entry.made = self.made(maker);
                     }
                 }
@@ -97,30 +96,30 @@ impl<'a> Survey<'a> {
         let mut settings = self.settings.clone();
         for entry in settings.iter_mut().filter(|entry| entry.role == Role::Input) {
             let before = old.get(entry.path.as_str()).copied();
-            entry.contents = self.view.contents(&entry.path, entry.stamp, before);
+            entry.contents = self.comparer.contents(&entry.path, entry.stamp, before);
         }
         let unbuilt = self.products().filter(|file| self.cause_of(*file).is_some());
-        let steps = network.steps.iter().zip(&self.causes);
+        let steps = graph.steps.iter().zip(&self.causes);
         let forced = steps.filter(|(_, cause)| cause.as_ref().is_some_and(Cause::may_escape_ninja));
         Record {
-            forced: forced.map(|(step, _)| network.name(step.outputs[0]).to_owned()).collect(),
+            forced: forced.map(|(step, _)| graph.name(step.outputs[0]).to_owned()).collect(),
             host: Host::name(),
             stale_default: self.cause_for(&[]).map(Cause::to_string),
             stale_other: self.cause_for_existing().map(|(_, cause)| cause.to_string()),
-            unbuilt: unbuilt.map(|file| network.name(file).to_owned()).collect(),
+            unbuilt: unbuilt.map(|file| graph.name(file).to_owned()).collect(),
             settings,
             files,
             ..Record::default()
         }
     }
 
-    fn made(&self, at: usize) -> Option<Made> {
-        let (step, before) = (&self.network.steps[at], self.network.made(&self.network.steps[at]));
+    fn made(&self, at: usize) -> Option<LastRun> {
+        let (step, before) = (&self.graph.steps[at], self.graph.made(&self.graph.steps[at]));
         let (signature, began, ended) = match step.note {
             Some(note) => (note.signature.with_source(&note.source), note.began, note.succeeded),
             None => (before?.signature, before?.began, before?.ended),
         };
-        Some(Made {
+        Some(LastRun {
             signature,
             began,
             ended: ended.filter(|_| step.kind != StepKind::Compile),
@@ -133,20 +132,20 @@ impl<'a> Survey<'a> {
     /// Whether a build may replace this output. With no record to say otherwise it may, since
     /// configure found the name free.
     fn is_ours(&self, output: FileId) -> bool {
-        let file = &self.network[output];
-        let Some(step) = file.maker.map(|maker| &self.network.steps[maker]) else { return false };
+        let file = &self.graph[output];
+        let Some(step) = file.maker.map(|maker| &self.graph.steps[maker]) else { return false };
         let was_made = |then: &Entry| then.role == Role::Output && then.stamp.is_some();
         step.kind != StepKind::Other
             || step.note.is_some()
             || self.before.is_none()
             || file.recorded.is_some_and(was_made)
             // A CMake project may send the results of several build directories to one place.
-            || self.network.name(output).starts_with('/')
+            || self.graph.name(output).starts_with('/')
     }
 
     /// The outputs of our own steps, other than objects.
     fn products(&self) -> impl Iterator<Item = FileId> {
-        let steps = self.network.steps.iter().filter(|step| step.kind == StepKind::Other);
+        let steps = self.graph.steps.iter().filter(|step| step.kind == StepKind::Other);
         steps.flat_map(|step| &step.outputs).copied()
     }
 
@@ -156,25 +155,25 @@ impl<'a> Survey<'a> {
 }
 
 /// Carries each step's cause to all that is made from its outputs.
-fn spread(network: &Network, causes: &[Option<Cause>]) -> Vec<Option<usize>> {
-    let mut waits_for = vec![None; network.files.len()];
+fn spread(graph: &FileGraph, causes: &[Option<Cause>]) -> Vec<Option<usize>> {
+    let mut waits_for = vec![None; graph.files.len()];
     if causes.iter().all(Option::is_none) {
         return waits_for;
     }
-    let mut users: Vec<Vec<FileId>> = vec![Vec::new(); network.files.len()];
-    for (at, file) in network.files.values().enumerate() {
+    let mut users: Vec<Vec<FileId>> = vec![Vec::new(); graph.files.len()];
+    for (at, file) in graph.files.values().enumerate() {
         for member in file.members.iter().flatten() {
             users[member.0].push(FileId(at));
         }
     }
-    for step in &network.steps {
-        let made = step.inputs().filter(|file| network[*file].maker.is_some());
+    for step in &graph.steps {
+        let made = step.inputs().filter(|file| graph[*file].maker.is_some());
         for needed in made.chain(step.after.iter().copied()) {
             users[needed.0].push(step.outputs[0]);
         }
         users[step.outputs[0].0].extend(&step.outputs[1..]);
     }
-    for (at, step) in network.steps.iter().enumerate().filter(|(at, _)| causes[*at].is_some()) {
+    for (at, step) in graph.steps.iter().enumerate().filter(|(at, _)| causes[*at].is_some()) {
         let mut pending = vec![step.outputs[0]];
         while let Some(file) = pending.pop() {
             if waits_for[file.0].is_none() {

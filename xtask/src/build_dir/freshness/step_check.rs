@@ -8,47 +8,51 @@ use offconf_probes::Host;
 use offconf_probes::host::Stamp;
 use rustc_hash::FxHashMap;
 
-use super::network::{FileId, Network, Step, StepKind};
+use super::comparer::{Comparer, Purpose};
+use super::file_graph::{FileGraph, FileId, Step, StepKind};
 use super::notes::Note;
 use super::record::Cause;
-use super::viewpoint::{Purpose, Viewpoint};
 
 const SECOND: i64 = 1_000_000_000;
 /// Linux gives up on a chain of symlinks at this length.
 const MOST_LINKS: usize = 40;
 
-pub struct Judge<'a> {
-    network: &'a Network<'a>,
-    view: &'a Viewpoint<'a>,
+pub struct StepCheck<'a> {
+    graph: &'a FileGraph<'a>,
+    comparer: &'a Comparer<'a>,
     host: String,
     /// When the record was written.
     written: i64,
     /// The runs of a project's own commands, which may touch any file.
     custom_runs: Vec<&'a Note>,
-    /// See [`Judge::redirected`].
+    /// See [`StepCheck::redirected`].
     redirected: FxHashMap<Utf8PathBuf, i64>,
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(network: &'a Network<'a>, view: &'a Viewpoint<'a>, written: i64) -> Judge<'a> {
-        let others = network.steps.iter().filter(|step| step.kind == StepKind::Custom);
+impl<'a> StepCheck<'a> {
+    pub fn new(
+        graph: &'a FileGraph<'a>,
+        comparer: &'a Comparer<'a>,
+        written: i64,
+    ) -> StepCheck<'a> {
+        let others = graph.steps.iter().filter(|step| step.kind == StepKind::Custom);
         let custom_runs = others.filter_map(|step| step.note).collect();
         let redirected = FxHashMap::default();
-        Judge { network, view, host: Host::name(), written, custom_runs, redirected }
+        StepCheck { graph, comparer, host: Host::name(), written, custom_runs, redirected }
     }
 
     /// Why `step` must run, if it must.
     pub fn cause(&mut self, step: &Step) -> Option<Cause> {
-        let network = self.network;
-        let made = network.made(step);
+        let graph = self.graph;
+        let made = graph.made(step);
         for output in &step.outputs {
-            let file = &network[*output];
+            let file = &graph[*output];
             let was_never_written = step.note.is_some() || made.is_some() && file.is_same;
             if file.now.is_none() && !(step.kind == StepKind::Custom && was_never_written) {
-                return Some(Cause::NotBuilt(network.name(*output).to_owned()));
+                return Some(Cause::NotBuilt(graph.name(*output).to_owned()));
             }
         }
-        let output = || network.name(step.outputs[0]).to_owned();
+        let output = || graph.name(step.outputs[0]).to_owned();
         let cause = match (step.note, made) {
             (Some(note), _) => self.cause_after_run(step, note),
             (None, None) => Some(Cause::Unrecorded(output())),
@@ -57,7 +61,7 @@ impl<'a> Judge<'a> {
             }
             (None, Some(made)) => made.stale.clone().or_else(|| {
                 let mut files = step.inputs().chain(step.outputs.iter().copied());
-                files.find(|file| !network[*file].is_same).map(|file| self.changed(file))
+                files.find(|file| !graph[*file].is_same).map(|file| self.changed(file))
             }),
         };
         let lacks_list = step.has_depfile && step.listed_for.is_none();
@@ -74,35 +78,35 @@ impl<'a> Judge<'a> {
     }
 
     fn cause_after_run(&mut self, step: &Step, note: &Note) -> Option<Cause> {
-        let network = self.network;
-        let output = || network.name(step.outputs[0]).to_owned();
+        let graph = self.graph;
+        let output = || graph.name(step.outputs[0]).to_owned();
         let Some(ended) = note.succeeded else { return Some(Cause::Unfinished(output())) };
         // In a moved tree, Ninja still builds from the old one.
-        if note.signature.with_source(&note.source) != step.signature || self.view.has_moved() {
+        if note.signature.with_source(&note.source) != step.signature || self.comparer.has_moved() {
             return Some(Cause::Command(output()));
         }
-        let modified = network[step.outputs[0]].now.map(|stamp| stamp.modified);
+        let modified = graph[step.outputs[0]].now.map(|stamp| stamp.modified);
         if step.kind == StepKind::Compile && step.listed_for < modified {
             return Some(Cause::NoHeaderList(output()));
         }
         for output in &step.outputs {
-            let Some(Stamp { changed, .. }) = network[*output].now else { continue };
+            let Some(Stamp { changed, .. }) = graph[*output].now else { continue };
             if changed > ended && !self.custom_runs.iter().any(|run| run.spans(changed)) {
                 return Some(self.changed(*output));
             }
         }
         // Ninja has seen to it that a declared input may be missing.
-        let declared = step.declared.iter().filter(|file| network[**file].now.is_some());
+        let declared = step.declared.iter().filter(|file| graph[**file].now.is_some());
         let mut inputs = declared.chain(&step.discovered).copied();
         let changed = inputs.find(|file| !self.was_read_as_it_is(*file, step, note));
         changed.map(|file| self.changed(file))
     }
 
     fn was_read_as_it_is(&mut self, id: FileId, step: &Step, note: &Note) -> bool {
-        let (file, name) = (&self.network[id], self.network.name(id));
+        let (file, name) = (&self.graph[id], self.graph.name(id));
         let is_outside_build = name.starts_with('/');
-        if note.host != self.host && self.view.is_this_nodes(&self.view.locate(name)) {
-            return self.view.purpose == Purpose::Using;
+        if note.host != self.host && self.comparer.is_this_nodes(&self.comparer.locate(name)) {
+            return self.comparer.purpose == Purpose::Using;
         }
         // This needs no second clock, so it also holds for a file server whose clock is ahead.
         let is_as_recorded = file.is_same && self.written <= note.began;
@@ -122,7 +126,7 @@ impl<'a> Judge<'a> {
         let is_same_file = |then: Stamp| then.inode == now.inode && then.is_copy_of(&now);
         let may_be_own_doing = file.recorded.and_then(|then| then.stamp).is_some_and(is_same_file)
             || !is_outside_build && (step.kind == StepKind::Custom || file.maker.is_none())
-            || self.view.locate(name).is_dir();
+            || self.comparer.locate(name).is_dir();
         step.kind != StepKind::Compile && note.spans(now.changed) && may_be_own_doing
     }
 
@@ -148,8 +152,9 @@ impl<'a> Judge<'a> {
     }
 
     fn changed(&self, file: FileId) -> Cause {
-        let name = self.network.name(file);
-        let name = if name.starts_with('/') { self.view.locate(name).into() } else { name.into() };
-        if self.network[file].now.is_some() { Cause::Changed(name) } else { Cause::Gone(name) }
+        let name = self.graph.name(file);
+        let name =
+            if name.starts_with('/') { self.comparer.locate(name).into() } else { name.into() };
+        if self.graph[file].now.is_some() { Cause::Changed(name) } else { Cause::Gone(name) }
     }
 }

@@ -25,31 +25,36 @@ pub enum Purpose {
 
 /// How the stamps came to be looked at from here.
 #[derive(Debug, Clone, Copy)]
-pub struct Distance {
+pub struct Circumstances {
     /// They were taken on another node.
     pub is_away: bool,
     /// The tree was copied since, so every inode and change time is new.
     pub is_copy: bool,
 }
 
-pub struct Viewpoint<'a> {
+pub struct Comparer<'a> {
     pub build: &'a Utf8Path,
     pub source: Utf8PathBuf,
     pub purpose: Purpose,
-    pub distance: Distance,
+    pub circumstances: Circumstances,
     /// Where the two trees were when they were configured. All recorded names go by these.
     old_build: &'a Utf8Path,
     old_source: &'a Utf8Path,
     mounts: OnceLock<Mounts>,
 }
 
-impl<'a> Viewpoint<'a> {
-    pub fn new(dir: &'a BuildDir, saved: &'a Saved, purpose: Purpose, distance: Distance) -> Self {
-        Viewpoint {
+impl<'a> Comparer<'a> {
+    pub fn new(
+        dir: &'a BuildDir,
+        saved: &'a Saved,
+        purpose: Purpose,
+        circumstances: Circumstances,
+    ) -> Self {
+        Comparer {
             build: &dir.path,
             source: saved.source_for(&dir.path).folder,
             purpose,
-            distance,
+            circumstances,
             old_build: &saved.build,
             old_source: &saved.source.folder,
             mounts: OnceLock::new(),
@@ -100,7 +105,7 @@ impl<'a> Viewpoint<'a> {
         if then.stamp == now {
             return true;
         }
-        let Distance { is_away, is_copy } = self.distance;
+        let Circumstances { is_away, is_copy } = self.circumstances;
         let path = self.locate(&then.path);
         let is_this_nodes = is_away && self.is_this_nodes(&path);
         if is_this_nodes && self.purpose == Purpose::Using {
@@ -134,7 +139,7 @@ impl<'a> Viewpoint<'a> {
     pub fn is_this_nodes(&self, path: &Utf8Path) -> bool {
         let trees = [self.build, &self.source];
         // A copy says nothing about the file system that it was put on.
-        let shared = if self.distance.is_copy { &[][..] } else { &trees };
+        let shared = if self.circumstances.is_copy { &[][..] } else { &trees };
         !trees.iter().any(|tree| path.starts_with(tree))
             && !self.mounts.get_or_init(|| Mounts::read(shared)).is_shared(path)
     }
