@@ -37,3 +37,24 @@ pub fn between(from: &Utf8Path, to: &Utf8Path) -> Utf8PathBuf {
 pub fn tidy(path: &Utf8Path) -> Utf8PathBuf {
     normal(path.as_str()).as_ref().into()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::normal;
+
+    #[test]
+    fn spells_each_path_one_way() {
+        let cases = [
+            ("a/b.c", "a/b.c"),
+            ("./a//b/", "a/b"),
+            ("a/../../b", "../b"),
+            ("../../b", "../../b"),
+            ("/a/../../b", "/b"),
+            ("/", "/"),
+            (".", ""),
+        ];
+        for (path, expected) in cases {
+            assert_eq!(normal(path), expected);
+        }
+    }
+}

@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn load(folder: &Utf8Path) -> Result<Manifest> {
     let absolute = folder.canonicalize_utf8().map_err(|error| Error::io("open", folder, error))?;
     let host = Host::new(Environment::current());
-    Ok(manifest::Project::open(&host, &host, &absolute, &absolute.join("build"))?.manifest)
+    manifest::declarations(&host, &absolute)
 }
 
 #[derive(serde::Deserialize)]

@@ -138,7 +138,7 @@ pub fn groups(context: Context, targets: &[Target], devices: &[DeviceLibrary]) -
 
 pub fn templates(context: Context) -> impl Iterator<Item = File> {
     context.manifest.templates.iter().map(move |template| {
-        let content = match String::from_utf8(template.render(&context.manifest.values)) {
+        let content = match String::from_utf8(template.content.clone()) {
             Ok(text) if template.executable => Content::Script(text),
             Ok(text) => Content::Text(text),
             Err(other) => Content::Bytes(other.into_bytes()),

@@ -7,8 +7,8 @@ use super::document::{Table, Value};
 use super::expressions::{self, Purpose};
 use super::seen::Line;
 use crate::cmake;
+use crate::languages::is_header;
 use crate::lexical;
-use crate::manifest::sources::is_header;
 
 /// Each back end, its vendor library, and where its header lies in a header folder.
 const VENDORS: &[(&str, &str, &[&str])] = &[

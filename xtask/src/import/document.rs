@@ -1,6 +1,8 @@
-//! TOML laid out for people to read.
+//! The values of a manifest, which can be compared, and where `toml_edit` is to put each.
 
 use std::fmt::Write;
+
+use toml_edit::{DocumentMut, Item};
 
 const WIDTH: usize = 100;
 
@@ -89,98 +91,57 @@ impl Document {
         }
     }
 
-    /// A table under a header, unless it is empty. What is too long for a line gets its own header.
+    /// A table under a header, unless it is empty.
     pub fn section(&mut self, path: &[&str], table: &Table) {
-        let is_long = |(name, value): &&(String, Value)| {
-            let holds_tables = matches!(value, Value::List(items) if items.iter().all(is_record));
-            (holds_tables || is_record(value)) && name.len() + inline(value).len() + 3 > WIDTH
-        };
-        let (long, short): (Vec<_>, Vec<_>) = table.0.iter().partition(is_long);
-        let header =
-            |path: &[&str]| path.iter().map(|name| key(name)).collect::<Vec<_>>().join(".");
-        if !short.is_empty() {
-            let _ = writeln!(self.0, "\n[{}]", header(path));
-            short.into_iter().for_each(|(name, value)| self.entry(name, value));
+        let mut nested = with_header(table);
+        for name in path.iter().rev() {
+            nested = [(*name, nested)].into_iter().collect();
+            nested.set_implicit(true);
         }
-        for (name, value) in long {
-            let path = [path, &[name]].concat();
-            match value {
-                Value::Table(table) => self.section(&path, table),
-                Value::List(items) => {
-                    for item in items {
-                        let Value::Table(table) = item else { continue };
-                        let _ = writeln!(self.0, "\n[[{}]]", header(&path));
-                        table.0.iter().for_each(|(name, value)| self.entry(name, value));
-                    }
-                }
-                _ => {}
-            }
+        if !table.0.is_empty() {
+            let _ = write!(self.0, "\n{}", DocumentMut::from(nested));
         }
-    }
-
-    fn entry(&mut self, name: &str, value: &Value) {
-        let line = format!("{} = {}", key(name), inline(value));
-        let _ = match value {
-            Value::List(items) if line.len() > WIDTH => {
-                writeln!(self.0, "{} = [\n{}]", key(name), wrap(items))
-            }
-            Value::Text(text) if text.contains('\n') && is_literal(text, "'''") => {
-                writeln!(self.0, "{} = '''\n{text}'''", key(name))
-            }
-            _ => writeln!(self.0, "{line}"),
-        };
     }
 }
 
-/// A table, other than a conditional item.
-fn is_record(value: &Value) -> bool {
-    matches!(value, Value::Table(table) if table.get("then").is_none())
+fn with_header(table: &Table) -> toml_edit::Table {
+    let mut outer: toml_edit::Table =
+        table.0.iter().map(|(name, value)| (name, item(name, value))).collect();
+    outer.set_implicit(true);
+    outer
 }
 
-fn wrap(items: &[Value]) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for item in items.iter().map(inline) {
-        match lines.last_mut() {
-            Some(line) if line.len() + item.len() + 2 <= WIDTH => {
-                line.push_str(&format!(" {item},"))
-            }
-            _ => lines.push(format!("  {item},")),
-        }
+/// What is too long for a line gets its own header, or a line for each item.
+fn item(name: &str, value: &Value) -> Item {
+    // A conditional item stays where it is.
+    let record = |value: &Value| match value {
+        Value::Table(table) if table.get("then").is_none() => Some(with_header(table)),
+        _ => None,
+    };
+    let mut line = inline(value);
+    if name.len() + " = ".len() + line.to_string().len() <= WIDTH {
+        return line.into();
     }
-    lines.join("\n") + "\n"
+    if let Value::List(items) = value
+        && let Some(tables) = items.iter().map(record).collect()
+    {
+        return Item::ArrayOfTables(tables);
+    }
+    if let Some(items) = line.as_array_mut() {
+        items.iter_mut().for_each(|item| item.decor_mut().set_prefix("\n  "));
+        items.set_trailing_comma(true);
+        items.set_trailing("\n");
+    }
+    record(value).map_or(line.into(), Item::Table)
 }
 
-fn inline(value: &Value) -> String {
+fn inline(value: &Value) -> toml_edit::Value {
     match value {
-        Value::Bool(flag) => flag.to_string(),
-        Value::Text(text) => quote(text),
-        Value::List(items) => {
-            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
-        }
-        Value::Table(table) => {
-            let entries =
-                table.0.iter().map(|(name, value)| format!("{} = {}", key(name), inline(value)));
-            format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "))
-        }
+        Value::Bool(flag) => (*flag).into(),
+        Value::Text(text) => text.into(),
+        Value::List(items) => items.iter().map(inline).collect(),
+        Value::Table(table) => table.0.iter().map(|(name, value)| (name, inline(value))).collect(),
     }
-}
-
-fn key(name: &str) -> String {
-    let is_bare = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    if !name.is_empty() && name.chars().all(is_bare) { name.to_owned() } else { quote(name) }
-}
-
-fn is_literal(text: &str, quotes: &str) -> bool {
-    let is_odd = |c: char| c.is_control() && c != '\t' && (c != '\n' || quotes == "'");
-    !text.contains(quotes) && !text.ends_with('\'') && !text.contains(is_odd)
-}
-
-fn quote(text: &str) -> String {
-    if text.contains(['"', '\\']) && is_literal(text, "'") {
-        return format!("'{text}'");
-    }
-    // TOML reads JSON's strings, but for a bare DEL.
-    serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
 #[cfg(test)]

@@ -76,6 +76,7 @@ mod tests {
         let property = "a;$<BUILD_INTERFACE:b;c>;$<INSTALL_INTERFACE:d>;$<$<NOT:$<BOOL:off>>:x::e>;\
             $<$<CONFIG:Debug>:f>;$<LINK_ONLY:g>;::@(0x1);$<LINK_LIBRARY:WHOLE_ARCHIVE,h,i>;$<open";
         assert_eq!(items(property, Purpose::Link), ["a", "b", "c", "x::e", "g", "h", "i"]);
-        assert!(!items(property, Purpose::Compile).contains(&"g".to_owned()));
+        let compiled = items(property, Purpose::Compile);
+        assert!(!compiled.contains(&"g".to_owned()), "{compiled:?}");
     }
 }

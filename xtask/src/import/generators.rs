@@ -7,13 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::Importer;
 use super::conditions::spelt;
 use super::document::Table;
+use super::node::Node;
 use super::portable::literal;
 use super::seen::Line;
 use super::seen::ninja::Edge;
 use super::shell::{self, Word};
-use super::targets::Node;
+use crate::languages::{Language, is_object};
 use crate::lexical;
-use crate::manifest::sources::{Language, is_object};
 use crate::write::shell::quote;
 
 impl Importer<'_> {

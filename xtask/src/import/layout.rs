@@ -3,9 +3,9 @@
 
 use super::conditions::conditional;
 use super::document::{Table, Value};
-use super::usage::{Compiled, Setting, Slot};
-use crate::manifest::settings::{C_STANDARDS, CXX_STANDARDS};
-use crate::manifest::sources::Language;
+use super::node::{Argument, Compiled, Slot};
+use crate::languages::Language;
+use crate::options::opt::{C_STANDARDS, CXX_STANDARDS};
 
 const FLAG_KEYS: [(Language, &str); 4] = [
     (Language::C, "c-flags"),
@@ -15,7 +15,7 @@ const FLAG_KEYS: [(Language, &str); 4] = [
 ];
 
 /// Writes settings under `includes`, `defines` and so on, each behind `prefix`.
-pub fn write(table: &mut Table, prefix: &str, settings: &[Setting]) {
+pub fn write(table: &mut Table, prefix: &str, settings: &[Argument]) {
     let keys = [
         ("includes", Slot::Include, false),
         ("system-includes", Slot::Include, true),
@@ -30,7 +30,7 @@ pub fn write(table: &mut Table, prefix: &str, settings: &[Setting]) {
     }
 }
 
-fn values<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> Vec<Value> {
+fn values<'a>(settings: impl IntoIterator<Item = &'a Argument>) -> Vec<Value> {
     settings.into_iter().flat_map(|setting| conditional(&setting.words, &setting.when)).collect()
 }
 
@@ -38,7 +38,8 @@ fn values<'a>(settings: impl IntoIterator<Item = &'a Setting>) -> Vec<Value> {
 pub fn share(table: &mut Table, groups: &mut [Compiled]) {
     let standards = standards(groups);
     let first = groups.first().map(|group| group.settings.clone()).unwrap_or_default();
-    let is_shared = |setting: &Setting| groups.iter().all(|group| group.settings.contains(setting));
+    let is_shared =
+        |setting: &Argument| groups.iter().all(|group| group.settings.contains(setting));
     let mut shared: Vec<_> =
         first.into_iter().filter(|one| one.slot != Slot::Flag && is_shared(one)).collect();
     groups.iter_mut().for_each(|group| group.settings.retain(|setting| !shared.contains(setting)));
@@ -58,7 +59,7 @@ pub fn share(table: &mut Table, groups: &mut [Compiled]) {
 fn take_leading_flags(
     groups: &mut [Compiled],
     includes: impl Fn(Language) -> bool,
-) -> Vec<Setting> {
+) -> Vec<Argument> {
     let mut groups: Vec<_> = groups.iter_mut().filter(|group| includes(group.language)).collect();
     let mut taken = Vec::new();
     loop {
@@ -78,7 +79,7 @@ fn take_leading_flags(
 /// Turns `-std=` into keys, where all sources of a language agree on one that has a key.
 fn standards(groups: &mut [Compiled]) -> Table {
     let is_standard =
-        |setting: &Setting| setting.slot == Slot::Flag && setting.words[0].starts_with("-std=");
+        |setting: &Argument| setting.slot == Slot::Flag && setting.words[0].starts_with("-std=");
     let (mut table, mut dialect) = (Table::default(), None);
     let languages = [
         (Language::C, "c-standard", "", C_STANDARDS),

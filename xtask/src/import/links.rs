@@ -9,24 +9,9 @@ use super::Importer;
 use super::dependencies::{Outside, library_name};
 use super::expressions::{self, Purpose};
 use super::flags;
-use super::targets::Node;
+use super::node::{Linked, Node, Scope};
 use crate::lexical;
-use crate::manifest::targets::Kind;
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Linked {
-    Target(usize),
-    Dependency(String),
-    /// A library that the compiler finds.
-    System(String),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Scope {
-    Public,
-    Private,
-    Whole,
-}
+use crate::manifest::targets::TargetKind;
 
 impl Node<'_> {
     pub fn link(&mut self, linked: Linked, scope: Scope) {
@@ -37,7 +22,7 @@ impl Node<'_> {
 
     /// A target that can be a plugin takes the first vendor that it links as its back end.
     fn drives(&mut self, backend: &'static str) -> bool {
-        matches!(self.kind, Kind::Static | Kind::Shared)
+        matches!(self.kind, TargetKind::Static | TargetKind::Shared)
             && *self.backend.get_or_insert(backend) == backend
     }
 }
@@ -64,7 +49,7 @@ pub fn reach<'a>(
 
 /// Whether a link is on the command line of the target's users.
 fn passes_to_linker(node: &Node, scope: Scope) -> bool {
-    scope == Scope::Public || node.kind != Kind::Shared
+    scope == Scope::Public || node.kind != TargetKind::Shared
 }
 
 impl Importer<'_> {
@@ -94,11 +79,11 @@ impl Importer<'_> {
             .collect();
 
         for item in &all {
-            let is_public = public.contains(item) || nodes[at].kind == Kind::Executable;
+            let is_public = public.contains(item) || nodes[at].kind == TargetKind::Executable;
             let scope = if is_public { Scope::Public } else { Scope::Private };
             match self.indices.get(trace.unalias(item)).map(|&other| (other, nodes[other].kind)) {
-                Some((_, Kind::Executable)) => {}
-                Some((other, Kind::Object)) if !holders.contains(&other) => {}
+                Some((_, TargetKind::Executable)) => {}
+                Some((other, TargetKind::Object)) if !holders.contains(&other) => {}
                 Some((other, _)) => nodes[at].link(Linked::Target(other), scope),
                 None => {
                     for word in self.link_words(item) {
@@ -120,7 +105,11 @@ impl Importer<'_> {
             }
             Some(Outside::Vendor(backend)) if node.drives(backend) => None,
             // The first shared library above it becomes the plugin.
-            Some(Outside::Vendor(_)) if matches!(node.kind, Kind::Object | Kind::Interface) => None,
+            Some(Outside::Vendor(_))
+                if matches!(node.kind, TargetKind::Object | TargetKind::Interface) =>
+            {
+                None
+            }
             Some(Outside::Vendor(backend)) => {
                 let carrier = self.carrier(backend);
                 node.when.insert(format!("plugins.{carrier}"));
@@ -179,8 +168,8 @@ impl Importer<'_> {
             }
             let reached = reach(nodes, at, passes_to_linker);
             // A program must have every symbol, and a shared plugin keeps its vendor library to itself.
-            let is_library = nodes[at].kind != Kind::Executable;
-            let gives = |node: &Node| is_library || node.kind == Kind::Static;
+            let is_library = nodes[at].kind != TargetKind::Executable;
+            let gives = |node: &Node| is_library || node.kind == TargetKind::Static;
             let is_provided = |backend| {
                 reached.iter().any(|linked| matches!(linked, Linked::Target(other) if nodes[*other].backend == Some(backend) && gives(&nodes[*other])))
             };

@@ -11,6 +11,7 @@ mod generators;
 mod install;
 mod layout;
 mod links;
+mod node;
 mod options;
 mod portable;
 mod seen;
@@ -30,7 +31,7 @@ use self::portable::literal;
 use self::seen::{Line, Seen};
 use self::targets::Artifact;
 use crate::error::Result;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 
 pub const ONE_CONFIGURATION: &str = "CMake ran once, so this is one configuration only: what other \
     options, compilers or\nmachines would add is missing.";
@@ -137,7 +138,7 @@ impl Importer<'_> {
         let templates = self.templates();
 
         let compiled =
-            tables.iter_mut().zip(&nodes).filter(|(_, node)| node.kind != Kind::Interface);
+            tables.iter_mut().zip(&nodes).filter(|(_, node)| node.kind != TargetKind::Interface);
         let defaults = layout::defaults(&mut compiled.map(|(table, _)| table).collect::<Vec<_>>());
         let mut body = Document::default();
         let dependencies =

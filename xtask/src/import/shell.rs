@@ -96,7 +96,7 @@ mod tests {
         #[test]
         fn quoted_words_come_back_plain(words in prop::collection::vec("[a é'\"\\\\$&>*#]{0,5}", 1..5)) {
             let read = commands(&crate::write::shell::join(&words)).concat();
-            prop_assert!(read.iter().all(|word| !word.is_special));
+            prop_assert!(read.iter().all(|word| !word.is_special), "{:?}", read);
             prop_assert_eq!(read.into_iter().map(|word| word.text).collect::<Vec<_>>(), words.clone());
             commands(&words.concat());
         }

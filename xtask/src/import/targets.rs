@@ -7,32 +7,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::conditions::{When, conditional, spelt};
 use super::document::{Table, Value};
-use super::links::{Linked, Scope};
+use super::node::{Compiled, Linked, Node, Scope};
 use super::portable::literal;
 use super::seen::file_api::Target;
-use super::seen::{Line, Seen};
-use super::usage::{Compiled, Setting};
 use super::{Importer, layout, shell};
-use crate::lexical;
-use crate::manifest::sources::{Language, is_object};
-use crate::manifest::targets::Kind;
-
-/// One of CMake's targets, on its way to a table.
-pub struct Node<'a> {
-    pub cmake_name: &'a str,
-    pub name: String,
-    pub kind: Kind,
-    pub api: &'a Target,
-    pub lines: Vec<Line>,
-    pub when: When,
-    pub backend: Option<&'static str>,
-    pub links: Vec<(Linked, Scope)>,
-    pub link_flags: Vec<String>,
-    pub version_script: Option<String>,
-    pub compiled: Vec<Compiled>,
-    pub public: Vec<Setting>,
-    pub is_pic: bool,
-}
+use crate::languages::{Language, is_object};
+use crate::manifest::targets::TargetKind;
 
 /// A file that CMake would build, as it is here.
 #[derive(Clone)]
@@ -43,30 +23,6 @@ pub struct Artifact {
     pub file: Utf8PathBuf,
 }
 
-impl Node<'_> {
-    /// Its file in the scratch build.
-    pub fn artifact(&self, seen: &Seen) -> Option<Utf8PathBuf> {
-        let file = self.api.artifacts.first().filter(|_| self.folder().is_some())?;
-        Some(lexical::tidy(&seen.folders.build.join(&file.text)))
-    }
-
-    pub fn section(&self) -> &'static str {
-        match (self.kind, self.backend) {
-            (Kind::Executable, _) => "executables",
-            (_, Some(_)) => "plugins",
-            _ => "libraries",
-        }
-    }
-
-    fn folder(&self) -> Option<&'static str> {
-        match self.kind {
-            Kind::Executable => Some("bin"),
-            Kind::Static | Kind::Shared => Some("lib"),
-            Kind::Object | Kind::Interface => None,
-        }
-    }
-}
-
 impl<'a> Importer<'a> {
     /// Names every target and its files.
     pub(super) fn nodes(&mut self) -> Vec<Node<'a>> {
@@ -74,11 +30,11 @@ impl<'a> Importer<'a> {
         let (seen, mut nodes, mut files) = (self.seen, Vec::new(), BTreeSet::new());
         for cmake_name in &seen.trace.targets {
             let kind = match seen.trace.property(cmake_name, "TYPE") {
-                "STATIC_LIBRARY" => Kind::Static,
-                "SHARED_LIBRARY" | "MODULE_LIBRARY" => Kind::Shared,
-                "OBJECT_LIBRARY" => Kind::Object,
-                "INTERFACE_LIBRARY" => Kind::Interface,
-                "EXECUTABLE" => Kind::Executable,
+                "STATIC_LIBRARY" => TargetKind::Static,
+                "SHARED_LIBRARY" | "MODULE_LIBRARY" => TargetKind::Shared,
+                "OBJECT_LIBRARY" => TargetKind::Object,
+                "INTERFACE_LIBRARY" => TargetKind::Interface,
+                "EXECUTABLE" => TargetKind::Executable,
                 _ => continue,
             };
             // The File API leaves interface libraries out.
@@ -129,11 +85,11 @@ impl<'a> Importer<'a> {
         table.set_any("when", Some(spelt(&node.when)));
         table.set_any("backend", node.backend);
         let kind = match node.kind {
-            Kind::Static => "static",
-            Kind::Shared => "shared",
-            Kind::Object => "object",
-            Kind::Interface => "interface",
-            Kind::Executable => "",
+            TargetKind::Static => "static",
+            TargetKind::Shared => "shared",
+            TargetKind::Object => "object",
+            TargetKind::Interface => "interface",
+            TargetKind::Executable => "",
         };
         table.set_any("kind", Some(kind));
         self.naming(node, &mut table);
@@ -150,7 +106,7 @@ impl<'a> Importer<'a> {
         let separable = self.seen.trace.property(node.cmake_name, "CUDA_SEPARABLE_COMPILATION");
         table.set_any("cuda-separable", (!crate::cmake::is_off(separable)).then_some(true));
         layout::write(&mut table, "public-", &node.public);
-        table.set_any("pic", (node.is_pic && node.kind == Kind::Executable).then_some(true));
+        table.set_any("pic", (node.is_pic && node.kind == TargetKind::Executable).then_some(true));
 
         for (key, wanted) in [
             ("links", Scope::Public),
@@ -222,8 +178,10 @@ impl<'a> Importer<'a> {
         let Some(file) = node.artifact(self.seen) else { return };
         let (seen, name) = (self.seen, &node.api.name_on_disk);
         let stem = match node.kind {
-            Kind::Static => name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")),
-            Kind::Shared => name.strip_prefix("lib").and_then(|name| name.strip_suffix(".so")),
+            TargetKind::Static => name.strip_prefix("lib").and_then(|name| name.strip_suffix(".a")),
+            TargetKind::Shared => {
+                name.strip_prefix("lib").and_then(|name| name.strip_suffix(".so"))
+            }
             _ => Some(name.as_str()),
         };
         match stem {

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_cmake::template::{self, Mention};
 
 use super::Importer;
 use super::document::{Table, Value};
 use super::portable::literal;
 use super::seen::Line;
 use super::seen::trace::Event;
-use crate::manifest::sources::is_header;
-use crate::manifest::substitute::{self, Style};
+use crate::languages::is_header;
 
 /// A longer text would bury the rest of the manifest.
 const LONGEST_TEXT: usize = 256 << 10;
@@ -81,17 +81,21 @@ impl<'a> Importer<'a> {
                 _ => None,
             });
         let (values, mut used): (BTreeMap<_, _>, _) = (reports.collect(), BTreeSet::new());
-        let style = Style { at_only: has("@ONLY"), escape_quotes: has("ESCAPE_QUOTES") };
-        let template = fs::read(input).ok()?;
-        let mentions =
-            |text: &str| template.windows(text.len()).any(|part| part == text.as_bytes());
-        let mut rendered = template.clone();
+        let (at_only, escape_quotes) = (has("@ONLY"), has("ESCAPE_QUOTES"));
+        let mut rendered = fs::read(input).ok()?;
         if !has("COPYONLY") {
-            let look_up = |name: &str| {
-                used.insert(name.to_owned());
-                values.get(name).map(|value| (*value).to_owned())
+            crate::place::check_saved_form(input.as_ref(), &rendered).ok()?;
+            let options = template::Options { at_only, escape_quotes, ..Default::default() };
+            let look_up = |mention, name: &[u8]| {
+                let name = String::from_utf8_lossy(name);
+                let value = values.get(&*name).copied();
+                // A manifest must define all but those that `#cmakedefine` asks about.
+                if value.is_some() || mention != Mention::Define || self.live.contains_key(&*name) {
+                    used.insert(name.into_owned());
+                }
+                if mention == Mention::Environment { Err(String::new()) } else { Ok(value) }
             };
-            rendered = substitute::render(&rendered, style, look_up).ok()?;
+            rendered = template::render(&rendered, options, look_up).ok()?;
         }
         (rendered == content).then_some(())?;
 
@@ -106,7 +110,6 @@ impl<'a> Importer<'a> {
             let value = values.get(name.as_str()).copied().unwrap_or_default();
             match self.live.get(&name) {
                 Some(live) if live == value => drop(self.in_templates.insert(name)),
-                None if !values.contains_key(name.as_str()) && !mentions(&format!("@{name}@")) => {}
                 _ if name == "PROJECT_VERSION" && value == self.version() => {}
                 _ if name == "CMAKE_INSTALL_PREFIX" => own.set(&name, "${options.prefix}"),
                 _ => own.set(&name, self.text(value, &event.lines)),

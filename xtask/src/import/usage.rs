@@ -10,12 +10,12 @@ use super::conditions::When;
 use super::dependencies::Outside;
 use super::expressions::{self, Purpose};
 use super::flags;
-use super::links::{Linked, Scope, reach};
+use super::links::reach;
+use super::node::{Argument, Compiled, Linked, Node, Scope, Slot};
 use super::seen::Line;
 use super::seen::file_api::Group;
-use super::targets::Node;
+use crate::languages::Language;
 use crate::lexical;
-use crate::manifest::sources::Language;
 
 /// Flags that offconf adds by itself where they are needed.
 const IMPLIED: &[&str] = &[
@@ -30,38 +30,6 @@ const IMPLIED: &[&str] = &[
     "-forward-unknown-to-host-compiler",
 ];
 const NVCC_ARCHITECTURES: &[&str] = &["--generate-code", "-gencode", "-arch="];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
-    Include,
-    Define,
-    Flag,
-}
-
-/// A folder, a macro, or a flag with its argument.
-#[derive(Debug, Clone)]
-pub struct Setting {
-    pub slot: Slot,
-    pub words: Vec<String>,
-    pub when: When,
-    pub is_system: bool,
-    /// What it was to CMake, which is what makes two the same.
-    raw: Vec<String>,
-}
-
-/// Sources that are compiled alike.
-pub struct Compiled {
-    pub language: Language,
-    /// Indices into the sources of the File API.
-    pub sources: Vec<usize>,
-    pub settings: Vec<Setting>,
-}
-
-impl PartialEq for Setting {
-    fn eq(&self, other: &Setting) -> bool {
-        (self.slot, &self.raw) == (other.slot, &other.raw)
-    }
-}
 
 impl Importer<'_> {
     /// Fills in `compiled` and `public` of each target.
@@ -88,7 +56,7 @@ impl Importer<'_> {
                 let folders =
                     compiled.settings.iter().filter(|setting| setting.slot == Slot::Include);
                 let keeps_order = order_matters(folders.map(|folder| folder.raw[0].as_ref()));
-                let stays = |setting: &Setting| keeps_order && setting.slot == Slot::Include;
+                let stays = |setting: &Argument| keeps_order && setting.slot == Slot::Include;
                 compiled.settings.retain(|setting| stays(setting) || !inherited.contains(setting));
             }
         }
@@ -143,7 +111,7 @@ impl Importer<'_> {
                 Some(Outside::Vendor(backend)) if nodes[at].backend == Some(backend) => continue,
                 Some(Outside::Vendor("cuda")) if self.uses_toolkit => {
                     let words = vec!["${cuda.includedir}".to_owned()];
-                    settings.push(Setting {
+                    settings.push(Argument {
                         slot,
                         words,
                         when: ["cuda.found".to_owned()].into(),
@@ -157,7 +125,7 @@ impl Importer<'_> {
                 Some(Outside::Dependency(name)) => Some(name),
                 Some(Outside::Below(name, below)) => {
                     let words = vec![super::dependencies::below(&name, &below)];
-                    settings.push(Setting {
+                    settings.push(Argument {
                         slot,
                         words,
                         when: when.clone(),
@@ -178,7 +146,7 @@ impl Importer<'_> {
                 self.omit(&nodes[at].lines, "the CUDA architectures: they are chosen with -Darch");
             } else {
                 when.extend(self.checked_flags.get(&spelt).filter(|_| slot == Slot::Flag).cloned());
-                let setting = Setting { when, is_system, ..self.setting(slot, raw, &lines) };
+                let setting = Argument { when, is_system, ..self.setting(slot, raw, &lines) };
                 if slot == Slot::Flag || !settings.contains(&setting) {
                     settings.push(setting);
                 }
@@ -195,7 +163,7 @@ impl Importer<'_> {
         }
     }
 
-    fn setting(&mut self, slot: Slot, raw: Vec<String>, lines: &[Line]) -> Setting {
+    fn setting(&mut self, slot: Slot, raw: Vec<String>, lines: &[Line]) -> Argument {
         let raw = match slot {
             Slot::Include => vec![lexical::tidy(raw[0].as_ref()).into()],
             _ => raw,
@@ -208,7 +176,7 @@ impl Importer<'_> {
             Slot::Define => vec![self.define(&raw[0], lines)],
             Slot::Flag => raw.iter().map(|word| self.text(word, lines)).collect(),
         };
-        Setting { slot, words, when: When::new(), is_system: false, raw }
+        Argument { slot, words, when: When::new(), is_system: false, raw }
     }
 
     /// `MAX=${MAX}` keeps its reference to the option or check.
@@ -229,7 +197,7 @@ impl Importer<'_> {
         referred.unwrap_or_else(|| self.text(define, lines))
     }
 
-    fn public(&mut self, nodes: &[Node], at: usize, users: &[usize]) -> Vec<Setting> {
+    fn public(&mut self, nodes: &[Node], at: usize, users: &[usize]) -> Vec<Argument> {
         let (node, trace) = (&nodes[at], &self.seen.trace);
         let properties = [
             (Slot::Include, "INTERFACE_INCLUDE_DIRECTORIES"),
@@ -264,7 +232,7 @@ impl Importer<'_> {
                         .flat_map(|user| &nodes[*user].compiled)
                         .flat_map(|group| &group.settings);
                     let is_system = got.any(|setting| *setting == claim && setting.is_system);
-                    public.push(Setting { is_system, ..own.cloned().unwrap_or(claim) });
+                    public.push(Argument { is_system, ..own.cloned().unwrap_or(claim) });
                 }
             }
         }
@@ -290,7 +258,7 @@ fn order_matters<'a>(folders: impl Iterator<Item = &'a Utf8Path>) -> bool {
             .flatten()
             .flatten()
             .map(|entry| entry.file_name().to_owned());
-        let mut headers = names.filter(|name| crate::manifest::sources::is_header(name));
+        let mut headers = names.filter(|name| crate::languages::is_header(name));
         headers
             .any(|name| owners.insert(name, folder.to_owned()).is_some_and(|other| other != folder))
     })

@@ -1,13 +1,11 @@
 //! The file that a target becomes, and the symlinks beside it.
 
 use camino::Utf8Path;
+use itertools::Itertools;
 
-use super::shape::{Key, Shape, TEXTS};
+use super::shape::{Key, NUMBER_OR_TEXT, Shape, TEXTS};
 use super::table::Table;
-use super::targets::Kind;
-use super::{Reader, Text, paths};
-
-const NUMBER: Shape = Shape::Either(&[Shape::Integer, Shape::Word]);
+use super::{Text, paths};
 
 pub const NAMING: &[Key] = &[
     Key::new("output-name", Shape::Word, "Takes the place of its name in the name of its file."),
@@ -18,10 +16,19 @@ pub const NAMING: &[Key] = &[
 
 /// A static library ignores these, so that one table serves both kinds.
 pub const VERSIONING: &[Key] = &[
-    Key::new("version", NUMBER, "Ends the name of a shared library: `libx.so.1.2.3`."),
-    Key::new("soversion", NUMBER, "Ends its soname: `libx.so.1`. Default: `version`."),
+    Key::new("version", NUMBER_OR_TEXT, "Ends the name of a shared library: `libx.so.1.2.3`."),
+    Key::new("soversion", NUMBER_OR_TEXT, "Ends its soname: `libx.so.1`. Default: `version`."),
     Key::new("soname", Shape::Word, "Its exact soname."),
 ];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TargetKind {
+    Static,
+    Shared,
+    Object,
+    Interface,
+    Executable,
+}
 
 /// Paths are relative to the build directory.
 #[derive(Debug)]
@@ -33,15 +40,15 @@ pub struct Artifact {
 }
 
 /// `stem` is the name that the file has unless the table says otherwise.
-pub fn read(table: &Table, stem: Text, kind: Kind, reader: &mut Reader) -> Option<Artifact> {
+pub fn read(table: &Table, stem: Text, kind: TargetKind) -> Option<Artifact> {
     let (folder, prefix, suffix) = match kind {
-        Kind::Static => ("lib", "lib", ".a"),
-        Kind::Shared => ("lib", "lib", ".so"),
-        Kind::Executable => ("bin", "", ""),
-        Kind::Object | Kind::Interface => return None,
+        TargetKind::Static => ("lib", "lib", ".a"),
+        TargetKind::Shared => ("lib", "lib", ".so"),
+        TargetKind::Executable => ("bin", "", ""),
+        TargetKind::Object | TargetKind::Interface => return None,
     };
     let folder = match table.text("dir") {
-        Some(dir) => reader.problems.keep(paths::output_folder(&dir, reader.build, "".into()))?,
+        Some(dir) => table.keep(paths::output_folder(&dir, &table.file.build, "".into()))?,
         None => folder.to_owned(),
     };
     let stem = table.text("output-name").filter(|name| !name.value.is_empty()).unwrap_or(stem);
@@ -50,7 +57,7 @@ pub fn read(table: &Table, stem: Text, kind: Kind, reader: &mut Reader) -> Optio
 
     // Each name points to the one before it.
     let (mut names, mut soname) = (Vec::new(), None);
-    if kind == Kind::Shared {
+    if kind == TargetKind::Shared {
         let [version, soversion] = ["version", "soversion"].map(|key| {
             let number = table.number_or_text(key).filter(|number| !number.value.is_empty());
             number.map(|number| number.with(format!("{}.{}", plain.value, number.value)))
@@ -64,15 +71,13 @@ pub fn read(table: &Table, stem: Text, kind: Kind, reader: &mut Reader) -> Optio
     names.extend(table.texts("aliases"));
 
     let mut placed: Vec<(Text, String)> = Vec::new();
-    for name in names {
-        if placed.iter().all(|(_, known)| *known != name.value) {
-            reader.problems.keep(paths::file_name(&name))?;
-            let mut path = name.with(Utf8Path::new(&folder).join(&name.value));
-            if folder.is_empty() {
-                path = reader.problems.keep(paths::output(&path, reader.build, "".into()))?;
-            }
-            placed.push((path, name.value));
+    for name in names.into_iter().unique_by(|name| name.value.clone()) {
+        table.keep(paths::file_name(&name))?;
+        let mut path = name.with(Utf8Path::new(&folder).join(&name.value));
+        if folder.is_empty() {
+            path = table.keep(paths::output(&path, &table.file.build, "".into()))?;
         }
+        placed.push((path, name.value));
     }
     let links = placed.windows(2).map(|pair| (pair[1].0.clone(), pair[0].1.clone())).collect();
     Some(Artifact { file: placed.swap_remove(0).0, soname, links })

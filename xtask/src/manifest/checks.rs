@@ -1,12 +1,14 @@
 //! Questions for the compiler, such as whether a header exists.
 
+use itertools::Itertools;
 use offconf_probes::compiler::Dialect;
-use offconf_probes::compiler::checks::{Question, is_identifier};
+use offconf_probes::compiler::checks::{self, Question, Setting, is_identifier};
 
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
-use super::{Reader, Text};
-use crate::error::{Error, Result};
+use super::{Text, names};
+use crate::error::Result;
+use crate::facts::needs::Check;
 
 const QUESTIONS: &[Key] = &[
     Key::new("header", Shape::Text, "Whether this header compiles, after any `headers`."),
@@ -32,66 +34,28 @@ const SETTINGS: &[Key] = &[
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Joined(&[QUESTIONS, SETTINGS]));
 
-#[derive(Debug, Default)]
-pub struct Checks {
-    pub list: Vec<Check>,
-}
-
-#[derive(Debug)]
-pub struct Check {
-    pub name: Text,
-    pub question: Question,
-    pub dialect: Dialect,
-    pub headers: Vec<String>,
-    /// For compiling and linking.
-    pub flags: Vec<String>,
-    /// `-D` and `-I`.
-    pub compile_flags: Vec<String>,
-    /// What follows the objects.
-    pub link_flags: Vec<String>,
-    pub dependencies: Vec<Text>,
-}
-
-impl Checks {
-    pub fn read(&mut self, root: &Table, reader: &mut Reader) {
-        for (name, table) in root.named("checks") {
-            for used in table.texts("dependencies") {
-                if !reader.outline.has("dependencies", used.as_str()) {
-                    let error = used.error(format!("there is no dependency `{}`", used.value));
-                    reader
-                        .problems
-                        .add(error.suggest(used.as_str(), reader.outline.names("dependencies")));
-                }
-            }
-            self.list.extend(reader.problems.keep(read_check(name, &table)).flatten());
-        }
-    }
-}
-
-/// `None` if the question has the wrong type, which is reported with the shape.
-fn read_check(name: Text, table: &Table) -> Result<Option<Check>> {
-    let key = match QUESTIONS.iter().filter(|key| table.has(key.name)).collect::<Vec<_>>()[..] {
-        [key] => key.name,
-        ref keys => {
-            let all: Vec<_> = QUESTIONS.iter().map(|key| key.name).collect();
-            let message = format!("check `{}` asks {} questions", name.value, keys.len());
-            return Err(name.error(message).help(format!("give one of: {}", all.join(", "))));
-        }
+pub fn read(name: Text, table: &Table) -> Option<Check> {
+    let asked = QUESTIONS.iter().map(|key| key.name).filter(|key| table.has(key)).collect_vec();
+    let [key] = asked[..] else {
+        let error = name.error(format!("check `{}` asks {} questions", name.value, asked.len()));
+        table.report(
+            error.help(format!("give one of: {}", QUESTIONS.iter().map(|key| key.name).join(", "))),
+        );
+        return None;
     };
-    let Some(subject) = table.text(key) else { return Ok(None) };
-    let mut problems = Error::default();
+    let subject = table.text(key)?;
     let headers = table.texts("headers");
-    for header in headers.iter().chain((key == "header").then_some(&subject)) {
+    for header in headers.iter().chain([&subject].into_iter().filter(|_| key == "header")) {
         if header.value.trim().is_empty() || header.value.contains(['<', '>', '"', '\n', '\r']) {
             let error = header.error(format!("`{}` is not a header's name", header.value));
-            problems.add(error.help("write it bare, as in `sys/mman.h`"));
+            table.report(error.help("write it bare, as in `sys/mman.h`"));
         }
     }
     if !headers.is_empty() && matches!(key, "function" | "flag" | "link-flag") {
         let error = headers[0].error(format!("a `{key}` check includes no headers"));
-        problems.add(error.help("use `symbol` to ask what a header declares"));
+        table.report(error.help("use `symbol` to ask what a header declares"));
     }
-    let question = problems.keep(question(key, &subject));
+    let question = table.keep(question(key, &subject))?;
 
     let mut compile_flags: Vec<String> = (table.strings("defines").iter())
         .map(|define| format!("-D{}", define.strip_prefix("-D").unwrap_or(define)))
@@ -104,20 +68,16 @@ fn read_check(name: Text, table: &Table) -> Result<Option<Check>> {
         path if path.contains('/') => library.path().into_string(),
         name => format!("-l{name}"),
     }));
-    problems.or(question.map(|question| Check {
-        name,
-        question,
-        dialect: match table.text("language") {
-            Some(language) if language.value == "c++" => Dialect::Cxx,
-            _ => Dialect::C,
-        },
-
-        headers: headers.iter().map(|header| header.value.trim().to_owned()).collect(),
-        flags: table.strings("flags"),
-        compile_flags,
-        link_flags,
-        dependencies: table.texts("dependencies"),
-    }))
+    let headers = headers.iter().map(|header| header.value.trim().to_owned()).collect();
+    let setting = Setting { headers, flags: table.strings("flags"), compile_flags, link_flags };
+    let is_cxx = table.string("language").is_some_and(|language| language == "c++");
+    let dependencies = names::read(table, "dependencies", &names::DEPENDENCY);
+    Some(Check {
+        name: name.value,
+        dialect: if is_cxx { Dialect::Cxx } else { Dialect::C },
+        check: checks::Check { question, setting },
+        dependencies: dependencies.into_iter().map(|name| name.value).collect(),
+    })
 }
 
 fn question(key: &str, subject: &Text) -> Result<Question> {

@@ -1,69 +1,84 @@
 //! Conditions such as `ompt && !(cuda.version < 11.2 || 'sm_90' in built.archs)`.
 //!
-//! The answer is `None` while it rests on something not known yet. Every name is looked up, also
-//! where the answer is already clear, so that a misspelt one is found on every machine.
+//! The answer is `None` if it rests on something that is not known.
 
+use std::rc::Rc;
+
+use itertools::Itertools;
+use offconf_cmake::template::is_in_name;
 use offconf_probes::Version;
 
-use super::scope::Scope;
-use super::substitute::is_in_name;
-use super::values::Value;
+use super::limits::DEEPEST_CONDITION;
+use super::values::{LookUp, Value};
 use crate::error::{Error, Result};
 
-const DEEPEST: usize = 32;
 const COMPARISONS: &[&str] = &["==", "!=", "<=", ">=", "<", ">", "in "];
 const GRAMMAR: &str =
     "a condition has names, 'text', versions, !, &&, ||, parentheses, ==, !=, <, <=, >, >= and in";
 
-struct Parser<'a, 'b> {
+/// Refuses a name and a quoted text that can never be equal.
+type CanEqual<'a> = &'a dyn Fn(&str, &str) -> Result<()>;
+
+struct Parser<'a> {
     rest: &'a str,
-    scope: &'a mut Scope<'b>,
+    look_up: LookUp<'a>,
+    /// Only a check has this.
+    can_equal: Option<CanEqual<'a>>,
 }
 
 enum Operand<'a> {
-    Name(&'a str, Option<Value>),
+    Name(&'a str, Option<Rc<Value>>),
     Quoted(&'a str),
     Number(&'a str),
 }
 
-pub fn evaluate(condition: &str, scope: &mut Scope) -> Result<Option<bool>> {
-    let mut parser = Parser { rest: condition, scope };
-    let answer = parser.any(0)?;
-    if parser.rest.trim().is_empty() { Ok(answer) } else { Err(parser.expected("`&&` or `||`")) }
+/// A name is not looked up if what comes before it settles the answer.
+pub fn evaluate(condition: &str, look_up: LookUp) -> Result<Option<bool>> {
+    Parser { rest: condition, look_up, can_equal: None }.whole()
 }
 
-/// True if both are, false if either is, and otherwise not known.
-pub fn both(a: Option<bool>, b: Option<bool>) -> Option<bool> {
-    if a == Some(false) || b == Some(false) { Some(false) } else { a.and(b) }
+/// Looks up every name, and checks every comparison.
+pub fn check(condition: &str, look_up: LookUp, can_equal: CanEqual) -> Result<()> {
+    Parser { rest: condition, look_up, can_equal: Some(can_equal) }.whole().map(drop)
 }
 
-pub fn not(a: Option<bool>) -> Option<bool> {
-    a.map(|a| !a)
-}
-
-impl<'a> Parser<'a, '_> {
-    fn any(&mut self, depth: usize) -> Result<Option<bool>> {
-        let mut answer = self.all(depth)?;
-        while self.eat("||") {
-            answer = not(both(not(answer), not(self.all(depth)?)));
-        }
-        Ok(answer)
+impl<'a> Parser<'a> {
+    fn whole(mut self) -> Result<Option<bool>> {
+        let answer = self.any(0)?;
+        if self.rest.trim().is_empty() { Ok(answer) } else { Err(self.expected("`&&` or `||`")) }
     }
 
-    fn all(&mut self, depth: usize) -> Result<Option<bool>> {
-        let mut answer = self.one(depth)?;
-        while self.eat("&&") {
-            answer = both(answer, self.one(depth)?);
+    fn any(&mut self, depth: usize) -> Result<Option<bool>> {
+        self.series("||", true, |this| this.series("&&", false, |this| this.one(depth)))
+    }
+
+    /// Terms joined by `sign`. One that is `decisive` settles the answer.
+    fn series(
+        &mut self,
+        sign: &str,
+        decisive: bool,
+        term: impl Fn(&mut Self) -> Result<Option<bool>>,
+    ) -> Result<Option<bool>> {
+        let (mut answer, look_up) = (term(self)?, self.look_up);
+        while self.eat(sign) {
+            if answer == Some(decisive) && self.can_equal.is_none() {
+                self.look_up = &|_| Ok(None);
+            }
+            let next = term(self)?;
+            if next == Some(decisive) || answer == Some(!decisive) {
+                answer = next;
+            }
         }
+        self.look_up = look_up;
         Ok(answer)
     }
 
     fn one(&mut self, depth: usize) -> Result<Option<bool>> {
-        if depth > DEEPEST {
-            return Err(Error::new(format!("a condition may nest only {DEEPEST} deep")));
+        if depth > DEEPEST_CONDITION {
+            return Err(Error::new(format!("a condition may nest only {DEEPEST_CONDITION} deep")));
         }
         if self.eat("!") {
-            return self.one(depth + 1).map(not);
+            return Ok(self.one(depth + 1)?.map(|answer| !answer));
         }
         if self.eat("(") {
             let answer = self.any(depth + 1)?;
@@ -90,12 +105,12 @@ impl<'a> Parser<'a, '_> {
         let (word, rest) = self.rest.split_at(length);
         let operand = match word {
             "" => return Err(self.expected("a name")),
-            "true" | "false" => Operand::Name(word, Some(Value::Flag(word == "true"))),
+            "true" | "false" => Operand::Name(word, Some(Rc::new(Value::Flag(word == "true")))),
             "not" | "NOT" => return Err(self.expected("`!`")),
             _ if word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => {
                 Operand::Number(word)
             }
-            _ => Operand::Name(word, self.scope.look_up(word)?),
+            _ => Operand::Name(word, (self.look_up)(word)?),
         };
         self.rest = rest;
         Ok(operand)
@@ -110,18 +125,14 @@ impl<'a> Parser<'a, '_> {
                     "`{sign}` compares versions, and `{text}` is none"
                 )));
             }
-            if let Operand::Name(name, _) = other
-                && let Some(choices) = self.scope.values.choices(name)
-                && !choices.iter().any(|choice| choice == text)
-            {
-                let error = Error::new(format!("`{name}` is never `{text}`"));
-                return Err(error.suggest(text, choices.iter().map(String::as_str)));
+            if let (Operand::Name(name, _), Some(can_equal)) = (other, self.can_equal) {
+                can_equal(name, text)?;
             }
         }
         let (Some(a), Some(b)) = (left.value(), right.value()) else { return Ok(None) };
         let versions = Version::leading(&a.spelt()).zip(Version::leading(&b.spelt()));
         let order = versions.map(|(a, b)| a.cmp(&b));
-        let is_equal = match (&a, &b) {
+        let is_equal = match (&*a, &*b) {
             (Value::Flag(_), _) | (_, Value::Flag(_)) => a.is_true() == b.is_true(),
             _ if [left, right].iter().any(|side| matches!(side, Operand::Number(_))) => {
                 order.is_some_and(|order| order.is_eq())
@@ -136,7 +147,7 @@ impl<'a> Parser<'a, '_> {
             "<=" => order.is_some_and(|order| order.is_le()),
             ">" => order.is_some_and(|order| order.is_gt()),
             ">=" => order.is_some_and(|order| order.is_ge()),
-            _ => b.spelt().split(';').any(|item| item == a.spelt()),
+            _ => b.spelt().split(';').contains(&*a.spelt()),
         }))
     }
 
@@ -153,10 +164,10 @@ impl<'a> Parser<'a, '_> {
 }
 
 impl Operand<'_> {
-    fn value(&self) -> Option<Value> {
+    fn value(&self) -> Option<Rc<Value>> {
         match self {
             Operand::Name(_, value) => value.clone(),
-            Operand::Quoted(text) | Operand::Number(text) => Some(Value::Text((*text).to_owned())),
+            Operand::Quoted(text) | Operand::Number(text) => Some(Rc::new(Value::text(Some(text)))),
         }
     }
 }
@@ -166,20 +177,18 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
-    use super::super::outline::Outline;
-    use super::super::values::Values;
     use super::*;
 
     fn answer(condition: &str) -> Result<Option<bool>, String> {
-        let mut values = Values::default();
-        values.set("yes", Value::Flag(true));
-        values.set("no", Value::EMPTY);
-        values.set("version", Value::Text("12.10".into()));
-        values.set("list", Value::List(vec!["a".into(), "b c".into()]));
-        let outline = &Outline::default();
-        let mut scope =
-            Scope { values: &mut values, outline, locals: Vec::new(), used: Default::default() };
-        evaluate(condition, &mut scope).map_err(|error| error.to_string())
+        let look_up = |name: &str| match name {
+            "yes" => Ok(Some(Rc::new(Value::Flag(true)))),
+            "no" => Ok(Some(Rc::new(Value::EMPTY))),
+            "version" => Ok(Some(Rc::new(Value::Text("12.10".into())))),
+            "list" => Ok(Some(Rc::new(Value::list(["a", "b c"])))),
+            "never" => Err(Error::new("`never` was looked up")),
+            _ => Ok(None),
+        };
+        evaluate(condition, &look_up).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -193,6 +202,7 @@ mod tests {
             ("no < 1 || no >= 1", Some(false)),
             ("'b c' in list && !('b' in list)", Some(true)),
             ("yes == 'ON' && no == false", Some(true)),
+            ("no && never || yes || (never)", Some(true)),
             ("cuda.found || yes", Some(true)),
             ("cuda.found && no", Some(false)),
             ("!cuda.found && yes", None),
@@ -206,7 +216,6 @@ mod tests {
     #[test]
     fn says_what_is_wrong() {
         let cases = [
-            ("yes || cuda.fuond", "did you mean `cuda.found`"),
             ("yes and no", "found `and`"),
             ("(yes", "expected `)`"),
             ("", "expected a name"),
@@ -227,7 +236,7 @@ mod tests {
             condition in "(yes|no|cuda\\.found|version|1\\.2|'é'|&&|\\|\\||[!()<' ]|==| in ){0,7}"
         ) {
             if let Ok(plain) = answer(&condition) {
-                prop_assert_eq!(answer(&format!("!({condition})")), Ok(not(plain)));
+                prop_assert_eq!(answer(&format!("!({condition})")), Ok(plain.map(|plain| !plain)));
             }
         }
     }

@@ -2,11 +2,11 @@
 
 use offconf_probes::packages::Requirement;
 
+use super::Text;
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
-use super::{Reader, Text};
 use crate::error::Result;
-pub use crate::facts::needs::{Package, Source};
+use crate::facts::needs::{Dependency, Package, Source};
 
 const NAMES: Shape = Shape::Either(&[Shape::Text, TEXTS]);
 
@@ -24,35 +24,9 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::new("required", Shape::Bool, "Whether it is an error not to find it; true by default."),
 ]));
 
-#[derive(Debug, Default)]
-pub struct Dependencies {
-    pub list: Vec<Dependency>,
-}
-
-#[derive(Debug)]
-pub struct Dependency {
-    pub name: Text,
-    pub source: Source,
-    pub version: Requirement,
-    pub prefers_static: bool,
-    pub required: bool,
-}
-
-impl Dependencies {
-    pub fn read(&mut self, root: &Table, reader: &mut Reader) {
-        for (name, table) in root.named("dependencies") {
-            self.list.extend(reader.problems.keep(read_dependency(name, &table)));
-        }
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.list.iter().any(|dependency| dependency.name.value == name)
-    }
-}
-
-fn read_dependency(name: Text, table: &Table) -> Result<Dependency> {
+pub fn read(name: Text, table: &Table) -> Result<Dependency> {
     let names = |key: &str| -> Result<Vec<String>> {
-        let texts = table.text(key).into_iter().chain(table.texts(key));
+        let texts = table.one_or_more(key).into_iter();
         let word = |text: Text| match text.value.trim() {
             word if word.is_empty() || word.starts_with('-') => {
                 Err(text.error(format!("`{word}` is not a name for `{key}`")))
@@ -77,9 +51,7 @@ fn read_dependency(name: Text, table: &Table) -> Result<Dependency> {
         (true, false, false, false) => Source::Package(package),
         (false, true, false, false) => Source::Llvm(names("llvm")?),
         (false, false, true, false) => Source::Program(names("program")?),
-        (false, false, false, true) => {
-            Source::Builtin(table.text("builtin").map(|name| name.value).unwrap_or_default())
-        }
+        (false, false, false, true) => Source::Builtin(table.string("builtin").unwrap_or_default()),
         _ => {
             let error = name.error(format!("dependency `{}` must have one source", name.value));
             return Err(error.help(
@@ -95,7 +67,7 @@ fn read_dependency(name: Text, table: &Table) -> Result<Dependency> {
         None => Requirement::default(),
     };
     Ok(Dependency {
-        name,
+        name: (&name).into(),
         source,
         version,
         prefers_static: table.bool("static").unwrap_or(false),

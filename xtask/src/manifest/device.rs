@@ -4,13 +4,13 @@ use camino::Utf8PathBuf;
 use offconf_probes::gpu::{Ptx, Vendor};
 
 use super::install::{self, Placement};
+use super::settings::Usage;
 use super::shape::{Key, Shape, TEXTS};
-use super::sources::Language;
+use super::sources::SourceTree;
 use super::table::Table;
-use super::targets::Usage;
-use super::{Reader, Text};
-use crate::error::Error;
+use super::{Text, names};
 pub use crate::facts::needs::{Form, in_file_name};
+use crate::languages::{Language, is_header};
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
 const FORMS: Shape =
@@ -117,17 +117,12 @@ impl DeviceLibrary {
     }
 }
 
-pub fn read(root: &Table, reader: &mut Reader) -> Vec<DeviceLibrary> {
-    let libraries = root.named("device-libraries").into_iter();
-    libraries.map(|(name, table)| read_library(name, &table, reader)).collect()
-}
-
-fn read_library(name: Text, table: &Table, reader: &mut Reader) -> DeviceLibrary {
+pub fn read(name: Text, table: &Table, tree: &SourceTree) -> DeviceLibrary {
     let chosen = table.strings("vendors");
     let mut vendors = Vec::new();
     for (key, vendor) in VENDORS {
         if !table.has("vendors") || chosen.iter().any(|name| name == key) {
-            let part = table.table(key).map(|own| read_part(&own, reader));
+            let part = table.table(key).map(|own| read_part(&own, tree));
             vendors.push((vendor, part.unwrap_or_default()));
         }
     }
@@ -136,55 +131,51 @@ fn read_library(name: Text, table: &Table, reader: &mut Reader) -> DeviceLibrary
         && !VENDORS.iter().filter_map(|(key, _)| table.table(key)).any(|own| has_sources(&own))
     {
         let error = name.error(format!("device library `{}` has no `sources`", name.value));
-        reader.problems.add(error.help("add `sources`: files or globs"));
+        table.report(error.help("add `sources`: files or globs"));
     }
     let forms = |key| {
         let names = table.strings(key);
         Form::ALL.into_iter().filter(|form| names.iter().any(|name| name == form.name())).collect()
     };
-    let exports = table.text("internalize").into_iter().collect();
     DeviceLibrary {
         name,
-        home: reader.home.to_owned(),
-        needs: table.texts("needs"),
-        common: read_part(table, reader),
+        home: table.file.home.clone(),
+        needs: names::read(table, "needs", &names::BUILDABLE),
+        common: read_part(table, tree),
         vendors,
         openmp: table.bool("openmp").unwrap_or(false),
         min_ptx: table.text("min-ptx").and_then(|text| {
-            reader.problems.keep(text.value.parse().map_err(|reason: String| text.error(reason)))
+            table.keep(text.value.parse().map_err(|reason: String| text.error(reason)))
         }),
         cuda_headers: table.bool("cuda-headers").unwrap_or(false),
         libdevice: table.bool("libdevice").unwrap_or(false),
         rocm_libraries: table.bool("rocm-libraries").unwrap_or(false),
-        internalize: reader.sources.expand(exports, &mut reader.problems).pop(),
+        internalize: tree.files(table, "internalize").pop(),
         opt: table.strings("opt"),
         emit: forms("emit"),
         embed: forms("embed"),
-        archive_name: install::file_name(table, "archive-name", &mut reader.problems),
-        install: Placement::read(table, &mut reader.problems),
+        archive_name: install::file_name(table, "archive-name"),
+        install: Placement::read(table),
     }
 }
 
-fn read_part(table: &Table, reader: &mut Reader) -> Part {
-    let problems = &mut reader.problems;
-    let file_name = install::file_name(table, "file-name", problems);
+fn read_part(table: &Table, tree: &SourceTree) -> Part {
+    let file_name = install::file_name(table, "file-name");
     if let Some(name) = file_name.as_ref().filter(|name| !name.value.contains("{arch}")) {
         let error = name.error("every architecture would get this one file");
-        problems.add(error.help("put `{arch}` in the name"));
+        table.report(error.help("put `{arch}` in the name"));
     }
-    let mut sources = reader.sources.expand(table.texts("sources"), problems);
-    sources.retain(|source| is_compiled(source, problems));
-    Part { sources, usage: Usage::read(table, ""), file_name }
+    let mut sources = tree.files(table, "sources");
+    sources.retain(|source| is_compiled(source, table));
+    Part { sources, usage: Usage::private(table), file_name }
 }
 
 /// Headers may be listed, and are passed over.
-fn is_compiled(source: &Text, problems: &mut Error) -> bool {
-    match Language::of(source.as_str()) {
-        Some(Language::Assembly) => {
-            let error = source.error(format!("{} cannot be compiled to bitcode", source.value));
-            problems.add(error.help("device libraries take C, C++, CUDA and HIP"));
-            false
-        }
-        language => language.is_some(),
+fn is_compiled(source: &Text, table: &Table) -> bool {
+    let is_compiled = Language::of(source.as_str()).is_some_and(|it| it != Language::Assembly);
+    if !is_compiled && !is_header(source.as_str()) {
+        let error = source.error(format!("{} cannot be compiled to bitcode", source.value));
+        table.report(error.help("device libraries take C, C++, CUDA and HIP"));
     }
+    is_compiled
 }

@@ -1,26 +1,33 @@
-//! The project's manifests: the top one and those of its subfolders.
+//! The project's manifests, each parsed once: the top one and those of its subfolders.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
-use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::DeTable;
 
-use super::table::Table;
+use super::document::{self, Guard};
+use super::limits::{self, DEEPEST_SUBFOLDER};
+use super::outline::Outline;
 use super::{FILE_NAME, Text, paths};
 use crate::error::{Error, Result};
 use crate::lexical;
 use crate::place::{Place, SourceFile};
 
 pub struct File {
-    /// Documents borrow their text, and places point into it for as long as the program runs.
+    /// Both live as long as the program: freeing a large document piece by piece is slow.
     pub source: &'static Arc<SourceFile>,
-    /// The index of the file that lists it, and where.
-    pub parent: Option<(usize, Place)>,
-    /// Its folder under the build directory, empty for the top one.
+    pub document: &'static DeTable<'static>,
+    /// The index of the file that lists it.
+    pub parent: Option<usize>,
+    /// What must hold for it to be part of the project, each with the index of the file that says so.
+    pub guards: Vec<(usize, Guard)>,
+    /// The build directory, which is absolute.
     pub build: Utf8PathBuf,
+    /// Its folder there, empty for the top one.
+    pub home: Utf8PathBuf,
 }
 
 #[derive(Default)]
@@ -29,71 +36,97 @@ pub struct Files {
     pub list: Vec<File>,
     /// For each folder, why it has no file here. That matters only if its condition holds.
     pub listed: HashMap<Utf8PathBuf, Result<(), String>>,
+    pub outline: Arc<Outline>,
+}
+
+/// An entry of `subfolders`.
+struct Subfolder {
+    name: Text,
+    parent: usize,
+    guards: Vec<Guard>,
 }
 
 impl File {
-    pub fn parse(&self) -> Result<DeTable<'static>> {
-        let source = self.source;
-        DeTable::parse(&source.text).map(Spanned::into_inner).map_err(|error| {
+    pub fn place(&self, span: Range<usize>) -> Place {
+        Place::new(self.source, span)
+    }
+
+    /// Its `${build}`.
+    pub fn build_folder(&self) -> Utf8PathBuf {
+        self.build.iter().chain(&self.home).collect()
+    }
+
+    fn parse(source: Arc<SourceFile>, top: &Utf8Path, build: &Utf8Path) -> Result<File> {
+        let source: &'static Arc<SourceFile> = Box::leak(Box::new(source));
+        limits::check_tokens(&source.text).map_err(|limit| {
+            Error::new(format!("{} is past {limit}", source.path)).help("split it into subfolders")
+        })?;
+        let document = DeTable::parse(&source.text).map_err(|error| {
             Error::new(error.message()).at(&Place::new(source, error.span().unwrap_or_default()))
+        })?;
+        // A folder outside the top one gets a place under `__`.
+        let way = lexical::between(top, source.folder());
+        Ok(File {
+            source,
+            document: Box::leak(Box::new(document.into_inner())),
+            parent: None,
+            guards: Vec::new(),
+            build: build.to_owned(),
+            home: way.iter().map(|part| if part == ".." { "__" } else { part }).collect(),
         })
     }
 }
 
-/// Finds the files in every branch, so that all options and names are known from the start.
-pub fn find(host: &Host, top: &Utf8Path) -> Result<(Files, Vec<DeTable<'static>>)> {
-    let (mut files, mut documents) = (Files::default(), Vec::new());
-    let (mut seen, mut problems) = (HashSet::new(), Error::default());
-    let mut waiting: Vec<(Utf8PathBuf, Option<(usize, Place)>)> = vec![(top.to_owned(), None)];
-    while let Some((folder, parent)) = waiting.pop() {
-        let source = match (SourceFile::read(host, &folder.join(FILE_NAME)), &parent) {
-            (Ok(source), _) => Box::leak(Box::new(source)),
-            (Err(reason), None) => return Err(Error::new(reason)),
-            (Err(reason), Some(_)) => {
-                files.listed.insert(folder, Err(reason));
+impl Files {
+    /// Finds the files in every branch, so that all options and names are known from the start.
+    pub fn find(host: &Host, top: &Utf8Path, build: &Utf8Path) -> Result<Files> {
+        let (mut files, mut problems) = (Files::default(), Error::default());
+        let source = SourceFile::read(host, &top.join(FILE_NAME)).map_err(Error::new)?;
+        let mut waiting = files.add(File::parse(source, top, build)?);
+        let mut seen = HashSet::from([top.to_owned()]);
+        while let Some(Subfolder { name, parent, guards }) = waiting.pop() {
+            let folder = name.path();
+            if problems.keep(paths::carried(&name)).is_none() {
                 continue;
             }
-        };
-        let real = if parent.is_some() { host.resolve(&folder) } else { Some(folder.clone()) };
-        if let (false, Some((_, place))) = (seen.insert(real), &parent) {
-            let error = Error::new(format!("{folder} is already part of the project"));
-            problems.add(error.at(place).help("list each folder once"));
-            continue;
-        }
-        let file = File { source, parent, build: build_folder(top, &folder) };
-        let Some(document) = problems.keep(file.parse()) else { continue };
-        let root = Table::root(file.source, &document);
-        let mut listed = Vec::new();
-        if let Some(list) = root.table("project").and_then(|table| table.raw.get("subfolders")) {
-            collect(&root, list, &mut listed);
-        }
-        for entry in listed.into_iter().rev() {
-            if problems.keep(paths::carried(&entry)).is_some() {
-                waiting.push((entry.path(), Some((files.list.len(), entry.place))));
+            if host.resolve(&folder).is_some_and(|real| !seen.insert(real)) {
+                let error = name.error(format!("{folder} is already part of the project"));
+                problems.add(error.help("list each folder once"));
+                continue;
             }
+            let above = std::iter::successors(Some(parent), |at| files.list[*at].parent);
+            if above.count() > DEEPEST_SUBFOLDER {
+                problems
+                    .add(name.error(format!("subfolders may nest only {DEEPEST_SUBFOLDER} deep")));
+                continue;
+            }
+            let source = SourceFile::read(host, &folder.join(FILE_NAME));
+            files.listed.insert(folder, source.clone().map(drop));
+            let Ok(source) = source else { continue };
+            let Some(mut file) = problems.keep(File::parse(source, top, build)) else { continue };
+            file.parent = Some(parent);
+            file.guards = files.list[parent].guards.clone();
+            file.guards.extend(guards.into_iter().map(|guard| (parent, guard)));
+            waiting.extend(files.add(file));
         }
-        files.listed.insert(folder, Ok(()));
-        files.list.push(file);
-        documents.push(document);
+        files.outline = Arc::new(Outline::of(files.list.iter().map(|file| file.document)));
+        problems.or(files)
     }
-    problems.or((files, documents))
-}
 
-fn collect(root: &Table, node: &Spanned<DeValue>, out: &mut Vec<Text>) {
-    match node.get_ref() {
-        DeValue::Array(items) => items.iter().for_each(|item| collect(root, item, out)),
-        DeValue::Table(table) => {
-            let branches = ["then", "else"].into_iter().filter_map(|key| table.get(key));
-            branches.for_each(|branch| collect(root, branch, out));
+    /// Adds a file, and gives the folders that it lists, the first one last.
+    fn add(&mut self, file: File) -> Vec<Subfolder> {
+        let mut listed = Vec::new();
+        let project = file.document.get("project");
+        if let Some(list) = project.and_then(|project| project.get_ref().get("subfolders")) {
+            document::each_branch(list, &mut Vec::new(), &mut |node, guards| {
+                if let Some(name) = node.get_ref().as_str() {
+                    let name = Text { value: name.to_owned(), place: file.place(node.span()) };
+                    listed.push(Subfolder { name, parent: self.list.len(), guards: guards.into() });
+                }
+            });
         }
-        _ => out.extend(root.text_of(node)),
+        self.list.push(file);
+        listed.reverse();
+        listed
     }
-}
-
-/// A folder outside the top one gets a place under `__`.
-fn build_folder(top: &Utf8Path, folder: &Utf8Path) -> Utf8PathBuf {
-    lexical::between(top, folder)
-        .iter()
-        .map(|part| if part == ".." { "__" } else { part })
-        .collect()
 }

@@ -1,12 +1,13 @@
 //! Commands that make files during the build, and names for groups of targets.
 
-use offconf_probes::Host;
+use std::rc::Rc;
 
 use super::shape::{Key, Shape, TEXTS};
-use super::sources::is_header;
+use super::sources::SourceTree;
 use super::table::Table;
 use super::values::Value;
-use super::{Reader, Text, paths};
+use super::{Text, names, paths};
+use crate::languages::is_header;
 use crate::lexical;
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
@@ -28,13 +29,8 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
 
 pub const GROUPS: Shape = Shape::Named(&TEXTS);
 
-/// Names whose values come from the generator's own keys. Until those are read, each stands as a
-/// mark that no path or option holds.
-const PLACEHOLDERS: [(&str, &str); 3] = [
-    ("inputs", "\u{1}inputs\u{1}"),
-    ("outputs", "\u{1}outputs\u{1}"),
-    ("depfile", "\u{1}depfile\u{1}"),
-];
+/// The keys that `args` can name, as lists of absolute paths.
+pub const PATH_KEYS: [&str; 3] = ["inputs", "outputs", "depfile"];
 
 /// Outputs are relative to the build directory.
 #[derive(Debug)]
@@ -68,67 +64,45 @@ impl Generator {
     }
 }
 
-pub(super) fn placeholders() -> impl Iterator<Item = (&'static str, Value)> {
-    PLACEHOLDERS.into_iter().map(|(name, mark)| (name, Value::Text(mark.to_owned())))
-}
-
-pub fn read(root: &Table, host: &Host, reader: &mut Reader) -> Vec<Generator> {
-    let tables = root.named("generators").into_iter();
-    tables.map(|(name, table)| read_one(name, &table, host, reader)).collect()
-}
-
-pub fn read_groups(root: &Table) -> Vec<Group> {
-    let Some(all) = root.table("groups") else { return Vec::new() };
-    all.keys().into_iter().map(|name| Group { members: all.texts(name.as_str()), name }).collect()
-}
-
-fn read_one(name: Text, table: &Table, host: &Host, reader: &mut Reader) -> Generator {
-    let Reader { build, home, problems, sources, .. } = reader;
+pub fn read(name: Text, table: &Table, tree: &SourceTree) -> Generator {
+    let (build, home) = (&table.file.build, &table.file.home);
     if !table.has("program") && !table.has("script") {
         let error = name.error(format!("`{}` has nothing to run", name.value));
-        problems.add(error.help("give it a `program`, a `script` or both"));
+        table.report(error.help("give it a `program`, a `script` or both"));
     }
     if table.texts("outputs").is_empty() && !table.has("stdout") {
         let error = name.error(format!("`{}` makes nothing", name.value));
-        problems.add(error.help("give it `outputs` or `stdout`"));
+        table.report(error.help("give it `outputs` or `stdout`"));
     }
-    let inputs = sources.expand(table.texts("inputs"), problems);
-    let script = sources.expand(Vec::from_iter(table.text("script")), problems).pop();
-    if let Some(script) = script.as_ref().filter(|script| !sources.is_generated(script))
+    let inputs = tree.files(table, "inputs");
+    let script = tree.files(table, "script").pop();
+    if let Some(script) = script.as_ref().filter(|script| !tree.is_generated(script))
         && !table.has("program")
-        && host.is_file(&script.path())
-        && !host.is_program(&script.path())
+        && tree.project.is_file(&script.path())
+        && !tree.project.is_program(&script.path())
     {
         let error = script.error(format!("{} is not executable", script.path()));
-        problems.add(error.help("`chmod +x` it, or name its interpreter as `program`"));
+        table.report(error.help("`chmod +x` it, or name its interpreter as `program`"));
     }
-    let mut output = |path: Text| problems.keep(paths::output(&path, build, home));
-    let mut outputs: Vec<Text> =
-        table.texts("outputs").into_iter().filter_map(&mut output).collect();
-    let stdout = table.text("stdout").and_then(&mut output);
-    let depfile = table.text("depfile").and_then(&mut output);
+    let output = |path: Text| table.keep(paths::output(&path, build, home));
+    let mut outputs: Vec<Text> = table.texts("outputs").into_iter().filter_map(output).collect();
+    let stdout = table.text("stdout").and_then(output);
+    let depfile = table.text("depfile").and_then(output);
 
-    let absolute = |path: &Text| build.join(&path.value).into_string();
-    let lists: [Vec<String>; 3] = [
-        inputs.iter().map(|input| input.path().into()).collect(),
-        outputs.iter().map(absolute).collect(),
-        depfile.iter().map(absolute).collect(),
+    let absolute = |path: &Text| build.join(&path.value);
+    let locals = [
+        ("inputs", Rc::new(Value::list(inputs.iter().map(Text::path)))),
+        ("outputs", Rc::new(Value::list(outputs.iter().map(absolute)))),
+        ("depfile", Rc::new(Value::list(depfile.iter().map(absolute)))),
     ];
-    let mut args = table.strings("args");
-    for ((_, mark), paths) in PLACEHOLDERS.iter().zip(&lists) {
-        let fill = |arg: String| match arg.contains(mark) {
-            true => paths.iter().map(|path| arg.replace(mark, path)).collect(),
-            false => vec![arg],
-        };
-        args = args.into_iter().flat_map(fill).collect();
-    }
+    let args = table.with_locals(&locals).strings("args");
     outputs.retain(|output| stdout.as_ref().is_none_or(|stdout| stdout.value != output.value));
     outputs.extend(stdout.clone());
-    let folder = table.text("dir").map_or_else(|| build.join(&home), |dir| dir.path());
+    let folder = table.text("dir").map_or_else(|| build.join(home), |dir| dir.path());
     Generator {
         name,
         home: home.to_string(),
-        program: table.text("program"),
+        program: names::read(table, "program", &names::RUNNABLE).pop(),
         script,
         args,
         inputs,
@@ -136,7 +110,7 @@ fn read_one(name: Text, table: &Table, host: &Host, reader: &mut Reader) -> Gene
         stdout: stdout.map(|stdout| stdout.value),
         depfile,
         folder: lexical::normal(folder.as_str()).into_owned(),
-        needs: table.texts("needs"),
+        needs: names::read(table, "needs", &names::BUILDABLE),
         by_default: table.bool("default") != Some(false),
     }
 }

@@ -1,12 +1,12 @@
 //! What `install` copies, and where.
 
-use globset::Glob;
 use offconf_templates::exports;
 
 use super::shape::{Key, Shape, TEXTS};
+use super::sources::{self, SourceTree};
 use super::table::Table;
-use super::{Reader, Text, paths};
-use crate::error::{Error, Result};
+use super::{Text, limits, paths};
+use crate::error::Result;
 
 /// The GNU directories, which a destination may start with as `{name}`. Each is also an option.
 pub const DIRECTORIES: &[&str] = &[
@@ -123,14 +123,12 @@ pub struct Folder {
 }
 
 impl Install {
-    pub fn read(&mut self, root: &Table, reader: &mut Reader) {
-        let Some(table) = root.table("install") else { return };
-        let problems = &mut reader.problems;
+    pub fn add(&mut self, table: &Table, tree: &SourceTree) {
         self.only_named |= table.bool("all") == Some(false);
         let settings = [
-            (&mut self.package, plain_name(&table, "package", problems)),
-            (&mut self.namespace, plain_name(&table, "namespace", problems)),
-            (&mut self.compatibility, table.text("compatibility").map(|text| text.value)),
+            (&mut self.package, plain_name(table, "package")),
+            (&mut self.namespace, plain_name(table, "namespace")),
+            (&mut self.compatibility, table.string("compatibility")),
         ];
         for (setting, value) in settings {
             *setting = value.or(setting.take());
@@ -139,47 +137,47 @@ impl Install {
             self.exports = Some(table.strings("exports"));
         }
         for entry in table.tables("files") {
-            let from = reader.sources.expand(entry.texts("from"), problems);
-            let rename = file_name(&entry, "rename", problems);
+            let from = tree.files(&entry, "from");
+            let rename = file_name(&entry, "rename");
             if let Some(name) = rename.as_ref().filter(|_| from.len() > 1) {
                 let error = name.error(format!("{} files would get this one name", from.len()));
-                problems.add(error.help("give the file an entry of its own"));
+                table.report(error.help("give the file an entry of its own"));
             }
             self.files.push(Files {
                 from,
-                to: destination(&entry, problems).unwrap_or_default(),
+                to: destination(&entry).unwrap_or_default(),
                 rename: rename.map(|name| name.value),
                 executable: entry.bool("executable"),
-                component: plain_name(&entry, "component", problems),
+                component: plain_name(&entry, "component"),
             });
         }
         for entry in table.tables("folders") {
             self.folders.extend(entry.text("from").map(|from| Folder {
                 from,
-                to: destination(&entry, problems).unwrap_or_default(),
-                matching: patterns(&entry, "matching", problems),
-                excluding: patterns(&entry, "excluding", problems),
-                component: plain_name(&entry, "component", problems),
+                to: destination(&entry).unwrap_or_default(),
+                matching: patterns(&entry, "matching"),
+                excluding: patterns(&entry, "excluding"),
+                component: plain_name(&entry, "component"),
             }));
         }
     }
 }
 
 impl Placement {
-    pub fn read(owner: &Table, problems: &mut Error) -> Placement {
+    pub fn read(owner: &Table) -> Placement {
         let Some(table) = owner.table("install") else {
             return Placement { wanted: owner.bool("install"), ..Placement::default() };
         };
         Placement {
             wanted: Some(true),
-            to: destination(&table, problems),
-            component: plain_name(&table, "component", problems),
+            to: destination(&table),
+            component: plain_name(&table, "component"),
             headers: table.has("headers").then(|| table.texts("headers")),
             includes: (table.texts("includes").into_iter())
-                .filter_map(|to| problems.keep(folder(to)))
+                .filter_map(|to| table.keep(folder(to)))
                 .collect(),
             export: table.bool("export"),
-            pkg_config: plain_name(&table, "pkg-config", problems),
+            pkg_config: plain_name(&table, "pkg-config"),
         }
     }
 }
@@ -190,8 +188,8 @@ pub fn split_directory(to: &str) -> Option<(&str, &str)> {
     Some((name, rest.trim_start_matches('/')))
 }
 
-fn destination(table: &Table, problems: &mut Error) -> Option<String> {
-    problems.keep(folder(table.text("to")?))
+fn destination(table: &Table) -> Option<String> {
+    table.keep(folder(table.text("to")?))
 }
 
 fn folder(to: Text) -> Result<String> {
@@ -205,25 +203,26 @@ fn folder(to: Text) -> Result<String> {
 }
 
 /// The value of a key that names a file without its folder.
-pub fn file_name(table: &Table, key: &str, problems: &mut Error) -> Option<Text> {
-    table.text(key).filter(|name| problems.keep(paths::file_name(name)).is_some())
+pub fn file_name(table: &Table, key: &str) -> Option<Text> {
+    table.text(key).filter(|name| table.keep(paths::file_name(name)).is_some())
 }
 
 /// These become file names, and names in CMake and pkg-config, which have no way to quote them.
-fn plain_name(table: &Table, key: &str, problems: &mut Error) -> Option<String> {
+fn plain_name(table: &Table, key: &str) -> Option<String> {
     let name = table.text(key)?;
     let is_missing = key != "namespace" && name.value.trim_matches('.').is_empty();
     if is_missing || exports::plain_name(name.as_str()) != name.value {
         let error = name.error(format!("`{}` cannot be a {key} name", name.value));
-        problems.add(error.help("use letters, digits and `_.+-`"));
+        table.report(error.help("use letters, digits and `_.+-`"));
     }
     Some(name.value)
 }
 
-fn patterns(table: &Table, key: &str, problems: &mut Error) -> Vec<String> {
+fn patterns(table: &Table, key: &str) -> Vec<String> {
     let check = |text: Text| {
-        let glob = Glob::new(text.as_str()).map_err(|error| text.error(error.to_string()));
-        problems.keep(glob).map(|_| text.value)
+        table.state().grow(limits::TABLE_BYTES, &text.place)?;
+        let glob = sources::matcher(text.as_str()).map_err(|error| error.at(&text.place));
+        table.keep(glob).map(|_| text.value)
     };
     table.texts(key).into_iter().filter_map(check).collect()
 }

@@ -3,7 +3,7 @@
 use super::Text;
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
-use crate::error::Error;
+use crate::options::{ProjectOption, Syntax};
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::required(
@@ -21,66 +21,34 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::new("aliases", TEXTS, "Its names in CMake, which work with `-D` and in templates."),
 ]));
 
-#[derive(Debug)]
-pub struct ProjectOption {
-    pub name: Text,
-    pub kind: Kind,
-    /// As the command line would spell it: `on` or `off`, a `;` list, an absolute path.
-    pub default: String,
-    pub help: String,
-    pub aliases: Vec<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Kind {
-    Bool,
-    Choice(Vec<String>),
-    String,
-    Path,
-    List,
-}
-
-pub fn read(root: &Table, problems: &mut Error) -> Vec<ProjectOption> {
-    let options = root.named("options").into_iter();
-    options.filter_map(|(name, table)| read_one(name, &table, problems)).collect()
-}
-
-fn read_one(name: Text, table: &Table, problems: &mut Error) -> Option<ProjectOption> {
-    let choices = table.strings("choices");
-    let type_name = table.text("type")?;
+pub fn read(name: Text, table: &Table) -> Option<ProjectOption> {
+    let (choices, type_name) = (table.strings("choices"), table.text("type")?);
     if (type_name.value == "choice") == choices.is_empty() {
-        problems.add(type_name.error("`type = \"choice\"` and a list of `choices` go together"));
+        table.report(type_name.error("`type = \"choice\"` and a list of `choices` go together"));
     }
-    let kind = match type_name.as_str() {
-        "bool" => Kind::Bool,
-        "choice" => Kind::Choice(choices),
-        "path" => Kind::Path,
-        "list" => Kind::List,
-        _ => Kind::String,
+    let (syntax, usual) = match type_name.as_str() {
+        "bool" => (Syntax::Bool, "off"),
+        "choice" => (Syntax::Choice(&[]), choices.first().map_or("", String::as_str)),
+        "path" => (Syntax::Path, ""),
+        "list" => (Syntax::List, ""),
+        _ => (Syntax::Text, ""),
     };
-    let default = match (&kind, table.bool("default"), table.text("default")) {
-        (Kind::Bool, Some(true), _) => "on".to_owned(),
-        (Kind::Choice(choices), _, Some(text)) if !choices.contains(&text.value) => {
+    let default = match (syntax, table.bool("default"), table.text("default")) {
+        _ if !table.has("default") => usual.to_owned(),
+        (Syntax::Bool, Some(is_on), _) => if is_on { "on" } else { "off" }.to_owned(),
+        (Syntax::Choice(_), _, Some(text)) if !choices.contains(&text.value) => {
             let error = text.error(format!("`{}` is not one of the choices", text.value));
-            problems.add(error.suggest(text.as_str(), choices.iter().map(String::as_str)));
-            text.value
+            return table
+                .keep(Err(error.suggest(text.as_str(), choices.iter().map(String::as_str))));
         }
-        (Kind::Path, _, Some(text)) if !text.value.is_empty() => text.path().into(),
-        (Kind::Choice(_) | Kind::String | Kind::Path | Kind::List, _, Some(text)) => text.value,
-        (Kind::List, None, None) => table.strings("default").join(";"),
-        (_, flag, _) => {
-            if table.has("default") && !(kind == Kind::Bool && flag.is_some()) {
-                let message =
-                    format!("the default of `{}` is not a {}", name.value, type_name.value);
-                problems.add(name.error(message));
-            }
-            match &kind {
-                Kind::Bool => "off".to_owned(),
-                Kind::Choice(choices) => choices.first().cloned().unwrap_or_default(),
-                _ => String::new(),
-            }
+        (Syntax::Path, _, Some(text)) if !text.value.is_empty() => text.path().into(),
+        (Syntax::List, None, None) => table.strings("default").join(";"),
+        (Syntax::Bool, ..) | (_, _, None) => {
+            let message = format!("the default of `{}` is not a {}", name.value, type_name.value);
+            return table.keep(Err(name.error(message)));
         }
+        (_, _, Some(text)) => text.value,
     };
-    let help = table.text("help").map(|help| help.value).unwrap_or_default();
-    Some(ProjectOption { name, kind, default, help, aliases: table.strings("aliases") })
+    let (help, aliases) = (table.string("help").unwrap_or_default(), table.strings("aliases"));
+    Some(ProjectOption { name: (&name).into(), syntax, choices, default, help, aliases })
 }

@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 
 use super::Text;
+use super::limits::LONGEST_PATH;
 use crate::characters::refused_by_ninja;
 use crate::error::Result;
 use crate::lexical::{normal, under};
@@ -36,6 +37,13 @@ pub fn carried(path: &Text) -> Result<()> {
     Err(error.help("Ninja cannot carry that character in a path; rename the file or folder"))
 }
 
+pub fn check_length(path: &Text) -> Result<()> {
+    if path.value.len() > LONGEST_PATH {
+        return Err(path.error(format!("a path is at most {LONGEST_PATH} bytes long")));
+    }
+    Ok(())
+}
+
 /// Refuses what cannot name a file without its folder.
 pub fn file_name(name: &Text) -> Result<()> {
     let fault = match name.as_str() {
@@ -62,6 +70,7 @@ pub fn target_name(name: &Text) -> Result<()> {
 
 /// A folder under the build directory, relative to it. A relative `path` starts at `home`.
 pub fn output_folder(path: &Text, build: &Utf8Path, home: &Utf8Path) -> Result<String> {
+    check_length(path)?;
     let full = format!("{}/", normal(build.join(home).join(&path.value).as_str()));
     let Some(inside) = under(&full, build).map(|inside| inside.trim_end_matches('/')) else {
         let error = path.error(format!("`{}` lies outside the build directory", path.value));
@@ -88,25 +97,4 @@ pub fn output(path: &Text, build: &Utf8Path, home: &Utf8Path) -> Result<Text> {
         _ => return Ok(path.with(inside)),
     };
     Err(path.error(format!("the output `{}` {fault}", path.value)).help("choose another name"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::normal;
-
-    #[test]
-    fn spells_each_path_one_way() {
-        let cases = [
-            ("a/b.c", "a/b.c"),
-            ("./a//b/", "a/b"),
-            ("a/../../b", "../b"),
-            ("../../b", "../../b"),
-            ("/a/../../b", "/b"),
-            ("/", "/"),
-            (".", ""),
-        ];
-        for (path, expected) in cases {
-            assert_eq!(normal(path), expected);
-        }
-    }
 }

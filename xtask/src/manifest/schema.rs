@@ -5,13 +5,13 @@ use std::fmt::Write;
 
 use serde_json::{Map, Value, json};
 
-use super::ROOT;
+use super::keys::ROOT;
+use super::question::BUILT_IN_NAMES;
 use super::shape::{Key, Shape};
-use super::values::NAMES;
 
 pub fn json_schema() -> Value {
     let mut definitions = Map::new();
-    let properties = properties(ROOT, "", &mut definitions);
+    let properties = properties(ROOT.keys(), "", &mut definitions);
     let computed = json!({
         "description": "A value that a reference or a condition gives.",
         "anyOf": [
@@ -107,12 +107,14 @@ pub fn key_reference() -> String {
          explains how they work together. Any table also takes `when` and `if`.\n",
     );
     let mut shown = HashMap::new();
-    for key in ROOT {
+    for key in ROOT.keys() {
         describe(key, key.name.to_owned(), &mut shown, &mut page);
     }
     page += "\n## Built-in names\n\nFor `${...}`, conditions and templates.\n\n";
     page += "| Name | Meaning |\n|---|---|\n";
-    NAMES.iter().fold(page, |page, (name, help)| page + &format!("| `{name}` | {help} |\n"))
+    BUILT_IN_NAMES
+        .iter()
+        .fold(page, |page, (name, help)| page + &format!("| `{name}` | {help} |\n"))
 }
 
 /// Adds a section for a key that holds tables. `shown` says where each key was first described.
@@ -134,7 +136,7 @@ fn describe(
     }
     let (old, new): (Vec<&Key>, Vec<&Key>) =
         shape.keys().partition(|key| shown.contains_key(&(key.name, key.help)));
-    if new.is_empty() && !ROOT.iter().any(|root| root.help == key.help) {
+    if new.is_empty() && !ROOT.keys().any(|root| root.help == key.help) {
         return;
     }
     let _ = write!(page, "\n## `{path}`\n\n{}", key.help);

@@ -1,100 +1,85 @@
-//! Looking up names during one reading, and noting what the reading rests on.
+//! What a table is read against: the values of names, and a record of what went wrong.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
-use super::outline::{ALIASES, Outline, VALUE_SECTIONS};
-use super::values::{NAMES, Value, Values};
+use super::Text;
+use super::limits::MOST_GROWTH;
+use super::outline::Outline;
+use super::values::Value;
 use crate::error::{Error, Result};
 use crate::place::Place;
 
-pub struct Scope<'a> {
-    pub values: &'a mut Values,
-    pub outline: &'a Outline,
-    /// Names that hold only in the file or section being read.
-    pub locals: Vec<(&'static str, Value)>,
-    /// What each name was when it was first looked up.
-    pub used: HashMap<String, Option<Value>>,
+pub trait Scope {
+    /// `None` if this reading cannot know it.
+    fn value(&self, name: &str) -> Result<Option<Rc<Value>>>;
+    /// The text of a name in a template, or `None` if nothing defines it.
+    fn template_value(&self, name: &str) -> Result<Option<String>>;
+    fn outline(&self) -> &Outline;
+    fn state(&self) -> &ReadState;
 }
 
-/// The places whose text or presence rests on something not known yet.
-#[derive(Debug, Default)]
-pub struct Doubts(HashSet<(usize, usize)>);
-
-impl Scope<'_> {
-    /// `None` for a name whose value is not known yet. A misspelt one is an error.
-    pub fn look_up(&mut self, name: &str) -> Result<Option<Value>> {
-        if let Some((_, value)) = self.locals.iter().find(|(local, _)| *local == name) {
-            return Ok(Some(value.clone()));
-        }
-        // A dependency that is absent has no further answers to check a name against.
-        let owner = name.split_once(".values.").map(|(owner, _)| owner);
-        let owner = owner.filter(|owner| owner.starts_with("dependencies."));
-        let found = owner.map(|owner| self.look_up(owner)).transpose()?;
-        let value = self.values.get(name).cloned();
-        self.used.entry(name.to_owned()).or_insert_with(|| value.clone());
-        match (value, found) {
-            (Some(value), _) => Ok(Some(value)),
-            (None, Some(None)) => Ok(None),
-            (None, Some(Some(found))) if !found.is_true() => Ok(Some(Value::EMPTY)),
-            (None, None) if self.will_know(name) => Ok(None),
-            (None, _) => Err(self.unknown(name)),
-        }
-    }
-
-    fn will_know(&mut self, name: &str) -> bool {
-        if name.starts_with("options.") {
-            // The built-in options are not listed here, so any name passes until they are known.
-            let sentinel = "options.build-type";
-            let value = self.values.get(sentinel).cloned();
-            return self.used.entry(sentinel.to_owned()).or_insert(value).is_none();
-        }
-        let fits = |pattern: &str| match pattern.split_once(".NAME") {
-            None => pattern == name,
-            Some((family, field)) => name
-                .strip_prefix(family)
-                .and_then(|rest| rest.strip_prefix('.')?.strip_suffix(field))
-                .is_some_and(|member| self.outline.has(family, member)),
-        };
-        VALUE_SECTIONS.iter().chain([&ALIASES]).any(|section| self.outline.has(section, name))
-            || NAMES.iter().any(|(pattern, _)| fits(pattern))
-    }
-
-    fn unknown(&self, name: &str) -> Error {
-        let mut known: Vec<String> = self.values.names().map(str::to_owned).collect();
-        for (pattern, _) in NAMES {
-            match pattern.split_once(".NAME") {
-                None => known.push((*pattern).to_owned()),
-                Some((family, _)) => known.extend(
-                    self.outline.names(family).map(|member| pattern.replace("NAME", member)),
-                ),
-            }
-        }
-        let sections = VALUE_SECTIONS.iter().chain([&ALIASES]);
-        known.extend(sections.flat_map(|section| self.outline.names(section)).map(str::to_owned));
-        known.sort_unstable();
-        known.dedup();
-        let error = Error::new(format!("there is no option, check or variable `{name}`"));
-        match known.iter().find(|full| full.split_once('.').is_some_and(|(_, rest)| rest == name)) {
-            Some(full) => error.help(format!("did you mean `{full}`?")),
-            None if name.contains('-') && !name.contains('.') => error
-                .suggest(name, known.iter().map(String::as_str))
-                .help(format!("a built-in option is written `options.{name}`")),
-            None => error.suggest(name, known.iter().map(String::as_str)),
-        }
-    }
+/// What one reading of the manifests has gathered so far.
+#[derive(Default)]
+pub struct ReadState {
+    /// A draft takes each branch whose condition is not known, and any other reading takes none.
+    pub is_draft: bool,
+    /// The entries that name a file under the build directory.
+    pub generated_inputs: RefCell<Vec<Text>>,
+    problems: RefCell<Error>,
+    gaps: Cell<usize>,
+    /// The last condition or reference that was not known.
+    last_unknown: RefCell<Option<Place>>,
+    growth: Cell<usize>,
 }
 
-impl Doubts {
-    pub fn add(&mut self, place: &Place) {
-        self.0.insert(Doubts::key(place));
+impl ReadState {
+    pub fn new(is_draft: bool) -> ReadState {
+        ReadState { is_draft, ..ReadState::default() }
     }
 
-    pub fn has(&self, place: &Place) -> bool {
-        !self.0.is_empty() && self.0.contains(&Doubts::key(place))
+    pub fn report_with(&self, problem: impl FnOnce() -> Error) {
+        self.problems.borrow_mut().add_with(problem);
+        self.note_gap();
     }
 
-    fn key(place: &Place) -> (usize, usize) {
-        (Arc::as_ptr(&place.file).addr(), place.span().start)
+    pub fn take_problems(&self) -> Error {
+        self.problems.take()
+    }
+
+    pub fn note_unknown(&self, place: &Place) {
+        self.last_unknown.replace(Some(place.clone()));
+        self.note_gap();
+    }
+
+    pub fn take_unknown(&self) -> Option<Place> {
+        self.last_unknown.take()
+    }
+
+    /// Notes that something is missing from what was just read.
+    fn note_gap(&self) {
+        self.gaps.set(self.gaps.get() + 1);
+    }
+
+    /// What `read` gives, and whether it met no problem and nothing unknown.
+    pub fn watch<T>(&self, read: impl FnOnce() -> T) -> (T, bool) {
+        let before = self.gaps.get();
+        (read(), self.gaps.get() == before)
+    }
+
+    /// Counts bytes that are about to be made. Past the limit it gives `None`, which ends the work.
+    pub fn grow(&self, bytes: usize, place: &Place) -> Option<()> {
+        let before = self.growth.replace(self.growth.get().saturating_add(bytes));
+        if self.growth.get() <= MOST_GROWTH {
+            return Some(());
+        }
+        if before <= MOST_GROWTH {
+            let message = format!("the project grows past the limit of {} MiB", MOST_GROWTH >> 20);
+            let help =
+                "every table, reference, glob, default and template counts each time it is used";
+            self.report_with(|| Error::new(message).at(place).help(help));
+        }
+        self.note_gap();
+        None
     }
 }

@@ -1,13 +1,9 @@
 //! How a target is compiled and linked, and the defaults that a manifest gives all its targets.
 
-use super::shape::{Key, Shape, TEXTS};
+use super::shape::{Key, NUMBER_OR_TEXT, Shape, TEXTS};
 use super::table::Table;
-use super::{Text, paths};
-use crate::error::Error;
-
-pub use crate::options::opt::{C_STANDARDS, CXX_STANDARDS};
-
-const NUMBER: Shape = Shape::Either(&[Shape::Integer, Shape::Word]);
+use super::{Text, limits, paths};
+use crate::options::opt::{C_STANDARDS, CXX_STANDARDS};
 
 pub const USAGE: &[Key] = &[
     Key::new("includes", TEXTS, "Header folders."),
@@ -31,8 +27,8 @@ pub const SETTINGS: &[Key] = &[
     Key::new("asm-flags", TEXTS, "Compiler flags for assembly alone."),
     Key::new("cuda-flags", TEXTS, "Flags for nvcc."),
     Key::new("link-flags", TEXTS, "Flags for linking it, or whatever its objects end up in."),
-    Key::new("c-standard", NUMBER, "89, 90, 99, 11, 17 or 23."),
-    Key::new("cxx-standard", NUMBER, "98, 11, 14, 17, 20, 23 or 26."),
+    Key::new("c-standard", NUMBER_OR_TEXT, "89, 90, 99, 11, 17 or 23."),
+    Key::new("cxx-standard", NUMBER_OR_TEXT, "98, 11, 14, 17, 20, 23 or 26."),
     Key::new("extensions", Shape::Bool, "Whether the standard is GNU's dialect. Default: true."),
     Key::new("cuda-separable", Shape::Bool, "Whether `.cu` sources may call each other's code."),
     Key::new("pic", Shape::Bool, "Position-independent code. Default: true for libraries."),
@@ -43,7 +39,7 @@ pub const SETTINGS: &[Key] = &[
 pub const DEFAULTS: Shape = Shape::Joined(&[USAGE, SETTINGS]);
 
 /// What a compiler needs to use something.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Usage {
     pub includes: Vec<Text>,
     pub system_includes: Vec<Text>,
@@ -53,8 +49,8 @@ pub struct Usage {
     pub cxx_flags: Vec<String>,
 }
 
-#[derive(Debug)]
-pub struct Settings {
+#[derive(Debug, Default, Clone)]
+pub struct BuildSettings {
     pub asm_flags: Vec<String>,
     pub c_standard: Option<String>,
     pub cxx_standard: Option<String>,
@@ -62,20 +58,51 @@ pub struct Settings {
     pub pic: Option<bool>,
     pub werror: bool,
     pub no_undefined: bool,
+    /// `no-undefined = false` was written.
+    pub(super) allows_undefined: bool,
 }
 
-/// A target's table on top of the `[defaults]` of its manifest and of those above it.
-#[derive(Clone, Copy)]
-pub struct Layers<'a> {
-    pub defaults: &'a [Table<'a>],
-    pub own: &'a Table<'a>,
+/// What `[defaults]` can say, and a target after it.
+#[derive(Default, Clone)]
+pub struct Defaults {
+    pub usage: Usage,
+    pub settings: BuildSettings,
+    pub cuda_flags: Vec<String>,
+    pub cuda_separable: bool,
+    pub link_flags: Vec<String>,
 }
 
 impl Usage {
-    /// Reads the keys of [`USAGE`], or with the prefix `public-` those of [`PUBLIC_USAGE`].
-    pub fn read(table: &Table, prefix: &str) -> Usage {
-        let layers = Layers { defaults: &[], own: table };
-        layers.usage(if prefix.is_empty() { USAGE } else { PUBLIC_USAGE })
+    /// Reads the keys of [`USAGE`].
+    pub(super) fn private(table: &Table) -> Usage {
+        Usage::read(table, |key| key.trim_start_matches("public-"))
+    }
+
+    /// Reads the keys of [`PUBLIC_USAGE`].
+    pub(super) fn public(table: &Table) -> Usage {
+        Usage::read(table, |key| key)
+    }
+
+    fn read(table: &Table, key: impl Fn(&str) -> &str) -> Usage {
+        let folders = |name| {
+            let folders = table.texts(key(name));
+            // Headers end up in depfiles, so Ninja must be able to read their folders' names.
+            folders.iter().for_each(|folder| _ = table.keep(paths::carried(folder)));
+            folders
+        };
+        let mut defines = table.strings(key("public-defines"));
+        for define in defines.iter_mut().filter(|define| define.starts_with("-D")) {
+            define.drain(..2);
+        }
+        defines.retain(|define| !define.is_empty());
+        Usage {
+            includes: folders("public-includes"),
+            system_includes: folders("public-system-includes"),
+            defines,
+            flags: words(table, key("public-flags")),
+            c_flags: words(table, key("public-c-flags")),
+            cxx_flags: words(table, key("public-cxx-flags")),
+        }
     }
 
     pub(super) fn extend(&mut self, more: Usage) {
@@ -99,64 +126,57 @@ impl Usage {
             .chain(self.includes.iter().map(move |one| folder("-I", one)))
             .chain(self.system_includes.iter().map(move |one| folder("-isystem", one)))
     }
+}
 
-    /// Headers end up in depfiles, so Ninja must be able to read their folders' names.
-    pub fn check(&self, problems: &mut Error) {
-        for folder in self.includes.iter().chain(&self.system_includes) {
-            problems.keep(paths::carried(folder));
+impl Defaults {
+    /// These with a table on top. Its folders come first and its flags last, so that both win.
+    pub fn with(&self, table: &Table) -> Defaults {
+        let fits = table.state().grow(self.bytes(), &table.place()).is_some();
+        let mut all = if fits { self.clone() } else { Defaults::default() };
+        let own = Usage::private(table);
+        let (includes, system_includes) = (own.includes.len(), own.system_includes.len());
+        all.usage.extend(own);
+        all.usage.includes.rotate_right(includes);
+        all.usage.system_includes.rotate_right(system_includes);
+        all.cuda_flags.extend(words(table, "cuda-flags"));
+        all.link_flags.extend(words(table, "link-flags"));
+        all.cuda_separable = table.bool("cuda-separable").unwrap_or(all.cuda_separable);
+
+        let settings = &mut all.settings;
+        settings.asm_flags.extend(words(table, "asm-flags"));
+        settings.c_standard =
+            standard(table, "c-standard", C_STANDARDS).or(settings.c_standard.take());
+        settings.cxx_standard =
+            standard(table, "cxx-standard", CXX_STANDARDS).or(settings.cxx_standard.take());
+        settings.extensions = table.bool("extensions").or(settings.extensions);
+        settings.pic = table.bool("pic").or(settings.pic);
+        settings.werror = table.bool("werror").unwrap_or(settings.werror);
+        if let Some(no_undefined) = table.bool("no-undefined") {
+            (settings.no_undefined, settings.allows_undefined) = (no_undefined, !no_undefined);
         }
+        all
+    }
+
+    fn bytes(&self) -> usize {
+        let Defaults { usage, settings, cuda_flags, link_flags, .. } = self;
+        let Usage { includes, system_includes, defines, flags, c_flags, cxx_flags } = usage;
+        let words =
+            [defines, flags, c_flags, cxx_flags, &settings.asm_flags, cuda_flags, link_flags];
+        limits::list_bytes(words.into_iter().flatten())
+            + limits::list_bytes(includes.iter().chain(system_includes))
     }
 }
 
-impl<'a> Layers<'a> {
-    pub fn usage(self, keys: &[Key]) -> Usage {
-        let texts = |at: usize| self.tables().rev().flat_map(|t| t.texts(keys[at].name)).collect();
-        let mut defines = self.strings(keys[2].name);
-        for define in defines.iter_mut().filter(|define| define.starts_with("-D")) {
-            define.drain(..2);
-        }
-        defines.retain(|define| !define.is_empty());
-        Usage {
-            includes: texts(0),
-            system_includes: texts(1),
-            defines,
-            flags: self.strings(keys[3].name),
-            c_flags: self.strings(keys[4].name),
-            cxx_flags: self.strings(keys[5].name),
-        }
-    }
+/// A list of flags, without any that is empty.
+pub fn words(table: &Table, key: &str) -> Vec<String> {
+    table.texts(key).into_iter().map(|word| word.value).filter(|word| !word.is_empty()).collect()
+}
 
-    pub fn settings(self, problems: &mut Error) -> Settings {
-        let mut standard = |key, known: &[&str]| {
-            let year = self.tables().rev().find_map(|table| table.number_or_text(key))?;
-            if !known.contains(&year.as_str()) {
-                let error = year.error(format!("`{}` is not a choice for `{key}`", year.value));
-                problems.add(error.help(format!("choose from: {}", known.join(", "))));
-            }
-            Some(year.value)
-        };
-        Settings {
-            asm_flags: self.strings("asm-flags"),
-            c_standard: standard("c-standard", C_STANDARDS),
-            cxx_standard: standard("cxx-standard", CXX_STANDARDS),
-            extensions: self.bool("extensions"),
-            pic: self.bool("pic"),
-            werror: self.bool("werror") == Some(true),
-            no_undefined: self.bool("no-undefined") == Some(true),
-        }
+fn standard(table: &Table, key: &str, known: &[&str]) -> Option<String> {
+    let year = table.number_or_text(key)?;
+    if !known.contains(&year.as_str()) {
+        let error = year.error(format!("`{}` is not a choice for `{key}`", year.value));
+        table.report(error.help(format!("choose from: {}", known.join(", "))));
     }
-
-    /// The target's own items come last, so that they win on a command line.
-    pub fn strings(self, key: &str) -> Vec<String> {
-        let all = self.tables().flat_map(|table| table.strings(key));
-        all.filter(|word| !word.is_empty()).collect()
-    }
-
-    pub fn bool(self, key: &str) -> Option<bool> {
-        self.tables().rev().find_map(|table| table.bool(key))
-    }
-
-    fn tables(self) -> impl DoubleEndedIterator<Item = &'a Table<'a>> {
-        self.defaults.iter().chain([self.own])
-    }
+    Some(year.value)
 }

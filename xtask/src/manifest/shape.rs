@@ -1,6 +1,10 @@
 //! The keys that a manifest may have.
 
+use itertools::Itertools;
 use toml::de::DeValue;
+
+use crate::characters::has_byte;
+use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Shape {
@@ -30,6 +34,7 @@ pub struct Key {
 }
 
 pub const TEXTS: Shape = Shape::List(&Shape::Word);
+pub const NUMBER_OR_TEXT: Shape = Shape::Either(&[Shape::Integer, Shape::Word]);
 
 impl Key {
     pub const fn new(name: &'static str, shape: Shape, help: &'static str) -> Key {
@@ -60,19 +65,58 @@ impl Shape {
         keys.iter().chain(groups.iter().copied().flatten())
     }
 
+    /// The shape of a key of a table, or `None` if it has no such key.
+    pub(super) fn of_key(&self, name: &str) -> Option<&'static Shape> {
+        match *self {
+            Shape::Named(shape) => Some(shape),
+            _ => self.keys().find(|key| key.name == name).map(|key| &key.shape),
+        }
+    }
+
+    pub(super) fn of_items(&self) -> &'static Shape {
+        let items =
+            |shape: &Shape| if let Shape::List(items) = *shape { Some(items) } else { None };
+        self.alternatives().iter().find_map(items).unwrap_or(&Shape::Text)
+    }
+
+    pub(super) fn is_named(&self) -> bool {
+        matches!(self, Shape::Named(_))
+    }
+
+    pub(super) fn takes_text(&self) -> bool {
+        self.for_value(&DeValue::String("".into())).is_some()
+    }
+
+    /// Whether a string with references may stand for it.
+    pub(super) fn takes_reference(&self) -> bool {
+        self.takes_text() || matches!(self.alternatives(), [Shape::Bool | Shape::Integer, ..])
+    }
+
     /// The alternative that has the value's TOML type.
     pub(super) fn for_value(&self, value: &DeValue) -> Option<&Shape> {
-        self.alternatives().iter().find_map(|shape| {
-            let fits = match shape {
-                Shape::Bool => value.is_bool(),
-                Shape::Integer => value.is_integer(),
-                Shape::Text | Shape::Word | Shape::Choice(_) => value.is_str(),
-                Shape::List(_) => value.is_array(),
-                Shape::Table(_) | Shape::Joined(_) | Shape::Named(_) => value.is_table(),
-                Shape::Either(_) => return shape.for_value(value),
-            };
-            fits.then_some(shape)
+        self.alternatives().iter().find(|shape| match shape {
+            Shape::Bool => value.is_bool(),
+            Shape::Integer => value.is_integer(),
+            Shape::Text | Shape::Word | Shape::Choice(_) => value.is_str(),
+            Shape::List(_) => value.is_array(),
+            Shape::Table(_) | Shape::Joined(_) | Shape::Named(_) => value.is_table(),
+            Shape::Either(_) => false,
         })
+    }
+
+    /// Refuses a text that is not one of the choices, or that a command could not carry.
+    pub(super) fn check_text(&self, key: &str, text: &str) -> Result<()> {
+        match self.for_value(&DeValue::String(text.into())) {
+            Some(Shape::Word) if has_byte(text, |byte| matches!(byte, b'\n' | b'\r' | b'\0')) => {
+                let error = Error::new(format!("`{key}` holds a line break or a NUL character"));
+                Err(error.help("a command cannot carry one; use a template"))
+            }
+            Some(Shape::Choice(choices)) if !choices.contains(&text) => {
+                let error = Error::new(format!("`{text}` is not a choice for `{key}`"));
+                Err(error.suggest(text, choices.iter().copied()))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn describe(&self) -> String {
@@ -82,9 +126,7 @@ impl Shape {
             Shape::Text | Shape::Word | Shape::Choice(_) => "text in quotes".to_owned(),
             Shape::List(_) => "a list in [brackets]".to_owned(),
             Shape::Table(_) | Shape::Joined(_) | Shape::Named(_) => "a table".to_owned(),
-            Shape::Either(shapes) => {
-                shapes.iter().map(Shape::describe).collect::<Vec<_>>().join(" or ")
-            }
+            Shape::Either(shapes) => shapes.iter().map(Shape::describe).join(" or "),
         }
     }
 }

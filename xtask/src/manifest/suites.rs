@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
-use super::Reader;
 use super::shape::{Key, Shape, TEXTS};
-use super::table::{Table, Text};
+use super::table::Table;
+use super::{Text, names};
 use crate::backends;
-use crate::error::Error;
-pub use crate::facts::needs::{BUILT_IN_VARIANTS, Model};
+use crate::facts::needs::BUILT_IN_VARIANTS;
+pub use crate::facts::needs::Model;
 use crate::options::Named;
 use crate::place::Place;
 
@@ -65,7 +65,7 @@ pub struct Suite {
     pub folder: Utf8PathBuf,
     /// `None` leaves it to an option.
     pub model: Option<Model>,
-    pub settings: Settings,
+    pub settings: RunSettings,
     pub links: Vec<Text>,
     pub link_flags: Vec<String>,
     pub canary: Option<Text>,
@@ -81,12 +81,12 @@ pub struct Suite {
 #[derive(Debug)]
 pub struct Variant {
     pub name: Text,
-    pub settings: Settings,
+    pub settings: RunSettings,
 }
 
 /// What a suite and a variant can both say.
 #[derive(Debug, Default)]
-pub struct Settings {
+pub struct RunSettings {
     backends: Option<Vec<String>>,
     pub flags: Vec<String>,
     pub environment: BTreeMap<String, String>,
@@ -101,49 +101,35 @@ impl Tests {
         let suite = Suite { name, folder: folder.to_owned(), ..Suite::default() };
         Tests { suites: vec![suite], variants: Vec::new() }
     }
-
-    pub fn read(&mut self, root: &Table, reader: &mut Reader) {
-        let problems = &mut reader.problems;
-        for (name, table) in root.named("suites") {
-            check_name(&name, problems);
-            self.suites.extend(Suite::read(name, &table, problems));
-        }
-        for (name, table) in root.named("variants") {
-            check_name(&name, problems);
-            if BUILT_IN_VARIANTS.contains(&name.as_str()) {
-                let error = name.error(format!("the variant `{}` is built in", name.value));
-                problems.add(error.help("give this one another name"));
-            }
-            self.variants.push(Variant { name, settings: Settings::read(&table, problems) });
-        }
-    }
 }
 
 impl Suite {
-    fn read(name: Text, table: &Table, problems: &mut Error) -> Option<Suite> {
+    pub fn read(name: Text, table: &Table) -> Option<Suite> {
+        check_name(&name, table);
         let folder = table.text("dir")?;
         let model = table.text("model").and_then(|model| Model::named(model.as_str()));
         if model == Some(Model::Native) && !table.has("canary") {
             let error = name.error(format!("the native suite `{}` has no `canary`", name.value));
-            problems.add(error.help("name a small test that passes only on the plugin's device"));
+            table.report(error.help("name a small test that passes only on the plugin's device"));
         }
         let timeout = table.integer("timeout").map(u64::try_from);
         if let Some(Err(_)) = timeout {
-            problems.add(name.error("`timeout` is negative").help("give seconds, or 0 for none"));
+            table.report(name.error("`timeout` is negative").help("give seconds, or 0 for none"));
         }
-        let substitutions = by_name(table, "substitutions", problems, |name| {
-            (name.len() > 1 && name.starts_with('%')).then_some(()).ok_or("`%` and a name")
-        });
+        let is_substitution = |name: &str| name.len() > 1 && name.starts_with('%');
+        let substitutions = by_name(table, "substitutions", is_substitution, "`%` and a name");
         Some(Suite {
             name: name.value,
             folder: folder.path(),
             place: Some(folder.place),
             model,
-            settings: Settings::read(table, problems),
-            links: table.texts("links"),
+            settings: RunSettings::read(table),
+            links: names::read(table, "links", &names::SUITE_LINK),
             link_flags: table.strings("link-flags"),
             canary: table.text("canary"),
-            variants: table.has("variants").then(|| table.texts("variants")),
+            variants: table
+                .has("variants")
+                .then(|| names::read(table, "variants", &names::VARIANT)),
             devices: table.texts("devices"),
             substitutions,
             attributes: table.table("attributes").map(attributes).unwrap_or_default(),
@@ -154,20 +140,29 @@ impl Suite {
     }
 }
 
-impl Settings {
-    fn read(table: &Table, problems: &mut Error) -> Settings {
+impl Variant {
+    pub fn read(name: Text, table: &Table) -> Variant {
+        check_name(&name, table);
+        if BUILT_IN_VARIANTS.contains(&name.as_str()) {
+            let error = name.error(format!("the variant `{}` is built in", name.value));
+            table.report(error.help("give this one another name"));
+        }
+        Variant { name, settings: RunSettings::read(table) }
+    }
+}
+
+impl RunSettings {
+    fn read(table: &Table) -> RunSettings {
         let is_variable = |name: &str| {
             name.starts_with(|c: char| !c.is_ascii_digit())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
-        Settings {
+        RunSettings {
             backends: table.has("backends").then(|| table.strings("backends")),
             flags: table.strings("flags"),
-            environment: by_name(table, "environment", problems, |name| {
-                is_variable(name).then_some(()).ok_or("letters, digits and `_`")
-            }),
+            environment: by_name(table, "environment", is_variable, "letters, digits and `_`"),
             features: table.strings("features"),
-            device_library: table.text("device-library"),
+            device_library: names::read(table, "device-library", &names::DEVICE_LIBRARY).pop(),
         }
     }
 
@@ -176,18 +171,18 @@ impl Settings {
     }
 }
 
-/// A table of texts. `judge` says what a bad key should have been.
+/// A table of texts. `form` says what a key that is not valid should have been.
 fn by_name(
     table: &Table,
     key: &str,
-    problems: &mut Error,
-    judge: impl Fn(&str) -> Result<(), &'static str>,
+    is_valid: fn(&str) -> bool,
+    form: &str,
 ) -> BTreeMap<String, String> {
     let Some(inner) = table.table(key) else { return BTreeMap::new() };
     let entry = |name: Text| {
-        if let Err(form) = judge(name.as_str()) {
+        if !is_valid(name.as_str()) {
             let error = name.error(format!("`{}` cannot be a key of `{key}`", name.value));
-            problems.add(error.help(format!("write {form}")));
+            table.report(error.help(format!("write {form}")));
         }
         inner.text(name.as_str()).map(|text| (name.value, text.value))
     };
@@ -205,10 +200,10 @@ fn attributes(table: Table) -> BTreeMap<String, Value> {
 }
 
 /// These names become folders, Ninja targets and lit features.
-fn check_name(name: &Text, problems: &mut Error) {
+fn check_name(name: &Text, table: &Table) {
     if !is_name(name.as_str()) {
         let error = name.error(format!("`{}` cannot name a suite or a variant", name.value));
-        problems.add(error.help("use letters, digits, `_` and `-`; lit keeps `Output` for itself"));
+        table.report(error.help("use letters, digits, `_` and `-`; lit keeps `Output` for itself"));
     }
 }
 

@@ -1,16 +1,18 @@
 //! Libraries, executables and plugins.
 
 use camino::Utf8PathBuf;
+use rustc_hash::FxHashMap;
 
+pub use super::artifact::TargetKind;
 use super::artifact::{self, Artifact, NAMING, VERSIONING};
 pub use super::settings::Usage;
-use super::settings::{Layers, PUBLIC_USAGE, SETTINGS, Settings, USAGE};
+use super::settings::{self, BuildSettings, Defaults, PUBLIC_USAGE, SETTINGS, USAGE};
 use super::shape::{Key, Shape, TEXTS};
-use super::sources::{Language, is_header, is_object};
+use super::sources::SourceTree;
 use super::table::Table;
-use super::{Manifest, Reader, Text, install};
+use super::{Text, install, names};
 use crate::backends::{self, Backend};
-use crate::error::Error;
+use crate::languages::{Language, is_header, is_object};
 
 const PER_FILE: &[Key] = &[
     Key::required("sources", TEXTS, "Those of the target's sources that this is for."),
@@ -74,15 +76,16 @@ pub const EXECUTABLES: Shape =
 #[derive(Debug)]
 pub struct Target {
     pub name: Text,
-    pub kind: Kind,
-    pub has_default_kind: bool,
+    pub kind: TargetKind,
     /// The folder of its manifest under the build directory.
     pub home: Utf8PathBuf,
     pub sources: Vec<Text>,
     pub per_file: Vec<PerFile>,
+    /// For each source that some of those name, their indices.
+    rules_by_source: FxHashMap<String, Vec<usize>>,
     pub private: Usage,
     pub public: Usage,
-    pub settings: Settings,
+    pub settings: BuildSettings,
     pub cuda_flags: Vec<String>,
     pub cuda_separable: bool,
     pub links: Vec<Text>,
@@ -101,19 +104,10 @@ pub struct Target {
     pub plugin: Option<Plugin>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    Static,
-    Shared,
-    Object,
-    Interface,
-    Executable,
-}
+pub type Kind = TargetKind;
 
 #[derive(Debug)]
 pub struct PerFile {
-    /// Sorted.
-    pub sources: Vec<String>,
     pub usage: Usage,
     pub language: Option<Language>,
 }
@@ -137,117 +131,111 @@ impl Target {
         self.whole_archives.iter().chain(&self.links).chain(&self.private_links)
     }
 
+    /// The indices of the `per_file` tables that name a source.
+    pub fn rules_for(&self, source: &str) -> &[usize] {
+        self.rules_by_source.get(source).map_or(&[], Vec::as_slice)
+    }
+
     pub fn language_of(&self, source: &str) -> Option<Language> {
-        let mut rules = self.per_file.iter().rev().filter(|rule| rule.is_for(source));
-        rules.find_map(|rule| rule.language).or_else(|| Language::of(source))
-    }
-
-    pub fn uses(&self, language: Language) -> bool {
-        self.all_sources().any(|source| self.language_of(source.as_str()) == Some(language))
+        let mut rules = self.rules_for(source).iter().rev();
+        rules.find_map(|at| self.per_file[*at].language).or_else(|| Language::of(source))
     }
 }
 
-impl PerFile {
-    pub fn is_for(&self, source: &str) -> bool {
-        self.sources.binary_search_by(|known| known.as_str().cmp(source)).is_ok()
-    }
+/// What the targets of one section have in common.
+pub struct Section<'a> {
+    /// That of a target that gives none.
+    pub kind: TargetKind,
+    pub project: &'a str,
+    pub defaults: &'a Defaults,
+    pub tree: &'a SourceTree<'a>,
 }
 
-pub fn read(root: &Table, defaults: &[Table], manifest: &mut Manifest, reader: &mut Reader) {
-    let library = if manifest.shared_by_default { Kind::Shared } else { Kind::Static };
-    let sections =
-        [("libraries", library), ("plugins", Kind::Shared), ("executables", Kind::Executable)];
-    for (section, default) in sections {
-        let tables = root.named(section);
-        manifest.targets.reserve(tables.len());
-        for (name, table) in tables {
-            let layers = Layers { defaults, own: &table };
-            let mut target = read_one(name, layers, default, &manifest.name, reader);
-            target.has_default_kind &= section == "libraries";
-            check(&target, &mut reader.problems);
-            manifest.targets.push(target);
-        }
-    }
+pub fn read(name: Text, table: &Table, section: &Section) -> Target {
+    let (target, is_complete) = table.state().watch(|| read_keys(name, table, section));
+    check_sources(&target, table, is_complete);
+    target
 }
 
-fn read_one(name: Text, layers: Layers, kind: Kind, project: &str, reader: &mut Reader) -> Target {
-    let table = layers.own;
-    let kind = match table.text("kind").as_ref().map(Text::as_str) {
-        Some("static") => Kind::Static,
-        Some("shared") => Kind::Shared,
-        Some("object") => Kind::Object,
-        Some("interface") => Kind::Interface,
-        _ => kind,
+fn read_keys(name: Text, table: &Table, section: &Section) -> Target {
+    let tree = section.tree;
+    let kind = match table.string("kind").as_deref() {
+        Some("static") => TargetKind::Static,
+        Some("shared") => TargetKind::Shared,
+        Some("object") => TargetKind::Object,
+        Some("interface") => TargetKind::Interface,
+        _ => section.kind,
     };
-    let mut sources = |key| reader.sources.expand_unchecked(table.texts(key), &mut reader.problems);
-    let backend = table.text("backend").and_then(|name| Backend::named(name.as_str()));
+    let backend = table.string("backend").and_then(|name| Backend::named(&name));
     let plugin = backend.map(|backend| Plugin {
         backend,
-        dlopen_sources: table.has("dlopen-sources").then(|| sources("dlopen-sources")),
+        dlopen_sources: table
+            .has("dlopen-sources")
+            .then(|| tree.unchecked_files(table, "dlopen-sources")),
         dlopen_includes: table.texts("dlopen-includes"),
     });
     // A plugin called `cuda` must not become a second libcuda.so.
     let stem = match plugin {
-        Some(_) => name.with(format!("{project}_{}", name.value)),
+        Some(_) => name.with(format!("{}_{}", section.project, name.value)),
         None => name.clone(),
     };
+    let Defaults { usage, settings, cuda_flags, cuda_separable, mut link_flags } =
+        section.defaults.with(table);
     // The defaults are for what is linked, and must not pass on from each archive as well.
-    let is_linked = matches!(kind, Kind::Shared | Kind::Executable);
-    let for_linking = if is_linked { layers } else { Layers { defaults: &[], ..layers } };
-    let mut link_flags = for_linking.strings("link-flags");
-    link_flags.extend(table.strings("system-libraries").iter().map(|name| match name {
-        _ if name.starts_with(['-', '/']) => name.clone(),
-        _ => format!("-l{name}"),
-    }));
-    let script = Vec::from_iter(table.text("version-script"));
-    let mut public = Usage::read(table, "public-");
+    if !matches!(kind, TargetKind::Shared | TargetKind::Executable) {
+        link_flags = settings::words(table, "link-flags");
+    }
+    for library in table.strings("system-libraries") {
+        link_flags.push(if library.starts_with(['-', '/']) {
+            library
+        } else {
+            format!("-l{library}")
+        });
+    }
+    let mut public = Usage::public(table);
     // With nothing of its own to compile, an interface library can only mean these for its users.
-    if kind == Kind::Interface {
-        public.extend(Usage::read(table, ""));
+    if kind == TargetKind::Interface {
+        public.extend(Usage::private(table));
+    }
+    let (mut per_file, mut rules_by_source) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+    for rule in table.tables("per-file") {
+        for source in tree.files(&rule, "sources") {
+            rules_by_source.entry(source.value).or_default().push(per_file.len());
+        }
+        let language = rule
+            .string("language")
+            .map(|name| if name == "c" { Language::C } else { Language::Cxx });
+        per_file.push(PerFile { usage: Usage::private(&rule), language });
     }
     Target {
         name,
         kind,
-        has_default_kind: !table.has("kind"),
-        sources: sources("sources"),
-        home: reader.home.to_owned(),
-        per_file: table.tables("per-file").iter().map(|rule| per_file(rule, reader)).collect(),
-        private: layers.usage(USAGE),
+        sources: tree.unchecked_files(table, "sources"),
+        home: table.file.home.clone(),
+        per_file,
+        rules_by_source,
+        private: usage,
         public,
-        settings: layers.settings(&mut reader.problems),
-        cuda_flags: layers.strings("cuda-flags"),
-        cuda_separable: layers.bool("cuda-separable") == Some(true),
-        links: table.texts("links"),
-        private_links: table.texts("private-links"),
-        whole_archives: table.texts("whole-archives"),
+        settings,
+        cuda_flags,
+        cuda_separable,
+        links: names::read(table, "links", &names::LINKABLE),
+        private_links: names::read(table, "private-links", &names::LINKABLE),
+        whole_archives: names::read(table, "whole-archives", &names::LINKABLE),
         link_flags,
         public_link_flags: table.strings("public-link-flags"),
-        version_script: reader.sources.expand(script, &mut reader.problems).pop(),
-        link_inputs: reader.sources.expand(table.texts("link-inputs"), &mut reader.problems),
-        needs: table.texts("needs"),
-        artifact: artifact::read(table, stem, kind, reader),
+        version_script: tree.files(table, "version-script").pop(),
+        link_inputs: tree.files(table, "link-inputs"),
+        needs: names::read(table, "needs", &names::BUILDABLE),
+        artifact: artifact::read(table, stem, kind),
         by_default: table.bool("default") != Some(false),
-        install: install::Placement::read(table, &mut reader.problems),
+        install: install::Placement::read(table),
         plugin,
     }
 }
 
-fn per_file(table: &Table, reader: &mut Reader) -> PerFile {
-    let sources = reader.sources.expand(table.texts("sources"), &mut reader.problems);
-    let mut sources: Vec<String> = sources.into_iter().map(|source| source.value).collect();
-    sources.sort_unstable();
-    let language = |name: Text| if name.value == "c" { Language::C } else { Language::Cxx };
-    PerFile {
-        sources,
-        usage: Usage::read(table, ""),
-        language: table.text("language").map(language),
-    }
-}
-
-fn check(target: &Target, problems: &mut Error) {
+fn check_sources(target: &Target, table: &Table, is_complete: bool) {
     let name = &target.name;
-    let usages = [&target.private, &target.public].into_iter();
-    usages.chain(target.per_file.iter().map(|rule| &rule.usage)).for_each(|u| u.check(problems));
     let mut has_code = false;
     for source in target.all_sources() {
         let (path, language) = (source.as_str(), target.language_of(source.as_str()));
@@ -256,7 +244,7 @@ fn check(target: &Target, problems: &mut Error) {
         }
         has_code = true;
         let (fault, help) = match language {
-            _ if target.kind == Kind::Interface => {
+            _ if target.kind == TargetKind::Interface => {
                 ("is in an interface library", "that compiles nothing; choose another `kind`")
             }
             Some(Language::Hip) => ("is HIP", "build it in a device library"),
@@ -266,11 +254,11 @@ fn check(target: &Target, problems: &mut Error) {
             ),
             _ => continue,
         };
-        problems.add(source.error(format!("`{path}` {fault}")).help(help));
+        table.report(source.error(format!("`{path}` {fault}")).help(help));
     }
-    let is_linked = matches!(target.kind, Kind::Shared | Kind::Executable);
-    if is_linked && !has_code && target.all_links().next().is_none() {
+    let is_linked = matches!(target.kind, TargetKind::Shared | TargetKind::Executable);
+    if is_complete && is_linked && !has_code && target.all_links().next().is_none() {
         let error = name.error(format!("`{}` has nothing to compile or link", name.value));
-        problems.add(error.help("give it `sources`"));
+        table.report(error.help("give it `sources`"));
     }
 }

@@ -1,19 +1,23 @@
 //! Files written at configure time from templates in the syntax of CMake's `configure_file`.
 
-use std::collections::{BTreeSet, HashMap};
 use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
-use offconf_probes::Host;
+use indexmap::IndexSet;
+use itertools::Itertools;
+use offconf_cmake::template::{self, Mention};
+use offconf_probes::host::MAX_FILE_BYTES;
+use rustc_hash::FxHashMap;
 
 use super::shape::{Key, Shape};
-use super::substitute::{self, Fault, Style};
+use super::sources::SourceTree;
 use super::table::Table;
-use super::values::Values;
-use super::{Reader, Text, paths, variables};
+use super::{Text, paths, variables};
 use crate::error::{Error, Result};
-use crate::lexical;
-use crate::place::{Place, SourceFile};
+use crate::place::{self, Place, SourceFile};
+
+/// How many names one warning lists.
+const MOST_NAMED: usize = 40;
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Either(&[
     Shape::Word,
@@ -35,118 +39,114 @@ pub struct Template {
     /// The folder of its manifest there.
     pub home: String,
     pub executable: bool,
-    content: Vec<u8>,
-    /// `None` if the content is copied as it is.
-    style: Option<Style>,
-    values: HashMap<String, String>,
+    pub content: Vec<u8>,
 }
 
-impl Template {
-    pub fn render(&self, values: &Values) -> Vec<u8> {
-        self.render_with(|name| self.value(name, values)).unwrap_or_default()
-    }
-
-    /// CMake would leave these empty without a word, and so do we, but for the word.
-    pub fn warning(&self, values: &Values) -> Option<String> {
-        let mut unset = BTreeSet::new();
-        let note = |name: &str| {
-            let value = self.value(name, values);
-            unset.extend(value.is_none().then(|| format!("@{name}@")));
-            value
-        };
-        self.render_with(note).ok()?;
-        // `#cmakedefine` may well name something that is never set.
-        let text = String::from_utf8_lossy(&self.content);
-        let unset: Vec<String> = unset.into_iter().filter(|mark| text.contains(mark)).collect();
-        let (names, output) = (unset.join(", "), &self.output.value);
-        (!unset.is_empty()).then(|| format!("{output}: nothing defines {names}, so left empty"))
-    }
-
-    fn value(&self, name: &str, values: &Values) -> Option<String> {
-        self.values.get(name).cloned().or_else(|| values.for_template(name))
-    }
-
-    fn render_with(&self, value: impl FnMut(&str) -> Option<String>) -> Result<Vec<u8>, Fault> {
-        match self.style {
-            Some(style) => substitute::render(&self.content, style, value),
-            None => Ok(self.content.clone()),
-        }
-    }
-}
-
-pub fn read(root: &Table, host: &Host, reader: &mut Reader) -> Vec<Template> {
-    let Some(all) = root.table("templates") else { return Vec::new() };
-    let read = |name: Text| {
-        let template = read_one(&all, &name, host, reader);
-        reader.problems.keep(template).flatten()
-    };
-    all.keys().into_iter().filter_map(read).collect()
-}
-
-fn read_one(
-    all: &Table,
+pub fn read(
+    section: &Table,
     name: &Text,
-    host: &Host,
-    reader: &mut Reader,
-) -> Result<Option<Template>> {
-    let table = all.table(name.as_str());
-    let text = |key| table.as_ref().and_then(|table| table.text(key));
-    let flag = |key| table.as_ref().and_then(|table| table.bool(key));
-    let output = reader.problems.keep(paths::output(name, reader.build, reader.home));
-    let mut template = Template {
-        output: output.clone().unwrap_or_else(|| name.clone()),
-        home: reader.home.to_string(),
-        executable: flag("executable") == Some(true),
-        content: Vec::new(),
-        style: None,
-        values: own_values(table.as_ref(), name, reader)?,
-    };
-    match (all.text(name.as_str()).or_else(|| text("input")), text("text")) {
-        (None, None) if table.is_none() => return Ok(None),
-        (None, Some(text)) => template.content = text.value.into_bytes(),
+    tree: &SourceTree,
+    warnings: &mut Vec<String>,
+) -> Option<Template> {
+    let file = section.file;
+    let output = section.keep(paths::output(name, &file.build, &file.home))?;
+    let table = section.table(name.as_str()).unwrap_or_else(|| section.empty());
+    let mut executable = table.bool("executable");
+    let content = match (section.text(name.as_str()).or(table.text("input")), table.text("text")) {
+        (None, Some(text)) => text.value.into_bytes(),
         (Some(input), None) => {
-            let path = input.path();
-            reader.sources.missing([&input]).or(())?;
-            template.content = host
-                .read(&path)
-                .map_err(|cause| Error::io("read", &path, cause).at(&input.place))?;
-            let can_run = || host.metadata(&path).is_some_and(|file| file.mode() & 0o100 != 0);
-            template.executable = flag("executable").unwrap_or_else(can_run);
-            template.style = (flag("copy-only") != Some(true)).then_some(Style {
-                at_only: flag("at-only") == Some(true),
-                escape_quotes: flag("escape-quotes") == Some(true),
-            });
-            template.render_with(|_| None).map_err(|fault| locate(fault, &input, &template))?;
+            table.keep(tree.missing([&input]).or(()))?;
+            let (path, metadata) = (input.path(), tree.project.metadata(&input.path())?);
+            table.state().grow(metadata.len().min(MAX_FILE_BYTES) as usize, &input.place)?;
+            executable = executable.or(Some(metadata.mode() & 0o100 != 0));
+            let bytes = tree.project.read(&path).map_err(|cause| Error::io("read", &path, cause));
+            let bytes = table.keep(bytes.map_err(|error| error.at(&input.place)))?;
+            if table.bool("copy-only") == Some(true) {
+                bytes
+            } else {
+                let (content, unset) = table.keep(render(&table, &input, &bytes))?;
+                if !unset.is_empty() {
+                    let (output, names) = (&output.value, unset.iter().join("@, @"));
+                    warnings.push(format!("{output}: nothing defines @{names}@, so left empty"));
+                }
+                content
+            }
         }
-        _ => return Err(name.error("a template has either an `input` or a `text`")),
-    }
-    Ok(output.map(|_| template))
+        // What is written could not be worked out, which is reported by itself.
+        (None, None)
+            if section.table(name.as_str()).is_none()
+                || table.has("input")
+                || table.has("text") =>
+        {
+            return None;
+        }
+        _ => return table.keep(Err(name.error("a template has either an `input` or a `text`"))),
+    };
+    Some(Template {
+        output,
+        home: file.home.to_string(),
+        executable: executable == Some(true),
+        content,
+    })
 }
 
-fn own_values(
-    table: Option<&Table>,
-    name: &Text,
-    reader: &Reader,
-) -> Result<HashMap<String, String>> {
-    let build = lexical::normal(reader.build.join(reader.home).as_str()).into_owned();
-    let sources = ["source", "CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"];
-    let sources = sources.map(|key| (key.to_owned(), name.folder().to_owned()));
-    let builds = ["build", "CMAKE_CURRENT_BINARY_DIR"].map(|key| (key.to_owned(), build.clone()));
-    let mut values: HashMap<_, _> = sources.into_iter().chain(builds).collect();
-    for (key, definition) in table.and_then(|t| t.table("values")).into_iter().flat_map(|t| t.raw) {
-        let value = variables::value(definition.get_ref()).map_err(|e| e.at(&name.place))?;
-        values.insert(key.get_ref().to_string(), value.spelt_for_cmake());
-    }
-    Ok(values)
+/// The content, and the first names in an `@NAME@` that nothing defines.
+fn render(table: &Table, input: &Text, bytes: &[u8]) -> Result<(Vec<u8>, IndexSet<String>)> {
+    place::check_saved_form(&input.path(), bytes).map_err(|reason| {
+        input.error(reason).help("or copy it as it is, with `copy-only = true`")
+    })?;
+    let options = template::Options {
+        at_only: table.bool("at-only") == Some(true),
+        escape_quotes: table.bool("escape-quotes") == Some(true),
+        ..template::Options::default()
+    };
+    let (own, mut unset) = (own_values(table), IndexSet::new());
+    let content = template::render(bytes, options, |mention, name| {
+        let name = String::from_utf8_lossy(name);
+        let value = own.get(&*name).cloned().or_else(|| {
+            let value = table.scope.template_value(&name).map_err(|error| error.at(&input.place));
+            table.keep(value).unwrap_or(Some(String::new()))
+        });
+        let size = value.as_ref().map_or(0, String::len);
+        table.state().grow(size, &input.place).ok_or("it grows past the limit here")?;
+        match mention {
+            Mention::Environment => {
+                return Err("a template cannot read `$ENV{...}`: use an option".into());
+            }
+            _ if value.is_some() || name.is_empty() => {}
+            Mention::Braces | Mention::Cache => {
+                return Err(format!("nothing defines `${{{name}}}`"));
+            }
+            Mention::AtSigns if unset.len() < MOST_NAMED => _ = unset.insert(name.into_owned()),
+            Mention::AtSigns | Mention::Define => {}
+        }
+        Ok(value)
+    });
+    let content = content.map_err(|fault| {
+        let text = String::from_utf8_lossy(bytes).into_owned();
+        let start = text.split_inclusive('\n').take(fault.line(bytes) - 1).map(str::len).sum();
+        let end = start + text[start..].lines().next().map_or(0, str::len);
+        let place = Place::new(&Arc::new(SourceFile { path: input.path(), text }), start..end);
+        let help = "in the manifest, give the template `values`, or `at-only = true` to leave every `$` alone";
+        Error::new(fault.message).at(&place).help(help)
+    })?;
+    Ok((content, unset))
 }
 
-/// Points at the line of the template.
-fn locate(fault: Fault, input: &Text, template: &Template) -> Error {
-    let text = String::from_utf8_lossy(&template.content).into_owned();
-    let start: usize = text.split_inclusive('\n').take(fault.line - 1).map(str::len).sum();
-    let end = start + text[start..].lines().next().map_or(0, str::len);
-    let file = Arc::new(SourceFile { path: input.path(), text });
-    Error::new(fault.message)
-        .at(&Place::new(&file, start..end))
-        .help(format!("`at-only = true` at {} leaves every `$` alone", input.place))
+/// The variables of one template alone.
+fn own_values(table: &Table) -> FxHashMap<String, String> {
+    let mut values = FxHashMap::default();
+    for name in ["source", "CMAKE_CURRENT_SOURCE_DIR", "CMAKE_CURRENT_LIST_DIR"] {
+        values.insert(name.to_owned(), table.file.source.folder().to_string());
+    }
+    for name in ["build", "CMAKE_CURRENT_BINARY_DIR"] {
+        values.insert(name.to_owned(), table.file.build_folder().into());
+    }
+    if let Some(own) = table.table("values") {
+        for name in own.keys() {
+            let value = variables::read(&own, &name).map(|value| value.spelt_for_cmake());
+            values.insert(name.value, value.unwrap_or_default());
+        }
+    }
+    values
 }

@@ -1,11 +1,9 @@
 //! Named values, for `${...}` and for templates.
 
-use toml::de::DeValue;
-
-use super::reference::within_limit;
 use super::shape::{Key, Shape};
+use super::table::Table;
 use super::values::Value;
-use crate::error::Result;
+use super::{Text, limits};
 
 const LINES: Shape = Shape::List(&Shape::Text);
 
@@ -21,25 +19,37 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Either(&[
     ]),
 ]));
 
-/// The value of a resolved definition.
-pub fn value(definition: &DeValue) -> Result<Value> {
-    let text = |key| definition.get(key).and_then(|text| text.get_ref().as_str());
-    let list = definition.get("items").map_or(definition, |items| items.get_ref());
-    let items = match list {
-        DeValue::Boolean(flag) => return Ok(Value::Flag(*flag)),
-        DeValue::Integer(number) => return Ok(Value::Text(number.to_string())),
-        DeValue::Array(items) => items.iter().filter_map(|item| item.get_ref().as_str()),
-        other => return Ok(Value::text(other.as_str())),
+/// The value that a table of variables gives `key`.
+pub fn read(variables: &Table, key: &Text) -> Option<Value> {
+    let name = key.as_str();
+    let Some(table) = variables.table(name) else {
+        if variables.is_list(name) {
+            return list(variables, key, variables.strings(name), None);
+        }
+        let text = variables.written_number(name).or_else(|| variables.string(name));
+        return text.map(Value::Text).or_else(|| variables.bool(name).map(Value::Flag));
     };
-    let recase = |item: &str| match text("case") {
-        Some("upper") => item.to_uppercase(),
-        Some("lower") => item.to_lowercase(),
-        _ => item.to_owned(),
-    };
-    let items: Vec<String> = items.map(recase).collect();
-    within_limit(items.iter().map(|item| item.len() + text("join").map_or(1, str::len)).sum())?;
-    Ok(match text("join") {
-        Some(separator) => Value::Text(items.join(separator)),
+    let mut items = table.strings("items");
+    match table.string("case").as_deref() {
+        Some("upper") => items.iter_mut().for_each(|item| *item = item.to_uppercase()),
+        Some("lower") => items.iter_mut().for_each(|item| *item = item.to_lowercase()),
+        _ => {}
+    }
+    list(&table, key, items, table.string("join"))
+}
+
+fn list(
+    table: &Table,
+    name: &Text,
+    items: Vec<String>,
+    separator: Option<String>,
+) -> Option<Value> {
+    let gap = separator.as_ref().map_or(1, String::len);
+    let bytes = items.iter().map(|item| item.len() + gap).sum();
+    table.keep(limits::check_value(bytes).map_err(|error| error.at(&name.place)))?;
+    table.state().grow(bytes, &name.place)?;
+    Some(match separator {
+        Some(separator) => Value::Text(items.join(&separator)),
         None => Value::List(items),
     })
 }

@@ -1,23 +1,15 @@
-//! What depends on what: names that lead nowhere, cycles, outputs made twice, and the order.
+//! What depends on what: cycles, outputs made twice, and the order.
 //!
 //! Nothing here recurses, so a chain of libraries may be of any length.
 
-use std::collections::HashMap;
-
 use camino::Utf8Path;
 use offconf_probes::gpu::Vendor;
+use rustc_hash::FxHashMap;
 
-use super::outline::Outline;
-use super::targets::{Kind, Target};
-use super::{MOST_SUGGESTIONS, Manifest, Text};
+use super::{Manifest, Text};
 use crate::error::Error;
 use crate::lexical;
 use crate::place::Place;
-
-const LINKABLE: &[&str] = &["libraries", "plugins", "dependencies", "device-libraries"];
-const RUNNABLE: &[&str] = &["executables", "dependencies"];
-const BUILDABLE: &[&str] =
-    &["generators", "libraries", "plugins", "executables", "device-libraries", "groups"];
 
 /// A cycle longer than this is shown by its ends.
 const MOST_SHOWN: usize = 8;
@@ -33,51 +25,30 @@ pub struct Wiring {
 }
 
 /// The nodes are the targets, then the generators, the groups and the device libraries.
-struct Net<'a> {
+struct DependencyGraph<'a> {
     names: Vec<&'a Text>,
     edges: Vec<Vec<(usize, &'a Place)>>,
 }
 
-pub fn trace(
-    manifest: &Manifest,
-    outline: &Outline,
-    build: &Utf8Path,
-    is_certain: &dyn Fn(&Place) -> bool,
-    problems: &mut Error,
-) -> Wiring {
+pub fn work_out(manifest: &Manifest, build: &Utf8Path, problems: &mut Error) -> Wiring {
     let Manifest { targets, generators, groups, device_libraries, .. } = manifest;
     let names: Vec<&Text> = (targets.iter().map(|target| &target.name))
         .chain(generators.iter().map(|generator| &generator.name))
         .chain(groups.iter().map(|group| &group.name))
         .chain(device_libraries.iter().map(|library| &library.name))
         .collect();
-    let nodes: HashMap<&str, usize> = names.iter().map(|name| name.as_str()).zip(0..).collect();
-    let makers = makers(manifest, build, &nodes, is_certain, problems);
+    let nodes: FxHashMap<&str, usize> = names.iter().map(|name| name.as_str()).zip(0..).collect();
+    let makers = makers(manifest, build, &nodes, problems);
 
-    let mut suggestions = 0..MOST_SUGGESTIONS;
-    let mut named = |name: &Text, sections: &[&str], what: &str| {
-        let node = nodes.get(name.as_str()).copied();
-        let is_library = |target: &Target| target.kind != Kind::Executable;
-        let is_plain =
-            sections == LINKABLE && node.and_then(|at| targets.get(at)).is_some_and(is_library);
-        if !is_plain && !sections.iter().any(|section| outline.has(section, name.as_str())) {
-            let error = name.error(format!("there is no {what} `{}`", name.value));
-            problems.add(match suggestions.next() {
-                Some(_) => advise(error, name, outline, sections),
-                None => error,
-            });
-            return None;
-        }
-        node
-    };
+    let named = |name: &Text| nodes.get(name.as_str()).copied();
     let maker = |path: &Text| *makers.get(lexical::under(path.as_str(), build)?)?;
-    let mut net = Net { edges: vec![Vec::new(); names.len()], names };
+    let mut graph = DependencyGraph { edges: vec![Vec::new(); names.len()], names };
     let mut edge = |from: usize, to: Option<usize>, place| {
-        net.edges[from].extend(to.filter(|_| is_certain(place)).map(|to| (to, place)));
+        graph.edges[from].extend(to.map(|to| (to, place)));
     };
     for (at, target) in targets.iter().enumerate() {
         for link in target.all_links() {
-            edge(at, named(link, LINKABLE, "library or dependency"), &link.place);
+            edge(at, named(link), &link.place);
         }
         for path in target.all_sources().chain(&target.version_script).chain(&target.link_inputs) {
             edge(at, maker(path), &path.place);
@@ -85,7 +56,7 @@ pub fn trace(
     }
     for (at, generator) in (targets.len()..).zip(generators) {
         if let Some(name) = &generator.program {
-            edge(at, named(name, RUNNABLE, "executable or dependency"), &name.place);
+            edge(at, named(name), &name.place);
         }
         for path in generator.inputs.iter().chain(&generator.script) {
             edge(at, maker(path), &path.place);
@@ -100,11 +71,11 @@ pub fn trace(
     }
     for (at, needs) in manifest.needs().enumerate() {
         for name in needs {
-            edge(at, named(name, BUILDABLE, "generator, target or group"), &name.place);
+            edge(at, named(name), &name.place);
         }
     }
 
-    let order = net.sort(problems);
+    let order = graph.sort(problems);
     let generator = |at: usize| generators.get(at.checked_sub(targets.len())?);
     let (mut feeds_headers, mut is_early) = (vec![false; order.len()], vec![false; order.len()]);
     for at in order.iter().copied().rev() {
@@ -112,7 +83,7 @@ pub fn trace(
         let is_root =
             at >= first_device_library || generator(at).is_some_and(|g| g.makes_headers());
         if is_root || feeds_headers[at] {
-            net.edges[at].iter().for_each(|(to, _)| feeds_headers[*to] = true);
+            graph.edges[at].iter().for_each(|(to, _)| feeds_headers[*to] = true);
         }
     }
     for at in order.iter().copied() {
@@ -121,7 +92,7 @@ pub fn trace(
             lexical::under(path.as_str(), build).is_none_or(|inside| makers.contains_key(inside))
         };
         is_early[at] = generator(at).is_some_and(|generator| generator.inputs.iter().all(is_known))
-            && net.edges[at].iter().all(|(to, _)| is_early[*to]);
+            && graph.edges[at].iter().all(|(to, _)| is_early[*to]);
     }
     Wiring {
         order: order.into_iter().filter(|at| *at < targets.len()).collect(),
@@ -134,10 +105,9 @@ pub fn trace(
 fn makers<'a>(
     manifest: &'a Manifest,
     build: &Utf8Path,
-    nodes: &HashMap<&str, usize>,
-    is_certain: &dyn Fn(&Place) -> bool,
+    nodes: &FxHashMap<&str, usize>,
     problems: &mut Error,
-) -> HashMap<&'a str, Option<usize>> {
+) -> FxHashMap<&'a str, Option<usize>> {
     let mut outputs: Vec<(&Text, Option<usize>)> = Vec::new();
     for (at, target) in manifest.targets.iter().enumerate() {
         let Some(artifact) = &target.artifact else { continue };
@@ -152,12 +122,11 @@ fn makers<'a>(
     }
     outputs.extend(manifest.templates.iter().map(|template| (&template.output, None)));
 
-    let certain = || outputs.iter().filter(|(path, _)| is_certain(&path.place));
-    let mut places = HashMap::with_capacity(outputs.len());
-    for (path, maker) in certain() {
+    let mut places = FxHashMap::default();
+    for (path, maker) in &outputs {
         if let Some(other) = places.insert(path.as_str(), &path.place) {
             let error = path.error(format!("`{}` is made twice", path.value));
-            problems.add(error.help(format!("the other is at {other}; rename one")));
+            problems.add_with(|| error.help(format!("the other is at {other}; rename one")));
         }
         if nodes.get(path.as_str()).is_some_and(|named| Some(*named) != *maker) {
             let error = path.error(format!("`{}` is both an output and a target", path.value));
@@ -165,7 +134,7 @@ fn makers<'a>(
         }
     }
     let sources = lexical::under(manifest.folder.as_str(), build);
-    for (path, _) in certain() {
+    for (path, _) in &outputs {
         if sources.is_some_and(|folder| Utf8Path::new(path.as_str()).starts_with(folder)) {
             let error = path.error(format!("`{}` would be written among the sources", path.value));
             problems.add(error.help("rename it, or choose another build directory with -B"));
@@ -173,29 +142,13 @@ fn makers<'a>(
         let mut folders = path.value.match_indices('/').map(|(at, _)| &path.value[..at]);
         if let Some((folder, other)) = folders.find_map(|folder| places.get_key_value(folder)) {
             let error = path.error(format!("`{folder}` is both a folder and a file"));
-            problems.add(error.help(format!("the file is at {other}; rename one")));
+            problems.add_with(|| error.help(format!("the file is at {other}; rename one")));
         }
     }
     outputs.into_iter().map(|(path, maker)| (path.as_str(), maker)).collect()
 }
 
-/// Says what may have been meant by a name that is in none of `sections`.
-fn advise(error: Error, name: &Text, outline: &Outline, sections: &[&str]) -> Error {
-    let error = match BUILDABLE.iter().find(|section| outline.has(section, name.as_str())) {
-        Some(section) => return error.help(format!("it is one of the `{section}`")),
-        None => error.suggest(name.as_str(), sections.iter().flat_map(|s| outline.names(s))),
-    };
-    match sections {
-        _ if sections == LINKABLE => error.help("`system-libraries` takes those such as `m`"),
-        _ if sections == RUNNABLE => error.help(format!(
-            "to find it on PATH, add `{0} = {{ program = \"{0}\" }}` under [dependencies]",
-            name.value
-        )),
-        _ => error,
-    }
-}
-
-impl Net<'_> {
+impl DependencyGraph<'_> {
     /// Every node after those that it depends on. Each edge that closes a cycle is reported.
     fn sort(&self, problems: &mut Error) -> Vec<usize> {
         #[derive(Clone, Copy, PartialEq)]

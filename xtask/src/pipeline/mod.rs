@@ -1,20 +1,22 @@
 //! The one-way flow from manifest and options to facts, decisions and a plan. It writes nothing.
 
 mod cmake_project;
-mod learn;
+mod machine;
 pub mod needs;
+mod values;
 
 use camino::Utf8Path;
 use offconf_probes::Host;
+use offconf_probes::compiler::Dialect;
 use offconf_probes::host::Trail;
 
-use crate::decide::{self, Decisions};
+use self::machine::ProbedMachine;
 use crate::error::{Error, Result};
-use crate::facts::{Facts, Prober, side_by_side};
+use crate::facts::{Prober, side_by_side};
 use crate::from_manifest::{self, Context};
 use crate::graph;
-use crate::manifest::{FILE_NAME, MOST_ROUNDS, Manifest, Project};
-use crate::options::{self, Choices, Options, Request, Source};
+use crate::manifest::{FILE_NAME, Manifest, ManifestFiles};
+use crate::options::{self, Choices, Declarations, Options, Request, Source, Switch, opt};
 use crate::plan::{self, Plan};
 
 /// Reading a manifest of this many bytes takes about as long as asking a compiler what it is.
@@ -38,27 +40,41 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     if !source.bare_suite && !source.folder.join(FILE_NAME).exists() {
         return cmake_project::make_plan(inputs, choices);
     }
-    let open = || match source.bare_suite {
-        true => Ok(Project::of_suite(project, &source.folder, build)),
-        false => Project::open(project, listing, &source.folder, build),
-    };
-    let size = project.metadata(&source.folder.join(FILE_NAME)).map_or(0, |file| file.len());
-    let mut files = match size < LARGE_MANIFEST {
-        true => open()?,
-        false => side_by_side(open, || ask_compiler_early(inputs, choices.clone())).0?,
-    };
     let host = project.fork();
+    let size = project.metadata(&source.folder.join(FILE_NAME)).map_or(0, |file| file.len());
+    let early_choices = choices.clone();
+    let open = || match source.bare_suite {
+        true => Ok(None),
+        false => ManifestFiles::open(project, listing, &source.folder, build).map(Some),
+    };
+    let files = match size < LARGE_MANIFEST {
+        true => open()?,
+        false => side_by_side(open, || ask_compiler_early(inputs, early_choices)).0?,
+    };
+    let declared = match &files {
+        Some(files) => files.declarations()?,
+        None => Manifest::of_suite(&source.folder),
+    };
+    let declarations = needs::declarations(&declared);
     let options =
-        options::resolve(project, &host, request, choices, &needs::declarations(&files.manifest))?;
+        options::resolve(project, &host, request, choices, &declarations).map_err(|error| {
+            // A misspelt section may be why an option is unknown.
+            files.as_ref().map(ManifestFiles::mistakes).filter(|it| !it.is_empty()).unwrap_or(error)
+        })?;
     let prober = Prober::new(host, &options, build)?;
-
-    let settled = settle(&mut files, &prober, &options);
-    let (facts, mut decisions) = settled.map_err(|error| files.explain(error))?;
-    let (whole, sources) = files.finish()?;
+    let whole = match &files {
+        Some(files) => read(files, &declarations, &options, &prober)?,
+        None => declared,
+    };
     let manifest = &whole;
-    let warnings = manifest.templates.iter().filter_map(|one| one.warning(&manifest.values));
-    decisions.warnings.extend(warnings);
-    let host = prober.host;
+    let missing_sources =
+        || files.as_ref().map(|it| it.missing_sources(manifest)).unwrap_or_default();
+    let (facts, mut decisions) = machine::decide(&prober, manifest, &options).map_err(|error| {
+        let mut problems = missing_sources();
+        problems.add(error);
+        problems
+    })?;
+    decisions.warnings.extend_from_slice(&manifest.warnings);
     let context = Context {
         manifest,
         options: &options,
@@ -69,13 +85,15 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     };
     // Listing the source folders takes as long as building the graph.
     let make_graph = || graph::build(from_manifest::resolve(context)?);
-    let (graph, mut problems) = side_by_side(make_graph, || sources.missing_of(manifest));
+    let (graph, mut problems) = side_by_side(make_graph, missing_sources);
     problems.keep(refuse_switched_off(manifest, &options));
     let graph = problems.keep(graph);
     let graph = problems.or(graph.unwrap_or_default())?;
     for tool in graph.tools() {
-        host.metadata(tool.into());
+        prober.host.metadata(tool.into());
     }
+    let trail = prober.host.trail();
+    drop(prober);
     let plan = Plan {
         format: plan::FORMAT,
         project: manifest.name.clone(),
@@ -90,63 +108,48 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     };
     // The process ends soon, and freeing a large manifest piece by piece takes milliseconds.
     std::mem::forget(whole);
-    Ok((plan, host.trail()))
+    Ok((plan, trail))
 }
 
-/// Finds the toolchain as for an empty project, only to leave its answers in the memo. A fault
+fn read(
+    files: &ManifestFiles,
+    declarations: &Declarations,
+    options: &Options,
+    prober: &Prober,
+) -> Result<Manifest> {
+    let values = values::of_options(declarations, options)?;
+    std::thread::scope(|threads| {
+        files.read(&values, &ProbedMachine { prober, options, threads, found: Default::default() })
+    })
+}
+
+/// Tries the C compiler as for an empty project, only to leave its answers in the memo. A fault
 /// here comes up again, and is reported, when the real project asks.
 fn ask_compiler_early(inputs: Inputs, mut choices: Choices) -> Result<()> {
-    let (host, manifest) = (inputs.project.fork(), &Manifest::default());
-    let options = &options::resolve(
-        &host,
-        &host,
-        inputs.request,
-        &mut choices,
-        &needs::declarations(manifest),
-    )?;
-    Prober::new(host, options, inputs.build)?.target().map(drop)
-}
-
-/// Probes and decides, and reads the manifest again whenever its conditions meet a new value.
-/// With no such condition, each happens once.
-fn settle(project: &mut Project, prober: &Prober, options: &Options) -> Result<(Facts, Decisions)> {
-    learn::options(project, options)?;
-    project.refresh()?;
-    let mut probed: Option<(String, Facts)> = None;
-    for _ in 0..MOST_ROUNDS {
-        let questions = project.questions();
-        let manifest = &project.manifest;
-        let facts = match probed.take() {
-            Some((asked, facts)) if asked == questions => facts,
-            _ => prober.facts(needs::of(manifest, options)?)?,
-        };
-        learn::facts(project, &facts);
-        if !project.refresh()? {
-            let facts = prober.facts(needs::of(&project.manifest, options)?)?;
-            let decisions = decide::decide(&facts, options)?;
-            learn::decisions(project, &decisions);
-            if !project.refresh()? {
-                return Ok((facts, decisions));
-            }
-        }
-        probed = Some((questions, facts));
-    }
-    Err(project.restless())
+    let (host, nothing) = (inputs.project.fork(), needs::declarations(&Manifest::default()));
+    let options = options::resolve(&host, &host, inputs.request, &mut choices, &nothing)?;
+    Prober::new(host, &options, inputs.build)?.check(Dialect::C, &[]).map(drop)
 }
 
 /// `on` is met or is an error, also when the manifest itself stands in the way.
 fn refuse_switched_off(manifest: &Manifest, options: &Options) -> Result<()> {
     let (plugins, mut problems) = (manifest.plugins(), Error::default());
-    let absent_plugins = (manifest.outline.names("plugins"))
-        .filter(|name| plugins.iter().all(|(other, ..)| other != name))
-        .flat_map(|name| [("plugin", name), ("tests", name)]);
-    let absent_dependencies = (manifest.outline.names("dependencies"))
-        .filter(|name| !manifest.dependencies.has(name))
-        .map(|name| ("dependency", name));
-    for (family, name) in absent_plugins.chain(absent_dependencies) {
-        if options.is_on(&format!("{family}.{name}")) {
-            let message = format!("-D{family}.{name}=on, but the manifest switches `{name}` off");
-            problems.add(Error::new(message).help("see its `when`, or that of its subfolder"));
+    let mut refuse = |option: &dyn std::fmt::Display, name: &str| {
+        let message = format!("-D{option}=on, but the manifest switches `{name}` off");
+        problems.add(Error::new(message).help("see its `when`, or that of its subfolder"));
+    };
+    for name in manifest.outline.names("plugins") {
+        for option in [opt::PLUGIN.of(name), opt::TESTS.of(name)] {
+            if options.get(option) == Switch::On && plugins.iter().all(|(other, ..)| *other != name)
+            {
+                refuse(&option, name);
+            }
+        }
+    }
+    for name in manifest.outline.names("dependencies") {
+        let option = opt::DEPENDENCY.of(name);
+        if options.get(option) == Switch::On && !manifest.has_dependency(name) {
+            refuse(&option, name);
         }
     }
     problems.or(())

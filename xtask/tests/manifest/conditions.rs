@@ -1,7 +1,7 @@
 //! Conditions, references and subfolders.
 
 use crate::support::Sandbox;
-use crate::{MAIN, build, command, flags, project, run};
+use crate::{MAIN, assert_built, build, command, flags, project, run};
 
 #[test]
 fn every_form_of_condition_follows_the_options() {
@@ -25,15 +25,16 @@ fn every_form_of_condition_follows_the_options() {
     let sandbox = project(manifest, &[("a.c", "int a;")]);
     let plan = build(&sandbox, &["-Dbuild-type=None"]);
     assert_eq!(flags(&plan, "a.c", "-D"), ["PART_x", "PART_y", "D=0", "L"]);
-    assert!(sandbox.path("build/lib/liba.a").exists() && flags(&plan, "a.c", "-Werror").is_empty());
+    assert_built(&sandbox, "lib/liba.a", true);
+    assert_eq!(flags(&plan, "a.c", "-Werror"), [""; 0]);
 
     let on = ["-DDEMO_DEBUG=YES", "-Dlevel=high", "-Dparts="];
     sandbox.offconf(&[&["configure"], &on[..]].concat()).exits(1).says("there is no file");
     sandbox.write("only/when/debugging.c", MAIN);
     let plan = build(&sandbox, &on);
     assert_eq!(flags(&plan, "a.c", "-D"), ["D=1", "H", "I", "BOTH"]);
-    assert!(sandbox.path("build/lib/liba.so").exists());
-    assert!(command(&plan, "a.c").contains(&"-Werror".to_owned()));
+    assert_built(&sandbox, "lib/liba.so", true);
+    assert_eq!(flags(&plan, "a.c", "-Werror"), [""]);
     run(&sandbox, "checker");
 }
 
@@ -59,7 +60,7 @@ fn checks_and_dependencies_may_rest_on_each_other() {
     let sandbox = project(manifest, &[]);
     let plan = sandbox.configure(&[]);
     assert_eq!(sandbox.read("build/out"), "none/1//4/");
-    assert!(plan["checks"].get("HAVE_KQUEUE").is_none());
+    assert_eq!(plan["checks"].get("HAVE_KQUEUE"), None);
     sandbox
         .offconf(&["configure", "-Ddependency.windows=on"])
         .exits(1)
@@ -90,12 +91,13 @@ fn sources_follow_the_target_the_compiler_and_the_decisions() {
     let expected =
         ["WITH_host", "WITH_cuda", "GCC", "OFFCONF_PLUGIN_HOST=1", "OFFCONF_PLUGIN_CUDA=1"];
     assert_eq!(flags(&plan, "shim.c", "-D"), expected);
-    assert!(command(&plan, "cpu.cc")[0].ends_with("++"));
+    let words = command(&plan, "cpu.cc");
+    assert!(words[0].ends_with("++"), "{words:?}");
 
     let plan = build(&sandbox, &["-Dplugin.cuda=off"]);
     let expected = ["WITH_host", "GCC", "OFFCONF_PLUGIN_HOST=1", "OFFCONF_PLUGIN_CUDA=0"];
     assert_eq!(flags(&plan, "list.c", "-D"), expected);
-    assert!(!plan["graph"].to_string().contains("shim.c"));
+    assert!(!plan["graph"].to_string().contains("shim.c"), "{}", plan["graph"]);
 }
 
 #[test]
@@ -112,7 +114,7 @@ fn a_compiler_is_required_only_once_its_sources_are() {
 fn a_plugin_that_is_switched_off_is_not_built_and_cannot_be_forced() {
     let manifest = "[plugins.cuda]\nwhen = false\nbackend = 'cuda'\nsources = ['gone.c']";
     let sandbox = project(manifest, &[]);
-    assert!(sandbox.configure(&[])["plugins"].get("cuda").is_none());
+    assert_eq!(sandbox.configure(&[])["plugins"].get("cuda"), None);
     let manifest = format!("[options]\ngpu.type = 'bool'\n{}", manifest.replace("false", "'gpu'"));
     let sandbox = project(&manifest, &[]);
     sandbox.offconf(&["configure", "-Dplugin.cuda=on"]).exits(1).says("switches `cuda` off");
@@ -141,7 +143,7 @@ fn subfolders_inherit_defaults_and_bring_their_options() {
     let plan = build(&sandbox, &["-Dbuild-type=None"]);
     assert_eq!(flags(&plan, "a.c", "-D"), ["TOP", "LIB"]);
     assert_eq!(flags(&plan, "a.c", "-std="), ["c11"]);
-    assert!(!sandbox.path("build/bin/t").exists());
+    assert_built(&sandbox, "bin/t", false);
     let plan = build(&sandbox, &["-Dtools=on"]);
     assert_eq!(flags(&plan, "t.c", "-D"), ["TOP"]);
     assert_eq!(flags(&plan, "t.c", "-std="), ["gnu99"]);

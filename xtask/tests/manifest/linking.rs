@@ -39,7 +39,7 @@ fn private_usage_stays_and_private_archives_are_still_linked() {
         assert_eq!(flags(&plan, "outer.c", "-D"), ["OWN", "API", "INNER"]);
         assert_eq!(flags(&plan, "main.c", "-D"), ["API"]);
         assert_eq!(flags(&plan, "more.cc", "-fno-"), ["rtti"]);
-        assert!(flags(&plan, "main.c", "-fno-").is_empty());
+        assert_eq!(flags(&plan, "main.c", "-fno-"), [""; 0]);
         run(&sandbox, "main");
     }
     let needed = dynamic_section(&sandbox, "bin/main");
@@ -125,7 +125,8 @@ fn a_dependency_outside_the_system_joins_the_rpath_and_an_absent_one_is_dropped(
     let sandbox = project(manifest, &files);
     sandbox.run("cc", &["-shared", "-o", "foo/lib/libfoo.so", "foo/lib/foo.c"]).ok();
     build(&sandbox, &["-DCMAKE_PREFIX_PATH=foo"]);
-    assert!(dynamic_section(&sandbox, "bin/main").contains(sandbox.path("foo/lib").as_str()));
+    let section = dynamic_section(&sandbox, "bin/main");
+    assert!(section.contains(sandbox.path("foo/lib").as_str()), "{section}");
     run(&sandbox, "main");
 
     // A package manager leaves the files with the dates that they had in the package.
@@ -214,9 +215,11 @@ fn build_type_flags_standards_and_launchers_follow_cmakes_names() {
     let plan = build(&sandbox, &options);
     assert_eq!(flags(&plan, "a.c", "-O"), ["1", "2"]);
     assert_eq!(command(&plan, "b.cc")[2..], ["-Og", "-std=c++2b", "-fPIC"]);
-    assert!(command(&plan, "main.c")[0].ends_with("ccache"));
+    let words = command(&plan, "main.c");
+    assert!(words[0].ends_with("ccache"), "{words:?}");
     assert_eq!(flags(&plan, "main.c", "-fP"), ["IE"]);
-    assert!(dynamic_section(&sandbox, "bin/main").contains("NOW"));
+    let section = dynamic_section(&sandbox, "bin/main");
+    assert!(section.contains("NOW"), "{section}");
 }
 
 #[test]
@@ -231,4 +234,15 @@ fn lto_reaches_across_an_archive_with_either_compiler() {
         sandbox.run("objdump", &["-d", "build/bin/main"]).ok().never_says("<inlined>\n");
         run(&sandbox, "main");
     }
+}
+
+#[test]
+fn a_shared_library_is_not_built_without_a_dependency_that_it_needs() {
+    let manifest = "[dependencies]\nbar = { library = 'no-such-library', required = false }\n\
+                    [libraries.a]\nkind = 'shared'\nsources = ['a.c']\nlinks = ['bar']";
+    let sandbox = project(manifest, &[("a.c", "int bar(void);\nint a(void) { return bar(); }")]);
+    sandbox.offconf(&["configure"]).ok().says("`a` is linked without `bar`");
+    sandbox.ninja(&[]).exits(1).says("undefined reference to `bar'");
+    sandbox.write("a.c", "int a(void) { return 0; }");
+    build(&sandbox, &[]);
 }

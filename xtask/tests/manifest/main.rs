@@ -38,6 +38,11 @@ fn run(sandbox: &Sandbox, program: &str) -> Run {
     sandbox.run(sandbox.path("build/bin").join(program), &[]).ok()
 }
 
+#[track_caller]
+fn assert_built(sandbox: &Sandbox, file: &str, expected: bool) {
+    assert_eq!(sandbox.path("build").join(file).exists(), expected, "whether {file} is there");
+}
+
 /// The words of the command that compiles the source whose path ends in `source`.
 #[track_caller]
 fn command(plan: &Value, source: &str) -> Vec<String> {

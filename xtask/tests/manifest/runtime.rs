@@ -42,8 +42,8 @@ fn a_runtime_is_built_installed_moved_and_used_by_cmake_and_pkg_config() {
     ];
     sandbox.configure(&options);
     sandbox.ninja(&["runtime"]).ok();
-    assert!(sandbox.path("build/lib/libmini_compat.so").exists());
-    assert!(!sandbox.path("build/bin/mini-info").exists());
+    crate::assert_built(&sandbox, "lib/libmini_compat.so", true);
+    crate::assert_built(&sandbox, "bin/mini-info", false);
     build(&sandbox, &options);
     has_every_part(run(&sandbox, "mini-info"));
     let exports = sandbox.run("nm", &["-D", "--defined-only", "build/lib/libmini.so.2"]).ok();

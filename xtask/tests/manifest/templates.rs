@@ -59,7 +59,6 @@ const PIECES: &[&[u8]] = &[
     b"\n",
     b"\r\n",
     b"\r\r\n",
-    b"\r",
     b"\xff",
     "é".as_bytes(),
     b";",

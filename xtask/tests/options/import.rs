@@ -39,7 +39,7 @@ fn exports(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, Vec<String>> {
         (path.rsplit('/').next().unwrap().to_owned(), symbols)
     };
     let libraries: BTreeMap<_, _> = found.lines().map(symbols).collect();
-    assert!(libraries.values().any(|symbols| !symbols.is_empty()));
+    assert!(libraries.values().any(|symbols| !symbols.is_empty()), "{libraries:?}");
     libraries
 }
 
@@ -91,8 +91,12 @@ fn an_offload_runtime_builds_alike() {
         assert_eq!(plan["plugins"]["tiny.rtl.cuda"]["backend"], "cuda");
         assert_eq!(plan["plugins"]["tiny.rtl.amdgpu"]["backend"], "amdgpu");
         let commands = sandbox.read("build/compile_commands.json");
-        assert!(commands.contains("-DMAX_DEVICES=3") && !commands.contains("-DTINY_DEBUG"));
-        assert!(sandbox.read("build/include/config.h").contains("futex"));
+        assert!(
+            commands.contains("-DMAX_DEVICES=3") && !commands.contains("-DTINY_DEBUG"),
+            "{commands}"
+        );
+        let header = sandbox.read("build/include/config.h");
+        assert!(header.contains("futex"), "{header}");
 
         let manifest = sandbox.read("sö urce/offload.toml");
         assert!(
@@ -150,7 +154,8 @@ fn awkward_graphs_build_alike() {
     files.iter().for_each(|(name, text)| drop(sandbox.write(&format!("sö urce/{name}"), text)));
     build_both(&sandbox, &cmakes()[0], &["-DCMAKE_BUILD_TYPE=Debug"], &[]);
     sandbox.run("readelf", &["-d", "build/lib/libcheck.so"]).ok().says("$ORIGIN/x");
-    assert!(sandbox.read("sö urce/offload.toml").contains("input = \"copied.h\""));
+    let manifest = sandbox.read("sö urce/offload.toml");
+    assert!(manifest.contains("input = \"copied.h\""), "{manifest}");
 }
 
 #[test]

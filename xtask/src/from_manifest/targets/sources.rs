@@ -73,9 +73,11 @@ impl<'w, 'a> Sorter<'w, 'a> {
                 }
                 continue;
             };
-            let rules = target.per_file.iter().enumerate();
-            let rules = rules.filter(|(_, rule)| rule.is_for(source.as_str())).map(|(at, _)| at);
-            let sort = Sort { language, is_generated: made.is_some(), rules: rules.collect() };
+            let sort = Sort {
+                language,
+                is_generated: made.is_some(),
+                rules: target.rules_for(source.as_str()).to_vec(),
+            };
             groups.entry(sort).or_default().push(made.unwrap_or(source.as_str()).to_owned());
         }
 

@@ -1,25 +1,34 @@
 //! A manifest in the plain terms that options, facts and decisions take.
 
-mod options;
 mod suites;
 
 use std::collections::BTreeSet;
 
-use offconf_probes::compiler::checks::{self, Setting};
 use offconf_probes::gpu::Vendor;
 
-pub use self::options::declarations;
 use crate::backends::Backend;
-use crate::error::Result;
-use crate::facts::needs::{Check, Dependency, DeviceLibrary, Name, Needs, Plugin};
+use crate::facts::needs::{DeviceLibrary, Name, Needs, Plugin};
 use crate::languages::{CompiledBy, Language};
-use crate::manifest::targets::{Kind, Target};
-use crate::manifest::{self, Manifest, Text};
-use crate::options::{Options, Switch, opt};
+use crate::manifest::targets::{Target, TargetKind};
+use crate::manifest::{self, Manifest};
+use crate::options::{Declarations, Options, Switch, opt};
 
-pub fn of(manifest: &Manifest, options: &Options) -> Result<Needs> {
-    let (mut languages, optional_languages): (BTreeSet<_>, _) =
-        languages(manifest, options).into_iter().partition(|it| manifest.surely_uses(*it));
+pub fn declarations(manifest: &Manifest) -> Declarations {
+    let plugins = manifest.plugins().into_iter();
+    Declarations {
+        folder: manifest.folder.clone(),
+        build_type: manifest.build_type.as_ref().map(Name::from),
+        options: manifest.options.clone(),
+        plugins: plugins.map(|(name, backend, _)| (name.to_owned(), backend)).collect(),
+        dependencies: manifest.outline.names("dependencies").map(String::from).collect(),
+    }
+}
+
+pub fn of(manifest: &Manifest, options: &Options) -> Needs {
+    let (mut languages, mut optional_languages) = (languages(manifest, options), BTreeSet::new());
+    if manifest.is_draft {
+        optional_languages = std::mem::take(&mut languages);
+    }
     if !manifest.targets.is_empty() {
         languages.insert(Language::C);
     }
@@ -29,39 +38,14 @@ pub fn of(manifest: &Manifest, options: &Options) -> Result<Needs> {
         optional_languages,
         archiver: !manifest.targets.is_empty(),
         build_tools: manifest.build_tools().next().is_some(),
-        dependencies: manifest.dependencies.list.iter().map(dependency).collect(),
-        checks: manifest.checks.list.iter().map(check).collect(),
+        dependencies: manifest.dependencies.clone(),
+        checks: manifest.checks.clone(),
         plugins: manifest.plugins().into_iter().map(plugin).collect(),
         device_libraries: libraries.map(|library| device_library(manifest, library)).collect(),
         ..Needs::default()
     };
-    suites::add(manifest, options, &mut needs)?;
-    Ok(needs)
-}
-
-pub fn dependency(wanted: &manifest::dependencies::Dependency) -> Dependency {
-    Dependency {
-        name: (&wanted.name).into(),
-        source: wanted.source.clone(),
-        version: wanted.version.clone(),
-        prefers_static: wanted.prefers_static,
-        required: wanted.required,
-    }
-}
-
-pub fn check(check: &manifest::checks::Check) -> Check {
-    let setting = Setting {
-        headers: check.headers.clone(),
-        flags: check.flags.clone(),
-        compile_flags: check.compile_flags.clone(),
-        link_flags: check.link_flags.clone(),
-    };
-    Check {
-        name: check.name.value.clone(),
-        dialect: check.dialect,
-        check: checks::Check { question: check.question.clone(), setting },
-        dependencies: check.dependencies.iter().map(|name| name.value.clone()).collect(),
-    }
+    suites::add(manifest, options, &mut needs);
+    needs
 }
 
 /// Those of every target but the plugins that the user turned off.
@@ -86,7 +70,7 @@ fn plugin((name, backend, target): (&str, Backend, Option<&Target>)) -> Plugin {
         name: target.map_or(name.into(), |target| (&target.name).into()),
         backend,
         is_own: target.is_some(),
-        is_static: target.is_some_and(|target| target.kind == Kind::Static),
+        is_static: target.is_some_and(|target| target.kind == TargetKind::Static),
         needs_nvcc: target.is_some_and(needs_nvcc),
         can_dlopen: own.is_none_or(|plugin| plugin.dlopen_sources.is_some()),
         link_needs_header: own.is_some_and(|plugin| !plugin.dlopen_includes.is_empty()),
@@ -110,11 +94,5 @@ fn device_library(manifest: &Manifest, library: &manifest::device::DeviceLibrary
         emit: library.emit.clone(),
         embed: library.embed.clone(),
         linked_by: linked_by.collect(),
-    }
-}
-
-impl From<&Text> for Name {
-    fn from(text: &Text) -> Name {
-        Name { value: text.value.clone(), place: Some(text.place.clone()) }
     }
 }

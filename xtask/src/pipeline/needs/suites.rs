@@ -1,15 +1,13 @@
-//! The suites and variants of a manifest, with the names in them checked.
+//! The suites and variants of a manifest.
 
 use crate::backends::Backend;
-use crate::error::{Error, Result};
-use crate::facts::needs::{BUILT_IN_VARIANTS, Link, Name, Needs, Suite, Variant};
-use crate::manifest::suites::Settings;
+use crate::facts::needs::{Link, Name, Needs, Suite, Variant};
+use crate::manifest::suites::RunSettings;
 use crate::manifest::{Manifest, Text};
 use crate::options::{Options, opt};
 
-pub fn add(manifest: &Manifest, options: &Options, needs: &mut Needs) -> Result<()> {
-    check_names(manifest)?;
-    let backends = |settings: &Settings| {
+pub fn add(manifest: &Manifest, options: &Options, needs: &mut Needs) {
+    let backends = |settings: &RunSettings| {
         Backend::ALL.into_iter().filter(|backend| settings.serves(backend.name)).collect()
     };
     let value = |text: &Text| text.value.clone();
@@ -40,13 +38,12 @@ pub fn add(manifest: &Manifest, options: &Options, needs: &mut Needs) -> Result<
         needs.own_libomptarget = built_file(manifest, "/libomptarget.so");
         needs.own_libomp = built_file(manifest, "/libomp.so");
     }
-    Ok(())
 }
 
 fn link(manifest: &Manifest, name: String) -> Link {
     if manifest.targets.iter().any(|target| target.name.value == name) {
         Link::Own(name)
-    } else if manifest.dependencies.has(&name) {
+    } else if manifest.has_dependency(&name) {
         Link::Dependency(name)
     } else {
         Link::Off(name)
@@ -58,32 +55,4 @@ fn built_file(manifest: &Manifest, ending: &str) -> Option<String> {
     let mut files =
         artifacts.flat_map(|it| it.links.iter().map(|(link, _)| link).chain([&it.file]));
     files.find(|file| file.value.ends_with(ending)).map(|file| file.value.clone())
-}
-
-/// A name whose own condition does not hold is no mistake.
-fn check_names(Manifest { tests, outline, .. }: &Manifest) -> Result<()> {
-    let mut problems = Error::default();
-    let mut check = |name: &Text, what: &str, sections: &[&str], built_in: &[&str]| {
-        let is_defined = sections.iter().any(|section| outline.has(section, name.as_str()));
-        if !is_defined && !built_in.contains(&name.as_str()) {
-            let known = sections.iter().flat_map(|section| outline.names(section));
-            let error = name.error(format!("there is no {what} `{}`", name.value));
-            problems
-                .add_with(|| error.suggest(name.as_str(), known.chain(built_in.iter().copied())));
-        }
-    };
-    let of_variants = tests.variants.iter().map(|variant| &variant.settings);
-    let settings = tests.suites.iter().map(|suite| &suite.settings).chain(of_variants);
-    for name in settings.filter_map(|settings| settings.device_library.as_ref()) {
-        check(name, "device library", &["device-libraries"], &[]);
-    }
-    for suite in &tests.suites {
-        for name in &suite.links {
-            check(name, "library", &["libraries", "plugins", "dependencies"], &[]);
-        }
-        for name in suite.variants.iter().flatten() {
-            check(name, "variant", &["variants"], &BUILT_IN_VARIANTS);
-        }
-    }
-    problems.or(())
 }
