@@ -5,7 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use super::context::Context;
 use crate::lexical;
 use crate::manifest::install::split_directory;
-use crate::manifest::targets::{Kind, Target};
+use crate::manifest::targets::{Target, TargetKind};
 use crate::options::{self, opt};
 
 /// Gives folders relative to the prefix, so that it can move, or absolute if they lie outside it.
@@ -21,7 +21,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn of_target(&self, target: &Target) -> Utf8PathBuf {
-        let usual = if target.kind == Kind::Executable { "{bindir}" } else { "{libdir}" };
+        let usual = if target.kind == TargetKind::Executable { "{bindir}" } else { "{libdir}" };
         self.resolve(target.install.to.as_deref().unwrap_or(usual))
     }
 

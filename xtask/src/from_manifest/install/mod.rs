@@ -13,7 +13,7 @@ use super::targets::{Node, Web, install_rpath};
 use crate::error::{Error, Result};
 use crate::manifest::Text;
 use crate::manifest::install::Placement;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::options::opt;
 use crate::project::device::DeviceLibrary;
 use crate::project::install::{DEVELOPMENT, Entry, Item, List, RUNTIME};
@@ -60,7 +60,8 @@ fn choose(web: &Web, targets: &[Target]) -> Result<Vec<bool>> {
     let is_chosen = |node: &Node| {
         let target = node.target;
         let is_product = target.by_default && !tools.contains(&target.name.as_str());
-        let by_default = is_product && target.kind != Kind::Object && !manifest.install.only_named;
+        let by_default =
+            is_product && target.kind != TargetKind::Object && !manifest.install.only_named;
         target.install.wanted.unwrap_or(by_default)
     };
     let mut installed: Vec<_> = web.nodes.iter().map(is_chosen).collect();
@@ -88,7 +89,7 @@ fn choose(web: &Web, targets: &[Target]) -> Result<Vec<bool>> {
             }
         }
         let is_offered = installed[at] && package::is_exported(node);
-        if !matches!(node.target.kind, Kind::Shared | Kind::Executable)
+        if !matches!(node.target.kind, TargetKind::Shared | TargetKind::Executable)
             && let Some(user) = linked_with[at].or(is_offered.then_some(name))
         {
             node.uses().for_each(|used| linked_with[used] = Some(user));
@@ -115,7 +116,7 @@ impl Lister<'_> {
     /// A target's library or program, with the links to it.
     fn file_of(&mut self, node: &Node, product: &Product, file: Item) {
         let (target, folder) = (node.target, self.layout.of_target(node.target));
-        let component = if target.kind == Kind::Static { DEVELOPMENT } else { RUNTIME };
+        let component = if target.kind == TargetKind::Static { DEVELOPMENT } else { RUNTIME };
         self.add(&target.install, component, folder.join(name_of(&product.file.name)), file);
         for symlink in &product.symlinks {
             let name = name_of(&symlink.path.name);
@@ -131,7 +132,7 @@ impl Lister<'_> {
         let (target, to) = (node.target, self.layout.resolve("{includedir}"));
         let named = target.install.headers.as_ref();
         let is_usual = |folder: &Utf8PathBuf| {
-            let is_public = target.kind != Kind::Executable && target.plugin.is_none();
+            let is_public = target.kind != TargetKind::Executable && target.plugin.is_none();
             is_public && folder.ends_with("include") && self.context.is_ours(folder)
         };
         let folders: Vec<_> = match named {

@@ -5,7 +5,7 @@ use offconf_templates::exports::{self, Package};
 
 use crate::from_manifest::layout::Layout;
 use crate::from_manifest::targets::{Node, Web, runtime_args};
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 
 /// Flags whose value is the next word.
 const TAKE_A_PATH: &[&str] =
@@ -41,20 +41,20 @@ pub fn describe(web: &Web, layout: &Layout, installed: &[bool]) -> Package {
 
 pub fn is_exported(node: &Node) -> bool {
     let target = node.target;
-    target.kind != Kind::Object && target.install.export.unwrap_or(target.plugin.is_none())
+    target.kind != TargetKind::Object && target.install.export.unwrap_or(target.plugin.is_none())
 }
 
 fn target(web: &Web, layout: &Layout, node: &Node, is_installed: bool) -> exports::Target {
     let target = node.target;
     let kind = match target.kind {
-        Kind::Shared => exports::Kind::Shared,
-        Kind::Static => exports::Kind::Static,
-        Kind::Executable => exports::Kind::Program,
-        Kind::Object | Kind::Interface => exports::Kind::Interface,
+        TargetKind::Shared => exports::Kind::Shared,
+        TargetKind::Static => exports::Kind::Static,
+        TargetKind::Executable => exports::Kind::Program,
+        TargetKind::Object | TargetKind::Interface => exports::Kind::Interface,
     };
     let artifact = target.artifact.as_ref();
     let file = artifact.map(|artifact| artifact.file.as_str()).filter(|_| is_installed);
-    let is_linked = matches!(target.kind, Kind::Shared | Kind::Executable);
+    let is_linked = matches!(target.kind, TargetKind::Shared | TargetKind::Executable);
     exports::Target {
         name: exports::plain_name(target.name.as_str()),
         kind,

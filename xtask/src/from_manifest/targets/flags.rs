@@ -7,7 +7,7 @@ use offconf_probes::compiler::Family;
 use crate::facts::toolchain::{Linked, Toolchain};
 use crate::from_manifest::context::Context;
 use crate::languages::{CompiledBy, Language, Runtime};
-use crate::manifest::targets::{Kind, Target};
+use crate::manifest::targets::{Target, TargetKind};
 use crate::options::opt::{self, BuildType};
 use crate::options::{Options, Origin, Switch};
 
@@ -92,14 +92,14 @@ pub fn linker(
     target: &Target,
 ) -> Vec<String> {
     let (linked, for_build_type) = match target.kind {
-        Kind::Executable => (Linked::Program, opt::EXE_LDFLAGS_FOR),
+        TargetKind::Executable => (Linked::Program, opt::EXE_LDFLAGS_FOR),
         _ if target.plugin.is_some() => (Linked::Module, opt::MODULE_LDFLAGS_FOR),
         _ => (Linked::Shared, opt::SHARED_LDFLAGS_FOR),
     };
     let mut words = driver(options, toolchain, language);
     words.extend(toolchain.link_flags(linked, options));
     words.extend(options.get(for_build_type.of(&options.get(opt::BUILD_TYPE).member())));
-    if target.kind == Kind::Executable {
+    if target.kind == TargetKind::Executable {
         words.extend(options.get(opt::of_language(language).link_flags));
     }
     words
@@ -129,7 +129,7 @@ pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime
 /// Whether a target is compiled as position-independent code.
 pub fn is_pic(options: &Options, target: &Target, is_in_shared: bool) -> bool {
     target.settings.pic.unwrap_or_else(|| match options.get(opt::PIC) {
-        Switch::Auto => target.kind != Kind::Executable,
+        Switch::Auto => target.kind != TargetKind::Executable,
         Switch::On => true,
         Switch::Off => is_in_shared,
     })

@@ -7,7 +7,7 @@ use crate::from_manifest::context::{named, strings};
 use crate::from_manifest::layout::Layout;
 use crate::languages::{Language, Runtime};
 use crate::manifest::Text;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::project::{Link, LinkItem, Method, Named, Product, Symlink, for_linker};
 
 pub fn product(web: &Web, layout: &Layout, at: usize, has_no_objects: bool) -> Option<Product> {
@@ -24,7 +24,7 @@ pub fn product(web: &Web, layout: &Layout, at: usize, has_no_objects: bool) -> O
         depends: if has_no_objects { strings(&target.needs) } else { Vec::new() },
         ..Product::new(placed(&artifact.file), archive)
     };
-    if target.kind == Kind::Static {
+    if target.kind == TargetKind::Static {
         product.items = parts::of_archive(web, at);
     } else {
         add_link(web, layout, at, &mut product);
@@ -37,7 +37,7 @@ fn add_link(web: &Web, layout: &Layout, at: usize, product: &mut Product) {
     let runtimes = parts.runtimes();
     let language = if runtimes.contains(&Runtime::Cxx) { Language::Cxx } else { Language::C };
     let mut command = flags::linker(context.options, web.toolchain, language, target);
-    if target.kind == Kind::Shared && target.settings.no_undefined {
+    if target.kind == TargetKind::Shared && target.settings.no_undefined {
         command.push("-Wl,-z,defs".to_owned());
     }
     if let Some(script) = &target.version_script {

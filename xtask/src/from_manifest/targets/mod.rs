@@ -23,7 +23,7 @@ use super::generated::Headers;
 use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::manifest::Text;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::project::{LinkItem, Rpath, Target};
 
 /// What a program outside the graph, such as a test, gets by linking some names.
@@ -55,7 +55,7 @@ impl<'a> Web<'a> {
     /// The file of each executable, by its name.
     pub fn programs(&self, targets: &[Target]) -> HashMap<&'a str, String> {
         let nodes = self.nodes.iter().enumerate();
-        let programs = nodes.filter(|(_, node)| node.target.kind == Kind::Executable);
+        let programs = nodes.filter(|(_, node)| node.target.kind == TargetKind::Executable);
         programs
             .filter_map(|(at, node)| {
                 Some((node.target.name.as_str(), targets[self.id(at)].file()?.to_owned()))

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::web::{Node, Web, reach};
 use crate::languages::Runtime;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::project::{LinkItem, OutsideLibrary};
 
 pub struct Parts<'w, 'a> {
@@ -53,7 +53,7 @@ impl<'w, 'a> Parts<'w, 'a> {
         let holders = own.into_iter().chain(inside.into_iter().filter(|at| !is_shared(*at)));
         let wholes = holders.flat_map(|at| &nodes[at].whole_archives).copied();
         let wholes =
-            wholes.filter(|at| nodes[*at].target.kind == Kind::Static).unique().collect_vec();
+            wholes.filter(|at| nodes[*at].target.kind == TargetKind::Static).unique().collect_vec();
         let behind_wholes = wholes.iter().flat_map(|at| nodes[*at].uses());
         let mut held = Vec::from_iter(own);
         held.extend(loose(web, uses.iter().copied().chain(behind_wholes)));

@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::web::{Node, Web};
 use crate::from_manifest::layout::Layout;
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::options::{Switch, opt};
 use crate::project::{Product, Rpath, from_origin};
 
@@ -63,8 +63,8 @@ fn relative(
     libdir: Utf8PathBuf,
 ) -> Vec<String> {
     let for_plugins = match node.target.kind {
-        Kind::Executable if web.context.decisions.plugins.is_empty() => None,
-        Kind::Executable => Some(libdir),
+        TargetKind::Executable if web.context.decisions.plugins.is_empty() => None,
+        TargetKind::Executable => Some(libdir),
         _ => Some(from.to_owned()),
     };
     for_plugins.into_iter().chain(own).map(|folder| from_origin(from, &folder)).collect()

@@ -9,7 +9,7 @@ use super::web::{Node, Web};
 use crate::error::Result;
 use crate::from_manifest::generated::Headers;
 use crate::languages::{CompiledBy, Language, is_object};
-use crate::manifest::targets::Kind;
+use crate::manifest::targets::TargetKind;
 use crate::project::{Compiles, GENERATED_FOLDER};
 
 /// Takes the targets of one machine in the order of building.
@@ -136,7 +136,9 @@ impl<'w, 'a> Sorter<'w, 'a> {
         flags.extend_from_slice(&common.flags);
         flags.extend(common.standard(target, language));
         if is_pic && row.compiled_by == CompiledBy::HostCompiler {
-            flags.push(if target.kind == Kind::Executable { "-fPIE" } else { "-fPIC" }.to_owned());
+            flags.push(
+                if target.kind == TargetKind::Executable { "-fPIE" } else { "-fPIC" }.to_owned(),
+            );
         }
         if flags::is_strict(context.options, target) {
             flags.push("-Werror".to_owned());

@@ -13,7 +13,7 @@ use crate::from_manifest::context::Context;
 use crate::languages::Runtime;
 use crate::manifest::Text;
 use crate::manifest::paths::BUILD_MACHINE;
-use crate::manifest::targets::{Kind, Target};
+use crate::manifest::targets::{Target, TargetKind};
 use crate::project::device::DeviceLibrary;
 use crate::project::{LinkItem, Platform, Product, TargetId};
 
@@ -187,7 +187,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_shared(&self) -> bool {
-        self.target.kind == Kind::Shared
+        self.target.kind == TargetKind::Shared
     }
 
     /// A glob may well match a source of the dlopen form too, which is then in that form alone.
