@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::value::Value;
+use crate::symbol::Arg;
+use crate::value::{Value, matching};
 
 /// Whether every semicolon of the list parts two items.
 #[inline]
@@ -23,10 +24,7 @@ pub fn items(list: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
 /// All items. An empty text has none.
 #[inline]
 pub fn all_items(list: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
-    Spans::new(list).map(|span| {
-        let text = &list[span.range];
-        if span.has_escape { Cow::Owned(unescape(text)) } else { Cow::Borrowed(text) }
-    })
+    Spans::new(list).map(|span| span.text(list))
 }
 
 /// The items that are not empty, sharing the list's bytes.
@@ -41,6 +39,26 @@ pub fn all_values(list: &Value) -> impl Iterator<Item = Value> {
     Spans::new(list).map(|span| span.value(list))
 }
 
+/// The same as `values`, for the hottest loops.
+#[inline(always)]
+pub fn for_each(list: &Value, mut take: impl FnMut(Value)) {
+    for span in Spans::new(list) {
+        if !span.range.is_empty() {
+            take(span.value(list));
+        }
+    }
+}
+
+/// All items, in a vector that seldom has to grow.
+#[inline]
+pub fn collect(list: &[u8]) -> Vec<Cow<'_, [u8]>> {
+    let mut items = Vec::with_capacity((list.len() / 4).min(40) + 1);
+    for span in Spans::new(list) {
+        items.push(span.text(list));
+    }
+    items
+}
+
 pub fn split(list: &Value) -> Vec<Value> {
     values(list).collect()
 }
@@ -52,6 +70,15 @@ pub fn split_all(list: &Value) -> Vec<Value> {
 #[inline]
 pub fn join<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>) -> Value {
     join_with(items, b";")
+}
+
+/// The same as `join`, and faster.
+#[inline]
+pub fn join_args(args: &[Arg]) -> Value {
+    let Some((first, rest)) = args.split_first() else { return Value::EMPTY };
+    let mut joined = first.value.clone();
+    rest.iter().for_each(|arg| joined.push_item(arg));
+    joined
 }
 
 #[inline]
@@ -68,19 +95,20 @@ pub fn join_with<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>, glue: &[u8]
 
 /// Whether one of the items, empty ones included, is `wanted`.
 pub fn contains(list: &[u8], wanted: &[u8]) -> bool {
-    if wanted.is_empty() || wanted.contains(&b';') || !is_plain(list) {
-        return all_items(list).any(|item| *item == *wanted);
+    if list.len() < 256 || wanted.is_empty() || wanted.contains(&b';') || !is_plain(list) {
+        return Spans::new(list).any(|Span { range, has_escape }| match &list[range] {
+            item if has_escape => unescape(item) == wanted,
+            item => item == wanted,
+        });
     }
     let is_item = |start: usize| {
         (start == 0 || list[start - 1] == b';')
             && list.get(start + wanted.len()).is_none_or(|next| *next == b';')
     };
-    if list.len() < 128 {
-        return list.split(|byte| *byte == b';').any(|item| item == wanted);
-    }
     memchr::memmem::find_iter(list, wanted).any(is_item)
 }
 
+#[inline(never)]
 fn unescape(item: &[u8]) -> Vec<u8> {
     item.replace(b"\\;", b";")
 }
@@ -91,7 +119,13 @@ struct Span {
 }
 
 impl Span {
-    #[inline]
+    #[inline(always)]
+    fn text(self, list: &[u8]) -> Cow<'_, [u8]> {
+        let text = &list[self.range];
+        if self.has_escape { Cow::Owned(unescape(text)) } else { Cow::Borrowed(text) }
+    }
+
+    #[inline(always)]
     fn value(self, list: &Value) -> Value {
         if self.has_escape { unescape(&list[self.range]).into() } else { list.slice(self.range) }
     }
@@ -109,43 +143,55 @@ impl Spans<'_> {
     }
 }
 
-/// The bytes that have a meaning in a list.
-static IS_SPECIAL: [bool; 256] = {
-    let mut table = [false; 256];
-    table[b';' as usize] = true;
-    table[b'\\' as usize] = true;
-    table[b'[' as usize] = true;
-    table[b']' as usize] = true;
-    table
-};
+/// Where the next semicolon, backslash or bracket is, or else the end.
+#[inline(always)]
+fn next_special(list: &[u8], mut at: usize) -> usize {
+    let special = |word: [u8; 8]| {
+        let word = u64::from_le_bytes(word);
+        matching(word, b';') | matching(word, b'[') | matching(word, b'\\') | matching(word, b']')
+    };
+    while let Some(word) = list[at..].first_chunk() {
+        match special(*word) {
+            0 => at += 8,
+            found => return at + found.trailing_zeros() as usize / 8,
+        }
+    }
+    at + list[at..].iter().take_while(|byte| !matches!(byte, b';' | b'['..=b']')).count()
+}
+
+impl Spans<'_> {
+    /// The end of an item that has a bracket or a backslash at `at`.
+    #[inline(never)]
+    fn careful_end(&self, mut at: usize) -> (usize, bool) {
+        let (mut nesting, mut has_escape) = (0isize, false);
+        loop {
+            match self.list[at..] {
+                [] => return (at, has_escape),
+                [b';', ..] if nesting == 0 => return (at, has_escape),
+                [b'[', ..] => nesting += 1,
+                [b']', ..] => nesting -= 1,
+                [b'\\', b';', ..] => (at, has_escape) = (at + 1, true),
+                _ => {}
+            }
+            at = next_special(self.list, at + 1);
+        }
+    }
+}
 
 impl Iterator for Spans<'_> {
     type Item = Span;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Span> {
-        let (list, start) = (self.list, self.next);
-        if start > list.len() {
+        let start = self.next;
+        if start > self.list.len() {
             return None;
         }
-        let (mut at, mut nesting, mut has_escape) = (start, 0isize, false);
-        while let Some(&byte) = list.get(at) {
-            if IS_SPECIAL[usize::from(byte)] {
-                match byte {
-                    b';' if nesting == 0 => break,
-                    b'[' => nesting += 1,
-                    b']' => nesting -= 1,
-                    b'\\' if list.get(at + 1) == Some(&b';') => {
-                        has_escape = true;
-                        at += 1;
-                    }
-                    _ => {}
-                }
-            }
-            at += 1;
-        }
-        self.next = at + 1;
-        Some(Span { range: start..at, has_escape })
+        let at = next_special(self.list, start);
+        let is_end = self.list.get(at).is_none_or(|byte| *byte == b';');
+        let (end, has_escape) = if is_end { (at, false) } else { self.careful_end(at) };
+        self.next = end + 1;
+        Some(Span { range: start..end, has_escape })
     }
 }
 

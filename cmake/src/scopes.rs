@@ -55,16 +55,12 @@ struct Call {
 impl Call {
     #[inline]
     fn get(&self, name: Symbol) -> Option<&Value> {
-        let join = |args: &[Arg]| match args {
-            [only] => only.value.clone(),
-            _ => list::join(args),
-        };
         Some(match name {
             Symbol::ARGC => self.count.get_or_init(|| self.args.len().into()),
-            Symbol::ARGV => self.all.get_or_init(|| join(&self.args)),
-            Symbol::ARGN => {
-                self.rest.get_or_init(|| join(&self.args[self.signature.parameters.len()..]))
-            }
+            Symbol::ARGV => self.all.get_or_init(|| list::join_args(&self.args)),
+            Symbol::ARGN => self
+                .rest
+                .get_or_init(|| list::join_args(&self.args[self.signature.parameters.len()..])),
             Symbol::ARGNC => self
                 .rest_count
                 .get_or_init(|| (self.args.len() - self.signature.parameters.len()).into()),
@@ -86,7 +82,7 @@ impl Scopes {
         self.calls.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: Symbol) -> Option<&Value> {
         if name.belongs_to_call() {
             return self.get_at(name, self.depth);
@@ -94,7 +90,17 @@ impl Scopes {
         self.slots.get(name.index())?.value.as_ref()
     }
 
+    /// The arguments that `ARGV` or `ARGN` is made of, unless the function has set it.
+    #[inline]
+    pub fn arguments_of(&self, name: Symbol) -> Option<&[Arg]> {
+        let call = self.calls.last().filter(|_| matches!(name, Symbol::ARGV | Symbol::ARGN))?;
+        let first = if name == Symbol::ARGN { call.signature.parameters.len() } else { 0 };
+        let is_set = self.slots.get(name.index()).is_some_and(|slot| slot.depth >= call.depth);
+        (!is_set).then(|| &call.args[first..])
+    }
+
     /// What the scope at `depth`, this one or one around it, sees.
+    #[inline(never)]
     pub fn get_at(&self, name: Symbol, depth: u32) -> Option<&Value> {
         let binding = self.binding_at(name, depth);
         if name.belongs_to_call() {
@@ -126,7 +132,7 @@ impl Scopes {
         names.filter(|name| self.get(*name).is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, name: Symbol, value: Option<Value>, place: Place) {
         if self.slots.len() <= name.index() {
             self.make_room(name);
@@ -137,7 +143,17 @@ impl Scopes {
             slot.place = place;
             return;
         }
-        let replaced = &mut self.replaced[self.depth as usize];
+        // Commands unset much that was never set.
+        if value.is_none() && slot.value.is_none() && !name.belongs_to_call() {
+            return;
+        }
+        self.shadow(name, value, place);
+    }
+
+    #[inline(always)]
+    fn shadow(&mut self, name: Symbol, value: Option<Value>, place: Place) {
+        let (slot, replaced) =
+            (&mut self.slots[name.index()], &mut self.replaced[self.depth as usize]);
         let binding = Binding { value, place, depth: self.depth, hides: replaced.len() as u32 };
         replaced.push((name, std::mem::replace(slot, binding)));
     }
@@ -158,8 +174,11 @@ impl Scopes {
     /// Changes what the scope around this one sees, and not what this one sees.
     /// There must be such a scope.
     pub fn set_in_parent(&mut self, name: Symbol, value: Option<Value>, place: Place) {
-        if self.slots.get(name.index()).is_none_or(|slot| slot.depth != self.depth) {
-            self.set(name, self.get(name).cloned(), self.place(name));
+        if self.slots.len() <= name.index() {
+            self.make_room(name);
+        }
+        if self.slots[name.index()].depth != self.depth {
+            self.shadow(name, self.get(name).cloned(), self.place(name));
         }
         let hides = self.slots[name.index()].hides as usize;
         let (outer, inner) = self.replaced.split_at_mut(self.depth as usize);

@@ -99,11 +99,12 @@ impl Default for Symbols {
 }
 
 impl Symbols {
-    #[inline]
+    #[inline(never)]
     pub fn find(&self, name: &[u8]) -> Option<Symbol> {
         self.by_name.get(name).copied()
     }
 
+    #[inline(never)]
     pub fn intern(&mut self, name: &[u8]) -> Symbol {
         self.find(name).unwrap_or_else(|| {
             let (symbol, name) = (Symbol::from_index(self.names.len()), Value::from(name));
@@ -122,41 +123,50 @@ impl Symbols {
 #[derive(Clone)]
 pub struct Arg {
     pub value: Value,
-    symbol: Symbol,
-    /// Whether it was written in quotes or brackets.
-    pub is_quoted: bool,
-    reading: Reading,
+    /// The symbol, and above it the flags. As one word they are copied without a stall.
+    details: u64,
 }
 
-/// How a condition reads an argument, where that is known ahead.
-#[derive(Clone, Copy)]
-enum Reading {
-    Unknown,
-    Constant(bool),
-    NoConstant,
-}
+const IS_QUOTED: u64 = 1 << 32;
+/// How a condition reads the argument, where that is known ahead.
+const IS_TRUE: u64 = 1 << 33;
+const IS_FALSE: u64 = 1 << 34;
+const IS_NO_CONSTANT: u64 = 1 << 35;
 
 impl Arg {
-    #[inline]
+    #[inline(always)]
     pub fn new(value: Value, is_quoted: bool) -> Arg {
-        Arg { value, symbol: Symbol::NONE, is_quoted, reading: Reading::Unknown }
+        Arg { value, details: u64::from(Symbol::NONE.0) | if is_quoted { IS_QUOTED } else { 0 } }
     }
 
     /// An argument that is known ahead, and so is worth interning if it can be a name.
     pub(crate) fn literal(value: Value, is_quoted: bool, symbols: &mut Symbols) -> Arg {
-        let could_be_name = value.len() <= 80 && !value.iter().any(|byte| b" /.".contains(byte));
+        let could_be_name = value.len() <= 80 && !value.has_any(b" /.");
         let symbol = if could_be_name { symbols.intern(&value) } else { Symbol::NONE };
-        let reading = constant(&value).map_or(Reading::NoConstant, Reading::Constant);
-        Arg { value, symbol, is_quoted, reading }
+        let reading = match constant(&value) {
+            Some(true) => IS_TRUE,
+            Some(false) => IS_FALSE,
+            None => IS_NO_CONSTANT,
+        };
+        Arg {
+            value,
+            details: u64::from(symbol.0) | reading | if is_quoted { IS_QUOTED } else { 0 },
+        }
+    }
+
+    /// Whether it was written in quotes or brackets.
+    #[inline]
+    pub fn is_quoted(&self) -> bool {
+        self.details & IS_QUOTED != 0
     }
 
     /// The truth of a number, or of one of CMake's words for true and false.
     #[inline]
     pub(crate) fn constant(&self) -> Option<bool> {
-        match self.reading {
-            Reading::Constant(truth) => Some(truth),
-            Reading::NoConstant => None,
-            Reading::Unknown => constant(self),
+        match self.details & (IS_TRUE | IS_FALSE | IS_NO_CONSTANT) {
+            IS_NO_CONSTANT => None,
+            0 => constant(self),
+            truth => Some(truth == IS_TRUE),
         }
     }
 
@@ -261,7 +271,10 @@ impl Name for Symbol {
 impl Name for Arg {
     #[inline]
     fn key(&self) -> Key<'_> {
-        if self.symbol == Symbol::NONE { Key::Text(&self.value) } else { Key::Symbol(self.symbol) }
+        match Symbol(self.details as u32) {
+            Symbol::NONE => Key::Text(&self.value),
+            symbol => Key::Symbol(symbol),
+        }
     }
 }
 

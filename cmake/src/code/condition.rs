@@ -82,7 +82,7 @@ impl Keyword {
 
 #[inline]
 pub fn keyword(arg: &Arg) -> Option<Keyword> {
-    let could_be = !arg.is_quoted && matches!(arg.first(), Some(b'A'..=b'V' | b'(' | b')'));
+    let could_be = !arg.is_quoted() && matches!(arg.first(), Some(b'A'..=b'V' | b'(' | b')'));
     if could_be { keyword_named(arg) } else { None }
 }
 

@@ -30,15 +30,15 @@ impl Slot {
         match self {
             Slot::Numbered(index) => args.get(index).map(Value::from),
             Slot::Count => Some(args.len().into()),
-            Slot::From(first) => args.get(first..).map(list::join),
+            Slot::From(first) => args.get(first..).map(list::join_args),
         }
     }
 }
 
 /// Whether the value reads the same wherever it is pasted into a body that `takes_slots`.
 #[inline]
-pub fn is_inert(value: &[u8]) -> bool {
-    !value.iter().fold(false, |found, byte| found | matches!(byte, b'\\' | b'{' | b'}'))
+pub fn is_inert(value: &Value) -> bool {
+    !value.has_any(b"\\{}")
 }
 
 impl Parameters {

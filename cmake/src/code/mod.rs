@@ -17,6 +17,7 @@ use crate::list;
 use crate::place::{FileId, Place};
 use crate::symbol::{Arg, Symbol, Symbols};
 use crate::syntax::{Invocation, Quoting, SyntaxError, Word};
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct Code {
@@ -135,6 +136,10 @@ pub enum Shape {
     Other,
     /// A condition, if each unquoted reference gives one argument that is no keyword.
     Condition(Plan),
+    /// `set` with a plain name, and values that are known ahead and are no options.
+    Constant(Symbol, Value),
+    /// `set` with a plain name, and one more word.
+    Assign(Symbol),
     /// `NAME "${NAME}…"`, which `set` can do in place.
     AppendText(Symbol),
     /// `NAME ${NAME} …`, likewise.
@@ -259,7 +264,9 @@ impl Statement {
                 });
                 Plan::ahead(keywords).map_or(Shape::Other, Shape::Condition)
             }
-            Role::Command if *symbols.name(self.command) == "set" => appending(&operands, symbols),
+            Role::Command if *symbols.name(self.command) == "set" => {
+                shape_of_set(&operands, symbols)
+            }
             _ => Shape::Other,
         };
         if !operands.iter().all(|operand| matches!(operand, Operand::Literal(_))) {
@@ -296,15 +303,34 @@ pub fn compile_words(
     Ok(operands)
 }
 
-fn appending(operands: &[Operand], symbols: &Symbols) -> Shape {
+#[inline]
+pub fn is_option_of_set(word: &[u8]) -> bool {
+    matches!(word, b"PARENT_SCOPE" | b"CACHE" | b"FORCE")
+}
+
+fn shape_of_set(operands: &[Operand], symbols: &mut Symbols) -> Shape {
     let [Operand::Literal(name), rest @ ..] = operands else { return Shape::Other };
-    let (piece, shape): (_, fn(Symbol) -> Shape) = match rest {
-        [Operand::Quoted(Template::Many(pieces))] => (&pieces[0], Shape::AppendText),
-        [Operand::Unquoted(Template::One(piece)), _, ..] => (piece, Shape::AppendItems),
-        _ => return Shape::Other,
-    };
-    match piece {
-        Piece::Variable(symbol) if *symbols.name(*symbol) == name.value => shape(*symbol),
+    let is_special = name.ends_with(b"}") || name.ends_with(b"_DEPRECATED");
+    if is_special || rest.is_empty() {
+        return Shape::Other;
+    }
+    let name = symbols.intern(name);
+    let constants = rest.iter().map(|operand| match operand {
+        Operand::Literal(arg) if !is_option_of_set(arg) => Some(arg),
+        _ => None,
+    });
+    if constants.clone().all(|constant| constant.is_some()) {
+        return Shape::Constant(name, list::join(constants.flatten()));
+    }
+    let is_itself = |piece: &Piece| matches!(piece, Piece::Variable(other) if *other == name);
+    match rest {
+        [Operand::Quoted(Template::Many(pieces))] if is_itself(&pieces[0]) => {
+            Shape::AppendText(name)
+        }
+        [Operand::Unquoted(Template::One(piece)), _, ..] if is_itself(piece) => {
+            Shape::AppendItems(name)
+        }
+        [_] => Shape::Assign(name),
         _ => Shape::Other,
     }
 }

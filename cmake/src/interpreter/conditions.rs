@@ -142,14 +142,14 @@ impl Interpreter {
     fn is_true(&self, arg: &Arg) -> bool {
         match arg.constant() {
             Some(truth) => truth,
-            None => !arg.is_quoted && self.get(arg).is_some_and(|value| !value::is_off(value)),
+            None => !arg.is_quoted() && self.get(arg).is_some_and(|value| !value::is_off(value)),
         }
     }
 
     /// The variable that the argument names, or else the argument.
     #[inline]
     fn variable_or_text<'a>(&'a self, arg: &'a Arg) -> &'a Value {
-        if arg.is_quoted { arg } else { self.get(arg).unwrap_or(arg) }
+        if arg.is_quoted() { arg } else { self.get(arg).unwrap_or(arg) }
     }
 
     fn unary(&self, test: Unary, arg: &Arg) -> bool {

@@ -7,7 +7,7 @@ use crate::code::{self, Arguments, Code, Compiled, Operand, Statement};
 use crate::error::{Error, Result};
 use crate::list;
 use crate::policy::{Action, Category};
-use crate::symbol::{Arg, Key, Name};
+use crate::symbol::{Arg, Key, Name, Symbol};
 use crate::syntax::{Quoting, Word};
 use crate::value::{self, Value};
 
@@ -93,6 +93,12 @@ impl Interpreter {
             Operand::Literal(arg) => args.push(arg.clone()),
             Operand::Quoted(template) => args.push(Arg::new(self.fill(code, template)?, true)),
             Operand::Unquoted(template) => {
+                if let Template::One(Piece::Variable(name @ (Symbol::ARGV | Symbol::ARGN))) =
+                    template
+                    && self.forward(*name, args)
+                {
+                    return Ok(());
+                }
                 let list = self.fill(code, template)?;
                 if list.has_semicolon() {
                     split_into(&list, args)?;
@@ -104,8 +110,22 @@ impl Interpreter {
         Ok(())
     }
 
+    /// Hands on a function's arguments, if joining and splitting them would change none.
+    #[inline(never)]
+    fn forward(&self, name: Symbol, args: &mut Vec<Arg>) -> bool {
+        let given = self.scopes.arguments_of(name).filter(|_| !self.is_watched);
+        let Some(given) = given.filter(|given| !given.iter().any(|arg| arg.has_any(b";[]\\")))
+        else {
+            return false;
+        };
+        args.extend(
+            given.iter().filter(|arg| !arg.is_empty()).map(|arg| Arg::from(arg.value.clone())),
+        );
+        true
+    }
+
     #[inline(always)]
-    fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
+    pub(super) fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
         if let Template::One(Piece::Variable(name)) = template
             && !self.is_watched
             && let Some(value) = self.scopes.get(*name)
@@ -115,19 +135,46 @@ impl Interpreter {
         self.fill_pieces(code, template.pieces())
     }
 
+    #[inline(never)]
     pub(super) fn fill_pieces(&mut self, code: &Code, pieces: &[Piece]) -> Result<Value> {
         if let [piece] = pieces {
             return self.piece(code, piece);
         }
+        let mut text = Value::EMPTY;
+        for (index, piece) in pieces.iter().enumerate() {
+            let longer = match self.at_hand(piece) {
+                Some(more) => text.short_with(more),
+                None => None,
+            };
+            match longer {
+                Some(longer) => text = longer,
+                None => return self.fill_rest(code, text, &pieces[index..]),
+            }
+        }
+        Ok(text)
+    }
+
+    /// The piece's value, if getting it has no effect.
+    #[inline(always)]
+    fn at_hand<'a>(&'a self, piece: &'a Piece) -> Option<&'a Value> {
+        match piece {
+            Piece::Text(text) => Some(text),
+            Piece::Variable(name) if !self.is_watched => self.scopes.get(*name),
+            Piece::Argument(Slot::Numbered(index)) => {
+                self.macro_args.get(*index).map(|it| &it.value)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn fill_rest(&mut self, code: &Code, start: Value, pieces: &[Piece]) -> Result<Value> {
         let mut text = std::mem::take(&mut self.spare_text);
+        start.append_to(&mut text);
         for piece in pieces {
-            match piece {
-                Piece::Text(fixed) => text.extend_from_slice(fixed),
-                Piece::Variable(name) if !self.is_watched => match self.scopes.get(*name) {
-                    Some(value) => text.extend_from_slice(value),
-                    None => text.extend_from_slice(&self.referenced(name.key())?),
-                },
-                _ => text.extend_from_slice(&self.piece(code, piece)?),
+            match self.at_hand(piece) {
+                Some(more) => more.append_to(&mut text),
+                None => self.piece(code, piece)?.append_to(&mut text),
             }
             value::check_size(text.len())?;
         }
@@ -200,13 +247,13 @@ impl Interpreter {
     }
 }
 
-fn split_into(list: &Value, args: &mut Vec<Arg>) -> Result<()> {
-    for item in list::values(list) {
-        if args.len() == MOST_ARGUMENTS {
-            let error = Error::new(format!("a command gets more than {MOST_ARGUMENTS} arguments"));
-            return Err(error.help("look for a loop or a recursion that keeps adding to a list"));
-        }
-        args.push(item.into());
+#[inline(never)]
+pub fn split_into(list: &Value, args: &mut Vec<Arg>) -> Result<()> {
+    let could_be_many = args.len() + list.len() > MOST_ARGUMENTS;
+    if could_be_many && args.len() + list::items(list).count() > MOST_ARGUMENTS {
+        let error = Error::new(format!("a command gets more than {MOST_ARGUMENTS} arguments"));
+        return Err(error.help("look for a loop or a recursion that keeps adding to a list"));
     }
+    list::for_each(list, |item| args.push(item.into()));
     Ok(())
 }

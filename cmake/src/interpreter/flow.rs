@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::{Builtin, Command, Interpreter, Isolation};
-use crate::code::{Arguments, Block, Code, Compiled, Operand, Role, Shape, Statement};
+use crate::bail;
+use crate::code::{Arguments, Block, Code, Compiled, Role, Statement};
 use crate::error::{Error, Result};
 use crate::policy::{Category, PolicyState};
 use crate::symbol::{Arg, Symbol};
-use crate::{bail, list, value};
 
 /// Where control goes after a statement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,8 +24,15 @@ const STACK_MARGIN: usize = 512 << 10;
 const STACK_SEGMENT: usize = 8 << 20;
 const MOST_STACK_SEGMENTS: usize = 64;
 
-/// How long a value must be before `set` takes care not to copy it.
-const WORTH_APPENDING: usize = 64;
+#[inline(always)]
+fn stack_position() -> usize {
+    let local = 0u8;
+    (&raw const local).addr()
+}
+
+pub fn stack_limit() -> usize {
+    stack_position().saturating_sub(stacker::remaining_stack().unwrap_or(0)) + STACK_MARGIN
+}
 
 /// Stands in the table of commands for those that are resolved when a file is read.
 pub fn called_indirectly(cx: &mut Interpreter, _: &[Arg]) -> Result<()> {
@@ -52,7 +59,7 @@ impl Interpreter {
     /// Runs a block within another, with more stack if it needs that.
     #[inline]
     pub(super) fn run_nested(&mut self, code: &Rc<Code>, range: Range<usize>) -> Result<Flow> {
-        if stacker::remaining_stack().is_some_and(|left| left < STACK_MARGIN) {
+        if stack_position() < self.stack_limit {
             return self.run_on_new_stack(code, range);
         }
         self.run_block(code, range)
@@ -65,7 +72,12 @@ impl Interpreter {
             return Err(error.help("look for a recursion that does not end"));
         }
         self.stack_segments += 1;
-        let flow = stacker::grow(STACK_SEGMENT, || self.run_block(code, range));
+        let limit = self.stack_limit;
+        let flow = stacker::grow(STACK_SEGMENT, || {
+            self.stack_limit = stack_limit();
+            self.run_block(code, range)
+        });
+        self.stack_limit = limit;
         self.stack_segments -= 1;
         flow
     }
@@ -100,9 +112,7 @@ impl Interpreter {
             }
             Some(&Some(Command::Set(run))) => {
                 let compiled = self.compiled(code, statement)?;
-                if matches!(compiled.shape, Shape::Other) || !self.append(code, compiled)? {
-                    self.run_builtin(run, code, compiled)?;
-                }
+                self.run_set(run, code, compiled)?;
             }
             Some(&Some(Command::Language(run))) => return self.run_language(run, code, statement),
             Some(&Some(Command::Guard(run))) => {
@@ -125,7 +135,12 @@ impl Interpreter {
     }
 
     #[inline(always)]
-    fn run_builtin(&mut self, run: Builtin, code: &Code, compiled: &Compiled) -> Result<()> {
+    pub(super) fn run_builtin(
+        &mut self,
+        run: Builtin,
+        code: &Code,
+        compiled: &Compiled,
+    ) -> Result<()> {
         match &compiled.arguments {
             Arguments::Literal(args) => run(self, args),
             Arguments::Varying(operands) => {
@@ -136,47 +151,6 @@ impl Interpreter {
                 Ok(())
             }
         }
-    }
-
-    /// Does `set(NAME "${NAME}…")` or `set(NAME ${NAME} …)` in place, if that is safe and pays.
-    #[inline(never)]
-    fn append(&mut self, code: &Code, compiled: &Compiled) -> Result<bool> {
-        let (Shape::AppendText(name) | Shape::AppendItems(name), Arguments::Varying(operands)) =
-            (&compiled.shape, &compiled.arguments)
-        else {
-            return Ok(false);
-        };
-        if self.is_watched || self.peek(name).is_none_or(|old| old.len() < WORTH_APPENDING) {
-            return Ok(false);
-        }
-        if let Operand::Quoted(template) = &operands[1] {
-            let more = self.fill_pieces(code, &template.pieces()[1..])?;
-            let value = self.modify(name);
-            value::check_size(value.len() + more.len())?;
-            value.push(&more);
-            return Ok(true);
-        }
-        if !self.peek(name).is_some_and(|old| old.is_marked() || list::survives_splitting(old)) {
-            return Ok(false);
-        }
-        let mut items = self.spare();
-        self.expand(code, &operands[2..], &mut items)?;
-        let is_keyword = |item: &[u8]| matches!(item, b"PARENT_SCOPE" | b"CACHE" | b"FORCE");
-        let value = self.modify(name);
-        let last_items = value.rsplit(|byte| *byte == b';').take(4);
-        let is_plain_set = !last_items.chain(items.iter().map(|item| &item[..])).any(is_keyword);
-        if is_plain_set {
-            for item in &items {
-                value::check_size(value.len() + item.len())?;
-                value.push(b";");
-                value.push(item);
-            }
-            if items.iter().all(|item| list::survives_splitting(item)) {
-                value.mark();
-            }
-        }
-        self.recycle(items);
-        Ok(is_plain_set)
     }
 
     #[cold]

@@ -1,5 +1,6 @@
 //! The state of a run, and what commands and callers may do with it.
 
+mod assign;
 mod calls;
 mod conditions;
 mod directories;
@@ -12,7 +13,7 @@ mod trace;
 mod variables;
 mod watch;
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -163,6 +164,8 @@ pub struct Interpreter {
     propagated: Vec<Symbol>,
     guards: calls::Guards,
     stack_segments: usize,
+    /// The address below which the stack is too short.
+    stack_limit: usize,
     /// Empty vectors, kept for their room.
     spare_args: Vec<Vec<Arg>>,
     spare_text: Vec<u8>,
@@ -179,7 +182,7 @@ pub struct Interpreter {
     output: Box<dyn Output>,
     has_failed: bool,
     consulted: RefCell<Consulted>,
-    states: Vec<Box<dyn Any>>,
+    states: Vec<(TypeId, Box<dyn Any>)>,
 }
 
 impl Interpreter {
@@ -215,6 +218,7 @@ impl Interpreter {
             propagated: Vec::new(),
             guards: calls::Guards::default(),
             stack_segments: 0,
+            stack_limit: flow::stack_limit(),
             spare_args: Vec::new(),
             spare_text: Vec::new(),
             outcomes: Vec::new(),
@@ -367,15 +371,16 @@ impl Interpreter {
 
     /// What a family of commands keeps between its calls. There is one of each type.
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
-        let index = self.states.iter().position(|state| state.is::<T>()).unwrap_or_else(|| {
-            self.states.push(Box::new(T::default()));
+        let id = TypeId::of::<T>();
+        let index = self.states.iter().position(|(other, _)| *other == id).unwrap_or_else(|| {
+            self.states.push((id, Box::new(T::default())));
             self.states.len() - 1
         });
-        self.states[index].downcast_mut().expect("the state was found by its type")
+        self.states[index].1.downcast_mut().expect("the state was found by its type")
     }
 
     /// The same, to read, if it was ever asked for.
     pub fn existing_state<T: 'static>(&self) -> Option<&T> {
-        self.states.iter().find_map(|state| state.downcast_ref())
+        self.states.iter().find_map(|(_, state)| state.downcast_ref())
     }
 }

@@ -12,7 +12,7 @@ use crate::value::{self, Value};
 use crate::{legacy_path, list};
 
 impl Interpreter {
-    #[inline]
+    #[inline(always)]
     pub fn symbol(&mut self, name: impl Name) -> Symbol {
         match name.key() {
             Key::Symbol(symbol) => symbol,
@@ -21,7 +21,7 @@ impl Interpreter {
     }
 
     /// The symbol, if the name was ever used.
-    #[inline]
+    #[inline(always)]
     pub(super) fn known(&self, name: Key) -> Option<Symbol> {
         match name {
             Key::Symbol(symbol) => Some(symbol),
@@ -34,7 +34,7 @@ impl Interpreter {
     }
 
     /// The variable, or else the cache entry.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: impl Name) -> Option<&Value> {
         if self.is_watched {
             self.note_read(name.key());
@@ -43,14 +43,14 @@ impl Interpreter {
     }
 
     /// The same, unseen by `variable_watch`.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self, name: impl Name) -> Option<&Value> {
         let name = self.known(name.key())?;
         self.scopes.get(name).or_else(|| Some(&self.cache.get(name)?.value))
     }
 
     /// The variable, or else the cache entry, or else nothing.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, name: impl Name) -> Value {
         self.get(name).cloned().unwrap_or_default()
     }
@@ -85,7 +85,7 @@ impl Interpreter {
         self.get(format!("ARGV{index}"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, name: impl Name, value: impl Into<Value>) {
         let name = self.symbol(name);
         self.bind(name, Some(value.into()));
@@ -99,7 +99,7 @@ impl Interpreter {
     }
 
     /// Sets the variable, or unsets it.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&mut self, name: Symbol, value: Option<Value>) {
         if self.is_watched {
             self.note_change(
@@ -202,7 +202,7 @@ impl Interpreter {
         let (name, mut value) = (self.symbol(name), value.into());
         let force = force || kind == CacheType::Internal;
         let mut place = self.site.place;
-        match self.cache_entry(name) {
+        match self.cache.get(name) {
             Some(entry) if entry.kind == CacheType::Uninitialized => {
                 if !force {
                     (value, place) = (entry.value.clone(), entry.place);

@@ -48,8 +48,7 @@ impl<'a> Setting<'a> {
                 (_, b"values") => match &mut values {
                     Some(values) => {
                         value::check_size(values.len() + arg.len())?;
-                        values.push(b";");
-                        values.push(arg);
+                        values.push_item(arg);
                     }
                     None => values = Some(arg.into()),
                 },

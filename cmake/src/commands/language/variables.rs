@@ -48,7 +48,7 @@ fn joined(values: &[Arg]) -> Result<Option<Value>> {
         [only] => Ok(Some(only.into())),
         _ => {
             value::check_size(values.iter().map(|value| value.len() + 1).sum())?;
-            Ok(Some(list::join(values)))
+            Ok(Some(list::join_args(values)))
         }
     }
 }
@@ -117,7 +117,8 @@ fn set_cache_entry(cx: &mut Interpreter, name: &[u8], args: &[Arg]) -> Result<()
             }
         }
     }
-    let existing = cx.cache_entry(name).filter(|entry| entry.kind != CacheType::Uninitialized);
+    let existing = cx.cache_entry_mut(name).map(|entry| &*entry);
+    let existing = existing.filter(|entry| entry.kind != CacheType::Uninitialized);
     let kind = kind.or(existing.map(|entry| entry.kind));
     let doc = doc.or(existing.map(|entry| entry.doc.clone())).unwrap_or_default();
     let value = joined(&args[position + 1..])?.unwrap_or_default();
@@ -166,7 +167,7 @@ pub fn option(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if was_variable && cx.is_new(77) {
         return Ok(());
     }
-    let existing = cx.cache_entry(name).map(|entry| entry.kind);
+    let existing = cx.cache_entry_mut(name).map(|entry| entry.kind);
     if existing.is_some_and(|kind| kind != CacheType::Uninitialized) {
         if let Some(entry) = cx.cache_entry_mut(name) {
             entry.doc = doc.into();

@@ -77,7 +77,11 @@ pub fn run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         }
         [prefix, _, _, _, lists @ ..] if prefix != "PARSE_ARGV" && prefix != "PARSE_ARGN" => {
             for list in lists {
-                words.extend(list::values(list));
+                if list.has_semicolon() {
+                    list::for_each(list, |word| words.push(word));
+                } else if !list.is_empty() {
+                    words.push(list.into());
+                }
             }
             (args, Source::Given)
         }
@@ -257,14 +261,11 @@ fn fingerprint(word: &[u8]) -> u64 {
 
 #[inline]
 fn add_item(list: &mut Option<Value>, mut item: Value, source: Source) {
-    if source == Source::Function && item.contains(&b';') {
+    if source == Source::Function && item.has_semicolon() {
         item = as_one_item(&item);
     }
     match list {
-        Some(list) => {
-            list.push(b";");
-            list.push(&item);
-        }
+        Some(list) => list.push_item(&item),
         None => *list = Some(item),
     }
 }

@@ -23,9 +23,10 @@ pub fn append(list: &mut Value, items: &[Arg]) -> Result<()> {
     for item in items {
         check_size(list.len() + item.len())?;
         if needs_separator {
-            list.push(b";");
+            list.push_item(item);
+        } else {
+            *list = item.into();
         }
-        list.push(item);
         needs_separator = true;
     }
     Ok(())
@@ -76,13 +77,17 @@ pub fn remove_items(list: &Value, unwanted: &[Arg]) -> Value {
 }
 
 pub fn remove_duplicates(list: &[u8]) -> Value {
-    let items: Vec<_> = list::all_items(list).collect();
+    let items = list::collect(list);
+    if items.len() <= 3 * FEW {
+        let is_first = |(index, item): &(usize, &_)| !items[..*index].contains(item);
+        return rejoin(list, items.iter().enumerate().filter(is_first).map(|(_, item)| item));
+    }
     let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), FxBuildHasher);
     rejoin(list, items.iter().filter(|item| seen.insert(&item[..])))
 }
 
 pub fn reverse(list: &[u8]) -> Value {
-    let items: Vec<_> = list::all_items(list).collect();
+    let items = list::collect(list);
     rejoin(list, items.iter().rev())
 }
 

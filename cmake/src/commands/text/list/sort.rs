@@ -30,7 +30,7 @@ pub fn run(cx: &mut Interpreter, name: &Arg, options: &[Arg]) -> Result<()> {
 
     // Where only equal items tie, any algorithm gives CMake's order.
     if !ignores_case && matches!(method, Method::String | Method::Natural) {
-        let mut items: Vec<_> = list::all_items(&list).collect();
+        let mut items = list::collect(&list);
         match method {
             Method::Natural => {
                 items.sort_unstable_by(|left, right| order::natural_order(left, right))
