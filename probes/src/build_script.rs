@@ -136,7 +136,7 @@ impl BuildScript {
         let is_loaded = loads.and_then(|file| self.host.resolve(&file)) == self.host.resolve(&path);
         Ok(Library {
             prefix: Some(clang.prefix().to_owned()),
-            include_dirs: has_header.then_some(headers).into_iter().collect(),
+            include_dirs: if has_header { vec![headers] } else { Vec::new() },
             has_header,
             version: Some(clang.version.clone()),
             run_dir: path.parent().filter(|_| !is_loaded).map(Utf8Path::to_owned),
@@ -191,7 +191,9 @@ impl BuildScript {
         variable: &'static str,
     ) -> Result<T, Error> {
         for line in search.warnings.iter().map(|warning| format!("warning={warning}")) {
-            self.lines.extend((!self.lines.contains(&line)).then_some(line));
+            if !self.lines.contains(&line) {
+                self.lines.push(line);
+            }
         }
         let rejected = search.rejected.iter();
         let rejected = rejected.map(|one| format!("\n  {}: {}", one.candidate.path, one.reason));

@@ -129,8 +129,8 @@ mod tests {
         let version = |text| Version::leading(text).unwrap();
         assert_eq!(version("535.104.05").to_string(), "535.104.05");
         assert_eq!(version("19.0.0git"), Version::new(19, 0));
-        assert!(version("19.1.7-1") > version("17"));
-        assert!(version("12.10") > version("12.9"));
+        assert_eq!(version("19.1.7-1").cmp(&version("17")), Ordering::Greater);
+        assert_eq!(version("12.10").cmp(&version("12.9")), Ordering::Greater);
         assert_eq!(Version::leading("v1"), None);
     }
 }

@@ -90,7 +90,7 @@ fn renamed(path: &Utf8Path, from: &str, to: &str) -> Option<Utf8PathBuf> {
 
 /// The tool of binutils, such as `ar` or `strip`, that understands what `compiler` makes.
 pub fn binutil(host: &Host, compiler: &Compiler, cross: bool, name: &str) -> Option<Utf8PathBuf> {
-    let program = |path: Utf8PathBuf| host.is_program(&path).then_some(path);
+    let program = |path: Utf8PathBuf| Some(path).filter(|path| host.is_program(path));
     let driver = &compiler.driver;
     let llvm = || match compiler.family {
         Family::Clang => program(driver.with_file_name(format!("llvm-{name}")))

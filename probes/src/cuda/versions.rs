@@ -31,9 +31,10 @@ pub(super) fn stated(system: System, toolkit: &Toolkit) -> Vec<(Utf8PathBuf, Ver
 /// A warning if `source` states another release than the one in use.
 pub(super) fn disagreement(toolkit: &Toolkit, source: &Utf8Path, says: &Version) -> Option<String> {
     let (used, from) = (toolkit.version.as_ref()?, toolkit.version_source.as_ref()?);
-    (*used != says.release()).then(|| {
-        format!("the CUDA versions disagree: {from} says {used}, but {source} says {says}")
-    })
+    if *used == says.release() {
+        return None;
+    }
+    Some(format!("the CUDA versions disagree: {from} says {used}, but {source} says {says}"))
 }
 
 fn from_header(text: &str) -> Option<Version> {

@@ -285,7 +285,7 @@ mod tests {
         }
         assert_eq!(arch("10.0f").as_str(), "sm_100f");
         assert_eq!(arch("GFX90A:xnack-:sramecc+").as_str(), "gfx90a:sramecc+:xnack-");
-        assert!(Arch::known().all(|known| arch(known.as_str()) == known));
+        Arch::known().for_each(|known| assert_eq!(arch(known.as_str()), known));
     }
 
     #[test]
@@ -323,7 +323,7 @@ mod tests {
     #[test]
     fn properties_follow_the_generation() {
         let names = ["sm_50", "sm_100", "gfx908", "gfx90a", "gfx9-4-generic", "gfx1100"];
-        assert!(names.map(arch).is_sorted());
+        assert!(names.map(arch).is_sorted(), "{:?}", names.map(|name| arch(name).generation()));
         assert_eq!(names.map(|name| arch(name).wavefront()), [32, 32, 64, 64, 64, 32]);
         let unified = names.map(|name| arch(name).has_unified_shared_memory());
         assert_eq!(unified, [false, true, false, true, true, false]);

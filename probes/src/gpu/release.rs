@@ -18,11 +18,6 @@ impl Release {
     pub const OLDEST: Release = RELEASES[0];
     pub const NEWEST: Release = RELEASES[RELEASES.len() - 1];
 
-    /// Whether the tables hold this very release.
-    pub fn is_known(cuda: &Version) -> bool {
-        Release::of(cuda).cuda == (cuda.major(), cuda.minor())
-    }
-
     /// The newest known release that is no newer than `cuda`, or else the oldest.
     pub fn of(cuda: &Version) -> Release {
         let cuda = (cuda.major(), cuda.minor());
@@ -32,11 +27,6 @@ impl Release {
     /// The newest known release whose PTX a driver loads.
     pub fn of_driver(driver: &Version) -> Option<Release> {
         RELEASES.iter().copied().rfind(|release| release.branch <= driver.major())
-    }
-
-    /// The first release whose driver loads `ptx`.
-    pub fn first_driver(ptx: Ptx) -> Option<Release> {
-        RELEASES.iter().copied().find(|release| release.ptx >= ptx)
     }
 
     /// The first toolkit that assembles `ptx`.
@@ -97,7 +87,6 @@ mod tests {
         let ptx = |cuda| Release::of(&version(cuda)).ptx.to_string();
         assert_eq!(["12.5", "12.6.85", "12.8", "12.10"].map(ptx), ["8.5", "8.5", "8.7", "8.8"]);
         assert_eq!(Release::of(&version("99.0")), Release::NEWEST);
-        assert!(!Release::is_known(&version("12.10")));
     }
 
     #[test]

@@ -104,7 +104,8 @@ impl Host {
     pub fn which(&self, name: &str) -> Option<Utf8PathBuf> {
         if name.contains('/') {
             let path = Utf8Path::new(name);
-            return (path.is_absolute() && self.is_program(path)).then(|| path.to_owned());
+            return Some(path.to_owned())
+                .filter(|path| path.is_absolute() && self.is_program(path));
         }
         self.which_in(name, &self.var_paths("PATH"))
     }

@@ -55,8 +55,8 @@ impl Host {
         let current = lock(&self.memo.current).get(&key).cloned();
         let current = current.filter(|entry| entry.trail.variables_hold(&self.environment));
         let entry = current.or_else(|| {
-            let entry = lock(&self.memo.earlier).remove(&key)?;
-            entry.trail.holds(&self.environment).then_some(entry)
+            let earlier = lock(&self.memo.earlier).remove(&key);
+            earlier.filter(|entry| entry.trail.holds(&self.environment))
         })?;
         let answer = T::deserialize(&entry.answer).ok()?;
         self.keep(key, entry);

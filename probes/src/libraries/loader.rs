@@ -71,7 +71,7 @@ impl<'a> Loader<'a> {
                     continue;
                 }
                 let near = folders.iter().filter_map(|dir| self.system.file(dir.join(&name)));
-                let whole_path = name.starts_with('/').then(|| self.system.file(&name)).flatten();
+                let whole_path = if name.starts_with('/') { self.system.file(&name) } else { None };
                 let installed = self.installed(&name).map(|candidate| candidate.path);
                 let found =
                     whole_path.into_iter().chain(near).chain(installed).find(|p| self.suits(p));
@@ -152,7 +152,9 @@ impl<'a> Loader<'a> {
                 folders.extend(self.system.target.sysroot.iter().map(|root| under(root, entry)));
             }
             let folder = entry.replace("${ORIGIN}", origin).replace("$ORIGIN", origin);
-            folders.extend(folder.starts_with('/').then(|| folder.into()));
+            if folder.starts_with('/') {
+                folders.push(folder.into());
+            }
         }
         folders
     }

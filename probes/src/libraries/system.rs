@@ -56,8 +56,7 @@ impl<'a> System<'a> {
         let path = self.locate_if(path.as_ref(), |path| self.host.is_program(path))?;
         let foreign = elf::read_cpu(self.host, &path)
             .is_some_and(|cpu| elf::check_cpu(&cpu, Triple::native().cpu()).is_err());
-        let is_targets = foreign || self.target.cross && self.in_sysroot(&path);
-        (!is_targets).then_some(path)
+        if foreign || self.target.cross && self.in_sysroot(&path) { None } else { Some(path) }
     }
 
     /// The path with every symlink resolved.
@@ -189,7 +188,7 @@ impl<'a> System<'a> {
             Some(Some((resolved, true))) => resolved,
             _ => path.to_owned(),
         };
-        test(&located).then_some(located)
+        if test(&located) { Some(located) } else { None }
     }
 
     /// Resolves `path` as a process confined to `root` would, and says whether the kernel would

@@ -26,8 +26,9 @@ pub fn find(query: Query, names: &[String], folders: Vec<Candidate>) -> Result<S
         let mut package = Package::at(&path);
         if !query.version.is_any() {
             let output = host.ask(&Command::new(&path).args(["--version"]))?;
-            let said = output.succeeded().then(|| output.stdout + &output.stderr);
-            package.version = said.as_deref().and_then(stated_version);
+            if output.succeeded() {
+                package.version = stated_version(&(output.stdout + &output.stderr));
+            }
         }
         Ok(query.version.judge(package.version.as_deref()).map(|()| package))
     })

@@ -84,13 +84,21 @@ mod tests {
 
     #[test]
     fn bounds_compare_the_numbers_they_spell() {
-        let takes =
-            |range: &str, version| range.parse::<Requirement>().unwrap().judge(version).is_ok();
-        assert!(takes("3.2", Some("3.10.1")) && !takes("3.2", Some("3.1.9")));
-        assert!(takes("=19", Some("19.1.7")) && !takes(">19", Some("19.1.7")));
-        assert!(takes(" >= 17 , < 20 ", Some("19.0.0git")) && !takes("<=18", Some("19")));
-        assert!(takes(">=1.2.3.4", Some("1.2.3.5")) && !takes("!=1.2", Some("1.2.9")));
-        assert!(!takes("1", None));
+        let cases = [
+            ("3.2", "3.10.1", true),
+            ("3.2", "3.1.9", false),
+            ("=19", "19.1.7", true),
+            (">19", "19.1.7", false),
+            (" >= 17 , < 20 ", "19.0.0git", true),
+            ("<=18", "19", false),
+            (">=1.2.3.4", "1.2.3.5", true),
+            ("!=1.2", "1.2.9", false),
+            ("1", "unknown", false),
+        ];
+        for (range, version, is_taken) in cases {
+            let verdict = range.parse::<Requirement>().unwrap().judge(Some(version));
+            assert_eq!(verdict.is_ok(), is_taken, "{range} of {version}: {verdict:?}");
+        }
         for wrong in ["", "~1", "1.x", ">=1,", ">=1 <2"] {
             assert!(wrong.parse::<Requirement>().is_err(), "{wrong}");
         }

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::backends::Backend;
 use crate::error::{Error, Result};
 use crate::facts::{Facts, needs};
-use crate::options::opt::{self, Link};
+use crate::options::opt::{self, LinkMode};
 use crate::options::{Options, Switch};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -106,16 +106,16 @@ fn judge(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<(Ve
     let absent = format!("{needed} was not found");
 
     match (options.get(link), facts.gpu.library(backend), node) {
-        (Link::Dlopen, ..) if can_dlopen => dlopen(format!("-D{link}=dlopen")),
-        (Link::Dlopen, ..) => Err(name
+        (LinkMode::Dlopen, ..) if can_dlopen => dlopen(format!("-D{link}=dlopen")),
+        (LinkMode::Dlopen, ..) => Err(name
             .error(format!("-D{link}=dlopen, but the plugin has no `dlopen-sources`"))
             .help(format!("add the sources that load {needed}, or set -D{link}=auto"))),
-        (Link::Link, None, _) => Err(Error::new(format!("-D{link}=link, but {absent}"))
+        (LinkMode::Link, None, _) => Err(Error::new(format!("-D{link}=link, but {absent}"))
             .help(format!("say where it is with -D{root}=DIR, or set -D{link}=auto"))),
-        (Link::Auto, Some(_), _) if plugin.is_static && can_dlopen => {
+        (LinkMode::Auto, Some(_), _) if plugin.is_static && can_dlopen => {
             dlopen(format!("it is static, so linking would need {needed} on every node"))
         }
-        (Link::Auto, Some(found), _)
+        (LinkMode::Auto, Some(found), _)
             if !found.has_header && can_dlopen && plugin.link_needs_header =>
         {
             dlopen(format!("found {}, but not its header; set -D{root} to link it", found.path))

@@ -1,5 +1,6 @@
 //! A range of PTX versions whose ends remember their causes, and the choice within it.
 
+use itertools::Itertools;
 use offconf_probes::gpu::{Arch, Ptx};
 use offconf_probes::llvm::Clang;
 
@@ -127,14 +128,10 @@ impl Range {
     /// The range holds only versions that never were, such as 7.9, or that this clang skipped.
     fn unknown_to(&self, clang: &Clang) -> Refusal {
         let wanted = self.floor().map(|bound| format!(" {} ({})", bound.ptx, bound.cause));
-        let known: Vec<_> = clang.ptx_versions.iter().map(Ptx::to_string).collect();
+        let wanted = wanted.unwrap_or_default();
         Refusal {
-            reason: format!(
-                "clang {} cannot write PTX{}",
-                clang.version,
-                wanted.unwrap_or_default()
-            ),
-            remedies: vec![format!("it knows {}", known.join(", "))],
+            reason: format!("clang {} cannot write PTX{wanted}", clang.version),
+            remedies: vec![format!("it knows {}", clang.ptx_versions.iter().join(", "))],
             by_demand: true,
         }
     }
@@ -143,5 +140,5 @@ impl Range {
 /// The causes of every bound that is as tight as `tightest`.
 fn causes(bounds: &[Bound], tightest: Option<&Bound>) -> String {
     let binding = bounds.iter().filter(|bound| tightest.is_some_and(|end| end.ptx == bound.ptx));
-    binding.map(|bound| bound.cause.as_str()).collect::<Vec<_>>().join(", and ")
+    binding.map(|bound| &bound.cause).join(", and ")
 }

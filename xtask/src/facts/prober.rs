@@ -158,7 +158,10 @@ impl<'a> Prober<'a> {
 
     /// All that `needs` asks for. Whatever was asked before costs nothing.
     pub fn facts(&self, needs: Needs) -> Result<Facts> {
-        self.target()?;
+        // Without the compiler that says what the target is, every other search is in vain.
+        if needs.languages.contains(&Language::C) {
+            self.compiler(Language::C)?;
+        }
         let (host_side, device_side) = side_by_side(
             || -> Result<_> {
                 let toolchain = self.toolchain(&needs)?;

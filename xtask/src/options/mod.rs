@@ -17,14 +17,11 @@ mod translate;
 mod value;
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-
-use camino::Utf8PathBuf;
 
 pub use self::catalogue::Catalogue;
 pub use self::choices::{Choices, Source};
 pub use self::declarations::{Declarations, Name, ProjectOption};
-pub use self::key::{Family, Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
+pub use self::key::{Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
 pub use self::origin::Origin;
 pub use self::request::Request;
 pub use self::resolve::resolve;
@@ -70,51 +67,18 @@ impl Options {
         self.settings.get(name).map_or("", |setting| &setting.value)
     }
 
-    pub fn origin(&self, key: impl Display) -> &Origin {
+    pub fn origin<T>(&self, key: Key<T>) -> &Origin {
         self.settings.get(&key.to_string()).map_or(&Origin::Default, |setting| &setting.origin)
     }
 
     /// Whether the user set it, as opposed to a variable or the default.
-    pub fn is_chosen(&self, key: impl Display) -> bool {
+    pub fn is_chosen<T>(&self, key: Key<T>) -> bool {
         self.origin(key).is_chosen()
     }
 
     /// What the user should hear about the options, such as those that had no effect.
     pub fn notes(&self) -> &[String] {
         &self.notes
-    }
-}
-
-/// Readers by name, for callers that have yet to take a [`Key`].
-impl Options {
-    pub fn text(&self, name: &str) -> Option<&str> {
-        Some(self.written_by_name(name)).filter(|value| !value.is_empty())
-    }
-
-    pub fn path(&self, name: &str) -> Option<Utf8PathBuf> {
-        self.text(name).map(Utf8PathBuf::from)
-    }
-
-    pub fn switch(&self, name: &str) -> Switch {
-        Switch::named(self.written_by_name(name)).unwrap_or_default()
-    }
-
-    pub fn is_on(&self, name: &str) -> bool {
-        self.switch(name) == Switch::On
-    }
-
-    pub fn list(&self, name: &str) -> Vec<&str> {
-        self.text(name).unwrap_or_default().split(';').filter(|item| !item.is_empty()).collect()
-    }
-
-    pub fn words(&self, name: &str) -> Vec<String> {
-        self.text(name).and_then(shlex::split).unwrap_or_default()
-    }
-}
-
-impl PartialEq<str> for Origin {
-    fn eq(&self, text: &str) -> bool {
-        String::from(self.clone()) == text
     }
 }
 

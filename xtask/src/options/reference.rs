@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::catalogue::{Catalogue, Entry};
 use super::key::Syntax;
 use super::opt::{SECTIONS, specs};
@@ -48,7 +50,8 @@ pub fn list(
         let _ = writeln!(text, "{name:width$}  {value:WIDEST_VALUE$}  {origin}");
         if let Some(entry) = entry(name).filter(|_| !words.is_empty()) {
             let _ = writeln!(text, "    {}\n    Takes {}.", entry.help, values(entry));
-            if let Some(others) = other_names(entry) {
+            let others = other_names(entry);
+            if !others.is_empty() {
                 let _ = writeln!(text, "    Also set by {others}.");
             }
         }
@@ -61,7 +64,7 @@ fn defaults(catalogue: &Catalogue) -> BTreeMap<String, Setting> {
     let has_member = |start: &str| catalogue.entries.keys().any(|name| name.starts_with(start));
     let families = specs().filter_map(|spec| {
         let (start, _) = spec.name.split_once("NAME")?;
-        (!has_member(start)).then_some((spec.name, spec.default))
+        if has_member(start) { None } else { Some((spec.name, spec.default)) }
     });
     let entries = catalogue.entries.iter().map(|(name, entry)| (name.as_str(), &*entry.default));
     let setting = |value| Setting::new(value, Origin::Default);
@@ -79,7 +82,7 @@ pub fn markdown() -> String {
             let entry = Entry::built_in(spec);
             let default =
                 if spec.default.is_empty() { String::new() } else { format!("`{}`", spec.default) };
-            let (values, others) = (values(&entry), other_names(&entry).unwrap_or_default());
+            let (values, others) = (values(&entry), other_names(&entry));
             let help = spec.help.replace('|', "\\|");
             let _ =
                 writeln!(text, "| `{}` | {values} | {default} | {help} | {others} |", spec.name);
@@ -118,8 +121,7 @@ fn values(entry: &Entry) -> String {
     .to_owned()
 }
 
-fn other_names(entry: &Entry) -> Option<String> {
+fn other_names(entry: &Entry) -> String {
     let aliases = entry.aliases.iter().map(|alias| format!("`{alias}`"));
-    let names: Vec<_> = aliases.chain(entry.variable.map(|name| format!("`${name}`"))).collect();
-    (!names.is_empty()).then(|| names.join(", "))
+    aliases.chain(entry.variable.map(|name| format!("`${name}`"))).join(", ")
 }

@@ -147,7 +147,7 @@ impl Request {
             ("--toolchain", "toolchain", self.toolchain.clone()),
             ("--root", "root", self.root.clone()),
             ("--install-prefix", "prefix", self.install_prefix.clone()),
-            ("--node", "node", (!self.node.is_empty()).then(|| self.node.join(";"))),
+            ("--node", "node", Some(self.node.join(";")).filter(|_| !self.node.is_empty())),
         ];
         flags.into_iter().filter_map(|(flag, option, value)| Some((flag, option, value?)))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::decide::explanations::{Explanation, Shown, on_or_off};
@@ -131,7 +132,11 @@ pub fn changes(before: &[Row], after: &[Row]) -> Vec<String> {
     let gone = before.iter().filter(|old| after.iter().all(|new| new.topic != old.topic));
     let change = |row: &Row| {
         let (old, new) = (value(before, &row.topic), value(after, &row.topic));
-        (old != new).then(|| Row { value: format!("{old} -> {new}"), ..row.clone() })
+        if old == new {
+            None
+        } else {
+            Some(Row { value: format!("{old} -> {new}"), ..row.clone() })
+        }
     };
     // A variant that comes or goes shows in the line of its base target.
     let decisions = after.iter().chain(gone).filter(|row| !row.topic.starts_with(VARIANTS));
@@ -160,6 +165,6 @@ fn topics(rows: &[&Row]) -> String {
         [first, .., last] if rows.len() > MOST_JOINED => {
             format!("{} to {} ({})", first.topic, last.topic, rows.len())
         }
-        _ => rows.iter().map(|row| row.topic.as_str()).collect::<Vec<_>>().join(" "),
+        _ => rows.iter().map(|row| &row.topic).join(" "),
     }
 }

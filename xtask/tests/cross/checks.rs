@@ -1,5 +1,6 @@
 //! Checks share runs, stay fresh, and never take a fault for an answer.
 
+use crate::assert_that::assert_that;
 use crate::support::Sandbox;
 use crate::{library, programs_started, project, set_manifest};
 
@@ -118,7 +119,9 @@ fn a_warning_about_the_users_flag_turns_no_other_flag_down() {
     let sandbox = project("[checks]\nA = { flag = \"-Wall\" }\nB = { flag = \"-Wbogus\" }");
     let checks = &sandbox.configure(&["-Dcc=clang-19", "-Dcflags=-Wlogical-op"])["checks"];
     assert_eq!([&checks["A"], &checks["B"]], ["1", ""]);
-    assert!(sandbox.read("build/.offconf/configure.log").contains("check B: no: warning: unknown"));
+    assert_that(sandbox.read("build/.offconf/configure.log"), |it| {
+        it.contains("check B: no: warning: unknown")
+    });
 }
 
 #[test]

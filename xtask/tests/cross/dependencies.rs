@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::assert_that::assert_that;
 use crate::support::{Sandbox, tool};
 use crate::{library, programs_started, project, set_manifest};
 
@@ -72,7 +73,7 @@ fn pc_files_that_come_and_change_are_noticed() {
         sandbox.write(name, format!("Name: n\r\nDescription: d\r\nVersion: 1\r\n{rest}"))
     };
     write("pc/top.pc", "Requires.private: inner >= 1");
-    assert!(thing(&sandbox, &[])["rejected"][0].as_str().unwrap().contains("inner"));
+    assert_that(thing(&sandbox, &[])["rejected"][0].as_str().unwrap(), |it| it.contains("inner"));
     write("pc/inner.pc", "Cflags: -DONE");
     assert_eq!(thing(&sandbox, &[])["compile_flags"], json!(["-DONE"]));
     write("pc/inner.pc", "Cflags: -DTWO");
@@ -149,7 +150,7 @@ fn programs_are_the_build_machines_and_of_the_right_version() {
     sandbox.prepend_path(format!("{0}/a:{0}/b", sandbox.root));
     let found = thing(&sandbox, &["--target=aarch64"]);
     assert_eq!([&found["path"], &found["version"]], [good.as_str(), "5.36.0"]);
-    assert!(found["rejected"][1].as_str().unwrap().contains("cannot run it"));
+    assert_that(found["rejected"][1].as_str().unwrap(), |it| it.contains("cannot run it"));
 }
 
 #[test]
@@ -162,7 +163,7 @@ fn llvm_components_link_shared_or_static() {
     );
     let found = thing(&sandbox, &[]);
     assert_eq!(found["values"]["rtti"], "1");
-    assert!(found["values"]["targets"].as_str().unwrap().contains(";NVPTX;"));
+    assert_that(found["values"]["targets"].as_str().unwrap(), |it| it.contains(";NVPTX;"));
     build_and_run(&sandbox);
 
     set_manifest(&sandbox, "[dependencies.thing]\nllvm = [\"support\"]\nstatic = true");
@@ -220,5 +221,5 @@ fn a_cross_build_never_falls_back_on_this_machines_packages() {
     let root = tool("sysroot-arm64");
     let (is_found, all) = found(&["--sysroot", root.as_str()]);
     assert_eq!(is_found, [false, true, true, true]);
-    assert!(all["ffi"]["link_flags"][0].as_str().unwrap().starts_with(root.as_str()));
+    assert_that(all["ffi"]["link_flags"][0].as_str().unwrap(), |it| it.starts_with(root.as_str()));
 }

@@ -3,6 +3,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../decisions/assert_that.rs"]
+mod assert_that;
 mod checks;
 mod compilers;
 mod dependencies;

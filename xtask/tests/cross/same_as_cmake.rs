@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::assert_that::assert_that;
 use crate::project;
 use crate::support::{Sandbox, tool};
 
@@ -141,7 +142,7 @@ fn cases() -> Vec<(String, String)> {
 
 fn compare(flags: &str, prepare: impl Fn(&mut Sandbox) -> Vec<String>) {
     let cases = cases();
-    assert!(cases.len() > 130);
+    assert_that(&cases, |it| it.len() > 130);
     let modules = "IncludeFile IncludeFiles IncludeFileCXX SymbolExists CXXSymbolExists FunctionExists \
         TypeSize CCompilerFlag CXXCompilerFlag LinkerFlag CSourceCompiles";
     let mut manifest = "[checks]\n".to_owned();

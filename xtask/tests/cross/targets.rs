@@ -1,5 +1,6 @@
 //! Building for another CPU.
 
+use crate::assert_that::assert_that;
 use crate::support::{Sandbox, tool};
 use crate::{PROGRAM, commands, project};
 
@@ -51,7 +52,7 @@ fn a_gcc_under_another_name_is_found_and_else_clang() {
     let mut sandbox = project(PROGRAM);
     keep_only(&mut sandbox, &["cc", "ar", "rm", "ninja", "aarch64-linux-gnu-gcc-12"]);
     sandbox.configure(&["--target=aarch64"]);
-    assert!(commands(&sandbox).contains("aarch64-linux-gnu-gcc-12 "));
+    assert_that(commands(&sandbox), |it| it.contains("aarch64-linux-gnu-gcc-12 "));
 
     std::fs::remove_file(sandbox.path("../only/aarch64-linux-gnu-gcc-12")).unwrap();
     (sandbox.offconf(&["configure"]).exits(1))
@@ -64,7 +65,9 @@ fn a_gcc_under_another_name_is_found_and_else_clang() {
 
     keep_only(&mut sandbox, &["clang-19"]);
     sandbox.configure(&[]);
-    assert!(commands(&sandbox).replace('\'', "").contains("clang-19 --target=aarch64-linux-gnu "));
+    assert_that(commands(&sandbox).replace('\'', ""), |it| {
+        it.contains("clang-19 --target=aarch64-linux-gnu ")
+    });
     build_and_emulate(&sandbox);
 }
 
@@ -201,7 +204,7 @@ fn nothing_of_this_machine_reaches_a_target_command() {
         let commands = commands(&sandbox);
         let for_target: Vec<_> =
             commands.lines().filter(|line| line.contains("aarch64-linux-gnu-gcc")).collect();
-        assert!(for_target.len() > 5);
+        assert_that(&for_target, |it| it.len() > 5);
         for command in for_target.iter().map(|command| command.replace(root.as_str(), "ROOT")) {
             for leak in
                 ["x86_64", " /usr/include", "-I/usr", "-isystem/usr", " /usr/lib", cuda.as_str()]
@@ -224,7 +227,7 @@ fn a_modules_header_folders_stay_out_of_a_cross_build() {
         .ok()
         .says("in CPATH is left out");
     assert_eq!(sandbox.json("build/plan.json")["checks"]["HAS"], "");
-    assert!(sandbox.read("build/.offconf/env.sh").contains("unset CPATH"));
+    assert_that(sandbox.read("build/.offconf/env.sh"), |it| it.contains("unset CPATH"));
     sandbox.write("main.c", "#include <native.h>\nint main(void) { return 0; }\n");
     sandbox.offconf(&["build"]).exits(1).says("native.h");
     assert_eq!(sandbox.configure(&["-Dprefix-path=module"])["checks"]["HAS"], "1");
@@ -241,5 +244,6 @@ fn a_toolchain_files_staging_prefix_and_further_flags_count() {
     sandbox.configure(&["--toolchain", "arm.cmake", "-Dprefix=usr", "-DQMAKE_EXECUTABLE=qmake"]);
     sandbox.ninja(&["-t", "commands"]).says("-DEARLY -O3").says("-Wl,-O1");
     sandbox.offconf(&["install"]).ok();
-    assert!(sandbox.path("stage/bin/main").exists() && !sandbox.path("usr").exists());
+    assert_that(sandbox.path("stage/bin/main"), |it| it.exists());
+    assert_that(sandbox.path("usr"), |it| !it.exists());
 }

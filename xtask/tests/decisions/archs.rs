@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
+use crate::assert_that::assert_that;
 use crate::fixtures::*;
 use offconf_probes::gpu::{Arch, Ptx};
 
@@ -27,7 +28,7 @@ fn masks_and_wavefronts_follow_the_vendor_and_the_generation() {
         ["sm_50", "gfx90a", "gfx1100"].map(widths),
         [[32, 32, 64], [64, 64, 64], [64, 32, 64]]
     );
-    assert!(plan["devices"]["gfx90a"]["ptx"].is_null());
+    assert_that(&plan["devices"]["gfx90a"]["ptx"], |it| it.is_null());
 }
 
 #[test]

@@ -4,6 +4,7 @@
 mod support;
 
 mod archs;
+mod assert_that;
 mod differential;
 mod explain;
 mod fixtures;

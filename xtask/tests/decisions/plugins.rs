@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::assert_that::assert_that;
 use crate::fixtures::*;
 use crate::support::Sandbox;
 
@@ -66,7 +67,7 @@ fn with_gcc_alone_each_skipped_part_says_what_would_enable_it() {
         [&plan["tools"]["clang"], &plan["tools"]["llvm_link"], &plan["cuda"]],
         [&Value::Null; 3]
     );
-    assert!(archs(&plan).is_empty());
+    assert_that(archs(&plan), |it| it.is_empty());
     configure(&sandbox, &["-Dclang=", "-Dbitcode=on"]).exits(1).says("set -Dclang=PROGRAM");
 }
 

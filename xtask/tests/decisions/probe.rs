@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::assert_that::assert_that;
 use crate::fixtures::*;
 use crate::support::Sandbox;
 
@@ -85,7 +86,7 @@ fn an_image_gives_its_own_cpu_glibc_and_gpus() {
     sandbox.offconf(&["probe", "--root", "image", "-o", "n.json"]).ok().says("unusable");
     let node = sandbox.json("n.json");
     assert_eq!(node["target"], "aarch64-unknown-linux-gnu");
-    assert!(node["glibc"].as_str().unwrap().starts_with("2."));
+    assert_that(node["glibc"].as_str().unwrap(), |it| it.starts_with("2."));
     assert_eq!(node["gpus"]["amd"]["devices"][0]["arch"], "gfx942");
 }
 

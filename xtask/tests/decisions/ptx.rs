@@ -1,5 +1,6 @@
 //! The PTX version of each architecture.
 
+use crate::assert_that::assert_that;
 use crate::fixtures::*;
 
 #[test]
@@ -79,7 +80,7 @@ fn nvcc_needs_no_clang_and_writes_its_own_ptx() {
     let sandbox = project("[libraries.kernels]\nsources = ['a.cu']\n");
     let cuda = real_toolkit("conda-cuda-12.4");
     let plan = plan(&sandbox, &[&cuda, "-Darch=80-real;90-virtual"]);
-    assert!(plan["tools"]["clang"].is_null());
+    assert_that(&plan["tools"]["clang"], |it| it.is_null());
     assert_ptx(&plan, "sm_80", "8.4", "CUDA 12.4");
     let forms = |arch: &str| ["real", "virtual"].map(|key| plan["devices"][arch][key] == true);
     assert_eq!([forms("sm_80"), forms("sm_90")], [[true, false], [false, true]]);

@@ -3,6 +3,7 @@
 use offconf_probes::gpu::Vendor;
 use offconf_probes::llvm::{self, Needs};
 
+use crate::assert_that::assert_that;
 use crate::machine::{DEVICE_CODE, Machine, OPENMP_SUITE};
 
 /// A project on a machine whose PATH has gcc and then only what a test puts there.
@@ -33,7 +34,8 @@ fn with_gcc_alone_the_host_part_builds_and_each_gap_says_what_would_fill_it() {
     let run = m.offconf(&["configure", "--root", "image"]).ok();
     run.says("-Dclang").says("-Dcuda-root").says("-Dhsa-root");
     let plan = m.json("build/plan.json");
-    assert!(plan["tools"]["clang"].is_null() && plan["tools"]["llvm_link"].is_null());
+    assert_that(&plan["tools"]["clang"], |it| it.is_null());
+    assert_that(&plan["tools"]["llvm_link"], |it| it.is_null());
     m.ninja(&[]).ok();
 }
 
@@ -72,7 +74,7 @@ fn an_openmp_runtime_beats_a_newer_release_and_a_named_architecture_beats_both()
     let host = m.host();
     let needs = Needs { openmp: true, ..Needs::default() };
     let search = llvm::choose(&host, &m.target, None, &needs).unwrap();
-    assert!(m.why(&search, "bin/clang-22").contains("OpenMP runtime"));
+    assert_that(m.why(&search, "bin/clang-22"), |it| it.contains("OpenMP runtime"));
     assert!(
         host.log().contains("clang-19 ") && !host.log().contains("bin/clang-22 "),
         "files rule it out"

@@ -2,6 +2,7 @@
 
 use offconf_probes::Outcome;
 
+use crate::assert_that::assert_that;
 use crate::machine::{DEVICE_CODE, Machine, STUB};
 use crate::support::tool;
 
@@ -14,13 +15,13 @@ fn the_option_wins_and_the_loser_is_explained() {
     m.load("on-path/bin");
     let toolkit = m.toolkit(&["wanted"]);
     for piece in [toolkit.ptxas, toolkit.include_dir, toolkit.libdevice] {
-        assert!(m.short(piece).starts_with("wanted/"));
+        assert_that(m.short(piece), |it| it.starts_with("wanted/"));
     }
     let plan = m.plan(&["-Dcuda-root=wanted"]);
     assert_eq!(plan["cuda"]["root"], m.path("wanted").as_str());
     assert_eq!(plan["cuda"]["version"], "12.6");
     assert_eq!(plan["warnings"], serde_json::json!([]));
-    assert!(!m.read("build/build.ninja").contains("on-path/lib64"));
+    assert_that(m.read("build/build.ninja"), |it| !it.contains("on-path/lib64"));
     m.offconf(&["explain", "cuda"]).ok().says("on-path").says("usr/local/cuda").says("13.0");
 }
 
@@ -94,7 +95,7 @@ fn a_module_wins_by_any_one_variable() {
             (search.origin().unwrap().to_string(), &search.warnings[..]),
             (variable.to_owned(), &[][..])
         );
-        assert!(m.why(&search, "image/usr/local/cuda").contains("11.0"));
+        assert_that(m.why(&search, "image/usr/local/cuda"), |it| it.contains("11.0"));
     }
 }
 
@@ -144,7 +145,7 @@ fn runtime_wheels_alone_give_way_to_a_toolkit_that_can_compile() {
     assert_eq!(m.found(&[]), format!("12.1 {runtime}"));
     m.install_cuda("image/usr/local/cuda", "11.8");
     assert_eq!(m.found(&[]), "11.8 image/usr/local/cuda");
-    assert!(m.why(&m.search(&[]), runtime).contains("no ptxas"));
+    assert_that(m.why(&m.search(&[]), runtime), |it| it.contains("no ptxas"));
 }
 
 #[test]
@@ -193,7 +194,7 @@ fn an_unknown_or_future_version_is_never_taken_for_an_old_one() {
     m.script("silent/bin/ptxas", "exit 1");
     m.write("silent/include/cuda.h", "");
     let plan = m.plan(&["-Dcuda-root=silent", "-Dclang=clang-19", "-Darch=sm_90"]);
-    assert!(plan["cuda"]["version"].is_null());
+    assert_that(&plan["cuda"]["version"], |it| it.is_null());
     assert!(plan["devices"]["sm_90"]["ptx"].as_str() >= Some("7.8"), "{plan:#}");
 
     m.install_cuda("future", "27.1");
@@ -224,9 +225,13 @@ fn nothing_is_run_or_looked_at_that_the_project_does_not_need() {
         m.read("trace")
     };
     let plugins_only = trace(&m, &[]);
-    assert!(plugins_only.contains("cuda.h") && plugins_only.contains("libhsa-runtime64"));
+    assert_that(&plugins_only, |it| it.contains("cuda.h"));
+    assert_that(&plugins_only, |it| it.contains("libhsa-runtime64"));
     let mut started = plugins_only.lines().filter(|line| line.contains("execve("));
-    assert!(!started.any(|line| line.contains("ptxas") || line.contains("clang")));
+    assert!(
+        !started.any(|line| line.contains("ptxas") || line.contains("clang")),
+        "{plugins_only}"
+    );
 
     m.write("stubs/libcuda.so", &*STUB);
     m.point("LIBRARY_PATH", "stubs");
@@ -239,7 +244,7 @@ fn nothing_is_run_or_looked_at_that_the_project_does_not_need() {
 #[test]
 fn installing_or_repointing_a_toolkit_is_noticed() {
     let m = Machine::project(&[]);
-    assert!(m.plan(&[])["cuda"].is_null());
+    assert_that(&m.plan(&[])["cuda"], |it| it.is_null());
     for version in ["12.4", "11.8"] {
         m.install_cuda(&format!("image/apps/{version}"), version);
     }

@@ -1,5 +1,6 @@
 //! Each shape that a CUDA toolkit comes in.
 
+use crate::assert_that::assert_that;
 use crate::machine::{Machine, STUB, X86_64};
 
 #[test]
@@ -12,7 +13,7 @@ fn the_installer_layout_suits_clang_as_it_is() {
     assert_eq!(m.toolkit(&[]).clang_path("/b".into()), m.path("image/usr/local/cuda-12.6"));
     let library = m.libcuda().found().cloned().unwrap();
     assert_eq!(library.path, m.path("image/usr/local/cuda-12.6/lib64/stubs/libcuda.so"));
-    assert!(library.stub && library.has_header && library.run_dir.is_none());
+    assert!(library.stub && library.has_header && library.run_dir.is_none(), "{library:?}");
 }
 
 #[test]
@@ -37,10 +38,12 @@ fn a_distribution_scatters_it() {
         for named in [&[][..], &["image/usr"], &["image/usr/lib/cuda"]] {
             let toolkit = m.toolkit(named);
             assert_eq!(m.found(named), "11.8 image/usr");
+            assert!(toolkit.libdevice.is_some() && !toolkit.suits_clang, "{toolkit:?}");
             assert_eq!(m.short(toolkit.ptxas), format!("image/{programs}/ptxas"));
-            assert!(toolkit.libdevice.is_some() && !toolkit.suits_clang);
         }
-        assert!(m.libcuda().found().unwrap().path.ends_with("x86_64-linux-gnu/stubs/libcuda.so"));
+        assert_that(&m.libcuda().found().unwrap().path, |it| {
+            it.ends_with("x86_64-linux-gnu/stubs/libcuda.so")
+        });
     }
 }
 
@@ -53,8 +56,10 @@ fn a_hashed_prefix_is_known_through_path_alone() {
     m.install_cuda("image/usr/local/cuda", "11.0");
     m.load("store/k3j2-cuda-9.0/bin");
     assert_eq!(m.found(&[]), "12.2 store/k3j2-cuda-9.0");
-    assert!(m.toolkit(&[]).suits_clang);
-    assert!(m.libcuda().found().unwrap().path.ends_with("k3j2-cuda-9.0/lib/stubs/libcuda.so"));
+    assert_that(m.toolkit(&[]), |it| it.suits_clang);
+    assert_that(&m.libcuda().found().unwrap().path, |it| {
+        it.ends_with("k3j2-cuda-9.0/lib/stubs/libcuda.so")
+    });
 }
 
 #[test]

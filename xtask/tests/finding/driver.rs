@@ -3,6 +3,7 @@
 use offconf_probes::Search;
 use offconf_probes::cuda::{self, Driver};
 
+use crate::assert_that::assert_that;
 use crate::machine::{AARCH64, Machine, STUB, WORKING, for_cpu};
 
 const KERNEL: &str = "NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.178.04  Release Build\n\
@@ -31,7 +32,7 @@ fn a_stub_under_any_name_links_but_is_no_driver_and_reaches_no_rpath() {
     m.write("anything/libcuda.so", &*STUB);
     m.link("anything/libcuda.so.1", "libcuda.so");
     m.point("LIBRARY_PATH", "anything");
-    assert!(m.libcuda().found().unwrap().stub);
+    assert_that(m.libcuda().found().unwrap(), |it| it.stub);
     assert_eq!(driver(&m), "absent");
 
     m.write("empty.c", "int cuInit(unsigned); int start(void) { return cuInit(0); }\n");
@@ -65,7 +66,7 @@ fn a_stub_that_hides_the_driver_is_reported() {
     m.write("hiding/libcuda.so.1", &*STUB);
     m.point("LD_LIBRARY_PATH", "hiding");
     assert_eq!(driver(&m), "550.90.07 image/usr/lib64/libcuda.so.1");
-    assert!(search(&m).warnings[0].contains("through LD_LIBRARY_PATH"));
+    assert_that(&search(&m).warnings[0], |it| it.contains("through LD_LIBRARY_PATH"));
 }
 
 #[test]
@@ -82,7 +83,7 @@ fn three_libcudas_on_one_node_are_told_apart() {
     assert!(
         m.why(&search(&m), "image/usr/local/cuda/compat/libcuda.so.1").contains("compatibility")
     );
-    assert!(m.libcuda().found().unwrap().stub);
+    assert_that(m.libcuda().found().unwrap(), |it| it.stub);
 }
 
 #[test]
@@ -107,8 +108,8 @@ fn a_driver_without_a_toolkit_can_be_linked() {
         let m = Machine::new();
         install(&m, &format!("image/{folder}"), "535.54.03");
         let library = m.libcuda().found().cloned().unwrap();
-        assert_eq!(m.short(Some(library.path)), format!("image/{folder}/libcuda.so.1"));
-        assert!(!library.stub && !library.has_header && library.run_dir.is_none());
+        assert_eq!(library.path, m.path(&format!("image/{folder}/libcuda.so.1")));
+        assert!(!library.stub && !library.has_header && library.run_dir.is_none(), "{library:?}");
     }
 }
 
@@ -119,7 +120,7 @@ fn wsl_has_a_driver_of_unknown_version() {
         m.write(&format!("image/usr/lib/wsl/lib/{name}"), &*WORKING);
     }
     assert_eq!(driver(&m), "unknown image/usr/lib/wsl/lib/libcuda.so.1");
-    assert!(m.libcuda().found().unwrap().path.ends_with("wsl/lib/libcuda.so"));
+    assert_that(&m.libcuda().found().unwrap().path, |it| it.ends_with("wsl/lib/libcuda.so"));
 }
 
 #[test]
@@ -128,7 +129,7 @@ fn jetson_has_a_driver_unless_it_is_a_placeholder() {
     let m = Machine::cross("aarch64-linux-gnu");
     m.write(file, "");
     assert_eq!(driver(&m), "absent");
-    assert!(m.why(&m.libcuda(), file).contains("placeholder"));
+    assert_that(m.why(&m.libcuda(), file), |it| it.contains("placeholder"));
     m.write(file, for_cpu(&WORKING, AARCH64));
     assert_eq!(driver(&m), format!("unknown {file}"));
     assert_eq!(m.libcuda().found().unwrap().path, m.path(file));

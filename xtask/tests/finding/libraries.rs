@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use offconf_probes::libraries::{self, Loader, System, elf};
 use offconf_probes::{Candidate, Host};
 
+use crate::assert_that::assert_that;
 use crate::machine::{AARCH64, Machine, WORKING, for_cpu};
 
 fn listed_by_ldconfig(m: &Machine, cache: &str) -> Vec<(String, String)> {
@@ -25,7 +26,7 @@ fn the_cache_reads_as_ldconfig_prints_it_in_both_formats() {
         let ours =
             libraries::parse_cache(&bytes).into_iter().map(|(a, b)| (a.to_owned(), b.to_owned()));
         let ours: Vec<_> = ours.collect();
-        assert!(ours.len() > 50);
+        assert_that(&ours, |it| it.len() > 50);
         assert_eq!(ours, listed_by_ldconfig(&m, cache));
     }
 }

@@ -9,6 +9,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use crate::assert_that::assert_that;
 use crate::machine::{DEVICE_CODE, Machine, STUB, WORKING};
 use crate::support::{OFFCONF, Run};
 
@@ -108,11 +109,14 @@ fn damaged_version_files_give_some_version_or_none() {
     ] {
         for folder in damaged_files(&m, name, text.as_bytes(), 60) {
             let search = m.search(&[&folder]);
-            assert!(search.found().is_some() || m.why(&search, &folder).contains("no cuda.h"));
+            assert!(
+                search.found().is_some() || m.why(&search, &folder).contains("no cuda.h"),
+                "{search:?}"
+            );
         }
     }
     m.write("deep/version.json", "[".repeat(1 << 20));
-    assert!(m.search(&["deep"]).found().is_none());
+    assert_that(m.search(&["deep"]), |it| it.found().is_none());
     with_damage(b"535.104.05-1ubuntu", 2000, |bytes| {
         let text = String::from_utf8_lossy(bytes);
         assert!(
@@ -143,9 +147,10 @@ fn loops_pipes_and_folders_in_place_of_files_are_passed_over() {
     ] {
         m.run("mkfifo", &[&format!("image/{pipe}")]).ok();
     }
-    assert!(m.search(&[]).found().is_none() && m.libcuda().found().is_none());
-    assert!(cuda::find_driver(&m.host(), &m.target).unwrap().found().is_none());
-    assert!(hsa::find_runtime(&m.host(), &m.target, &[]).unwrap().found().is_none());
+    assert_that(m.search(&[]), |it| it.found().is_none());
+    assert_that(m.libcuda(), |it| it.found().is_none());
+    assert_that(cuda::find_driver(&m.host(), &m.target).unwrap(), |it| it.found().is_none());
+    assert_that(hsa::find_runtime(&m.host(), &m.target, &[]).unwrap(), |it| it.found().is_none());
 }
 
 #[test]
@@ -156,7 +161,7 @@ fn includes_that_multiply_in_the_loaders_configuration_end() {
         drop(m.write(&format!("image/etc/conf/{n}"), "include ../conf/* ./*\n".repeat(20)))
     });
     m.write("image/drivers/libcuda.so.1", &*WORKING);
-    assert!(cuda::find_driver(&m.host(), &m.target).unwrap().found().is_some());
+    assert_that(cuda::find_driver(&m.host(), &m.target).unwrap(), |it| it.found().is_some());
 }
 
 #[test]
@@ -195,5 +200,5 @@ fn odd_path_entries_are_skipped_and_the_current_folder_is_never_searched() {
     )
     .ok();
     assert_eq!(m.json("build/plan.json")["cuda"]["root"], m.path("mödule x").as_str());
-    assert!(!m.path("ran").exists());
+    assert_that(m.path("ran"), |it| !it.exists());
 }

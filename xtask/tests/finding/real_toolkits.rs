@@ -3,6 +3,7 @@
 use offconf_probes::cuda;
 use offconf_probes::gpu::Ptx;
 
+use crate::assert_that::assert_that;
 use crate::machine::Machine;
 use crate::support::{Sandbox, tool};
 
@@ -44,13 +45,13 @@ fn conda() {
 #[test]
 fn wheels_of_cuda_12() {
     let sandbox = builds_the_starter("pip-cuda-12.4", "VIRTUAL_ENV", "12.4", "8.4");
-    assert!(sandbox.path("build/cuda/include/cuda.h").is_file());
+    assert_that(sandbox.path("build/cuda/include/cuda.h"), |it| it.is_file());
 }
 
 #[test]
 fn wheels_of_cuda_13_need_no_tree_of_links() {
     let sandbox = builds_the_starter("pip-cuda-13.0", "VIRTUAL_ENV", "13.0", "8.5");
-    assert!(!sandbox.path("build/cuda").exists());
+    assert_that(sandbox.path("build/cuda"), |it| !it.exists());
 }
 
 #[test]
@@ -69,6 +70,8 @@ fn ptxas_says_what_it_accepts() {
             (version, Some(Ptx(ptx)))
         );
         assert_eq!(said.targets.len(), count, "{:?}", said.targets);
-        assert!([first, last].iter().all(|name| said.targets.iter().any(|it| it == name)));
+        for name in [first, last] {
+            assert_that(&said.targets, |all| all.iter().any(|it| it == name));
+        }
     }
 }

@@ -1,8 +1,9 @@
 //! HSA, ROCm's device bitcode, and OpenCL.
 
 use offconf_probes::libraries::Library;
-use offconf_probes::{Outcome, Search, hsa, llvm, opencl};
+use offconf_probes::{Search, hsa, llvm, opencl};
 
+use crate::assert_that::assert_that;
 use crate::machine::{Machine, OPENMP_SUITE, WORKING};
 
 fn search(m: &Machine, named: &[&str]) -> Search<Library> {
@@ -42,8 +43,8 @@ fn a_prefix_with_only_the_library_never_borrows_a_header() {
     m.install_hsa("image/usr", "include/hsa");
     assert_eq!(prefix(&m, &[]), "image/usr");
     assert_eq!(search(&m, &[]).found().unwrap().run_dir, None);
-    assert!(m.why(&search(&m, &[]), "image/opt/rocm").contains("no hsa.h"));
-    assert!(matches!(search(&m, &["image/opt/rocm"]).outcome, Outcome::Broken(_)));
+    assert_that(m.why(&search(&m, &[]), "image/opt/rocm"), |it| it.contains("no hsa.h"));
+    assert_that(search(&m, &["image/opt/rocm"]), |it| it.fault().is_some());
 }
 
 #[test]
@@ -69,7 +70,7 @@ fn any_sign_of_a_module_beats_the_default_folder() {
             ("apps/rocm", variable.to_owned())
         );
         assert_eq!(search.found().unwrap().run_dir, Some(m.path("apps/rocm/lib")));
-        assert!(m.why(&search, "image/opt/rocm").contains("comes first"));
+        assert_that(m.why(&search, "image/opt/rocm"), |it| it.contains("comes first"));
     }
 }
 
@@ -80,7 +81,7 @@ fn variables_that_disagree_are_reported() {
         m.install_hsa(folder, "include/hsa");
         m.point(variable, folder);
     }
-    assert!(search(&m, &[]).warnings[0].starts_with("ROCM_PATH and HSA_PATH"));
+    assert_that(&search(&m, &[]).warnings[0], |it| it.starts_with("ROCM_PATH and HSA_PATH"));
 }
 
 #[test]
@@ -156,6 +157,6 @@ fn a_plugin_builds_against_the_real_opencl_loader() {
     let plan = m.configure(&[]);
     assert_eq!(plan["plugins"]["cl"]["library"], "/usr/lib/x86_64-linux-gnu/libOpenCL.so");
     m.ninja(&[]).ok();
-    assert!(!m.read("build/compile_commands.json").contains("/usr/include"));
-    assert!(opencl::find_loader(&m.host(), &m.target, &[]).unwrap().found().is_none());
+    assert_that(m.read("build/compile_commands.json"), |it| !it.contains("/usr/include"));
+    assert_that(opencl::find_loader(&m.host(), &m.target, &[]).unwrap(), |it| it.found().is_none());
 }

@@ -1,7 +1,8 @@
 //! Node images and cross builds: nothing of the build machine's leaks in.
 
-use offconf_probes::{Host, Outcome, cuda, hsa};
+use offconf_probes::{Host, cuda, hsa};
 
+use crate::assert_that::assert_that;
 use crate::machine::{AARCH64, DEVICE_CODE, Machine, PPC64LE, STUB, WORKING, X86_64, for_cpu};
 
 #[test]
@@ -10,8 +11,10 @@ fn an_empty_root_hides_the_systems_gpu_software_but_not_clang() {
     assert_eq!(m.configure(&["-B", "build"])["plugins"]["amdgpu"]["linkage"], "link");
     let plan = m.plan(&[]);
     assert_eq!(plan["plugins"]["amdgpu"]["linkage"], "dlopen");
-    assert!(plan["cuda"].is_null());
-    assert!(plan["tools"]["clang"]["path"].as_str().unwrap().starts_with("/usr/bin/clang"));
+    assert_that(&plan["cuda"], |it| it.is_null());
+    assert_that(plan["tools"]["clang"]["path"].as_str().unwrap(), |it| {
+        it.starts_with("/usr/bin/clang")
+    });
 }
 
 #[test]
@@ -46,8 +49,8 @@ fn absolute_links_resolve_inside_the_root() {
         m.short(toolkit.include_dir),
         "image/usr/local/cuda-13.0/targets/x86_64-linux/include"
     );
-    assert!(!toolkit.suits_clang);
-    assert!(m.libcuda().found().unwrap().path.is_file());
+    assert!(!toolkit.suits_clang, "clang would follow the link out of the image");
+    assert_that(&m.libcuda().found().unwrap().path, |it| it.is_file());
 }
 
 #[test]
@@ -55,9 +58,9 @@ fn a_link_that_dangles_in_the_root_does_not_reach_this_machine() {
     let m = Machine::new();
     m.write("image/usr/include/hsa/hsa.h", "");
     let real = "/usr/lib/x86_64-linux-gnu/libhsa-runtime64.so.1";
-    assert!(std::path::Path::new(real).exists());
+    assert_that(std::path::Path::new(real), |it| it.exists());
     m.link("image/usr/lib/libhsa-runtime64.so", real);
-    assert!(hsa::find_runtime(&m.host(), &m.target, &[]).unwrap().found().is_none());
+    assert_that(hsa::find_runtime(&m.host(), &m.target, &[]).unwrap(), |it| it.found().is_none());
 }
 
 fn with_all_targets(triple: &str) -> Machine {
@@ -87,21 +90,21 @@ fn a_cross_build_takes_the_targets_files_and_the_build_machines_programs() {
 #[test]
 fn the_user_chooses_between_the_arm_folders() {
     let m = with_all_targets("aarch64-linux-gnu");
-    assert!(m.search(&[]).warnings[0].contains("-Dcuda-target"));
+    assert_that(&m.search(&[]).warnings[0], |it| it.contains("-Dcuda-target"));
     let choose = || cuda::find_toolkit_for(&m.host(), &m.target, &[], Some("sbsa-linux")).unwrap();
     let sbsa = Some(m.path("cuda/targets/sbsa-linux/include"));
     assert_eq!((&choose().found().unwrap().include_dir, choose().warnings.len()), (&sbsa, 0));
     let by_root = m.search(&["cuda/targets/sbsa-linux"]);
     assert_eq!((&by_root.found().unwrap().include_dir, by_root.warnings.len()), (&sbsa, 0));
     std::fs::remove_dir_all(m.path("cuda/targets/sbsa-linux")).unwrap();
-    assert!(matches!(choose().outcome, Outcome::Broken(why) if why.contains("aarch64-linux, ")));
+    assert_that(choose(), |it| it.fault().is_some_and(|why| why.contains("aarch64-linux, ")));
 }
 
 #[test]
 fn the_elf_header_outranks_the_folders_name() {
     let m = with_all_targets("aarch64-linux-gnu");
     m.cuda_target("cuda", "aarch64-linux", X86_64, "12.4");
-    assert!(m.libcuda().found().unwrap().path.as_str().contains("sbsa-linux"));
+    assert_that(m.libcuda().found().unwrap().path.as_str(), |it| it.contains("sbsa-linux"));
 }
 
 #[test]
@@ -115,7 +118,7 @@ fn a_toolkit_without_the_target_lends_only_its_programs() {
     assert!(
         toolkit.ptxas.is_some() && toolkit.include_dir.is_none() && toolkit.library_dir.is_none()
     );
-    assert!(m.libcuda().found().is_none());
+    assert_that(m.libcuda(), |it| it.found().is_none());
 
     m.target.sysroot = Some(m.path("sysroot"));
     m.compilers("sysroot/usr/local/cuda-12.4", "12.4");
@@ -124,9 +127,9 @@ fn a_toolkit_without_the_target_lends_only_its_programs() {
     for named in [&[][..], &["cuda"]] {
         let toolkit = m.toolkit(named);
         assert_eq!(m.short(toolkit.ptxas), "cuda/bin/ptxas");
-        assert!(m.short(toolkit.include_dir).starts_with("sysroot/"));
+        assert_that(m.short(toolkit.include_dir), |it| it.starts_with("sysroot/"));
     }
-    assert!(m.libcuda().found().unwrap().path.starts_with(m.path("sysroot")));
+    assert_that(&m.libcuda().found().unwrap().path, |it| it.starts_with(m.path("sysroot")));
 }
 
 #[test]
@@ -145,7 +148,7 @@ fn hsa_comes_from_the_sysroot_or_not_at_all() {
         let host = Host::new(m.vars.clone().into_iter().collect());
         hsa::find_runtime(&host, &m.target, &[]).unwrap().found().cloned()
     };
-    assert!(find(&m).is_none());
+    assert_that(find(&m), |it| it.is_none());
     m.target.sysroot = Some(m.path("sysroot"));
     m.write("sysroot/opt/rocm/include/hsa/hsa.h", "");
     m.write("sysroot/opt/rocm/lib/libhsa-runtime64.so.1.5.0", for_cpu(&WORKING, AARCH64));

@@ -53,7 +53,7 @@ fn bad_requests_name_the_fault_and_leave_nothing() {
     ];
     for (argument, message) in cases {
         sandbox.offconf(&["configure", argument]).exits(2).says(message);
-        assert!(!sandbox.path("build/plan.json").exists());
+        assert!(!sandbox.path("build/plan.json").exists(), "a plan was written");
     }
 }
 

@@ -260,11 +260,8 @@ impl Session<'_> {
                     .stderr
                     .lines()
                     .find(|line| diagnostics::undefined(line) == Some(name))?;
-                object
-                    .undefined
-                    .as_ref()
-                    .is_none_or(|names| names.contains(name))
-                    .then(|| (*index, Answer::No(line.to_owned())))
+                let uses_it = object.undefined.as_ref().is_none_or(|names| names.contains(name));
+                if uses_it { Some((*index, Answer::No(line.to_owned()))) } else { None }
             };
             match object.unit.checks.iter().filter_map(fault).collect::<Vec<_>>() {
                 blamed if blamed.is_empty() => progress.to_link.push(object.clone()),

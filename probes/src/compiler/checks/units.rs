@@ -63,7 +63,7 @@ impl Unit {
     pub fn without(&self, answered: &[(usize, Answer)]) -> Option<Unit> {
         let is_open = |index: &usize| answered.iter().all(|(own, _)| own != index);
         let checks: Vec<_> = self.checks.iter().copied().filter(is_open).collect();
-        (!checks.is_empty()).then_some(Unit { checks, links_alone: self.links_alone })
+        if checks.is_empty() { None } else { Some(Unit { checks, links_alone: self.links_alone }) }
     }
 }
 
@@ -212,7 +212,7 @@ fn flag_class(words: &[String]) -> Option<(&'static str, &str)> {
         true => INDEPENDENT.split(' ').any(|known| known == name),
         false => !entangled.iter().any(|part| rest.contains(part)),
     };
-    is_independent.then_some((class, name))
+    if is_independent { Some((class, name)) } else { None }
 }
 
 #[cfg(test)]

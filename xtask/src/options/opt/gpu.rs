@@ -5,13 +5,13 @@ use std::time::Duration;
 use crate::backends::Backend;
 use crate::options::key::*;
 
-named_enum! { Link { #[default] Auto = "auto", Link = "link", Dlopen = "dlopen" } }
+named_enum! { LinkMode { #[default] Auto = "auto", Link = "link", Dlopen = "dlopen" } }
 
 section! {
     GPU_SECTION:
     PLUGIN: Family<Switch> = switch("plugin.NAME", "Whether to build the plugin.")
         .for_each(Members::Plugins);
-    LINK: Family<Link> = choice("link.NAME", "How the plugin reaches its vendor library.")
+    LINK: Family<LinkMode> = choice("link.NAME", "How the plugin reaches its vendor library.")
         .default("auto").for_each(Members::Plugins);
     TESTS: Family<Switch> = switch("tests.NAME", "Whether its test targets are enabled.")
         .for_each(Members::Plugins);
