@@ -2,7 +2,7 @@
 
 pub mod checks;
 pub mod cross;
-mod diagnostics;
+pub mod diagnostics;
 mod identify;
 pub mod names;
 

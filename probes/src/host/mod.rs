@@ -172,6 +172,12 @@ impl Host {
     pub fn trail(&self) -> Trail {
         lock(&self.trail).clone()
     }
+
+    /// Takes over what the answers of a fork rest on.
+    pub fn absorb(&self, fork: &Host) {
+        let trail = fork.trail();
+        lock(&self.trail).merge(&trail);
+    }
 }
 
 /// A thread that panicked ends the program anyway, so poisoning carries no news.
