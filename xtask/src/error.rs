@@ -122,11 +122,6 @@ impl Error {
         }
     }
 
-    /// Drops the problems whose place `keep` refuses.
-    pub fn retain(&mut self, keep: impl Fn(Option<&Place>) -> bool) {
-        self.problems.retain(|problem| keep(problem.place.as_ref()));
-    }
-
     pub fn is_empty(&self) -> bool {
         self.problems.is_empty()
     }

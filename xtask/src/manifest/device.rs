@@ -9,7 +9,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::sources::SourceTree;
 use super::table::Table;
 use super::{Text, names};
-pub use crate::facts::needs::{Form, in_file_name};
+use crate::facts::needs::Form;
 use crate::languages::{Language, is_header};
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];

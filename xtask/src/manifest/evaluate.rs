@@ -110,13 +110,9 @@ impl<'a> Evaluator<'a> {
         for name in manifest.targets.iter().filter(|it| it.plugin.is_some()).map(|it| &it.name) {
             let is_used = self.known(&format!("plugins.{}", name.value)).is_some();
             if is_used && assumed.get(name.as_str()) != decided.plugins.get(name.as_str()) {
-                let error = name.error(format!(
-                    "`plugins.{}` rests on a decision about plugins, which is circular",
-                    name.value
-                ));
-                self.failure
-                    .borrow_mut()
-                    .add(error.help("its kind, its file's name and its dlopen form cannot"));
+                let message = format!("the decision about `plugins.{}` is circular", name.value);
+                let help = "its kind, its file's name and its dlopen form cannot rest on a plugin";
+                self.failure.borrow_mut().add(name.error(message).help(help));
             }
         }
     }
@@ -174,9 +170,7 @@ impl<'a> Reading<'a> {
             self.unanswerable.borrow_mut().insert(question);
             return Ok(false);
         };
-        let mut known = self.evaluator.values.borrow_mut();
-        known.set(question.to_string(), Value::EMPTY);
-        known.extend(values);
+        self.evaluator.values.borrow_mut().extend(values);
         Ok(true)
     }
 
@@ -210,19 +204,14 @@ impl<'a> Reading<'a> {
                 if variable.is_some() || check.is_none() {
                     return Some(Values::of(name, variable.unwrap_or(Value::EMPTY)));
                 }
-                let batch = self.batch(Stage::Checks, name, Question::Value, Reading::check)?;
+                let batch = self.batch(question, Reading::check)?;
                 evaluator.ask_machine(|machine| machine.checks(&batch))
             }
             Question::Dependency(name) => {
                 if self.complete(|| self.dependency(name))?.is_none() {
                     return Some(Values::of(question.to_string(), Value::Flag(false)));
                 }
-                let batch = self.batch(
-                    Stage::Dependencies,
-                    name,
-                    Question::Dependency,
-                    Reading::dependency,
-                )?;
+                let batch = self.batch(question, Reading::dependency)?;
                 evaluator.ask_machine(|machine| machine.dependencies(&batch))
             }
             Question::Compiler(language) => {
@@ -292,19 +281,23 @@ impl<'a> Reading<'a> {
     /// Checks share compiler runs, and dependencies are looked for side by side.
     fn batch<T>(
         &self,
-        stage: Stage,
-        wanted: &'static str,
-        question: fn(&'static str) -> Question,
+        wanted: Question,
         read: fn(&Reading<'a>, &str) -> Option<T>,
     ) -> Option<Vec<T>> {
+        let (name, stage, section, question): (_, _, _, fn(_) -> _) = match wanted {
+            Question::Value(name) => (name, Stage::Checks, "checks", Question::Value),
+            Question::Dependency(name) => {
+                (name, Stage::Dependencies, "dependencies", Question::Dependency)
+            }
+            _ => return None,
+        };
         self.reaches(stage)?;
         let evaluator = self.evaluator;
         if !evaluator.has_looked_ahead.replace(true) {
             evaluator.machine?.look_ahead(evaluator.draft(Stage::Dependencies));
         }
-        let (mut batch, others) = (vec![read(self, wanted)?], evaluator.reading(stage, false));
-        let section = if stage == Stage::Checks { "checks" } else { "dependencies" };
-        for name in evaluator.files.outline.names(section).filter(|name| *name != wanted) {
+        let (mut batch, others) = (vec![read(self, name)?], evaluator.reading(stage, false));
+        for name in evaluator.files.outline.names(section).filter(|other| *other != name) {
             if evaluator.answer_to(question(name)).is_none()
                 && let Some(Some(ready)) = others.complete(|| read(&others, name))
             {
@@ -358,22 +351,21 @@ impl Scope for Reading<'_> {
     }
 
     fn template_value(&self, name: &str) -> Result<Option<String>> {
-        let evaluator = self.evaluator;
-        let outline = &evaluator.files.outline;
-        if self.evaluator.known(name).is_some() || Question::behind(name, outline).is_some() {
-            return Ok(Some(self.value(name)?.map(|it| it.spelt_for_cmake()).unwrap_or_default()));
+        let (evaluator, outline) = (self.evaluator, self.outline());
+        let spelt = |name| -> Result<_> {
+            Ok(Some(self.value(name)?.map(|it| it.spelt_for_cmake()).unwrap_or_default()))
+        };
+        if evaluator.known(name).is_some() || Question::behind(name, outline).is_some() {
+            return spelt(name);
         }
         let is_answered =
             Question::behind_cmake_name(name, outline).map_or(Ok(true), |it| self.ask(it))?;
         if let Some(value) = evaluator.values.borrow().for_templates.get(name) {
             return Ok(Some(value.spelt_for_cmake()));
         }
-        let project = self.value("project.name")?;
-        match question::for_cmake_name(
-            name,
-            &project.as_ref().map(|it| it.spelt()).unwrap_or_default(),
-        ) {
-            Some(ours) => self.template_value(ours),
+        let project = spelt("project.name")?.unwrap_or_default();
+        match question::for_cmake_name(name, &project) {
+            Some(ours) => spelt(ours),
             // Without the machine, it is not known what is defined.
             None if !is_answered || evaluator.machine.is_none() => Ok(Some(String::new())),
             None => Ok(None),

@@ -156,14 +156,14 @@ pub fn project_values(key: &str, text: Option<String>) -> Values {
     values
 }
 
-/// The name that has a value once the question is answered.
+/// The chief name that it gives a value.
 impl fmt::Display for Question {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Question::Project(key) => write!(f, "project.{key}"),
             Question::Value(name) => f.write_str(name),
             Question::Compiler(Language::C) => f.write_str("compiler.path"),
-            Question::Compiler(other) => write!(f, "the {} compiler", other.row().title),
+            Question::Compiler(other) => write!(f, "CMAKE_{}_COMPILER", other.row().cmake_name),
             Question::Dependency(name) => write!(f, "dependencies.{name}"),
             Question::GpuTools => f.write_str("cuda.found"),
             Question::Plugin(name) => write!(f, "plugins.{name}"),

@@ -129,32 +129,25 @@ impl<'a> Reader<'a> {
         let mut each_name = |key: &str, needed: Extent, visit: &mut dyn FnMut(Text, &Table)| {
             let Some(section) = root.table(key).filter(|_| extent >= needed) else { return };
             for name in section.keys() {
-                if state.grow(TABLE_BYTES, &name.place).is_none() {
-                    return;
-                }
                 definitions.add(key, &name, state);
                 visit(name, &section);
             }
         };
         each_name("variables", Extent::Whole, &mut |_, _| {});
         each_name("templates", Extent::Whole, &mut |name, section| {
-            manifest.templates.extend(templates::read(
-                section,
-                &name,
-                tree,
-                &mut manifest.warnings,
-            ));
+            let template = templates::read(section, &name, tree, &mut manifest.warnings);
+            manifest.templates.extend(template);
         });
         each_name("groups", Extent::Whole, &mut |name, section| {
-            manifest.groups.push(Group {
-                members: names::read(section, name.as_str(), &names::BUILDABLE),
-                name,
-            });
+            let members = names::read(section, name.as_str(), &names::BUILDABLE);
+            manifest.groups.push(Group { name, members });
         });
 
         let mut each_table = |key: &str, needed: Extent, visit: &mut dyn FnMut(Text, &Table)| {
             each_name(key, needed, &mut |name, section| {
-                if let Some(table) = section.table(name.as_str()) {
+                if state.grow(TABLE_BYTES, &name.place).is_some()
+                    && let Some(table) = section.table(name.as_str())
+                {
                     visit(name, &table);
                 }
             });
@@ -188,7 +181,7 @@ impl<'a> Reader<'a> {
             manifest.tests.variants.push(Variant::read(name, table));
         });
         if extent == Extent::Whole {
-            root.table("install").inspect(|table| manifest.install.add(table, tree));
+            manifest.install.add(&root.table("install").unwrap_or_else(|| root.empty()), tree);
             self.check_subfolders(root);
         }
     }

@@ -200,7 +200,7 @@ impl Search<'_> {
     ) -> Option<Vec<Utf8PathBuf>> {
         let SourceTree { listing, build, matchers, .. } = self.tree;
         let matcher = matchers.get(pattern, || {
-            self.grow(TABLE_BYTES * 8);
+            self.grow(TABLE_BYTES * 2);
             matcher(pattern).map(Arc::new)
         });
         let matcher = self.table.keep(matcher.map_err(|error| error.at(&self.entry.place)))?;
@@ -249,7 +249,7 @@ impl Search<'_> {
             self.tree.listed.get(full.as_str(), || entries.clone());
             entries
         });
-        self.grow(entries.len() * 4)?;
+        self.grow(entries.len())?;
         Some((full, entries))
     }
 

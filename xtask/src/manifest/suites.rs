@@ -9,8 +9,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
 use super::{Text, names};
 use crate::backends;
-use crate::facts::needs::BUILT_IN_VARIANTS;
-pub use crate::facts::needs::Model;
+use crate::facts::needs::{BUILT_IN_VARIANTS, Model};
 use crate::options::Named;
 use crate::place::Place;
 

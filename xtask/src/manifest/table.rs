@@ -140,6 +140,11 @@ impl<'a> Table<'a> {
     /// Of a table whose keys are the user's own names: those in force, in the file's order.
     pub fn keys(&self) -> Vec<Text> {
         let names = self.layers.iter().flat_map(|layer| layer.keys());
+        // Each name is sought in every layer.
+        let work = self.layers.iter().map(|layer| layer.len()).sum::<usize>() * self.layers.len();
+        if self.state().grow(work, &self.place()).is_none() {
+            return Vec::new();
+        }
         names.map(|name| name.get_ref()).unique().filter_map(|name| self.key(name)).collect()
     }
 

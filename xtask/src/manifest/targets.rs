@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 
 pub use super::artifact::TargetKind;
 use super::artifact::{self, Artifact, NAMING, VERSIONING};
-pub use super::settings::Usage;
-use super::settings::{self, BuildSettings, Defaults, PUBLIC_USAGE, SETTINGS, USAGE};
+use super::settings::{self, BuildSettings, Defaults, PUBLIC_USAGE, SETTINGS, USAGE, Usage};
 use super::shape::{Key, Shape, TEXTS};
 use super::sources::SourceTree;
 use super::table::Table;
@@ -103,8 +102,6 @@ pub struct Target {
     pub install: install::Placement,
     pub plugin: Option<Plugin>,
 }
-
-pub type Kind = TargetKind;
 
 #[derive(Debug)]
 pub struct PerFile {

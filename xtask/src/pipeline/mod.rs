@@ -5,6 +5,8 @@ mod machine;
 pub mod needs;
 mod values;
 
+use std::thread::ScopedJoinHandle;
+
 use camino::Utf8Path;
 use offconf_probes::Host;
 use offconf_probes::compiler::Dialect;
@@ -36,20 +38,30 @@ pub struct Inputs<'a> {
 
 /// The plan, and what it rests on outside the project. The request is added to `choices`.
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
-    let Inputs { project, listing, request, source, build, program } = inputs;
-    if !source.bare_suite && !source.folder.join(FILE_NAME).exists() {
+    let manifest = inputs.source.folder.join(FILE_NAME);
+    if !inputs.source.bare_suite && !manifest.exists() {
         return cmake_project::make_plan(inputs, choices);
     }
+    let is_large = inputs.project.metadata(&manifest).is_some_and(|it| it.len() >= LARGE_MANIFEST);
+    std::thread::scope(|threads| {
+        let early_choices = choices.clone();
+        let early =
+            is_large.then(|| threads.spawn(move || ask_compiler_early(inputs, early_choices)));
+        plan_manifest(inputs, choices, || drop(early.map(ScopedJoinHandle::join)))
+    })
+}
+
+/// `before_probing` is called between reading the manifest and asking for all that it needs.
+fn plan_manifest(
+    inputs: Inputs,
+    choices: &mut Choices,
+    before_probing: impl FnOnce(),
+) -> Result<(Plan, Trail)> {
+    let Inputs { project, listing, request, source, build, program } = inputs;
     let host = project.fork();
-    let size = project.metadata(&source.folder.join(FILE_NAME)).map_or(0, |file| file.len());
-    let early_choices = choices.clone();
-    let open = || match source.bare_suite {
-        true => Ok(None),
-        false => ManifestFiles::open(project, listing, &source.folder, build).map(Some),
-    };
-    let files = match size < LARGE_MANIFEST {
-        true => open()?,
-        false => side_by_side(open, || ask_compiler_early(inputs, early_choices)).0?,
+    let files = match source.bare_suite {
+        true => None,
+        false => Some(ManifestFiles::open(project, listing, &source.folder, build)?),
     };
     let declared = match &files {
         Some(files) => files.declarations()?,
@@ -66,6 +78,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         Some(files) => read(files, &declarations, &options, &prober)?,
         None => declared,
     };
+    before_probing();
     let manifest = &whole;
     let missing_sources =
         || files.as_ref().map(|it| it.missing_sources(manifest)).unwrap_or_default();

@@ -47,18 +47,20 @@ pub fn of_compiler(language: Language, compiler: Option<&Compiler>, target: &Tar
     values.set("target.cross", Value::Flag(target.cross));
     values.set_for_templates("CMAKE_SYSTEM_NAME", Value::text(Some("Linux")));
     values.set_for_templates("CMAKE_SYSTEM_PROCESSOR", cpu);
-    let Some(compiler) = compiler else { return values };
 
-    let (family, id) =
-        if compiler.family == Family::Clang { ("clang", "Clang") } else { ("gcc", "GNU") };
-    let (path, version) =
-        (Value::text(Some(&compiler.driver)), Value::text(Some(&compiler.version)));
+    let is_clang = compiler.map(|compiler| compiler.family == Family::Clang);
+    let path = Value::text(compiler.map(|compiler| &compiler.driver));
+    let version = Value::text(compiler.map(|compiler| &compiler.version));
     if language == Language::C {
-        values.set("compiler.family", Value::text(Some(family)));
+        values.set(
+            "compiler.family",
+            Value::text(is_clang.map(|is| if is { "clang" } else { "gcc" })),
+        );
         values.set("compiler.version", version.clone());
         values.set("compiler.path", path.clone());
     }
-    for (field, value) in [("", path), ("_ID", Value::text(Some(id))), ("_VERSION", version)] {
+    let id = Value::text(is_clang.map(|is| if is { "Clang" } else { "GNU" }));
+    for (field, value) in [("", path), ("_ID", id), ("_VERSION", version)] {
         values.set_for_templates(
             format!("CMAKE_{}_COMPILER{field}", language.row().cmake_name),
             value,

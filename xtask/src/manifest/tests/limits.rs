@@ -27,6 +27,10 @@ fn whatever_multiplies_a_small_file_is_refused_at_the_limit() {
             "[templates]\n{}",
             lines(2000, |n| format!("t{n} = {{ input = 'blank', copy-only = true }}"))
         ),
+        format!(
+            "[templates.t]\ninput = 'a.c'\n{}",
+            lines(12_000, |n| format!("[[templates.t.if]]\nwhen = true\nvalues.V{n} = 1"))
+        ),
     ];
     for manifest in cases {
         project.refuses(&manifest, " MiB");
