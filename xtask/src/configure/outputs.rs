@@ -59,7 +59,7 @@ fn tested(plan: &Plan) -> String {
     if !plan.decisions.tests.runs.is_empty() {
         let ours = plan.graph.steps.iter().filter(|step| !step.is_custom);
         for output in ours.filter_map(|step| step.outputs.first()) {
-            text.extend([" ", &output.replace('$', "$$").replace(' ', "$ ").replace(':', "$:")]);
+            text.extend([" ", &ninja::path(output)]);
         }
     }
     text

@@ -127,10 +127,11 @@ impl<'a> FileGraph<'a> {
 
     fn add_steps(&mut self, steps: &Steps) {
         for group in &steps.compiles {
-            let (named, after) = (self.add_all(&[&group.named]), self.add_all(&[&group.after]));
+            let shared = self.add_all(&[&group.depends, &group.named]);
+            let after = self.add_all(&[&group.after]);
             for (source, object) in group.sources.iter().zip(&group.objects) {
                 let signature = group.signature.with_source(&lexical::normal(source));
-                let declared = [&[self.add(source)], &named[..]].concat();
+                let declared = [&[self.add(source)], &shared[..]].concat();
                 let step =
                     Step::new(StepKind::Compile, signature, vec![self.add(object)], declared);
                 self.add_step(Step { after: after.clone(), has_depfile: true, ..step });
@@ -141,7 +142,8 @@ impl<'a> FileGraph<'a> {
             let declared = self.add_all(&[&other.inputs, &other.depends, &other.named]);
             let outputs = self.add_all(&[&other.outputs]);
             let step = Step::new(kind, other.signature.with_source(""), outputs, declared);
-            self.add_step(Step { has_depfile: other.has_depfile, ..step });
+            let after = self.add_all(&[&other.after]);
+            self.add_step(Step { after, has_depfile: other.has_depfile, ..step });
         }
     }
 

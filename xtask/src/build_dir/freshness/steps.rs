@@ -51,6 +51,9 @@ pub struct CompileGroup<'a> {
     pub sources: Vec<String>,
     /// One for each source.
     pub objects: Vec<String>,
+    /// What else the compiles write.
+    pub further_outputs: Cow<'a, [String]>,
+    pub depends: Cow<'a, [String]>,
     /// Files that the flags name.
     pub named: Vec<String>,
     pub after: Cow<'a, [String]>,
@@ -61,6 +64,7 @@ pub struct OtherStep<'a> {
     pub signature: Signature,
     pub inputs: Cow<'a, [String]>,
     pub depends: Cow<'a, [String]>,
+    pub after: Cow<'a, [String]>,
     /// Files that the flags of a link name.
     pub named: Vec<String>,
     pub outputs: Cow<'a, [String]>,
@@ -82,9 +86,11 @@ impl<'a> Steps<'a> {
                 Ok::<(), Infallible>(())
             });
             compiles.push(CompileGroup {
-                signature: Signature::of(&group.command, &group.tools, machine),
+                signature: Signature::of_compiles(group, machine),
                 sources,
                 objects,
+                further_outputs: Cow::from(&group.further_outputs),
+                depends: Cow::from(&group.depends),
                 named: read_flags(&group.command, &mut searched),
                 after: Cow::from(&group.after),
             });
@@ -108,8 +114,11 @@ impl<'a> Steps<'a> {
         serde_json::from_slice(&std::fs::read(dir.path.join(Steps::PATH)).ok()?).ok()
     }
 
+    /// All that compiles write.
     pub fn objects(&self) -> impl Iterator<Item = &str> {
-        self.compiles.iter().flat_map(|group| &group.objects).map(String::as_str)
+        let lists =
+            self.compiles.iter().flat_map(|group| [&group.objects[..], &group.further_outputs]);
+        lists.flatten().map(String::as_str)
     }
 
     /// The outputs that are not objects.
@@ -125,6 +134,7 @@ impl<'a> OtherStep<'a> {
             signature: Signature::of(step, &step.tools, machine),
             inputs: Cow::from(&step.inputs),
             depends: Cow::from(&step.depends),
+            after: Cow::from(&step.after),
             named: links.flat_map(|link| read_flags(&link.args, searched)).collect(),
             outputs: Cow::from(&step.outputs),
             has_depfile: step.depfile.is_some(),

@@ -10,6 +10,8 @@ use offconf_probes::host::{Seen, TOOL_VARIABLES, Trail};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
+use crate::project::Compiles;
+
 /// A note is called `SIGNATURE.NUMBER`. Its lines are the node, the source of a compile or nothing,
 /// and the outputs.
 pub const FOLDER: &str = ".offconf/ran";
@@ -40,6 +42,10 @@ impl Signature {
             machine.vars.get(*name).and_then(Option::as_ref).hash(&mut hasher);
         }
         Signature(hasher.finish())
+    }
+
+    pub fn of_compiles(group: &Compiles, machine: &Trail) -> Signature {
+        Signature::of(&group.command, &group.tools, machine)
     }
 
     /// Tells apart the compiles that share a command. Other steps have an empty source.
