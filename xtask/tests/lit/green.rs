@@ -82,7 +82,7 @@ fn a_missing_lit_or_filecheck_is_never_a_pass() {
     let plan = configure_host(&sandbox, &[]);
     assert!(plan["test_tools"]["lit"].as_str().unwrap().starts_with("/usr/lib/llvm-"));
     sandbox.offconf(&["test"]).ok();
-    sandbox.offconf(&["configure", "-Dlit=/no/lit"]).exits(1).says("there is no such program");
+    sandbox.offconf(&["configure", "-Dlit=/no/lit"]).exits(1).says("which is not a program");
 
     // As on a run node that lacks them.
     let filecheck =

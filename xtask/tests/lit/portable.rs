@@ -84,9 +84,12 @@ fn each_sycl_back_end_gets_the_variables_that_its_runtime_reads() {
     assert_eq!(sandbox.read("test/sycl-opencl-cpu"), "ONEAPI_DEVICE_SELECTOR=opencl:cpu\n");
 }
 
+/// It needs a download of 750 MB, so only `scripts/test-sycl` asks for it.
 #[test]
-#[ignore = "needs a 750 MB download: run scripts/test-sycl"]
 fn real_dpcpp() {
+    if std::env::var_os("OFFCONF_TEST_SYCL").is_none() {
+        return;
+    }
     let sandbox = Sandbox::with(&[("test/a.cpp", SYCL)]);
     let compiler = format!("-Dsycl-cxx={}", tool("dpcpp/bin/icpx"));
     sandbox.configure(&["--suite", "test", "-Dtest-model=sycl", &compiler]);
