@@ -1,5 +1,7 @@
 //! The cache: typed and documented variables that lie beneath every scope.
 
+use std::cell::Cell;
+
 use crate::place::Place;
 use crate::properties::Properties;
 use crate::symbol::Symbol;
@@ -12,8 +14,11 @@ pub struct CacheEntry {
     pub doc: Value,
     /// `ADVANCED`, `MODIFIED` and `STRINGS`.
     pub properties: Properties,
-    /// The command that last set the value.
+    /// The command that last set the value, and its name in lower case. The caller has no name.
     pub place: Place,
+    pub command: Value,
+    /// Whether anything has asked for the entry by its name.
+    pub is_used: Cell<bool>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +68,7 @@ pub(crate) struct Cache(Vec<Option<Box<CacheEntry>>>);
 impl Cache {
     #[inline]
     pub fn get(&self, name: Symbol) -> Option<&CacheEntry> {
-        self.0.get(name.index())?.as_deref()
+        self.0.get(name.index())?.as_deref().inspect(|entry| entry.is_used.set(true))
     }
 
     pub fn get_mut(&mut self, name: Symbol) -> Option<&mut CacheEntry> {

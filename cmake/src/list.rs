@@ -7,7 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::symbol::Arg;
-use crate::value::{Value, matching};
+use crate::value::Value;
 
 /// Whether every semicolon of the list parts two items.
 #[inline]
@@ -24,7 +24,10 @@ pub fn items(list: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
 /// All items. An empty text has none.
 #[inline]
 pub fn all_items(list: &[u8]) -> impl Iterator<Item = Cow<'_, [u8]>> {
-    Spans::new(list).map(|span| span.text(list))
+    Spans::new(list).map(
+        #[inline(always)]
+        |span| span.text(list),
+    )
 }
 
 /// The items that are not empty, sharing the list's bytes.
@@ -36,7 +39,10 @@ pub fn values(list: &Value) -> impl Iterator<Item = Value> {
 /// All items, sharing the list's bytes. An empty text has none.
 #[inline]
 pub fn all_values(list: &Value) -> impl Iterator<Item = Value> {
-    Spans::new(list).map(|span| span.value(list))
+    Spans::new(list).map(
+        #[inline(always)]
+        |span| span.value(list),
+    )
 }
 
 /// The same as `values`, for the hottest loops.
@@ -57,6 +63,12 @@ pub fn collect(list: &[u8]) -> Vec<Cow<'_, [u8]>> {
         items.push(span.text(list));
     }
     items
+}
+
+/// How many items there are, with the empty ones.
+#[inline]
+pub fn length(list: &[u8]) -> usize {
+    Spans::new(list).count()
 }
 
 pub fn split(list: &Value) -> Vec<Value> {
@@ -96,10 +108,13 @@ pub fn join_with<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>, glue: &[u8]
 /// Whether one of the items, empty ones included, is `wanted`.
 pub fn contains(list: &[u8], wanted: &[u8]) -> bool {
     if list.len() < 256 || wanted.is_empty() || wanted.contains(&b';') || !is_plain(list) {
-        return Spans::new(list).any(|Span { range, has_escape }| match &list[range] {
-            item if has_escape => unescape(item) == wanted,
-            item => item == wanted,
-        });
+        for span in Spans::new(list) {
+            if (span.has_escape || span.range.len() == wanted.len()) && *span.text(list) == *wanted
+            {
+                return true;
+            }
+        }
+        return false;
     }
     let is_item = |start: usize| {
         (start == 0 || list[start - 1] == b';')
@@ -133,48 +148,61 @@ impl Span {
 
 struct Spans<'a> {
     list: &'a [u8],
+    /// Where the next item starts.
     next: usize,
+    /// The start of a block, and a bit for each of its special bytes that is still ahead.
+    block: usize,
+    ahead: u32,
 }
 
-impl Spans<'_> {
-    #[inline]
-    fn new(list: &[u8]) -> Spans<'_> {
-        Spans { list, next: usize::from(list.is_empty()) }
-    }
-}
-
-/// Where the next semicolon, backslash or bracket is, or else the end.
 #[inline(always)]
-fn next_special(list: &[u8], mut at: usize) -> usize {
-    let special = |word: [u8; 8]| {
-        let word = u64::from_le_bytes(word);
-        matching(word, b';') | matching(word, b'[') | matching(word, b'\\') | matching(word, b']')
-    };
-    while let Some(word) = list[at..].first_chunk() {
-        match special(*word) {
-            0 => at += 8,
-            found => return at + found.trailing_zeros() as usize / 8,
-        }
+fn is_special(byte: &u8) -> bool {
+    matches!(byte, b';' | b'[' | b']')
+}
+
+/// A bit for each byte that `is_special`.
+#[inline(always)]
+fn specials(block: &[u8; 16]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE2.
+    unsafe {
+        use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_movemask_epi8, _mm_or_si128, _mm_set1_epi8};
+        let equal = |byte: u8| _mm_cmpeq_epi8(bytemuck::cast(*block), _mm_set1_epi8(byte as i8));
+        _mm_movemask_epi8(_mm_or_si128(equal(b';'), _mm_or_si128(equal(b'['), equal(b']')))) as u32
     }
-    at + list[at..].iter().take_while(|byte| !matches!(byte, b';' | b'['..=b']')).count()
+    #[cfg(not(target_arch = "x86_64"))]
+    block.iter().rev().fold(0, |bits, byte| bits << 1 | u32::from(is_special(byte)))
+}
+
+/// The same for the block that starts at `at`, which may be cut short by the end.
+#[inline(always)]
+fn specials_at(list: &[u8], at: usize) -> u32 {
+    match (list[at..].first_chunk(), list.last_chunk()) {
+        (Some(block), _) => specials(block),
+        (None, Some(block)) => specials(block) >> (16 - (list.len() - at)),
+        (None, None) => list.iter().rev().fold(0, |bits, it| bits << 1 | u32::from(is_special(it))),
+    }
 }
 
 impl Spans<'_> {
-    /// The end of an item that has a bracket or a backslash at `at`.
-    #[inline(never)]
-    fn careful_end(&self, mut at: usize) -> (usize, bool) {
-        let (mut nesting, mut has_escape) = (0isize, false);
-        loop {
-            match self.list[at..] {
-                [] => return (at, has_escape),
-                [b';', ..] if nesting == 0 => return (at, has_escape),
-                [b'[', ..] => nesting += 1,
-                [b']', ..] => nesting -= 1,
-                [b'\\', b';', ..] => (at, has_escape) = (at + 1, true),
-                _ => {}
+    #[inline(always)]
+    fn new(list: &[u8]) -> Spans<'_> {
+        Spans { list, next: usize::from(list.is_empty()), block: 0, ahead: specials_at(list, 0) }
+    }
+
+    /// Where the next semicolon or bracket is.
+    #[inline(always)]
+    fn next_special(&mut self) -> Option<usize> {
+        while self.ahead == 0 {
+            self.block += 16;
+            if self.block >= self.list.len() {
+                return None;
             }
-            at = next_special(self.list, at + 1);
+            self.ahead = specials_at(self.list, self.block);
         }
+        let at = self.block + self.ahead.trailing_zeros() as usize;
+        self.ahead &= self.ahead - 1;
+        Some(at)
     }
 }
 
@@ -183,13 +211,21 @@ impl Iterator for Spans<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Span> {
-        let start = self.next;
-        if start > self.list.len() {
+        let (list, start) = (self.list, self.next);
+        if start > list.len() {
             return None;
         }
-        let at = next_special(self.list, start);
-        let is_end = self.list.get(at).is_none_or(|byte| *byte == b';');
-        let (end, has_escape) = if is_end { (at, false) } else { self.careful_end(at) };
+        let (mut nesting, mut has_escape) = (0isize, false);
+        let end = loop {
+            let Some(at) = self.next_special() else { break list.len() };
+            match list[at] {
+                b';' if at > 0 && list[at - 1] == b'\\' => has_escape = true,
+                b';' if nesting == 0 => break at,
+                b'[' => nesting += 1,
+                b']' => nesting -= 1,
+                _ => {}
+            }
+        };
         self.next = end + 1;
         Some(Span { range: start..end, has_escape })
     }

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use rustc_hash::FxHashMap;
 
 use crate::numbers;
-use crate::value::{self, Value};
+use crate::value::{self, Short, Value};
 
 /// A name that one interpreter has interned.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,14 +74,19 @@ impl Symbol {
 }
 
 pub struct Symbols {
-    by_name: FxHashMap<Value, Symbol>,
+    by_short_name: FxHashMap<Short, Symbol>,
+    by_long_name: FxHashMap<Value, Symbol>,
     names: Vec<Value>,
 }
 
 impl Default for Symbols {
     fn default() -> Symbols {
-        let by_name = FxHashMap::with_capacity_and_hasher(800, Default::default());
-        let mut symbols = Symbols { by_name, names: Vec::with_capacity(800) };
+        let by_short_name = FxHashMap::with_capacity_and_hasher(800, Default::default());
+        let mut symbols = Symbols {
+            by_short_name,
+            by_long_name: FxHashMap::default(),
+            names: Vec::with_capacity(800),
+        };
         let numbered = |prefix: &str, number: usize| {
             let mut name = Value::from(prefix);
             name.push(&Value::from(number));
@@ -101,7 +106,10 @@ impl Default for Symbols {
 impl Symbols {
     #[inline(never)]
     pub fn find(&self, name: &[u8]) -> Option<Symbol> {
-        self.by_name.get(name).copied()
+        match Short::of(name) {
+            Some(name) => self.by_short_name.get(&name).copied(),
+            None => self.by_long_name.get(name).copied(),
+        }
     }
 
     #[inline(never)]
@@ -109,7 +117,10 @@ impl Symbols {
         self.find(name).unwrap_or_else(|| {
             let (symbol, name) = (Symbol::from_index(self.names.len()), Value::from(name));
             self.names.push(name.clone());
-            self.by_name.insert(name, symbol);
+            match Short::of(&name) {
+                Some(name) => self.by_short_name.insert(name, symbol),
+                None => self.by_long_name.insert(name, symbol),
+            };
             symbol
         })
     }

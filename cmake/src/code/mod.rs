@@ -6,7 +6,7 @@ pub mod condition;
 pub mod macros;
 pub mod template;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use self::condition::Plan;
@@ -119,6 +119,9 @@ impl Role {
 pub struct Compiled {
     pub arguments: Arguments,
     pub shape: Shape,
+    /// An argument for each operand. Most runs only fill the gaps between the literal ones.
+    pub ready: RefCell<Vec<Arg>>,
+    pub gaps: Vec<usize>,
 }
 
 pub enum Arguments {
@@ -269,14 +272,24 @@ impl Statement {
             }
             _ => Shape::Other,
         };
-        if !operands.iter().all(|operand| matches!(operand, Operand::Literal(_))) {
-            return Ok(Compiled { arguments: Arguments::Varying(operands), shape });
+        let is_gap = |index: &usize| !matches!(operands[*index], Operand::Literal(_));
+        let gaps: Vec<_> = (0..operands.len()).filter(is_gap).collect();
+        if gaps.is_empty() {
+            let arguments = Arguments::Literal(operands.iter().map(Operand::blank).collect());
+            return Ok(Compiled { arguments, shape, ready: RefCell::default(), gaps });
         }
-        let args = operands.into_iter().filter_map(|operand| match operand {
-            Operand::Literal(arg) => Some(arg),
-            _ => None,
-        });
-        Ok(Compiled { arguments: Arguments::Literal(args.collect()), shape })
+        let ready = RefCell::new(operands.iter().map(Operand::blank).collect());
+        Ok(Compiled { arguments: Arguments::Varying(operands), shape, ready, gaps })
+    }
+}
+
+impl Operand {
+    /// The argument, or an empty one if it is not known ahead.
+    fn blank(&self) -> Arg {
+        match self {
+            Operand::Literal(arg) => arg.clone(),
+            _ => Arg::new(Value::EMPTY, matches!(self, Operand::Quoted(_))),
+        }
     }
 }
 

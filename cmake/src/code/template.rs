@@ -57,6 +57,12 @@ impl Template {
         Reader { text, at: 0, line, arguments_read: 0, parameters, symbols }.pieces(0)
     }
 
+    /// Whether this is `${ARGV}` or `${ARGN}`.
+    #[inline]
+    pub fn is_all_arguments(&self) -> bool {
+        matches!(self, Template::One(Piece::Variable(Symbol::ARGV | Symbol::ARGN)))
+    }
+
     pub fn pieces(&self) -> &[Piece] {
         match self {
             Template::One(piece) => std::slice::from_ref(piece),

@@ -83,7 +83,8 @@ impl Interpreter {
             return Ok(false);
         }
         if let Operand::Quoted(template) = &operands[1] {
-            let more = self.fill_pieces(code, &template.pieces()[1..])?;
+            let mut more = Value::EMPTY;
+            self.fill_pieces(code, &template.pieces()[1..], &mut more)?;
             let value = self.modify(name);
             value::check_size(value.len() + more.len())?;
             value.push(&more);

@@ -6,7 +6,7 @@ use rustix::fs::Access;
 
 use super::Interpreter;
 use crate::code::condition::{self, Binary, Input, Plan, Relation, Step, Unary};
-use crate::code::{Arguments, Block, Code, Operand, Role, Shape, Statement};
+use crate::code::{Block, Code, Role, Shape, Statement};
 use crate::error::{Error, Result};
 use crate::policy::{self, Category, PolicyState};
 use crate::symbol::Arg;
@@ -17,36 +17,24 @@ impl Interpreter {
     #[inline]
     pub(super) fn holds(&mut self, code: &Code, statement: &Statement) -> Result<bool> {
         let compiled = self.compiled(code, statement)?;
-        let (Shape::Condition(plan), arguments) = (&compiled.shape, &compiled.arguments) else {
-            let args = self.arguments(code, statement)?;
-            return self.holds_unplanned(statement.role, args);
-        };
-        let operands = match arguments {
-            Arguments::Literal(args) => return self.follow(&plan.steps, args),
-            Arguments::Varying(operands) => operands,
-        };
-        let (mut args, mut is_as_planned) = (self.spare(), true);
-        for (index, operand) in operands.iter().enumerate() {
-            self.expand_one(code, operand, &mut args)?;
-            if let Operand::Unquoted(_) = operand {
-                is_as_planned &=
-                    args.len() == index + 1 && condition::keyword(&args[index]).is_none();
+        self.with_arguments(code, compiled, |cx, args, is_one_each| {
+            let is_keyword = |gap: &usize| condition::keyword(&args[*gap]).is_some();
+            match &compiled.shape {
+                Shape::Condition(plan) if is_one_each && !compiled.gaps.iter().any(is_keyword) => {
+                    cx.follow(&plan.steps, args)
+                }
+                _ => cx.holds_unplanned(statement.role, args),
             }
-        }
-        if !is_as_planned {
-            return self.holds_unplanned(statement.role, args);
-        }
-        let outcome = self.follow(&plan.steps, &args);
-        self.recycle(args);
-        outcome
+        })
     }
 
     /// Whether these arguments hold as a condition.
     pub fn condition(&mut self, args: &[Arg]) -> Result<bool> {
-        self.holds_unplanned(Role::Command, args.to_vec())
+        self.holds_unplanned(Role::Command, args)
     }
 
-    fn holds_unplanned(&mut self, role: Role, args: Vec<Arg>) -> Result<bool> {
+    #[inline(never)]
+    fn holds_unplanned(&mut self, role: Role, args: &[Arg]) -> Result<bool> {
         let mut keywords = Vec::with_capacity(args.len());
         for (index, arg) in args.iter().enumerate() {
             let keyword = condition::keyword(arg);
@@ -64,12 +52,11 @@ impl Interpreter {
             keywords.push(keyword.filter(|_| policy.is_none()));
         }
         let plan = Plan::new(keywords.into_iter());
-        let mut outcome = self.follow(&plan.steps, &args)?;
+        let mut outcome = self.follow(&plan.steps, args)?;
         if let Some(mistake) = plan.mistake {
-            self.refuse_condition(role, &args, mistake)?;
+            self.refuse_condition(role, args, mistake)?;
             outcome = false;
         }
-        self.recycle(args);
         Ok(outcome)
     }
 
@@ -138,7 +125,7 @@ impl Interpreter {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_true(&self, arg: &Arg) -> bool {
         match arg.constant() {
             Some(truth) => truth,
@@ -147,11 +134,12 @@ impl Interpreter {
     }
 
     /// The variable that the argument names, or else the argument.
-    #[inline]
+    #[inline(always)]
     fn variable_or_text<'a>(&'a self, arg: &'a Arg) -> &'a Value {
         if arg.is_quoted() { arg } else { self.get(arg).unwrap_or(arg) }
     }
 
+    #[inline(never)]
     fn unary(&self, test: Unary, arg: &Arg) -> bool {
         let exists = |kind| self.hooks.exists.is_some_and(|exists| exists(self, kind, arg));
         let allows =

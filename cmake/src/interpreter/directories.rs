@@ -101,6 +101,9 @@ impl Interpreter {
 
     /// A variable as that folder has it now, or had it when it ended; or else the cache entry.
     pub fn directory_variable(&self, id: DirectoryId, name: impl Name) -> Option<&Value> {
+        if self.is_watched {
+            self.note_cache_read(name.key());
+        }
         let (directory, name) = (self.directory(id), self.known(name.key())?);
         let variable = match (&directory.left, directory.depth_at_child) {
             (Some(left), _) => left.get(name).map(|(value, _)| value),

@@ -55,6 +55,86 @@ impl Interpreter {
         Ok(args)
     }
 
+    /// Gives `body` the arguments, and tells it whether each operand made exactly one.
+    #[inline(always)]
+    pub(super) fn with_arguments<T>(
+        &mut self,
+        code: &Code,
+        compiled: &Compiled,
+        body: impl Fn(&mut Interpreter, &[Arg], bool) -> Result<T>,
+    ) -> Result<T> {
+        let operands = match &compiled.arguments {
+            Arguments::Literal(args) => return body(self, args, true),
+            Arguments::Varying(operands) => operands,
+        };
+        let mut expanded = 0;
+        // The command may be running already, further out.
+        if !self.is_watched
+            && let Ok(mut ready) = compiled.ready.try_borrow_mut()
+        {
+            expanded = self.fill_gaps(code, operands, &compiled.gaps, &mut ready)?;
+            if expanded == operands.len() {
+                let result = body(self, &ready, true);
+                // A value that stayed here could not be appended to in place.
+                compiled.gaps.iter().for_each(|gap| ready[*gap].value.release());
+                return result;
+            }
+        }
+        let args = self.expand_rest(code, compiled, operands, expanded)?;
+        let result = body(self, &args, false);
+        self.recycle(args);
+        result
+    }
+
+    /// Returns how many operands made exactly one argument each. The next is left unsplit.
+    #[inline(always)]
+    fn fill_gaps(
+        &mut self,
+        code: &Code,
+        operands: &[Operand],
+        gaps: &[usize],
+        ready: &mut [Arg],
+    ) -> Result<usize> {
+        for &gap in gaps {
+            let (Operand::Quoted(template) | Operand::Unquoted(template)) = &operands[gap] else {
+                continue;
+            };
+            let arg = &mut ready[gap];
+            if !arg.is_quoted() && template.is_all_arguments() {
+                return Ok(gap);
+            }
+            self.fill_into(code, template, &mut arg.value)?;
+            if !arg.is_quoted() && (arg.is_empty() || arg.has_semicolon()) {
+                return Ok(gap);
+            }
+        }
+        Ok(operands.len())
+    }
+
+    /// Goes on from where `fill_gaps` stopped, if it ran.
+    #[inline(never)]
+    fn expand_rest(
+        &mut self,
+        code: &Code,
+        compiled: &Compiled,
+        operands: &[Operand],
+        mut expanded: usize,
+    ) -> Result<Vec<Arg>> {
+        let mut args = self.spare();
+        if !self.is_watched
+            && let Ok(mut ready) = compiled.ready.try_borrow_mut()
+        {
+            args.extend_from_slice(&ready[..expanded]);
+            if matches!(&operands[expanded], Operand::Unquoted(list) if !list.is_all_arguments()) {
+                split_into(&ready[expanded], &mut args)?;
+                expanded += 1;
+            }
+            compiled.gaps.iter().for_each(|gap| ready[*gap].value.release());
+        }
+        self.expand(code, &operands[expanded..], &mut args)?;
+        Ok(args)
+    }
+
     /// The arguments of words that are not run often enough to be kept compiled.
     pub(super) fn expand_words(&mut self, words: &[Word]) -> Result<Vec<Arg>> {
         let operands = code::compile_words(words, None, &mut self.symbols)?;
@@ -83,14 +163,9 @@ impl Interpreter {
     }
 
     #[inline(always)]
-    pub(super) fn expand_one(
-        &mut self,
-        code: &Code,
-        operand: &Operand,
-        args: &mut Vec<Arg>,
-    ) -> Result<()> {
+    fn expand_one(&mut self, code: &Code, operand: &Operand, args: &mut Vec<Arg>) -> Result<()> {
         match operand {
-            Operand::Literal(arg) => args.push(arg.clone()),
+            Operand::Literal(arg) => args.extend_from_slice(std::slice::from_ref(arg)),
             Operand::Quoted(template) => args.push(Arg::new(self.fill(code, template)?, true)),
             Operand::Unquoted(template) => {
                 if let Template::One(Piece::Variable(name @ (Symbol::ARGV | Symbol::ARGN))) =
@@ -126,32 +201,45 @@ impl Interpreter {
 
     #[inline(always)]
     pub(super) fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
-        if let Template::One(Piece::Variable(name)) = template
-            && !self.is_watched
-            && let Some(value) = self.scopes.get(*name)
+        let mut text = Value::EMPTY;
+        self.fill_into(code, template, &mut text)?;
+        Ok(text)
+    }
+
+    #[inline(always)]
+    fn fill_into(&mut self, code: &Code, template: &Template, text: &mut Value) -> Result<()> {
+        if let Template::One(piece) = template
+            && let Some(value) = self.at_hand(piece)
         {
-            return Ok(value.clone());
+            text.clone_from(value);
+            return Ok(());
         }
-        self.fill_pieces(code, template.pieces())
+        self.fill_pieces(code, template.pieces(), text)
     }
 
     #[inline(never)]
-    pub(super) fn fill_pieces(&mut self, code: &Code, pieces: &[Piece]) -> Result<Value> {
+    pub(super) fn fill_pieces(
+        &mut self,
+        code: &Code,
+        pieces: &[Piece],
+        text: &mut Value,
+    ) -> Result<()> {
         if let [piece] = pieces {
-            return self.piece(code, piece);
+            *text = self.piece(code, piece)?;
+            return Ok(());
         }
-        let mut text = Value::EMPTY;
+        let mut start = Value::EMPTY;
         for (index, piece) in pieces.iter().enumerate() {
-            let longer = match self.at_hand(piece) {
-                Some(more) => text.short_with(more),
-                None => None,
-            };
-            match longer {
-                Some(longer) => text = longer,
-                None => return self.fill_rest(code, text, &pieces[index..]),
+            match self.at_hand(piece).and_then(|more| start.short_with(more)) {
+                Some(longer) => start = longer,
+                None => {
+                    *text = self.fill_rest(code, start, &pieces[index..])?;
+                    return Ok(());
+                }
             }
         }
-        Ok(text)
+        *text = start;
+        Ok(())
     }
 
     /// The piece's value, if getting it has no effect.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Builtin, Command, Interpreter, Isolation};
 use crate::bail;
-use crate::code::{Arguments, Block, Code, Compiled, Role, Statement};
+use crate::code::{Block, Code, Compiled, Role, Statement};
 use crate::error::{Error, Result};
 use crate::policy::{Category, PolicyState};
 use crate::symbol::{Arg, Symbol};
@@ -141,16 +141,7 @@ impl Interpreter {
         code: &Code,
         compiled: &Compiled,
     ) -> Result<()> {
-        match &compiled.arguments {
-            Arguments::Literal(args) => run(self, args),
-            Arguments::Varying(operands) => {
-                let mut args = self.spare();
-                self.expand(code, operands, &mut args)?;
-                run(self, &args)?;
-                self.recycle(args);
-                Ok(())
-            }
-        }
+        self.with_arguments(code, compiled, |cx, args, _| run(cx, args))
     }
 
     #[cold]

@@ -43,8 +43,13 @@ impl Interpreter {
 
     #[inline(never)]
     pub(super) fn run_foreach(&mut self, code: &Rc<Code>, at: usize) -> Result<Flow> {
-        let args = self.arguments(code, &code.statements[at])?;
-        let flow = match (args.iter().position(|arg| arg == "IN"), &args[..]) {
+        let compiled = self.compiled(code, &code.statements[at])?;
+        self.with_arguments(code, compiled, |cx, args, _| cx.foreach_with(code, at, args))
+    }
+
+    #[inline(never)]
+    fn foreach_with(&mut self, code: &Rc<Code>, at: usize, args: &[Arg]) -> Result<Flow> {
+        match (args.iter().position(|arg| arg == "IN"), args) {
             (_, []) => bail!("`foreach` needs a variable"),
             (Some(keyword), _) => self.foreach_in(code, at, &args[..keyword], &args[keyword + 1..]),
             (None, [name, keyword, bounds @ ..]) if keyword == "RANGE" => {
@@ -53,9 +58,7 @@ impl Interpreter {
             (None, [name, items @ ..]) => {
                 self.foreach(code, at, name, items.iter().map(Value::from))
             }
-        };
-        self.recycle(args);
-        flow
+        }
     }
 
     fn foreach(
@@ -70,7 +73,7 @@ impl Interpreter {
         let flow = self.repeat(code, at, |cx| {
             let Some(item) = items.next() else { return Ok(false) };
             cx.site = site;
-            cx.bind(name, Some(item));
+            cx.set(name, item);
             cx.run_watchers()?;
             Ok(true)
         })?;
@@ -100,6 +103,9 @@ impl Interpreter {
             [keyword, name] if keyword == "LISTS" && !is_in_keyword(name) => {
                 let list = self.value(name);
                 return self.foreach(code, at, first_name, list::all_values(&list));
+            }
+            [keyword, items @ ..] if keyword == "ITEMS" && !items.iter().any(is_in_keyword) => {
+                return self.foreach(code, at, first_name, items.iter().map(Value::from));
             }
             _ => {}
         }

@@ -88,7 +88,7 @@ impl Interpreter {
     #[inline(always)]
     pub fn set(&mut self, name: impl Name, value: impl Into<Value>) {
         let name = self.symbol(name);
-        self.bind(name, Some(value.into()));
+        self.bind(name, Some(value.into().by_words()));
     }
 
     #[inline]
@@ -168,6 +168,13 @@ impl Interpreter {
         self.cache.iter().map(|(name, entry)| (self.symbols.name(name), entry))
     }
 
+    /// The entries that the caller made and the run never met, even as a variable of that name.
+    pub fn unused_cache_entries(&self) -> impl Iterator<Item = &Value> {
+        let unused = self.cache.iter().filter(|(_, entry)| !entry.is_used.get());
+        let unused = unused.filter(|(name, _)| self.scopes.place(*name) == Place::default());
+        unused.map(|(name, _)| self.symbols.name(name))
+    }
+
     /// Stores an entry, whatever was there. Its properties stay.
     pub fn set_cache(
         &mut self,
@@ -186,7 +193,10 @@ impl Interpreter {
         }
         let old = self.cache.get_mut(name).map(|entry| std::mem::take(&mut entry.properties));
         let properties: Properties = old.unwrap_or_default();
-        let entry = CacheEntry { value, kind, doc: doc.into(), properties, place: self.site.place };
+        let (place, command) = (self.site.place, self.command_name().to_ascii_lowercase().into());
+        let is_used = (place != Place::default()).into();
+        let entry =
+            CacheEntry { value, kind, doc: doc.into(), properties, place, command, is_used };
         self.cache.replace(name, Some(entry));
     }
 
@@ -201,11 +211,12 @@ impl Interpreter {
     ) {
         let (name, mut value) = (self.symbol(name), value.into());
         let force = force || kind == CacheType::Internal;
-        let mut place = self.site.place;
+        let mut origin = None;
         match self.cache.get(name) {
             Some(entry) if entry.kind == CacheType::Uninitialized => {
                 if !force {
-                    (value, place) = (entry.value.clone(), entry.place);
+                    value = entry.value.clone();
+                    origin = Some((entry.place, entry.command.clone()));
                 }
                 if matches!(kind, CacheType::Path | CacheType::FilePath) {
                     let base = self.working_dir.clone();
@@ -222,8 +233,8 @@ impl Interpreter {
             _ => {}
         }
         self.set_cache(name, value, kind, doc);
-        if let Some(entry) = self.cache.get_mut(name) {
-            entry.place = place;
+        if let Some((entry, origin)) = self.cache.get_mut(name).zip(origin) {
+            (entry.place, entry.command) = origin;
         }
         if !self.is_new(126) && self.scopes.get(name).is_some() {
             self.warn_of_removed_variable(name);

@@ -74,7 +74,7 @@ impl Regex {
 
     #[inline]
     fn search(&self, text: &[u8], bounds: Bounds) -> Option<Captures> {
-        let mut captures = Captures::NONE;
+        let mut captures = Captures::none(self.group_count());
         search::search(&self.0, text, bounds, &mut captures).then_some(captures)
     }
 }
@@ -93,5 +93,6 @@ pub fn quote(text: &[u8]) -> Vec<u8> {
 
 #[inline]
 fn before_nul(text: &[u8]) -> &[u8] {
-    &text[..memchr::memchr(0, text).unwrap_or(text.len())]
+    // Positions are kept in 32 bits, which is far more than a value may hold.
+    &text[..memchr::memchr(0, text).unwrap_or(text.len()).min(u32::MAX as usize - 1)]
 }

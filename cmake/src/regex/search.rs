@@ -12,25 +12,33 @@ use memchr::memmem;
 use super::program::{Lead, Program};
 use super::syntax::{READABLE_GROUPS, Step};
 
-const UNSET: usize = usize::MAX;
+const UNSET: u32 = u32::MAX;
 /// On shorter text, a substring search costs more than it saves.
-const LONG_TEXT: usize = 64;
+const LONG_TEXT: usize = 128;
 
 /// Where a match and its first nine groups lie.
 #[derive(Debug, Clone)]
-pub struct Captures([usize; 2 * READABLE_GROUPS]);
+pub struct Captures([u32; 2 * READABLE_GROUPS], usize);
 
 impl Captures {
-    pub(super) const NONE: Self = Self([UNSET; 2 * READABLE_GROUPS]);
+    pub(super) fn none(group_count: usize) -> Self {
+        Self([UNSET; 2 * READABLE_GROUPS], READABLE_GROUPS.min(group_count + 1))
+    }
+
+    /// The groups from this one on are always empty.
+    pub fn group_limit(&self) -> usize {
+        self.1
+    }
 
     pub fn whole(&self) -> Range<usize> {
-        self.0[0]..self.0[1]
+        self.0[0] as usize..self.0[1] as usize
     }
 
     /// Group 0 is the whole match. A group that took no part is empty.
+    #[inline]
     pub fn group(&self, index: usize) -> Range<usize> {
         match self.0.get(2 * index..2 * index + 2) {
-            Some(&[start, end]) if start != UNSET => start..end,
+            Some(&[start, end]) if start != UNSET => start as usize..end as usize,
             _ => 0..0,
         }
     }
@@ -58,7 +66,7 @@ enum Retreat {
     },
     Unmark {
         slot: usize,
-        previous: usize,
+        previous: u32,
     },
 }
 
@@ -66,7 +74,7 @@ thread_local! {
     static RETREATS: RefCell<Vec<Retreat>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Finds the leftmost match. `captures` must be [`Captures::NONE`].
+/// Finds the leftmost match. `captures` must have no match in it.
 pub(super) fn search(
     program: &Program,
     text: &[u8],
@@ -133,8 +141,8 @@ impl Search<'_> {
         let (mut step, mut position) = (0, start);
         loop {
             if let Some(end) = self.advance(step, position) {
-                self.captures.0[0] = start;
-                self.captures.0[1] = end;
+                self.captures.0[0] = start as u32;
+                self.captures.0[1] = end as u32;
                 return true;
             }
             match self.retreat() {
@@ -188,7 +196,7 @@ impl Search<'_> {
                 Step::TextEnd if position == text.len() => {}
                 Step::OneOf(_) | Step::TextStart | Step::TextEnd => return None,
                 &Step::Mark(slot) => {
-                    let previous = std::mem::replace(&mut self.captures.0[slot], position);
+                    let previous = std::mem::replace(&mut self.captures.0[slot], position as u32);
                     self.retreats.push(Retreat::Unmark { slot, previous });
                 }
                 Step::Either(distance) => {

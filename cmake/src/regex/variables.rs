@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::syntax::READABLE_GROUPS;
 use super::{Anchoring, Captures, Regex, Replacement};
 use crate::numbers::leading_integer;
 use crate::{Error, Interpreter, Result, Symbol, Value};
@@ -12,12 +11,28 @@ use crate::{Error, Interpreter, Result, Symbol, Value};
 /// A script that builds its patterns from data must not fill the memory with them.
 const MOST_KEPT: usize = 4096;
 
+const RECENT: usize = 32;
+
 #[derive(Default)]
-struct Compiled(FxHashMap<Value, Rc<Regex>>);
+struct Compiled {
+    known: FxHashMap<Value, Rc<Regex>>,
+    /// By their identity, which finds a pattern that is written in the script without reading it.
+    recent: [Option<(Value, Rc<Regex>)>; RECENT],
+}
 
 /// Compiles a pattern, unless the interpreter has seen it before.
+#[inline]
 pub fn compile(cx: &mut Interpreter, pattern: &Value) -> Result<Rc<Regex>> {
-    let Compiled(known) = cx.state();
+    let Compiled { known, recent } = cx.state();
+    let recent = &mut recent[pattern.identity() % RECENT];
+    match recent {
+        Some((text, regex)) if text.is_identical(pattern) => Ok(regex.clone()),
+        _ => Ok(recent.insert((pattern.clone(), look_up(known, pattern)?)).1.clone()),
+    }
+}
+
+#[inline(never)]
+fn look_up(known: &mut FxHashMap<Value, Rc<Regex>>, pattern: &Value) -> Result<Rc<Regex>> {
     if let Some(regex) = known.get(pattern) {
         return Ok(regex.clone());
     }
@@ -78,15 +93,15 @@ pub fn clear_match(cx: &mut Interpreter) {
 
 /// Sets the variables of the groups that are not empty. Call [`clear_match`] first.
 pub fn store_match(cx: &mut Interpreter, subject: &Value, captures: &Captures) {
-    let mut highest = &b""[..];
-    for group in 0..READABLE_GROUPS {
+    let mut highest = None;
+    for group in 0..captures.group_limit() {
         let range = captures.group(group);
         if !range.is_empty() {
             cx.set(Symbol::match_group(group), subject.slice(range));
-            highest = &b"0123456789"[group..=group];
+            highest = Some(group);
         }
     }
-    cx.set(Symbol::MATCH_COUNT, highest);
+    cx.set(Symbol::MATCH_COUNT, highest.map_or(Value::EMPTY, Value::from));
 }
 
 /// Leaves the variables as if each match of a series had been stored, but stores only once.
@@ -101,7 +116,7 @@ impl LastMatch {
     #[inline]
     pub fn observe(&mut self, captures: Captures) {
         if let Some(earlier) = &self.captures {
-            for group in 0..READABLE_GROUPS {
+            for group in 0..earlier.group_limit() {
                 self.defined_groups |= u16::from(!earlier.group(group).is_empty()) << group;
             }
         }
@@ -112,7 +127,7 @@ impl LastMatch {
     pub fn store(&self, cx: &mut Interpreter, subject: &Value) {
         let Some(captures) = &self.captures else { return };
         clear_match(cx);
-        for group in 0..READABLE_GROUPS {
+        for group in 0..captures.group_limit() {
             if self.defined_groups >> group & 1 == 1 && captures.group(group).is_empty() {
                 cx.set(Symbol::match_group(group), Value::EMPTY);
             }

@@ -5,21 +5,22 @@ mod short;
 use std::borrow::{Borrow, Cow};
 use std::ffi::OsStr;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use self::short::Short;
-pub(crate) use self::short::matching;
+use rustc_hash::FxBuildHasher;
+
+pub(crate) use self::short::Short;
+use self::short::matching;
 use crate::error::{Error, Result};
 
 /// The most bytes that a value may have. More is taken for a loop that doubles it.
 pub const LONGEST: usize = 1 << 29;
 
 /// Bytes that are cheap to clone, to slice and to append to.
-#[derive(Clone)]
 pub struct Value {
     /// The text itself, or else its start and end in the buffer, and its mark.
     short: Short,
@@ -120,6 +121,34 @@ impl Value {
         let are_short = self.buffer.is_none() && other.buffer.is_none();
         let fit = are_short && self.short.len() + other.short.len() <= short::MOST;
         fit.then(|| self.short.and(other.short).into())
+    }
+
+    /// Whether one is a clone of the other, or both are short and equal.
+    #[inline]
+    pub(crate) fn is_identical(&self, other: &Value) -> bool {
+        let [own, others] = [self, other].map(|value| value.buffer.as_ref().map(Rc::as_ptr));
+        own == others && self.short == other.short
+    }
+
+    /// A number that identical values share.
+    #[inline]
+    pub(crate) fn identity(&self) -> usize {
+        let address = self.buffer.as_ref().map(|buffer| Rc::as_ptr(buffer).addr());
+        FxBuildHasher.hash_one((self.short, address)) as usize
+    }
+
+    /// Lets go of the buffer, if there is one. The value is then of no use.
+    #[inline(always)]
+    pub(crate) fn release(&mut self) {
+        if self.buffer.is_some() {
+            *self = Value::EMPTY;
+        }
+    }
+
+    /// The same value, moved a word at a time.
+    #[inline(always)]
+    pub(crate) fn by_words(self) -> Value {
+        Value { short: self.short.by_words(), buffer: self.buffer }
     }
 
     /// Notes that a long value passed a check. Any change erases the note.
@@ -229,6 +258,13 @@ impl Deref for Value {
     }
 }
 
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Value {
+        Value { short: self.short.by_words(), buffer: self.buffer.clone() }
+    }
+}
+
 impl Default for Value {
     fn default() -> Value {
         Value::EMPTY
@@ -262,8 +298,7 @@ impl PartialEq for Value {
         if self.buffer.is_some() || other.buffer.is_some() {
             return self[..] == other[..];
         }
-        let ([a, b, c], [x, y, z]) = (self.short.0, other.short.0);
-        a == x && b == y && c == z
+        self.short == other.short
     }
 }
 

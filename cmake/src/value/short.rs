@@ -6,8 +6,29 @@
 /// The most bytes that fit. The last byte holds the length, and those between are zero.
 pub const MOST: usize = 23;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Eq)]
 pub struct Short(pub [u64; 3]);
+
+impl PartialEq for Short {
+    #[inline(always)]
+    fn eq(&self, other: &Short) -> bool {
+        let ([a, b, c], [x, y, z]) = (self.0, other.0);
+        a == x && b == y && c == z
+    }
+}
+
+impl std::hash::Hash for Short {
+    #[inline(always)]
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        // The low bytes of a product know nothing of the high bytes of its factors.
+        let [first, second, third] = self.0;
+        let product = u128::from(first ^ third.rotate_left(29) ^ MIX) * u128::from(second ^ !MIX);
+        state.write_u64(product as u64 ^ (product >> 64) as u64);
+    }
+}
+
+/// The golden ratio, as bits that no text has.
+const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// For each length, the bits that belong to the text.
 static MASKS: [[u64; 3]; MOST + 1] = {
@@ -32,6 +53,11 @@ impl Short {
     #[inline(always)]
     fn of_words([first, second, third]: [u64; 3], length: usize) -> Short {
         Short([first.to_le(), second.to_le(), (third | (length as u64) << 56).to_le()])
+    }
+
+    #[inline(always)]
+    pub fn of(text: &[u8]) -> Option<Short> {
+        if text.len() <= MOST { Some(Short::new(text)) } else { None }
     }
 
     /// The text must fit.
@@ -71,6 +97,14 @@ impl Short {
             (number, length) = (number / 10, length + 1);
         }
         Short::of_words([digits, 0, 0], length)
+    }
+
+    /// A copy that the compiler cannot turn into wider loads.
+    #[inline(always)]
+    pub fn by_words(&self) -> Short {
+        // SAFETY: a reference is valid to read.
+        let read = |word: &u64| unsafe { std::ptr::read_volatile(word) };
+        Short([read(&self.0[0]), read(&self.0[1]), read(&self.0[2])])
     }
 
     #[inline(always)]

@@ -124,7 +124,7 @@ fn set_on_cache_entries(
             b"HELPSTRING" => change.apply(&mut entry.doc, &text),
             b"VALUE" => {
                 change.apply(&mut entry.value, &text);
-                entry.place = place;
+                (entry.place, entry.command) = (place, "set_property".into());
             }
             _ => entry.properties.change(name, change, value.as_ref()),
         }

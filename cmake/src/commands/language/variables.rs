@@ -171,6 +171,7 @@ pub fn option(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     if existing.is_some_and(|kind| kind != CacheType::Uninitialized) {
         if let Some(entry) = cx.cache_entry_mut(name) {
             entry.doc = doc.into();
+            entry.is_used.set(true);
         }
         return Ok(());
     }

@@ -69,7 +69,10 @@ pub fn remove_items(list: &Value, unwanted: &[Arg]) -> Value {
         let unwanted: FxHashSet<&[u8]> = unwanted.iter().map(|item| &item[..]).collect();
         return rejoin(list, list::all_items(list).filter(|item| !unwanted.contains(&item[..])));
     }
-    if list::is_plain(list) && !unwanted.iter().any(|item| list::contains(list, item)) {
+    if list.len() > 1024
+        && list::is_plain(list)
+        && !unwanted.iter().any(|item| list::contains(list, item))
+    {
         return list.clone();
     }
     let is_wanted = |item: &[u8]| unwanted.iter().all(|other| other[..] != *item);
@@ -173,10 +176,10 @@ pub fn filter(
 #[inline]
 pub fn rejoin<T: AsRef<[u8]>>(old: &[u8], items: impl IntoIterator<Item = T>) -> Value {
     let mut joined = Vec::with_capacity(old.len() + 32);
-    for item in items {
+    items.into_iter().for_each(|item| {
         joined.extend_from_slice(item.as_ref());
         joined.push(b';');
-    }
+    });
     joined.pop();
     joined.into()
 }

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::index;
+use crate::commands::text::string::edit::map_bytes;
 use crate::value::check_size;
 use crate::{Arg, Interpreter, Result, Value, bail, list};
 
@@ -10,7 +11,11 @@ use crate::{Arg, Interpreter, Result, Value, bail, list};
 const BLOCK: usize = 128;
 
 pub fn length(list: &[u8]) -> usize {
-    if list::is_plain(list) { plain_length(list) } else { list::all_items(list).count() }
+    if list.len() > 2 * BLOCK && list::is_plain(list) {
+        plain_length(list)
+    } else {
+        list::length(list)
+    }
 }
 
 fn plain_length(list: &[u8]) -> usize {
@@ -84,6 +89,11 @@ pub fn find(list: &[u8], wanted: &[u8]) -> Value {
 }
 
 pub fn join(list: &[u8], glue: &[u8]) -> Result<Value> {
+    if let [glue] = *glue
+        && list::is_plain(list)
+    {
+        return Ok(map_bytes(list, |byte| if byte == b';' { glue } else { byte }));
+    }
     let longest = list.len() + plain_length(list).saturating_sub(1) * glue.len().saturating_sub(1);
     check_size(longest)?;
     let mut joined = Vec::with_capacity(longest + glue.len());

@@ -76,7 +76,7 @@ pub fn run<'a>(
 
 /// The commonest transformation, done without a value for each item.
 fn surround_each(list: &[u8], before: &[u8], after: &[u8]) -> Result<Value> {
-    let count = 1 + memchr::memchr_iter(b';', list).count();
+    let count = list::length(list);
     let longest = list.len() + count * (before.len() + after.len());
     check_size(longest)?;
     let mut joined = Vec::with_capacity(longest + 1);
