@@ -1,5 +1,6 @@
 //! A `CMakeLists.txt`'s way to a resolved project: the interpreter runs it, and asks us of the machine.
 
+mod machine;
 mod project;
 
 use camino::Utf8Path;
@@ -7,10 +8,12 @@ use offconf_cmake::output::Console;
 use offconf_cmake::{CacheType, Interpreter, Start, Value, command_line};
 use offconf_probes::Host;
 
+use self::machine::ThisMachine;
 use self::project::Converter;
 use crate::cmake::{self, Places};
 use crate::error::{Error, Result};
 use crate::facts::Prober;
+use crate::options::Options;
 use crate::project::{Platform, Project};
 
 pub const FILE_NAME: &str = "CMakeLists.txt";
@@ -27,7 +30,7 @@ pub struct Setting<'a> {
 }
 
 /// Also gives the project's name.
-pub fn resolve(setting: &Setting, _prober: &Prober) -> Result<(String, Project)> {
+pub fn resolve(setting: &Setting, prober: &Prober, options: &Options) -> Result<(String, Project)> {
     let Setting { host, source, build, program, definitions } = *setting;
     let mut cx = Interpreter::new(Start {
         environment: cmake::environment(host),
@@ -38,6 +41,7 @@ pub fn resolve(setting: &Setting, _prober: &Prober) -> Result<(String, Project)>
         output: Box::new(Console::default()),
     });
     offconf_cmake::project::prepare(&mut cx);
+    let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
     cx.set_cmake_command(&link_to(program, build)?);
     cx.find_installed_modules();
     cx.set_cache("CMAKE_GENERATOR", "Ninja", CacheType::Internal, "Name of generator.");
@@ -58,10 +62,11 @@ pub fn resolve(setting: &Setting, _prober: &Prober) -> Result<(String, Project)>
         return Err(Error::new("the project reported errors, so nothing was written"));
     }
     cmake::record(&cx, host);
+    prober.host.absorb(&machine.host);
     let target = offconf_probes::Target::native();
-    let platform = Platform { target: &target, stub_folders: Vec::new() };
-    let mut converter =
-        Converter { build, platform, places: Places::new(cx.files()), tools: &|_| Vec::new() };
+    let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
+    let tools = &|language: crate::languages::Language| machine.tools(language.row().cmake_name);
+    let mut converter = Converter { build, platform, places: Places::new(cx.files()), tools };
     Ok((cx.value("CMAKE_PROJECT_NAME").to_string(), converter.project(generated)?))
 }
 

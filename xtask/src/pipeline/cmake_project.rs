@@ -21,7 +21,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     let prober = Prober::new(host, &options, build)?;
     let definitions = &request.definitions();
     let setting = Setting { host: project, source: &source.folder, build, program, definitions };
-    let (name, resolved) = from_cmake::resolve(&setting, &prober)?;
+    let (name, resolved) = from_cmake::resolve(&setting, &prober, &options)?;
     let graph = graph::build(resolved)?;
     let facts = prober.facts(Needs::default())?;
     let decisions = decide::decide(&facts, &options)?;
