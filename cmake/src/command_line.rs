@@ -155,8 +155,8 @@ impl Options {
             b"--debug-find" => cx.state::<FindDebug>().all = true,
             b"--debug-find-pkg" => cx.state::<FindDebug>().packages.extend(names(&value()?)),
             b"--debug-find-var" => cx.state::<FindDebug>().variables.extend(names(&value()?)),
-            b"--warn-uninitialized" => set_warning(cx, b"uninitialized")?,
-            b"--no-warn-unused-cli" => set_warning(cx, b"no-unused-cli")?,
+            b"--warn-uninitialized" => set_renamed_warning(cx, arg, "uninitialized")?,
+            b"--no-warn-unused-cli" => set_renamed_warning(cx, arg, "no-unused-cli")?,
             [b'-', b'W', ..] => set_warning(cx, &value_of(arg, 2, rest)?)?,
             _ => return Ok(false),
         }
@@ -190,9 +190,21 @@ fn names(text: &[u8]) -> impl Iterator<Item = Value> {
     text.split(|byte| *byte == b',').map(Value::from)
 }
 
+fn set_renamed_warning(cx: &mut Interpreter, old: &[u8], flag: &str) -> Result<()> {
+    if cx.is_script() {
+        let note = format!("The {} option is deprecated.  Use -W{flag} instead.\n", old.as_bstr());
+        cx.print(Stream::Err, note);
+    }
+    set_warning(cx, flag.as_bytes())
+}
+
 /// Takes what follows `-W`.
 fn set_warning(cx: &mut Interpreter, flag: &[u8]) -> Result<()> {
-    let forms: [(&str, fn(Action) -> Action); 4] = [
+    if let Some(start @ (b"" | b"no-" | b"error=" | b"no-error=")) = flag.strip_suffix(b"dev") {
+        return set_renamed_warning(cx, flag, &format!("{}author", start.as_bstr()));
+    }
+    type Change = fn(Action) -> Action;
+    let forms: [(&str, Change); 4] = [
         ("no-error=", |action| action.min(Action::Warn)),
         ("error=", |action| action.max(Action::SendError)),
         ("no-", |_| Action::Ignore),
@@ -202,7 +214,6 @@ fn set_warning(cx: &mut Interpreter, flag: &[u8]) -> Result<()> {
         .iter()
         .find_map(|(start, change)| Some((flag.strip_prefix(start.as_bytes())?, change)));
     let Some((name, change)) = form else { return Ok(()) };
-    let name = if name == b"dev" { b"author" } else { name };
     let Some(category) = Category::ALL.into_iter().find(|it| it.flag().as_bytes() == name) else {
         let error = Error::new(format!("there is no kind of warning `{}`", name.as_bstr()));
         return Err(error.suggest(name, Category::ALL.map(Category::flag)));

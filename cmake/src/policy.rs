@@ -35,6 +35,12 @@ pub fn parse(name: &[u8]) -> Option<u16> {
     (number <= LAST).then_some(number)
 }
 
+/// Whether this is one of the variables that CMP0218 warns of.
+#[inline]
+pub fn is_deprecation_switch(name: &[u8]) -> bool {
+    matches!(name, b"CMAKE_WARN_DEPRECATED" | b"CMAKE_ERROR_DEPRECATED")
+}
+
 /// The policy that takes this one of CMake's modules away.
 pub fn removing(module: &[u8]) -> Option<u16> {
     Some(match module {
@@ -55,16 +61,17 @@ pub fn removing(module: &[u8]) -> Option<u16> {
 /// What CMake's warning says of a policy. Tools match these lines, so they are kept to the letter.
 pub fn title(policy: u16) -> &'static str {
     match policy {
+        72 => "FindOpenGL prefers GLVND by default when available.",
         74 => "find_package uses <PackageName>_ROOT variables.",
         75 => "Include file check macros honor CMAKE_REQUIRED_LIBRARIES.",
         77 => "option() honors normal variables.",
+        80 => "BundleUtilities cannot be included at configure time.",
         84 => "The FindQt module does not exist for find_package().",
         102 => "mark_as_advanced() does nothing if a cache entry does not exist.",
         106 => "The Documentation module is removed.",
-        120 => "The WriteCompilerDetectionHeader module is removed.",
-        173 => "The CMakeFindFrameworks module is removed.",
-        196 => "The CMakeDetermineVSServicePack module is removed.",
         109 => "find_program() requires permission to execute but not to read.",
+        114 => "ExternalProject step targets fully adopt their steps.",
+        120 => "The WriteCompilerDetectionHeader module is removed.",
         121 => "The list() command now validates parsing of index arguments.",
         124 => "foreach() loop variables are only available in the loop scope.",
         126 => "set(CACHE) does not remove a normal variable of the same name.",
@@ -76,17 +83,26 @@ pub fn title(policy: u16) -> &'static str {
         145 => "The Dart and FindDart modules are removed.",
         146 => "The FindCUDA module is removed.",
         148 => "The FindPythonInterp and FindPythonLibs modules are removed.",
+        150 => {
+            "ExternalProject_Add and FetchContent_Declare commands treat relative \
+             GIT_REPOSITORY paths as being relative to the parent project's remote."
+        }
         152 => "file(REAL_PATH) resolves symlinks before collapsing ../ components.",
         153 => "The exec_program command should not be called.",
         159 => "file(STRINGS) with REGEX updates CMAKE_MATCH_<n>.",
         167 => "The FindBoost module is removed.",
+        173 => "The CMakeFindFrameworks module is removed.",
         174 => {
             "cmake_parse_arguments(PARSE_ARGV) defines a variable for an empty string after a \
              single-value keyword."
         }
+        178 => "Test command lines preserve empty arguments.",
+        183 => "add_feature_info() supports full Condition Syntax.",
         186 => "Regular expressions match ^ at most once in repeated searches.",
         188 => "The FindGCCXML module is removed.",
         191 => "The FindCABLE module is removed.",
+        194 => "MSVC is not an assembler for language ASM.",
+        196 => "The CMakeDetermineVSServicePack module is removed.",
         205 => "file(CREATE_LINK) with COPY_ON_ERROR copies directory content.",
         207 => "file(GET_RUNTIME_DEPENDENCIES) normalizes paths before matching.",
         213 => "file(ARCHIVE_{CREATE,EXTRACT}) encode archive paths as UTF-8 by default.",
@@ -96,6 +112,10 @@ pub fn title(policy: u16) -> &'static str {
         221 => "cmake_host_system_information() DISTRIB_* queries read the host os-release.",
         222 => "The if() command supports path prefix tests using PATH_IS_PREFIX operator.",
         223 => "An empty path is not a prefix of any path.",
+        225 => {
+            "ExternalProject sets CMAKE_INSTALL_PREFIX to <INSTALL_DIR> in the default \
+             configure command."
+        }
         _ => "Its behaviour changed in a later release of CMake.",
     }
 }

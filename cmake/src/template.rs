@@ -6,7 +6,7 @@ use std::fmt;
 use bstr::ByteSlice;
 
 use crate::value::{LONGEST, is_off};
-use crate::{Interpreter, Value};
+use crate::{Interpreter, Key, Value};
 
 /// How many `${` may be open at once.
 const DEEPEST: usize = 100;
@@ -121,7 +121,14 @@ pub fn configure(
             Mention::Environment => cx.env(name),
             Mention::Cache => cx.cache_entry(name).map(|entry| entry.value.clone()),
             _ if name == b"CMAKE_CURRENT_LIST_LINE" => Some(Value::from(cx.place().line as usize)),
-            Mention::Define | Mention::AtSigns | Mention::Braces => cx.get(name).cloned(),
+            Mention::Define => cx.get(name).cloned(),
+            Mention::AtSigns | Mention::Braces => match cx.referenced(Key::Text(name)) {
+                Ok(value) => Some(value),
+                Err(error) => {
+                    cx.send_error(error);
+                    None
+                }
+            },
         })
     })
 }

@@ -13,11 +13,11 @@ use self::condition::Plan;
 use self::macros::Parameters;
 use self::template::{Piece, Template};
 use crate::error::Result;
-use crate::list;
 use crate::place::{FileId, Place};
 use crate::symbol::{Arg, Symbol, Symbols};
 use crate::syntax::{Invocation, Quoting, SyntaxError, Word};
 use crate::value::Value;
+use crate::{list, policy};
 
 #[derive(Default)]
 pub struct Code {
@@ -323,7 +323,7 @@ pub fn is_option_of_set(word: &[u8]) -> bool {
 
 fn shape_of_set(operands: &[Operand], symbols: &mut Symbols) -> Shape {
     let [Operand::Literal(name), rest @ ..] = operands else { return Shape::Other };
-    let is_special = name.ends_with(b"}") || name.ends_with(b"_DEPRECATED");
+    let is_special = name.ends_with(b"}") || policy::is_deprecation_switch(name);
     if is_special || rest.is_empty() {
         return Shape::Other;
     }

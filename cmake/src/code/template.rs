@@ -2,6 +2,7 @@
 
 use super::macros::{Parameters, Slot};
 use crate::error::{Error, Result};
+use crate::policy;
 use crate::symbol::{Symbol, Symbols};
 use crate::syntax::{Quoting, Word};
 use crate::value::Value;
@@ -184,11 +185,11 @@ impl Reader<'_> {
     }
 
     fn variable(&mut self, name: Value) -> Piece {
-        if name != LINE_VARIABLE {
-            return Piece::Variable(self.symbols.intern(&name));
-        }
-        if self.line > 0 {
+        if name == LINE_VARIABLE && self.line > 0 {
             return Piece::Text(i64::from(self.line).into());
+        }
+        if name != LINE_VARIABLE && !policy::is_deprecation_switch(&name) {
+            return Piece::Variable(self.symbols.intern(&name));
         }
         let name = Template::One(Piece::Text(name));
         Piece::Lookup(Box::new(Lookup { store: Store::Variables, name, written: None }))

@@ -6,7 +6,7 @@ use crate::code::template::{self, Lookup, Piece, Store, Template};
 use crate::code::{self, Arguments, Code, Compiled, Operand, Statement};
 use crate::error::{Error, Result};
 use crate::list;
-use crate::policy::{Action, Category};
+use crate::policy::{self, Action, Category, PolicyState};
 use crate::symbol::{Arg, Key, Name, Symbol};
 use crate::syntax::{Quoting, Word};
 use crate::value::{self, Value};
@@ -298,6 +298,9 @@ impl Interpreter {
             let line = self.site.place.line;
             return self.expand_word(&Word { text, quoting: Quoting::Quotes, line });
         }
+        if policy::is_deprecation_switch(&name) && self.policy(218) == PolicyState::Warn {
+            self.warn_policy(218, "", "")?;
+        }
         Ok(match lookup.store {
             Store::Variables if name == template::LINE_VARIABLE => self.current_line(),
             Store::Variables => self.referenced(name.key())?,
@@ -306,8 +309,9 @@ impl Interpreter {
         })
     }
 
+    /// What `${name}` gives, with CMake's warning if that is asked for and there is no such variable.
     #[inline]
-    fn referenced(&mut self, name: Key) -> Result<Value> {
+    pub fn referenced(&mut self, name: Key) -> Result<Value> {
         if let Some(value) = self.get(name) {
             return Ok(value.clone());
         }
@@ -320,7 +324,9 @@ impl Interpreter {
     #[cold]
     fn warn_uninitialized(&mut self, name: Key) -> Result<()> {
         let file = self.files.path(self.site.place.file);
-        if self.modules_dir.as_ref().is_some_and(|modules| file.starts_with(modules)) {
+        let top = self.directory(Default::default());
+        let is_within = |folder: &Value| file.path().starts_with(folder.path());
+        if !is_within(&top.source_dir) && !is_within(&top.binary_dir) {
             return Ok(());
         }
         let text = format!("uninitialized variable '{}'", self.text_of(name));

@@ -260,7 +260,7 @@ fn lay_out(mut text: &[u8], indent: &[u8], out: &mut Vec<u8>) {
 fn wrap(paragraph: &[u8], indent: &[u8], out: &mut Vec<u8>) {
     let (mut column, mut gap) = (0, &b""[..]);
     for word in paragraph.split(|byte| *byte == b' ').filter(|word| !word.is_empty()) {
-        if column + gap.len().max(1) + word.len() > WIDTH - indent.len() {
+        if column + gap.len() + word.len() > WIDTH - indent.len() {
             // As in CMake, a first word that is too long leaves a line with only the indent.
             out.extend_from_slice(if column == 0 { indent } else { b"" });
             out.push(b'\n');

@@ -71,3 +71,27 @@ impl Json<'_> {
         }
     }
 }
+
+impl Json<'_> {
+    /// The same document, which no longer needs its text.
+    pub fn into_owned(self) -> Json<'static> {
+        let owned = |text: Cow<[u8]>| Cow::Owned(text.into_owned());
+        match self {
+            Json::Null => Json::Null,
+            Json::Boolean(truth) => Json::Boolean(truth),
+            Json::Integer(number) => Json::Integer(number),
+            Json::Real(number) => Json::Real(number),
+            Json::String(text) => Json::String(owned(text)),
+            Json::Array(elements) => {
+                let element = |Element { value, has_comment }| Element {
+                    value: Json::into_owned(value),
+                    has_comment,
+                };
+                Json::Array(elements.into_iter().map(element).collect())
+            }
+            Json::Object(members) => Json::Object(
+                members.into_iter().map(|(name, it)| (owned(name), it.into_owned())).collect(),
+            ),
+        }
+    }
+}

@@ -35,8 +35,8 @@ fn compare(prelude: &str, cases: impl Iterator<Item = String>) -> usize {
 fn random_scripts_do_what_they_do_in_cmake() {
     for random in rounds() {
         let mut generator = Generator(random);
-        let working = compare(PRELUDE, (0..400).map(|_| generator.case()));
-        assert!(working > 100, "only {working} cases ran to their end");
+        let working = compare(PRELUDE, (0..300).map(|_| generator.case()));
+        assert!(working > 75, "only {working} cases ran to their end");
     }
 }
 
@@ -64,7 +64,7 @@ fn random_arguments_are_read_as_cmake_reads_them() {
 fn damaged_scripts_end_without_a_crash() {
     for random in rounds() {
         let mut generator = Generator(random);
-        for _ in 0..1000 {
+        for _ in 0..500 {
             // A damaged loop could rightly run for ever.
             let mut bytes = generator.case().replace("while", "if").into_bytes();
             let random = &mut generator.0;

@@ -40,6 +40,8 @@ cmake_minimum_required(VERSION 3.6)
 cmake_policy(SET CMP0077 OLD)
 cmake_diagnostic(SET CMD_UNINITIALIZED WARN)
 message("${missing}")
+string(CONFIGURE "@absent@" text)
+cmake_policy(ISSUE_WARNING CMP0127 PRE before POST after)
 "#,
     );
 }
@@ -127,6 +129,7 @@ fn what_runs_away_ends_at_its_line() {
     for (script, message) in [
         (recursion, "more than 1000 deep"),
         ("\ninclude(${CMAKE_CURRENT_LIST_FILE})", "more than 1000 deep"),
+        (&format!("set(CMAKE_MAXIMUM_RECURSION_DEPTH 2000000000)\n{recursion}"), "too deeply"),
         (&references, "nested more than"),
         ("set(a x)\nwhile(1)\nset(a \"${a}${a}\")\nendwhile()", "longer than"),
     ] {

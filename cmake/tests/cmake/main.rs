@@ -2,6 +2,7 @@
 
 mod peers;
 
+mod command_line;
 mod embedding;
 mod generated;
 mod generator;

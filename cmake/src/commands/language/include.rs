@@ -66,7 +66,7 @@ fn run(cx: &mut Interpreter, name: &Value, isolation: Isolation) -> Result<Optio
     {
         match cx.policy(policy) {
             PolicyState::New => module = None,
-            PolicyState::Warn => cx.warn_policy(policy, "", "\n")?,
+            PolicyState::Warn => cx.warn_policy(policy, "", "")?,
             PolicyState::Old => {}
         }
     }

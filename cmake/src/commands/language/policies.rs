@@ -145,11 +145,32 @@ pub fn cmake_policy(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             cx.set(result, state);
         }
         (b"GET_WARNING", [name, result]) => cx.set(result, cx.policy_warning(named(name)?)),
+        (b"ISSUE_WARNING", [name, texts @ ..]) => issue_warning(cx, named(name)?, texts)?,
         (b"PUSH", []) => cx.policies.push_copy(Level::Pushed),
         (b"POP", []) => cx.policies.pop()?,
         _ => return Err(misused("cmake_policy", form, &FORMS)),
     }
     Ok(())
+}
+
+/// CMake's own modules warn of a policy this way.
+fn issue_warning(cx: &mut Interpreter, policy: u16, args: &[Arg]) -> Result<()> {
+    let (mut before, mut after, mut keyword) = (String::new(), String::new(), &[][..]);
+    for arg in args {
+        match (&arg[..], keyword) {
+            (b"PRE" | b"POST", _) => keyword = arg,
+            (_, b"PRE") => before += &arg.text(),
+            (_, b"POST") => after += &arg.text(),
+            _ => {}
+        }
+    }
+    if !before.is_empty() {
+        before.push('\n');
+    }
+    if !after.is_empty() {
+        after.insert(0, '\n');
+    }
+    cx.warn_policy(policy, &before, &after)
 }
 
 pub(super) fn misused(command: &str, form: &Arg, forms: &[&str]) -> Error {

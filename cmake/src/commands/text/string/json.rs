@@ -28,7 +28,8 @@ pub fn run(cx: &mut Interpreter, output: &Arg, args: &[Arg]) -> Result<()> {
         [keyword, name, rest @ ..] if keyword == "ERROR_VARIABLE" => (Some(name), rest),
         _ => (None, args),
     };
-    let outcome = stacker::maybe_grow(STACK_NEEDED, 2 * STACK_NEEDED, || evaluate(args));
+    let outcome =
+        stacker::maybe_grow(STACK_NEEDED, 2 * STACK_NEEDED, || evaluate(cx.state(), args));
     match (outcome, error_output) {
         (Ok(result), _) => {
             check_size(result.len())?;
@@ -48,7 +49,22 @@ pub fn run(cx: &mut Interpreter, output: &Arg, args: &[Arg]) -> Result<()> {
     Ok(())
 }
 
-fn evaluate(args: &[Arg]) -> Outcome<'_, Value> {
+/// Scripts ask many questions of one document, which is parsed once for all of them.
+#[derive(Default)]
+struct LastDocument(Option<(Value, Json<'static>)>);
+
+impl LastDocument {
+    fn get<'a>(&mut self, text: &'a Arg) -> Outcome<'a, &mut Json<'static>> {
+        let last = self.0.take().filter(|(last, _)| last.is_identical(text) || *last == **text);
+        let document = match last {
+            Some((_, document)) => document,
+            None => parse(text)?.into_owned(),
+        };
+        Ok(&mut self.0.insert((text.into(), document)).1)
+    }
+}
+
+fn evaluate<'a>(last: &mut LastDocument, args: &'a [Arg]) -> Outcome<'a, Value> {
     let (mode, args) = args.split_first().ok_or_else(|| fail("missing mode argument"))?;
     if !MODES.split(", ").any(|known| mode == known) {
         return Err(fail(format!("got an invalid mode '{mode}', expected one of {MODES}")));
@@ -57,9 +73,9 @@ fn evaluate(args: &[Arg]) -> Outcome<'_, Value> {
     if mode == "STRING_ENCODE" {
         return Ok(Json::String(Cow::Borrowed(text)).to_text().into());
     }
-    let mut document = parse(text)?;
     match &mode[..] {
         b"EQUAL" | b"PARTIAL_EQUAL" => {
+            let document = parse(text)?;
             let other = path.first().ok_or_else(|| fail("missing second json string argument"))?;
             let other = parse(other)?;
             Ok(on_or_off(if mode == "EQUAL" {
@@ -68,10 +84,16 @@ fn evaluate(args: &[Arg]) -> Outcome<'_, Value> {
                 document.is_part_of(&other)
             }))
         }
-        b"MEMBER" => member(&mut document, path),
-        b"REMOVE" => remove(&mut document, path).map(|()| document.to_text().into()),
-        b"SET" => set(&mut document, path).map(|()| document.to_text().into()),
-        _ => query(mode, descend(&mut document, path)?, path),
+        b"MEMBER" => member(last.get(text)?, path),
+        b"REMOVE" => {
+            let mut document = parse(text)?;
+            remove(&mut document, path).map(|()| document.to_text().into())
+        }
+        b"SET" => {
+            let mut document = parse(text)?;
+            set(&mut document, path).map(|()| document.to_text().into())
+        }
+        _ => query(mode, descend(last.get(text)?, path)?, path),
     }
 }
 
