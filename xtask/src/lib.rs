@@ -14,13 +14,13 @@ mod languages;
 
 mod cmake;
 
-mod manifest;
-
 mod options;
 
 mod facts;
 
 mod decide;
+
+mod manifest;
 
 mod project;
 

@@ -1,5 +1,7 @@
 //! The one-way flow from manifest and options to facts, decisions and a plan. It writes nothing.
 
+#[cfg(test)]
+mod cases;
 mod cmake_project;
 mod machine;
 pub mod needs;
