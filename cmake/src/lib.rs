@@ -5,6 +5,7 @@
 
 mod archive;
 mod cache;
+pub mod cache_file;
 mod code;
 pub mod command_line;
 pub mod commands;

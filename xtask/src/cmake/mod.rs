@@ -5,7 +5,7 @@ mod places;
 mod script;
 mod values;
 
-pub use self::evidence::{environment, record};
+pub use self::evidence::{environment, record_path};
 pub use self::places::Places;
 pub use self::script::{Assignment, Effects, Start, run};
 pub use self::values::{is_not_found, is_off, items, regex, truth};

@@ -69,9 +69,13 @@ pub fn run(host: &Host, path: &Utf8Path, start: Start) -> Result<Effects> {
     let mut errors = heard.errors.take();
     errors.keep(ran.map_err(Error::from));
     errors.keep(refuse_cr_line_ends(&cx));
-    evidence::record(&cx, host);
     errors.or(())?;
-    if cx.consulted().is_volatile {
+    let consulted = cx.consulted();
+    consulted.paths.difference(&consulted.written).for_each(|it| evidence::record_path(host, it));
+    for name in &consulted.environment {
+        host.var(&name.text());
+    }
+    if consulted.is_volatile {
         host.mark_volatile();
     }
     // What follows reads every variable.

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_cmake::cache_file;
 use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
 use super::explain::plan_head;
 use crate::build_dir::BuildDir;
 use crate::error::{Error, Result, say};
+use crate::from_cmake;
 use crate::manifest::{self, Manifest};
 use crate::options::{Setting, reference};
 use crate::pipeline::needs;
@@ -42,6 +44,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (None, None) => BuildDir::open("build".as_ref()).or(BuildDir::open(".".as_ref())).ok(),
         (None, Some(_)) => None,
     };
+    let cache = dir.as_ref().map(|dir| dir.path.join(cache_file::NAME));
+    if let Some(cache) = cache.filter(|cache| cache.exists()) {
+        return super::print(&from_cmake::cache::listing(&cache, &args.words)?);
+    }
     let (manifest, settings) = match (dir, &args.source) {
         (Some(dir), _) => {
             let Head { source, options } = plan_head::read(&dir)?;

@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use offconf_cmake::cache_file;
+
 use crate::build_dir::freshness::Steps;
 use crate::build_dir::{Commit, Ownership, State, watch};
 use crate::error::Result;
@@ -28,6 +30,10 @@ pub fn stage(
             })?;
             let mut watched = watch::paths(&state.project, machine, &plan.build);
             watched.insert(program.clone());
+            // People edit it.
+            if plan.graph.files.contains_key(cache_file::NAME) {
+                watched.insert(plan.build.join(cache_file::NAME));
+            }
             let small = [
                 (environment::PATH, environment::script(plan, machine, host_name)),
                 (

@@ -9,19 +9,27 @@ use crate::characters::refused_by_ninja;
 use crate::error::{Error, Result};
 use crate::from_cmake;
 use crate::manifest::FILE_NAME;
-use crate::options::{Request, Source};
+use crate::options::{FrontEnd, Request, Source};
 use crate::plan::Plan;
 
 /// The one named; else the current folder; else the one the build directory already belongs to;
 /// else the default of the Cargo workspace around the current folder.
 pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Result<Source> {
     let before = saved.map(|saved| saved.source_for(&dir.path));
-    let project = |folder: &Utf8Path| resolve(folder, false);
+    let project = |folder: &Utf8Path| {
+        let mut source = resolve(folder, false)?;
+        // A build directory keeps to the file that it was configured from.
+        let kept = before.as_ref().filter(|it| it.folder == source.folder && !request.fresh);
+        let asked = request.from.map(|from| from == FrontEnd::Cmake);
+        source.is_cmake = asked.unwrap_or(source.is_cmake || kept.is_some_and(|it| it.is_cmake));
+        Ok::<_, Error>(source)
+    };
     let source = match (&request.suite, &request.source, &before) {
         (Some(folder), ..) => resolve(folder, true)?,
         (_, Some(folder), _) => project(folder)?,
         _ if Utf8Path::new(FILE_NAME).exists() => project(".".as_ref())?,
-        (.., Some(before)) => resolve(&before.folder, before.bare_suite)?,
+        (.., Some(before)) if before.bare_suite => resolve(&before.folder, true)?,
+        (.., Some(before)) => project(&before.folder)?,
         _ => project(&workspace_default().unwrap_or_else(|| ".".into()))?,
     };
     if is_ours(&source, dir) {
@@ -33,8 +41,10 @@ pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Resul
     }
     match before {
         Some(before) if before != source && before.folder.exists() && !request.fresh => {
-            let message =
-                format!("{} was configured for {}, not {}", dir.path, before.folder, source.folder);
+            let [before, now] = [&before, &source].map(|it| {
+                if it.is_cmake { it.folder.join(from_cmake::FILE_NAME) } else { it.folder.clone() }
+            });
+            let message = format!("{} was configured for {before}, not {now}", dir.path);
             Err(Error::new(message).help("choose another build directory with -B, or add --fresh"))
         }
         _ => Ok(source),
@@ -50,7 +60,8 @@ pub fn refuse_source_folder(dir: &BuildDir, plan: &Plan, state: &State) -> Resul
     let mut listed = state.listing.paths.iter().filter(|(_, seen)| **seen != Seen::Missing);
     let is_listed = listed.any(|(path, _)| Utf8Path::new(path).starts_with(&dir.path));
     // A CMake script may write sources of its own into the build directory.
-    let has_sources = (is_globbed || is_listed) && plan.source.join(FILE_NAME).exists();
+    let has_sources = (is_globbed || is_listed)
+        && !plan.graph.files.contains_key(offconf_cmake::cache_file::NAME);
     if (is_suite || has_sources) && !plan.source.starts_with(&dir.path) {
         let error = Error::new(format!("{} holds sources or tests of the project", dir.path));
         return Err(error.help("nothing there was touched; choose another folder with -B"));
@@ -70,15 +81,16 @@ fn resolve(given: &Utf8Path, bare_suite: bool) -> Result<Source> {
     if !bare_suite
         && ![FILE_NAME, from_cmake::FILE_NAME].iter().any(|name| folder.join(name).exists())
     {
-        return Err(Error::new(format!("there is no {FILE_NAME} in {folder}"))
-            .help("`offconf init DIR` starts a project, and `offconf import -S DIR` converts one from CMake")
+        return Err(Error::new(format!("there is no {FILE_NAME} or CMakeLists.txt in {folder}"))
+            .help("`offconf init DIR` starts a project")
             .help("`offconf configure --suite DIR` tests a folder of lit tests with no manifest"));
     }
     if let Some(name) = refused_by_ninja(folder.as_str()) {
         let error = Error::new(format!("the path of the source folder holds {name}: {folder}"));
         return Err(error.help("Ninja cannot carry that character; rename or move the folder"));
     }
-    Ok(Source { folder, bare_suite })
+    let is_cmake = !bare_suite && !folder.join(FILE_NAME).exists();
+    Ok(Source { folder, bare_suite, is_cmake })
 }
 
 /// `source` under `[workspace.metadata.offconf]` in a Cargo.toml at or above the current folder.

@@ -1,5 +1,6 @@
 //! A `CMakeLists.txt`'s way to a resolved project: the interpreter runs it, and asks us of the machine.
 
+pub mod cache;
 mod machine;
 mod project;
 
@@ -7,72 +8,152 @@ use camino::Utf8Path;
 use offconf_cmake::output::Console;
 use offconf_cmake::{CacheType, Interpreter, Start, Value, command_line};
 use offconf_probes::Host;
+use offconf_probes::host::Trail;
 
 use self::machine::ThisMachine;
 use self::project::Converter;
 use crate::cmake::{self, Places};
 use crate::error::{Error, Result};
 use crate::facts::Prober;
-use crate::options::Options;
+use crate::languages::Language;
+use crate::options::{ForCMake, Options, opt};
 use crate::project::{Platform, Project};
 
 pub const FILE_NAME: &str = "CMakeLists.txt";
+/// What `CMAKE_COMMAND` names, in the build directory.
+const COMMAND: &str = ".offconf/bin/cmake";
 
+#[derive(Clone, Copy)]
 pub struct Setting<'a> {
-    /// Its trail takes the files that the project reads.
-    pub host: &'a Host,
+    /// Its trail takes the project's files, whose change makes a build configure again.
+    pub project: &'a Host,
+    /// Its trail takes what only `configure` itself looks at again.
+    pub listing: &'a Host,
     pub source: &'a Utf8Path,
     pub build: &'a Utf8Path,
     /// This program.
     pub program: &'a Utf8Path,
-    /// The text of each `-D`.
-    pub definitions: &'a [String],
+    pub options: &'a Options,
+    pub request: &'a ForCMake,
 }
 
-/// Also gives the project's name.
-pub fn resolve(setting: &Setting, prober: &Prober, options: &Options) -> Result<(String, Project)> {
-    let Setting { host, source, build, program, definitions } = *setting;
+pub struct Resolved {
+    pub name: String,
+    pub project: Project,
+    /// What it rests on outside the project, with what kept answers rest on.
+    pub evidence: Trail,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
+    let Setting { source, build, program, options, request, .. } = setting;
+    let mut cx = start(setting, prober)?;
+    let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
+    let loaded = cache::load(&mut cx, &prober.host, build, request)?;
+    set_own_entries(&mut cx, setting);
+    let generated = cx.run_project().and_then(|()| offconf_cmake::project::generate(&mut cx));
+    let traced = cx.finish_tracing();
+    cx.flush();
+    let (generated, ()) = (generated?, traced?);
+    if cx.has_failed() {
+        return Err(Error::new("the project reported errors, so the build was not written"));
+    }
+    record(&cx, setting, &prober.host);
+    prober.host.absorb(&machine.host);
+    let unused = loaded.unused(&cx).into_iter();
+    let warnings = unused.map(|name| format!("the project does not use -D{name}")).collect();
+    let (files, evidence) = loaded.store(&cx, source, &prober.host.trail())?;
+
+    let target = offconf_probes::Target::native();
+    let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
+    let tools = &|language: Language| machine.tools(language.row().cmake_name);
+    let mut converter = Converter { build, platform, places: Places::new(cx.files()), tools };
+    let mut project = converter.project(generated)?;
+    project.files.extend(files);
+    let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
+    Ok(Resolved { name, project, evidence, notes, warnings })
+}
+
+fn start(setting: Setting, prober: &Prober) -> Result<Interpreter> {
     let mut cx = Interpreter::new(Start {
-        environment: cmake::environment(host),
-        working_dir: build.as_str().into(),
-        source_dir: source.as_str().into(),
-        binary_dir: build.as_str().into(),
+        environment: cmake::environment(&prober.host),
+        working_dir: setting.build.as_str().into(),
+        source_dir: setting.source.as_str().into(),
+        binary_dir: setting.build.as_str().into(),
         is_script: false,
         output: Box::new(Console::default()),
     });
     offconf_cmake::project::prepare(&mut cx);
-    let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
-    cx.set_cmake_command(&link_to(program, build)?);
-    cx.find_installed_modules();
-    cx.set_cache("CMAKE_GENERATOR", "Ninja", CacheType::Internal, "Name of generator.");
-    cx.set_cache(
-        "CMAKE_HOME_DIRECTORY",
-        source.as_str(),
-        CacheType::Internal,
-        "The top source folder.",
-    );
-    for definition in definitions {
-        command_line::define(&mut cx, &definition.as_str().into())?;
+    cx.set_cmake_command(&link_to(setting.program, setting.build)?);
+    match setting.options.get(opt::CMAKE_MODULES) {
+        Some(folder) if prober.host.is_dir(&folder) => cx.set_modules_dir(folder.as_str().into()),
+        Some(other) => {
+            return Err(Error::new(format!(
+                "-Dcmake-modules names {other}, which is not a folder"
+            )));
+        }
+        None => cx.find_installed_modules(),
     }
-    cx.run_project()?;
-    let generated = offconf_cmake::project::generate(&mut cx);
-    cx.flush();
-    let generated = generated?;
-    if cx.has_failed() {
-        return Err(Error::new("the project reported errors, so nothing was written"));
+    let mut options = command_line::Options::default();
+    for flag in &setting.request.flags {
+        options.take(&mut cx, &flag.as_str().into(), &mut [].iter())?;
     }
-    cmake::record(&cx, host);
-    prober.host.absorb(&machine.host);
-    let target = offconf_probes::Target::native();
-    let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
-    let tools = &|language: crate::languages::Language| machine.tools(language.row().cmake_name);
-    let mut converter = Converter { build, platform, places: Places::new(cx.files()), tools };
-    Ok((cx.value("CMAKE_PROJECT_NAME").to_string(), converter.project(generated)?))
+    options.apply(&mut cx)?;
+    Ok(cx)
+}
+
+/// The entries by which other tools know a build directory.
+fn set_own_entries(cx: &mut Interpreter, setting: Setting) {
+    let mut entries = vec![
+        ("CMAKE_GENERATOR", "Ninja".into()),
+        ("CMAKE_HOME_DIRECTORY", setting.source.as_str().into()),
+        ("CMAKE_CACHEFILE_DIR", setting.build.as_str().into()),
+    ];
+    for (entry, variable) in [
+        ("CMAKE_COMMAND", "CMAKE_COMMAND"),
+        ("CMAKE_CTEST_COMMAND", "CMAKE_CTEST_COMMAND"),
+        ("CMAKE_CACHE_MAJOR_VERSION", "CMAKE_MAJOR_VERSION"),
+        ("CMAKE_CACHE_MINOR_VERSION", "CMAKE_MINOR_VERSION"),
+        ("CMAKE_CACHE_PATCH_VERSION", "CMAKE_PATCH_VERSION"),
+    ] {
+        entries.push((entry, cx.value(variable)));
+    }
+    for (name, value) in entries {
+        cx.set_cache(name, value, CacheType::Internal, "");
+    }
+}
+
+/// Puts each thing that the run looked at on the trail where its change has the right effect.
+fn record(cx: &Interpreter, setting: Setting, machine: &Host) {
+    let consulted = cx.consulted();
+    let lists = cx.directory_ids().flat_map(|id| &cx.directory(id).list_files);
+    let ran: std::collections::HashSet<_> = lists.map(Value::path).collect();
+    for path in consulted.paths.union(&consulted.written) {
+        let is_written = consulted.written.contains(path);
+        // What the build itself makes must not set off the next configure.
+        let host = if is_written || path.starts_with(setting.build) && !ran.contains(path.as_path())
+        {
+            setting.listing
+        } else if path.starts_with(setting.source) || path.starts_with(setting.build) {
+            setting.project
+        } else {
+            machine
+        };
+        cmake::record_path(host, path);
+    }
+    for name in &consulted.environment {
+        machine.var(&name.text());
+    }
+    // No stamp shows what a program will answer, so `configure` asks again, as CMake would.
+    if consulted.is_volatile {
+        setting.listing.mark_volatile();
+    }
 }
 
 /// A link named `cmake` to this program, which is what `CMAKE_COMMAND` names.
 fn link_to(program: &Utf8Path, build: &Utf8Path) -> Result<Value> {
-    let link = build.join(".offconf/bin/cmake");
+    let link = build.join(COMMAND);
     if link.read_link_utf8().ok().as_deref() != Some(program) {
         let _ = std::fs::remove_file(&link);
         std::fs::create_dir_all(build.join(".offconf/bin"))

@@ -12,12 +12,13 @@ pub use self::model::{Graph, Job, Step};
 use crate::error::{Error, Result};
 use crate::project::Project;
 use crate::project::install::List;
-pub use crate::project::{Command, Compiles, Content, install, suites as tests};
+pub use crate::project::{Content, install, suites as tests};
 
 /// What a name with nothing behind it stands for. Ninja would take it for out of date on every run.
 const NOTHING: &str = ".offconf/nothing";
 
 pub fn build(mut project: Project) -> Result<Graph> {
+    outputs::check_size(&project)?;
     let mut graph = Graph::default();
     for library in &project.device_libraries {
         device::add(library, &mut graph);

@@ -7,6 +7,24 @@ use super::model::Graph;
 use crate::error::{Error, Result};
 use crate::project::Project;
 
+/// The compilation database repeats a command for each source, and may hold this many bytes.
+const LARGEST_DATABASE: usize = 2 << 30;
+
+pub fn check_size(project: &Project) -> Result<()> {
+    let mut bytes = 0;
+    for target in &project.targets {
+        for group in &target.compiles {
+            bytes += group.sources.len() * group.command.iter().map(String::len).sum::<usize>();
+        }
+        if bytes > LARGEST_DATABASE {
+            let error = Error::new("the compile commands come to more than 2 GiB")
+                .help("move long macros into a header, or give long flags to fewer sources");
+            return Err(target.name.iter().fold(error, |error, name| name.locate(error)));
+        }
+    }
+    Ok(())
+}
+
 pub fn check(project: &Project, graph: &Graph) -> Result<()> {
     let mut problems = Error::default();
     let steps = graph.steps.iter().flat_map(|step| &step.outputs);
@@ -18,19 +36,19 @@ pub fn check(project: &Project, graph: &Graph) -> Result<()> {
         let mut folders = file.match_indices('/').map(|(at, _)| &file[..at]);
         if let Some(folder) = folders.find(|folder| known.contains(folder)) {
             let error = Error::new(format!("`{file}` cannot be made, as `{folder}` is no folder"));
-            problems.add(locate(project, error.help("rename one"), &[file, folder]));
+            problems.add_with(|| locate(project, error.help("rename one"), &[file, folder]));
         }
     }
     for file in project.expected.iter().filter(|file| !known.contains(file.name.as_str())) {
         let error = file.error(format!("nothing makes `{}` in the build directory", file.name));
         let others = files.iter().copied().filter(|other| !other.starts_with('.'));
-        problems.add(error.suggest(&file.name, others));
+        problems.add_with(|| error.suggest(&file.name, others));
     }
     let names = graph.aliases.keys().chain(graph.jobs.iter().map(|job| &job.name));
     clashes.extend(names.map(String::as_str).filter(|name| !known.insert(name)));
     for name in clashes {
         let error = Error::new(format!("the build has two things called `{name}`"));
-        problems.add(locate(project, error.help("rename this one"), &[name]));
+        problems.add_with(|| locate(project, error.help("rename this one"), &[name]));
     }
     problems.or(())
 }

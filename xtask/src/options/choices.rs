@@ -38,4 +38,7 @@ pub struct Source {
     pub folder: Utf8PathBuf,
     /// The folder is a lit suite, and no manifest is read.
     pub bare_suite: bool,
+    /// Its `CMakeLists.txt` is run, and no manifest is read.
+    #[serde(default)]
+    pub is_cmake: bool,
 }

@@ -1,9 +1,11 @@
 //! Options: one typed table, the user's choices, and the values in force.
 
 mod catalogue;
+mod chatter;
 mod choices;
 mod declarations;
 mod edits;
+mod for_cmake;
 mod foreign;
 mod key;
 pub mod opt;
@@ -21,9 +23,11 @@ use std::collections::BTreeMap;
 pub use self::catalogue::Catalogue;
 pub use self::choices::{Choices, Source};
 pub use self::declarations::{Declarations, Name, ProjectOption};
+pub use self::edits::Edit;
+pub use self::for_cmake::ForCMake;
 pub use self::key::{Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
 pub use self::origin::Origin;
-pub use self::request::Request;
+pub use self::request::{FrontEnd, Request};
 pub use self::resolve::resolve;
 pub use self::translate::{PluginSwitch, llvm_switches};
 
@@ -77,6 +81,10 @@ impl Options {
     }
 
     /// What the user should hear about the options, such as those that had no effect.
+    pub fn add_notes(&mut self, more: Vec<String>) {
+        self.notes.extend(more);
+    }
+
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

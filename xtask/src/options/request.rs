@@ -4,7 +4,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
-use super::edits::{Edit, Edits};
+use super::chatter::Chatter;
+use super::edits::Edits;
 use super::presets::{Preset, Presets};
 use crate::error::{Error, Result};
 
@@ -13,7 +14,7 @@ pub struct Request {
     /// The source folder, or a build directory to configure again
     #[arg(value_name = "DIR", conflicts_with_all = ["source", "suite"])]
     folder: Option<Utf8PathBuf>,
-    /// The folder with offload.toml [default: .]
+    /// The folder with offload.toml or CMakeLists.txt [default: .]
     #[arg(short = 'S', value_name = "DIR", overrides_with = "source")]
     pub source: Option<Utf8PathBuf>,
     /// The build directory [default: build]
@@ -30,6 +31,9 @@ pub struct Request {
     /// Tests this folder of lit tests, with no manifest
     #[arg(long, value_name = "DIR", conflicts_with = "source")]
     pub suite: Option<Utf8PathBuf>,
+    /// Which to read, where the folder has both [default: manifest]
+    #[arg(long, value_name = "KIND", conflicts_with = "suite")]
+    pub from: Option<FrontEnd>,
     /// Builds for another CPU
     #[arg(long, value_name = "TRIPLE")]
     target: Option<String>,
@@ -55,25 +59,16 @@ pub struct Request {
     #[arg(short = 'G', value_name = "GENERATOR", overrides_with = "generator")]
     generator: Option<String>,
     #[command(flatten)]
-    _chatter: Chatter,
+    pub(super) chatter: Chatter,
     #[arg(skip)]
     pub(super) preset: Option<Preset>,
 }
 
-/// Flags that only change what CMake prints.
-#[derive(Debug, Default, Clone, clap::Args)]
-struct Chatter {
-    #[arg(short = 'W', hide = true)]
-    _warnings: Vec<String>,
-    #[arg(long = "log-level", alias = "loglevel", hide = true)]
-    _level: Vec<String>,
-    #[arg(
-        long = "no-warn-unused-cli",
-        aliases = ["warn-uninitialized", "warn-unused-vars", "log-context", "debug-output", "debug-find"],
-        action = clap::ArgAction::Count,
-        hide = true
-    )]
-    _switches: u8,
+/// The kind of file that describes a project.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum FrontEnd {
+    Manifest,
+    Cmake,
 }
 
 impl Request {
@@ -112,13 +107,9 @@ impl Request {
         }
     }
 
-    /// The text of each `-D`.
-    pub fn definitions(&self) -> Vec<String> {
-        let defined = self.edits.0.iter().filter_map(|edit| match edit {
-            Edit::Define(text) => Some(text.clone()),
-            Edit::Undefine(_) | Edit::Script(_) => None,
-        });
-        defined.collect()
+    /// A request for the same build directory, with no other options than these.
+    pub(super) fn with_only(&self, edits: Edits) -> Request {
+        Request { build: self.build.clone(), edits, fresh: self.fresh, ..Request::default() }
     }
 
     /// The list of presets, if that is all that was asked for.

@@ -1,5 +1,6 @@
 //! The same flow for a project that has a `CMakeLists.txt` and no manifest.
 
+use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
 use super::Inputs;
@@ -7,26 +8,41 @@ use crate::decide;
 use crate::error::Result;
 use crate::facts::Prober;
 use crate::facts::needs::Needs;
-use crate::from_cmake::{self, Setting};
+use crate::from_cmake::{self, Resolved, Setting};
 use crate::graph;
-use crate::options::{self, Choices, Declarations, Request};
+use crate::options::{self, Choices, Declarations};
 use crate::plan::{self, Plan};
 
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
-    let Inputs { project, request, source, build, program, .. } = inputs;
+    let Inputs { project, listing, request, source, build, program } = inputs;
+    let (ours, request) = &request.split_for_cmake()?;
     let host = project.fork();
+    // The project itself runs the toolchain file, and takes its compilers and flags.
+    let without_variables = Host::new(Default::default());
     let declarations = Declarations { folder: source.folder.clone(), ..Declarations::default() };
-    let options =
-        options::resolve(project, &host, &Request::unchanged(build), choices, &declarations)?;
+    let mut options = options::resolve(project, &without_variables, ours, choices, &declarations)?;
     let prober = Prober::new(host, &options, build)?;
-    let definitions = &request.definitions();
-    let setting = Setting { host: project, source: &source.folder, build, program, definitions };
-    let (name, resolved) = from_cmake::resolve(&setting, &prober, &options)?;
+    let setting = Setting {
+        project,
+        listing,
+        source: &source.folder,
+        build,
+        program,
+        options: &options,
+        request,
+    };
+    let Resolved { name, project: resolved, mut evidence, notes, warnings } =
+        from_cmake::resolve(setting, &prober)?;
     let graph = graph::build(resolved)?;
+    for tool in graph.tools() {
+        prober.host.metadata(tool.into());
+    }
     let facts = prober.facts(Needs::default())?;
-    let decisions = decide::decide(&facts, &options)?;
-    let trail = prober.host.trail();
+    let mut decisions = decide::decide(&facts, &options)?;
+    decisions.warnings.extend(warnings);
+    evidence.merge(&prober.host.trail());
     drop(prober);
+    options.add_notes(notes);
     let plan = Plan {
         format: plan::FORMAT,
         project: name,
@@ -39,5 +55,5 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         toolchain: facts.toolchain,
         graph,
     };
-    Ok((plan, trail))
+    Ok((plan, evidence))
 }

@@ -41,7 +41,7 @@ pub struct Inputs<'a> {
 /// The plan, and what it rests on outside the project. The request is added to `choices`.
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
     let manifest = inputs.source.folder.join(FILE_NAME);
-    if !inputs.source.bare_suite && !manifest.exists() {
+    if inputs.source.is_cmake {
         return cmake_project::make_plan(inputs, choices);
     }
     let is_large = inputs.project.metadata(&manifest).is_some_and(|it| it.len() >= LARGE_MANIFEST);

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::Suites;
 use super::results::Gate;
-use crate::graph::tests::Suite;
+use crate::project::suites::Suite;
 
 /// How a suite's programs suit this node's GPUs.
 #[derive(Debug, Serialize)]

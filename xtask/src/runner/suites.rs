@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 
 use super::results::{Gate, GateState, Results};
 use crate::error::{Error, Result, check_format};
-use crate::graph::tests::{FORMAT, Index, Suite};
 use crate::lexical;
+use crate::project::suites::{FORMAT, Index, Suite};
 
 /// Their paths are as they were configured; see [`Suites::relocate`].
 pub struct Suites {

@@ -125,7 +125,7 @@ build clean: clean
         if !group.launcher.is_empty() {
             command = format!("{} {command}", one_line(words(&group.launcher))?);
         }
-        let signature = Signature::of(&group.command, &group.tools, self.setting.machine);
+        let signature = Signature::of_compiles(group, self.setting.machine);
         let command = signature
             .around_compile(&format!("{command} -MD -MF $out.d {} $in -o $out", group.stage));
         write!(

@@ -24,7 +24,10 @@ use super::layout::Layout;
 use crate::error::{Error, Result};
 use crate::manifest::Text;
 use crate::manifest::targets::TargetKind;
-use crate::project::{LinkItem, Rpath, Target};
+use crate::project::{Compiles, LinkItem, Product, Rpath, Target};
+
+/// Flags and links grow with the square of a chain's length, and may take this much memory.
+const MOST_BYTES: usize = 400 << 20;
 
 /// What a program outside the graph, such as a test, gets by linking some names.
 pub struct SuiteLinks {
@@ -37,13 +40,24 @@ impl<'a> Web<'a> {
     /// One target for each node, in their order.
     pub fn resolve(&self, headers: &Headers, layout: &Layout) -> Result<Vec<Target>> {
         let (mut targets, mut problems) = (Vec::with_capacity(self.nodes.len()), Error::default());
+        let mut bytes = 0;
         let mut sorter = Sorter::new(self, headers);
         for (at, node) in self.nodes.iter().enumerate() {
             let sources = problems.keep(sorter.sort(at)).unwrap_or_default();
             let is_for_target = !self.is_for_build_machine();
+            let product = link::product(self, layout, at, sources.is_empty());
+            bytes += sorter.bytes_passed_on(at) + size(&sources.compiles, product.as_ref());
+            if bytes > MOST_BYTES {
+                let name = &node.target.name;
+                let message =
+                    format!("the flags and links up to `{}` take over 400 MiB", name.value);
+                return Err(name.error(message).help(
+                    "each library of a long chain passes on all before it; use `private-links`",
+                ));
+            }
             targets.push(Target {
                 name: is_for_target.then(|| named(&node.target.name)),
-                product: link::product(self, layout, at, sources.is_empty()),
+                product,
                 compiles: sources.compiles,
                 given_objects: sources.given_objects,
                 by_default: node.target.by_default && is_for_target,
@@ -82,4 +96,13 @@ impl<'a> Web<'a> {
         let rpath = self.platform.rpath(&own.chain(outside).map(String::from).collect_vec());
         SuiteLinks { compile_flags, items, rpath }
     }
+}
+
+/// About the memory that a target's commands take, here and in the graph.
+fn size(compiles: &[Compiles], product: Option<&Product>) -> usize {
+    const OF_A_WORD: usize = 48;
+    const OF_A_LINK_ITEM: usize = 160;
+    let words = compiles.iter().flat_map(|group| &group.command);
+    let items = product.map_or(0, |product| product.items.len());
+    words.map(|word| OF_A_WORD + word.len()).sum::<usize>() + OF_A_LINK_ITEM * items
 }

@@ -100,6 +100,10 @@ impl<'w, 'a> Sorter<'w, 'a> {
         Ok(Sorted { compiles, given_objects })
     }
 
+    pub fn bytes_passed_on(&self, at: usize) -> usize {
+        size_of_val(self.usages.passed_on[at].as_slice())
+    }
+
     fn fill_command(
         &mut self,
         group: &mut Compiles,

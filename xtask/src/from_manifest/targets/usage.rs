@@ -33,7 +33,7 @@ pub struct Usages {
     pieces: Vec<Piece>,
     numbers: FxHashMap<Piece, u32>,
     /// For each target so far, the pieces that its users get.
-    passed_on: Vec<Vec<u32>>,
+    pub passed_on: Vec<Vec<u32>>,
     /// For each piece, the last target that got it, plus node.
     last_user: Vec<usize>,
 }

@@ -24,7 +24,7 @@ use super::key::{Path, Spec, path};
 pub(super) const SECTIONS: &[(&str, &[Spec])] = &[
     ("Plugins and devices", GPU_SECTION),
     ("Compilers and target", TOOLCHAIN_SECTION),
-    ("CMake files", &[TOOLCHAIN.spec]),
+    ("CMake files", &[TOOLCHAIN.spec, CMAKE_MODULES.spec]),
     ("Building", BUILD_SECTION),
     ("CUDA sources", NVCC_SECTION),
     ("Testing", TESTS_SECTION),
@@ -35,6 +35,11 @@ pub(super) const SECTIONS: &[(&str, &[Spec])] = &[
 pub const TOOLCHAIN: Path = path("toolchain", "A CMake toolchain file, read at every configure.")
     .aliases(&["CMAKE_TOOLCHAIN_FILE"])
     .variable("CMAKE_TOOLCHAIN_FILE");
+
+pub const CMAKE_MODULES: Path = path(
+    "cmake-modules",
+    "CMake's `Modules` folder, for those that are not offconf's own. Default: that of `cmake` on PATH.",
+);
 
 pub(super) fn specs() -> impl Iterator<Item = &'static Spec> {
     SECTIONS.iter().flat_map(|(_, specs)| *specs)

@@ -18,7 +18,7 @@ use super::results::{Results, TestId};
 use super::{Selection, Suites, process};
 use crate::configure;
 use crate::error::{Error, Result};
-use crate::graph::tests::Suite;
+use crate::project::suites::Suite;
 use crate::write::shell;
 
 /// lit's exit code when it refuses its arguments or finds no test.

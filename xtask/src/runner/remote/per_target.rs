@@ -2,7 +2,7 @@
 
 use super::args::Args;
 use crate::error::{Error, Result};
-use crate::graph::tests::Suite;
+use crate::project::suites::Suite;
 use crate::runner::Suites;
 
 /// The values that apply, in order: those for all, for the suite's plugin, then for its target.

@@ -13,7 +13,7 @@ use super::per_target;
 use super::queue::{self, Job};
 use super::shards::{RunFolder, Shard};
 use crate::error::{Error, Result, say};
-use crate::graph::tests::Suite;
+use crate::project::suites::Suite;
 use crate::runner::{Selection, Suites, process};
 
 const TESTS_IN_A_SHARD: usize = 50;

@@ -45,7 +45,8 @@ impl Signature {
     }
 
     pub fn of_compiles(group: &Compiles, machine: &Trail) -> Signature {
-        Signature::of(&group.command, &group.tools, machine)
+        let command = (&group.launcher, &group.command, group.stage, &group.depends);
+        Signature::of(command, &group.tools, machine)
     }
 
     /// Tells apart the compiles that share a command. Other steps have an empty source.

@@ -1,0 +1,73 @@
+//! The command line of `configure`, shared out between offconf and a CMake project.
+
+use super::edits::{Edit, Edits};
+use super::key::Spec;
+use super::opt;
+use super::request::Request;
+use crate::error::{Error, Result};
+
+/// The options that mean something to a CMake project. Any other `-D` is an entry of its cache.
+const OURS: &[Spec] = &[
+    opt::ARCH.spec,
+    opt::CMAKE_MODULES.spec,
+    opt::CUDA_ROOT.spec,
+    opt::HSA_ROOT.spec,
+    opt::NINJA.spec,
+    opt::NODE.spec,
+    opt::PROBE_TIMEOUT.spec,
+    opt::ROOT.spec,
+];
+
+/// What a command line asks of the project's cache and of the interpreter.
+#[derive(Debug)]
+pub struct ForCMake {
+    /// In the order in which they take effect. Paths are absolute.
+    pub edits: Vec<Edit>,
+    /// Flags such as `--trace` and `-Wno-dev`.
+    pub flags: Vec<String>,
+    pub is_fresh: bool,
+}
+
+impl Request {
+    /// The request for offconf's own options, and the rest.
+    pub fn split_for_cmake(&self) -> Result<(Request, ForCMake)> {
+        let absolute = |path: &str| match camino::absolute_utf8(path) {
+            Ok(path) => Ok(path.into_string()),
+            Err(error) => Err(Error::io("find", path, error)),
+        };
+        let (mut ours, mut edits) = (Vec::new(), Vec::new());
+        let of_preset = self.preset.iter().flat_map(|preset| &preset.variables);
+        let mut all: Vec<Edit> =
+            of_preset.map(|(name, value)| Edit::Define(format!("{name}={value}"))).collect();
+        for (flag, option, value) in self.flags() {
+            all.push(Edit::Define(match flag {
+                "--toolchain" if camino::Utf8Path::new(&value).exists() => {
+                    format!("CMAKE_TOOLCHAIN_FILE:FILEPATH={}", absolute(&value)?)
+                }
+                "--toolchain" => format!("CMAKE_TOOLCHAIN_FILE={value}"),
+                "--install-prefix" => format!("CMAKE_INSTALL_PREFIX:PATH={}", absolute(&value)?),
+                "--sysroot" => format!("CMAKE_SYSROOT:PATH={}", absolute(&value)?),
+                "--target" => {
+                    let error =
+                        Error::usage("a CMake project takes its target from a toolchain file");
+                    return Err(error.help("name one with --toolchain, in place of --target"));
+                }
+                _ => format!("{option}={value}"),
+            }));
+        }
+        all.extend_from_slice(&self.edits.0);
+        for edit in all {
+            let is_ours =
+                |text: &str| OURS.iter().any(|it| text.split([':', '=']).next() == Some(it.name));
+            match edit {
+                Edit::Define(ref text) | Edit::Undefine(ref text) if is_ours(text) => {
+                    ours.push(edit)
+                }
+                Edit::Script(path) => edits.push(Edit::Script(absolute(&path)?)),
+                Edit::Define(_) | Edit::Undefine(_) => edits.push(edit),
+            }
+        }
+        let theirs = ForCMake { edits, flags: self.chatter.flags(), is_fresh: self.fresh };
+        Ok((self.with_only(Edits(ours)), theirs))
+    }
+}
