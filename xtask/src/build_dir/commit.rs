@@ -17,7 +17,7 @@ use offconf_probes::host::Stamp;
 use super::files::remove;
 use super::{BuildDir, Ownership, PRIVATE, Saved, State, same_bytes, saved, state};
 use crate::error::{Error, Result};
-use crate::graph::Content;
+use crate::project::Content;
 use crate::write::ninja;
 
 const BUFFER: usize = 256 << 10;

@@ -8,8 +8,8 @@ use crate::build_dir::freshness::Steps;
 use crate::build_dir::{Commit, Ownership, State, watch};
 use crate::error::Result;
 use crate::facts::side_by_side;
-use crate::graph::Content;
 use crate::plan::Plan;
+use crate::project::Content;
 use crate::write::{cmake_cache, compile_commands, environment, ninja};
 
 pub fn stage(

@@ -17,7 +17,6 @@ use super::table::Table;
 use super::{Text, paths};
 use crate::characters::has_byte;
 use crate::error::{Error, Result};
-pub use crate::languages::is_header;
 use crate::lexical;
 
 /// Files that mark a build directory, which `**` does not enter.

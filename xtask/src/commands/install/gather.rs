@@ -8,9 +8,9 @@ use globset::{Glob, GlobSet};
 
 use super::copy::Payload;
 use crate::error::{Error, Result};
-use crate::graph::install::{DEVELOPMENT, Item, List};
+use crate::languages::is_header;
 use crate::lexical;
-use crate::manifest::sources::is_header;
+use crate::project::install::{DEVELOPMENT, Item, List};
 
 /// By absolute path, without DESTDIR.
 type Files = BTreeMap<Utf8PathBuf, Payload>;

@@ -14,8 +14,8 @@ use super::{BuildArg, print};
 use crate::build_dir::{BuildDir, Saved, expand_home, same_bytes};
 use crate::configure::{Configured, Goal};
 use crate::error::{Error, Result, check_format};
-use crate::graph::install::List;
 use crate::lexical;
+use crate::project::install::List;
 
 const EXAMPLES: &str = "Examples:
   offconf install --prefix ~/.local
