@@ -4,7 +4,7 @@ mod execute;
 mod file;
 mod find;
 mod host;
-mod keywords;
+pub(crate) mod keywords;
 mod load_cache;
 mod pkg_config;
 mod places;

@@ -132,6 +132,7 @@ pub fn options(to: &mut Describer) -> Result<Vec<String>> {
     let mut options = vec![FORWARD.to_owned()];
     let host = to.value("CMAKE_CUDA_HOST_COMPILER");
     options.extend((!host.is_empty()).then(|| format!("-ccbin={host}")));
+    options.extend(unsearched_libraries(to).map(|folder| format!("-L{folder}")));
     let architectures = to.value(ARCHITECTURES);
     if to.cx.get(ARCHITECTURES).is_some() && architectures.is_empty() {
         let error = Error::new(format!("{ARCHITECTURES} is set, but empty"));
@@ -157,8 +158,30 @@ pub fn options(to: &mut Describer) -> Result<Vec<String>> {
     Ok(options)
 }
 
+/// The folder of the runtime, if nvcc does not look there: in NVIDIA's wheels it is `lib`, and
+/// their nvcc searches a `lib64` that does not exist.
+fn unsearched_libraries(to: &Describer) -> Option<Value> {
+    let nvcc = to.value("CMAKE_CUDA_COMPILER").path().canonicalize().ok()?;
+    let root = nvcc.parent()?.parent()?;
+    let is_wheel = root.join("lib/libcudart_static.a").is_file()
+        && !["lib64", "targets"].iter().any(|name| root.join(name).exists());
+    is_wheel.then(|| root.join("lib").into())
+}
+
+fn link_dirs(to: &Describer, nvcc: &Nvcc) -> Vec<String> {
+    unsearched_libraries(to)
+        .map_or_else(|| nvcc.link_dirs.clone(), |folder| vec![folder.to_string()])
+}
+
 pub fn describe_rules(to: &mut Describer, release: &Release, nvcc: &Nvcc) {
     to.set_all(OF_NVCC);
+    let mut for_device_link = String::new();
+    if let Some(folder) = unsearched_libraries(to) {
+        note(to.cx, format!("CUDA's runtime is linked from {folder}, where nvcc does not look"));
+        for_device_link = format!(" -L\"{folder}\"");
+        let shared = format!("cudadevrt;{folder}/libcudart.so.{}", release.version[0]);
+        to.set("CMAKE_@_RUNTIME_LIBRARY_LINK_OPTIONS_SHARED", shared);
+    }
     let host = to.value("CMAKE_CUDA_HOST_COMPILER");
     let mut extra = FORWARD.to_owned();
     if !host.is_empty() {
@@ -167,7 +190,8 @@ pub fn describe_rules(to: &mut Describer, release: &Release, nvcc: &Nvcc) {
     if !release.is_at_least(11, 2) {
         to.set("_CMAKE_@_IPO_MAY_BE_SUPPORTED_BY_COMPILER", "NO");
     }
-    let folders: String = nvcc.link_dirs.iter().map(|folder| format!(" -L\"{folder}\"")).collect();
+    let folders: String =
+        link_dirs(to, nvcc).iter().map(|folder| format!(" -L\"{folder}\"")).collect();
     let shared = format!(
         "<CMAKE_CUDA_HOST_LINK_LAUNCHER> <CMAKE_SHARED_LIBRARY_CUDA_FLAGS> <LINK_FLAGS> \
          <SONAME_FLAG><TARGET_SONAME> -o <TARGET> <OBJECTS> <LINK_LIBRARIES>{folders}"
@@ -181,7 +205,8 @@ pub fn describe_rules(to: &mut Describer, release: &Release, nvcc: &Nvcc) {
     );
     let device_link = format!(
         "<CMAKE_CUDA_COMPILER> {extra} <LANGUAGE_COMPILE_FLAGS> <LINK_FLAGS> -Xcompiler=-fPIC \
-         -Wno-deprecated-gpu-targets -shared -dlink <OBJECTS> -o <TARGET> <LINK_LIBRARIES>"
+         -Wno-deprecated-gpu-targets -shared -dlink <OBJECTS> -o <TARGET> \
+         <LINK_LIBRARIES>{for_device_link}"
     );
     to.default("CMAKE_@_CREATE_SHARED_LIBRARY", shared.as_str());
     to.default("CMAKE_@_CREATE_SHARED_MODULE", shared);
@@ -199,7 +224,7 @@ pub fn describe(to: &mut Describer, release: &Release, nvcc: &Nvcc) -> Result<()
     to.set("CMAKE_@_SIMULATE_ID", host.vendor.id());
     to.set("CMAKE_@_SIMULATE_VERSION", format!("{}.{}", host.version[0], host.version[1]));
     to.default("CMAKE_@_HOST_LINK_LAUNCHER", nvcc.host_linker.as_str());
-    to.set("CMAKE_@_HOST_IMPLICIT_LINK_DIRECTORIES", list::join(&nvcc.link_dirs));
+    to.set("CMAKE_@_HOST_IMPLICIT_LINK_DIRECTORIES", list::join(link_dirs(to, nvcc)));
     to.set("CMAKE_@_TOOLKIT_INCLUDE_DIRECTORIES", list::join(&nvcc.include_dirs));
     to.set("CMAKE_@_COMPILER_TOOLKIT_VERSION", release.version_text());
     for key in ["TOOLKIT_ROOT", "TOOLKIT_LIBRARY_ROOT", "LIBRARY_ROOT"] {

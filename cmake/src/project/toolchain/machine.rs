@@ -107,9 +107,32 @@ pub struct Trial {
     /// Absolute. Their content counts, and not their dates.
     pub sources: Vec<String>,
     pub steps: Vec<Step>,
-    /// Whether the caller reads what is built, so that a remembered success will not do.
-    pub needs_product: bool,
+    /// What they build, from `folder`.
+    pub product: String,
+    pub wanted: Wanted,
     pub environment: Environment,
+}
+
+/// What is wanted of a trial that succeeds.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Wanted {
+    #[default]
+    Verdict,
+    Report,
+    /// The file itself, so that a remembered success will not do.
+    Product,
+}
+
+/// What comes before the text that a program reports.
+pub const REPORT_MARK: &str = "offconf-report:";
+
+#[derive(Debug, Clone)]
+pub struct Report {
+    /// What follows [`REPORT_MARK`] in the file that was built.
+    pub text: String,
+    /// What the linker was given.
+    pub link_dirs: Vec<String>,
+    pub link_libraries: Vec<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -137,11 +160,14 @@ pub struct ProjectTrial {
     pub environment: Environment,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Outcome {
     pub succeeded: bool,
     /// The commands, and what they printed.
     pub output: String,
+    /// Whether a tool said that it does not act on one of its flags.
+    pub refuses_a_flag: bool,
+    pub report: Option<Report>,
 }
 
 #[derive(Debug, Clone)]

@@ -3,7 +3,7 @@
 pub mod machine;
 mod state;
 
-mod languages;
+pub mod languages;
 mod programs;
 
 mod cuda;
@@ -15,13 +15,19 @@ mod system;
 mod enable;
 mod project;
 
+pub mod trial;
+
+pub use self::cuda::note;
 pub use self::enable::{enable, is_enabled, working_compiler};
 pub use self::machine::Machine;
-pub use self::state::{is_probed, mark_probed, set_machine};
+pub use self::programs::search as search_program;
+pub use self::state::{call, is_probed, machine, mark_advanced, mark_probed, set_machine, store};
 use crate::Builtin;
 
 pub const COMMANDS: &[(&str, Builtin)] = &[
     ("add_subdirectory", enable::add_subdirectory),
     ("enable_language", enable::enable_language),
     ("project", project::project),
+    ("try_compile", trial::try_compile),
+    ("try_run", trial::try_run),
 ];

@@ -48,24 +48,19 @@ pub fn choose_compiler(
         };
         let origin = format!("the environment variable {}", language.compiler_variable);
         let path = program_path(to.cx, &program)?.ok_or_else(|| no_program(&origin, &program))?;
-        if !rest.trim_ascii().is_empty() {
-            let (name, doc) = (to.name("CMAKE_@_COMPILER_ARG1"), "Arguments to @ compiler");
-            to.cx.set_cache(name, rest, CacheType::String, to.name(doc));
-        }
-        store_compiler(to, path);
+        // The arguments stay in the compiler's own entry, so that they go when it is changed.
+        let whole = list::join([path.clone()].into_iter().chain(words::split_unix(rest)));
+        to.cx.set_cache(&variable, whole, CacheType::FilePath, to.name("@ compiler"));
+        to.set("CMAKE_@_COMPILER_ARG1", rest);
+        to.set("CMAKE_@_COMPILER", path);
     } else if let Some(path) = search(to.cx, language)? {
-        store_compiler(to, path);
+        to.cx.set_cache(&variable, &path, CacheType::FilePath, to.name("@ compiler"));
+        state::mark_probed(to.cx, &variable);
+        to.set("CMAKE_@_COMPILER", path);
     }
     state::mark_advanced(to.cx, &variable);
     to.default("CMAKE_@_COMPILER_ARG1", "");
     Ok(())
-}
-
-fn store_compiler(to: &mut Describer, path: Value) {
-    let variable = to.name("CMAKE_@_COMPILER");
-    to.cx.set_cache(&variable, &path, CacheType::FilePath, to.name("@ compiler"));
-    state::mark_advanced(to.cx, &variable);
-    to.set("CMAKE_@_COMPILER", path);
 }
 
 fn no_program(origin: &str, program: &Value) -> Error {
@@ -143,6 +138,7 @@ pub fn find_binutils(to: &mut Describer, language: &Language, release: &Release)
     if is_clang && !to.value("CMAKE_@_COMPILER_TARGET").is_empty() {
         prefix = format!("{}-", to.value("CMAKE_@_COMPILER_TARGET"));
     }
+    to.default("_CMAKE_TOOLCHAIN_PREFIX", prefix.as_str());
     let folders = [paths::folder(&compiler)];
     for (variable, gnu, llvm) in BINUTILS {
         let mut names = Vec::new();

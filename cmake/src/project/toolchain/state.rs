@@ -133,3 +133,9 @@ pub fn call<T: Into<Value>>(
     let args: Vec<Arg> = args.into_iter().map(|arg| Arg::from(arg.into())).collect();
     cx.call(command, &args)
 }
+
+/// Stores an answer of the machine in the cache.
+pub fn store(cx: &mut Interpreter, name: impl AsRef<[u8]>, value: impl Into<Value>, doc: &str) {
+    cx.define_cache(name.as_ref(), value, CacheType::Internal, doc, true);
+    mark_probed(cx, name);
+}

@@ -1,7 +1,9 @@
 //! Learning all about a compiler from one run: it builds a program that holds its macros as text,
 //! and says what it searches and starts on the way.
 
-use offconf_cmake::project::toolchain::machine::{Identity, Invocation, Nvcc, Release, Vendor};
+use offconf_cmake::project::toolchain::machine::{
+    Identity, Invocation, Nvcc, REPORT_MARK, Release, Vendor,
+};
 use offconf_probes::compiler::diagnostics;
 use offconf_probes::{Error, Host, Result, Verdict};
 use serde::{Deserialize, Serialize};
@@ -42,9 +44,6 @@ const CLANG: [&str; 3] = ["__clang_major__", "__clang_minor__", "__clang_patchle
 const NVCC: [&str; 3] = ["__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__", "__CUDACC_VER_BUILD__"];
 const OF_ABI: [&str; 5] =
     ["__cplusplus", "__STDC_VERSION__", "__STRICT_ANSI__", "__SIZEOF_POINTER__", "__BYTE_ORDER__"];
-
-/// What the text of the macros starts with.
-const MARK: &str = "offconf-macros:";
 
 pub struct Identified {
     pub identity: Identity,
@@ -91,12 +90,7 @@ fn run(host: &Host, invocation: &Invocation) -> Result<Run> {
     };
     let output = diagnostics::run(host, &command)?;
     let said = output.stderr + &output.stdout;
-    let built = std::fs::read(scratch.path().join("identify")).ok().filter(|_| output.code == 0);
-    let macros = built.and_then(|bytes| {
-        let start = bytes.windows(MARK.len()).position(|part| part == MARK.as_bytes())?;
-        let text = bytes[start + MARK.len()..].split(|byte| *byte == 0).next()?;
-        Some(String::from_utf8_lossy(text).into_owned())
-    });
+    let macros = reported(&scratch.path().join("identify")).filter(|_| output.code == 0);
     if macros.is_none() {
         // A compiler that failed has not said which of its parts is missing.
         host.mark_volatile();
@@ -113,6 +107,14 @@ fn run(host: &Host, invocation: &Invocation) -> Result<Run> {
     Ok(Run { macros, said, tools })
 }
 
+/// The text after the mark in a file that was built.
+pub fn reported(file: &std::path::Path) -> Option<String> {
+    let (bytes, mark) = (std::fs::read(file).ok()?, REPORT_MARK.as_bytes());
+    let start = bytes.windows(mark.len()).position(|part| part == mark)?;
+    let text = bytes[start + mark.len()..].split(|byte| *byte == 0).next()?;
+    Some(String::from_utf8_lossy(text).into_owned())
+}
+
 /// A macro that is not defined stands for its own name.
 fn source_text() -> String {
     let tables = OTHERS.iter().chain(ARCHITECTURES).map(|(name, _)| name);
@@ -120,7 +122,7 @@ fn source_text() -> String {
     let lines: String = names.map(|name| format!("  \" {name}=\" VALUE({name})\n")).collect();
     format!(
         "#define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n\
-         static const volatile char macros[] = \"{MARK}\"\n{lines};\n\
+         static const volatile char macros[] = \"{REPORT_MARK}\"\n{lines};\n\
          int main(int count, char **words) {{ (void)words; return macros[count]; }}\n"
     )
 }

@@ -4,13 +4,17 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
-use offconf_cmake::project::toolchain::machine::{Outcome, ProjectTrial, Step, StepKind, Trial};
+use offconf_cmake::project::toolchain::machine::{
+    Outcome, ProjectTrial, Report, Step, StepKind, Trial, Wanted,
+};
 use offconf_probes::compiler::diagnostics;
 use offconf_probes::{Host, Result};
 use serde::{Deserialize, Serialize};
 
 use super::command;
 use super::evidence::{Evidence, Implicit};
+use super::identify::reported;
+use super::verbose::Verbose;
 
 /// A project's own trial may be any amount of work.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -19,24 +23,32 @@ const PATIENCE: Duration = Duration::from_secs(3600);
 struct Answer {
     succeeded: bool,
     output: String,
+    refuses_a_flag: bool,
+    /// The text of the report, and what the link said of itself.
+    report: Option<(String, String)>,
     /// The files of the build directory that it rests on, each with its digest.
     written: Vec<(Utf8PathBuf, Option<String>)>,
 }
 
 pub fn build(host: &Host, trial: &Trial, build: &Utf8Path, implicit: &Implicit) -> Result<Outcome> {
-    let Trial { folder, sources, steps, environment, needs_product } = trial;
+    let Trial { folder, sources, steps, environment, wanted, .. } = trial;
     let sources: Vec<_> = sources.iter().map(|source| digest(source.as_ref())).collect();
-    let inputs = format!("{folder} {sources:?} {steps:?} {environment:?}");
+    let inputs = format!("{folder} {sources:?} {steps:?} {environment:?} {wanted:?}");
     let key = format!("cmake trial {}", blake3::hash(inputs.as_bytes()));
     let holds = |answer: &Answer| {
-        !(answer.succeeded && *needs_product)
+        !(answer.succeeded && *wanted == Wanted::Product)
             && answer.written.iter().all(|(file, known)| digest(file) == *known)
     };
-    let Answer { succeeded, output, .. } = match host.recall(&key).filter(holds) {
-        Some(answer) => answer,
-        None => host.learn(&key, |host| run(host, trial, build, implicit))?,
-    };
-    Ok(Outcome { succeeded, output })
+    let Answer { succeeded, output, refuses_a_flag, report, .. } =
+        match host.recall(&key).filter(holds) {
+            Some(answer) => answer,
+            None => host.learn(&key, |host| run(host, trial, build, implicit))?,
+        };
+    let report = report.map(|(text, said)| {
+        let verbose = Verbose::new(&said);
+        Report { text, link_dirs: verbose.link_dirs(), link_libraries: verbose.link_libraries() }
+    });
+    Ok(Outcome { succeeded, output, refuses_a_flag, report })
 }
 
 fn digest(file: &Utf8Path) -> Option<String> {
@@ -46,12 +58,14 @@ fn digest(file: &Utf8Path) -> Option<String> {
 fn run(host: &Host, trial: &Trial, build: &Utf8Path, implicit: &Implicit) -> Result<Answer> {
     let mut evidence = Evidence { files: implicit.tools.clone(), ..Evidence::default() };
     let (mut succeeded, mut output) = (true, String::new());
+    let (mut refuses_a_flag, mut link_said) = (false, String::new());
     for Step { kind, command: words } in &trial.steps {
         let plain =
             command(host, words, &trial.environment).folder(&trial.folder).timeout(PATIENCE);
         output += &format!("{}\n", plain.line());
         let telling = match kind {
             StepKind::Compile => plain.args(["-H"]),
+            StepKind::Link if trial.wanted == Wanted::Report => plain.args(["-Wl,-t", "-v"]),
             StepKind::Link => plain.args(["-Wl,-t"]),
             StepKind::Other => plain,
         };
@@ -68,8 +82,10 @@ fn run(host: &Host, trial: &Trial, build: &Utf8Path, implicit: &Implicit) -> Res
         output.extend(
             printed.chain(diagnostics::messages(&ended.stderr)).flat_map(|line| [line, "\n"]),
         );
-        if !ended.succeeded() {
-            succeeded = false;
+        refuses_a_flag |= diagnostics::messages(&ended.stderr).any(diagnostics::is_refusal);
+        succeeded = ended.succeeded();
+        link_said = ended.stderr;
+        if !succeeded {
             break;
         }
     }
@@ -82,7 +98,16 @@ fn run(host: &Host, trial: &Trial, build: &Utf8Path, implicit: &Implicit) -> Res
         (file, digest)
     };
     let written = evidence.record(host, build).into_iter().map(with_digest).collect();
-    Ok(Answer { succeeded, output, written })
+    let product = Utf8Path::new(&trial.folder).join(&trial.product);
+    let reports = succeeded && trial.wanted == Wanted::Report;
+    let text = if reports { reported(product.as_std_path()) } else { None };
+    Ok(Answer {
+        succeeded,
+        output,
+        refuses_a_flag,
+        report: text.map(|text| (text, link_said)),
+        written,
+    })
 }
 
 /// The project's own build directory keeps its evidence, so a second time costs little.
@@ -101,8 +126,8 @@ pub fn build_project(host: &Host, program: &Utf8Path, project: &ProjectTrial) ->
         output += &ended.stdout;
         output += &ended.stderr;
         if !ended.succeeded() {
-            return Ok(Outcome { succeeded: false, output });
+            return Ok(Outcome { output, ..Outcome::default() });
         }
     }
-    Ok(Outcome { succeeded: true, output })
+    Ok(Outcome { succeeded: true, output, ..Outcome::default() })
 }
