@@ -21,7 +21,7 @@ pub struct CudaRequest {
     named: Vec<Candidate>,
     flavour: Option<String>,
     archs: ArchRequest,
-    nodes: Vec<RunNode>,
+    pub nodes: Vec<RunNode>,
     /// Those of each toolkit that was found.
     stub_folders: RefCell<Vec<Utf8PathBuf>>,
 }

@@ -3,6 +3,7 @@
 mod cuda;
 mod evidence;
 mod identify;
+mod run_nodes;
 mod trials;
 mod verbose;
 
@@ -11,12 +12,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_cmake::project::generated::Generated;
 use offconf_cmake::project::toolchain::machine::{
     CudaToolkit, Environment, Identity, Invocation, Machine, Outcome, ProjectTrial, Trial,
 };
 use offconf_cmake::{Interpreter, Result};
 use offconf_probes::host::Command;
-use offconf_probes::{Host, each};
+use offconf_probes::{Host, Version, each};
 
 use self::cuda::CudaRequest;
 use self::evidence::Implicit;
@@ -77,6 +79,14 @@ impl ThisMachine {
             (*language, name, compiler.tools[0].clone())
         };
         self.compilers.borrow().iter().map(row).collect()
+    }
+
+    /// Holds the CUDA code of the project against the run nodes, and gives the warnings.
+    pub fn check_run_nodes(&self, generated: &Generated) -> crate::error::Result<Vec<String>> {
+        let compilers = self.compilers.borrow();
+        let Some(nvcc) = compilers.get("CUDA") else { return Ok(Vec::new()) };
+        let [major, minor, _] = nvcc.identity.release.version;
+        run_nodes::check(&self.cuda.nodes, &Version::new(major.into(), minor.into()), generated)
     }
 
     fn implicit(&self) -> Implicit {
