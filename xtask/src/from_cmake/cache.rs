@@ -49,6 +49,8 @@ struct Probed {
     entries: BTreeMap<String, String>,
     /// The values of the entries that steer the probes.
     steering: BTreeMap<String, String>,
+    #[serde(default)]
+    choices: String,
     evidence: Trail,
     inherited: BTreeMap<String, String>,
 }
@@ -61,11 +63,13 @@ pub struct Loaded {
     defined: BTreeSet<Value>,
 }
 
+/// `choices` are our own options that the machine's answers follow.
 pub fn load(
     cx: &mut Interpreter,
     host: &Host,
     build: &Utf8Path,
     request: &ForCMake,
+    choices: String,
 ) -> Result<Loaded> {
     let mut probed = Probed::default();
     let path = build.join(cache_file::NAME);
@@ -94,7 +98,9 @@ pub fn load(
     probed
         .entries
         .retain(|name, value| cx.cache_entry(name).is_some_and(|it| it.value.text() == *value));
-    if probed.steering != steering(cx) || !probed.evidence.holds(host.environment()) {
+    let is_steered_alike = probed.steering == steering(cx) && probed.choices == choices;
+    probed.choices = choices;
+    if !is_steered_alike || !probed.evidence.holds(host.environment()) {
         std::mem::take(&mut probed.entries).keys().for_each(|name| cx.unset_cache(name));
         probed.evidence = Trail::default();
     }

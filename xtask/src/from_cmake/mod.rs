@@ -13,6 +13,7 @@ use offconf_probes::host::Trail;
 use self::machine::ThisMachine;
 use self::project::Converter;
 use crate::cmake::{self, Places};
+use crate::decide::explanations::Explanation;
 use crate::error::{Error, Result};
 use crate::facts::Prober;
 use crate::languages::Language;
@@ -42,6 +43,8 @@ pub struct Resolved {
     pub project: Project,
     /// What it rests on outside the project, with what kept answers rest on.
     pub evidence: Trail,
+    /// The compilers, for the summary.
+    pub compilers: Vec<Explanation>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -50,7 +53,7 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     let Setting { source, build, program, options, request, .. } = setting;
     let mut cx = start(setting, prober)?;
     let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
-    let loaded = cache::load(&mut cx, &prober.host, build, request)?;
+    let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
     set_own_entries(&mut cx, setting);
     let generated = cx.run_project().and_then(|()| offconf_cmake::project::generate(&mut cx));
     let traced = cx.finish_tracing();
@@ -62,7 +65,8 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
     let unused = loaded.unused(&cx).into_iter();
-    let warnings = unused.map(|name| format!("the project does not use -D{name}")).collect();
+    let mut warnings = machine.check_run_nodes(&generated)?;
+    warnings.extend(unused.map(|name| format!("the project does not use -D{name}")));
     let (files, evidence) = loaded.store(&cx, source, &prober.host.trail())?;
 
     let target = offconf_probes::Target::native();
@@ -72,7 +76,7 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     let mut project = converter.project(generated)?;
     project.files.extend(files);
     let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
-    Ok(Resolved { name, project, evidence, notes, warnings })
+    Ok(Resolved { name, project, evidence, compilers: machine.explanations(), notes, warnings })
 }
 
 fn start(setting: Setting, prober: &Prober) -> Result<Interpreter> {

@@ -31,7 +31,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         options: &options,
         request,
     };
-    let Resolved { name, project: resolved, mut evidence, notes, warnings } =
+    let Resolved { name, project: resolved, mut evidence, compilers, notes, warnings } =
         from_cmake::resolve(setting, &prober)?;
     let graph = graph::build(resolved)?;
     for tool in graph.tools() {
@@ -40,6 +40,9 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     let facts = prober.facts(Needs::default())?;
     let mut decisions = decide::decide(&facts, &options)?;
     decisions.warnings.extend(warnings);
+    // The project chose its own compilers, and only the run nodes are ours to tell of.
+    decisions.explanations.retain(|record| record.topic.starts_with("node"));
+    decisions.explanations.splice(0..0, compilers);
     evidence.merge(&prober.host.trail());
     drop(prober);
     options.add_notes(notes);

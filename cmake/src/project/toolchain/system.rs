@@ -114,7 +114,11 @@ fn toolchain_file(to: &mut Describer) -> Result<Option<Value>> {
         let error = Error::new(format!("there is no toolchain file {given}"));
         return Err(error.help("a relative path starts from the build or the source directory"));
     };
-    to.cx.set_cache(NAME, &file, CacheType::FilePath, DOC);
+    let is_stored =
+        |entry: &crate::CacheEntry| entry.kind == CacheType::FilePath && entry.value == file;
+    if !to.cx.cache_entry(NAME).is_some_and(is_stored) {
+        to.cx.set_cache(NAME, &file, CacheType::FilePath, DOC);
+    }
     to.keep(NAME);
     Ok(Some(file))
 }
@@ -185,8 +189,9 @@ fn define_settings(to: &mut Describer) -> Result<()> {
     // Debian wants its libraries without the execute bit, and it and Arch keep them out of lib64.
     let is_debian = std::path::Path::new("/etc/debian_version").exists();
     let doc = "Whether shared libraries are installed without the execute bit.";
-    let no_execute = to.cx.get("CMAKE_INSTALL_SO_NO_EXE").cloned().unwrap_or(is_debian.into());
-    to.cx.set_cache("CMAKE_INSTALL_SO_NO_EXE", no_execute, Internal, doc);
+    if to.cx.get("CMAKE_INSTALL_SO_NO_EXE").is_none() {
+        to.cx.set_cache("CMAKE_INSTALL_SO_NO_EXE", is_debian, Internal, doc);
+    }
     let has_plain_lib = !to.cx.is_on("CMAKE_CROSSCOMPILING")
         && (is_debian || std::path::Path::new("/etc/arch-release").exists());
     let properties = &mut to.cx.global_properties;

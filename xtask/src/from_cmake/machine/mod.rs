@@ -23,8 +23,9 @@ use offconf_probes::{Host, Version, each};
 use self::cuda::CudaRequest;
 use self::evidence::Implicit;
 use self::identify::Identified;
+use crate::decide::explanations::Explanation;
 use crate::facts::Prober;
-use crate::options::Options;
+use crate::options::{Options, opt};
 
 pub struct ThisMachine {
     /// Its trail takes all that the answers rest on.
@@ -71,14 +72,19 @@ impl ThisMachine {
         linked.chain(self.cuda.stub_folders()).collect()
     }
 
-    /// Each language that was enabled, with its compiler's release and path.
-    pub fn rows(&self) -> Vec<(&'static str, String, String)> {
-        let row = |(language, compiler): (&&'static str, &Identified)| {
-            let release = &compiler.identity.release;
+    /// The compiler of each language.
+    pub fn explanations(&self) -> Vec<Explanation> {
+        let explain = |(language, compiler): (&&str, &Identified)| {
+            let Identified { identity: Identity { release, .. }, tools } = compiler;
             let name = format!("{} {}", release.vendor.id(), release.version_text());
-            (*language, name, compiler.tools[0].clone())
+            Explanation {
+                also: vec![(*language).to_owned()],
+                evidence: tools[1..].iter().map(|tool| format!("it starts {tool}")).collect(),
+                change: vec![format!("-DCMAKE_{language}_COMPILER=PROGRAM")],
+                ..Explanation::new(format!("{language} compiler"), name, &tools[0])
+            }
         };
-        self.compilers.borrow().iter().map(row).collect()
+        self.compilers.borrow().iter().map(explain).collect()
     }
 
     /// Holds the CUDA code of the project against the run nodes, and gives the warnings.
@@ -133,6 +139,18 @@ impl Machine for ThisMachine {
     fn native_cuda_architectures(&self) -> Result<Vec<String>> {
         Ok(self.cuda.native(&self.host))
     }
+}
+
+/// The options that its answers follow, as one text.
+pub fn choices(options: &Options) -> String {
+    let written = [
+        options.written(opt::ARCH),
+        options.written(opt::NODE),
+        options.written(opt::CUDA_ROOT),
+        options.written(opt::CUDA_TARGET),
+        options.written(opt::NVCC),
+    ];
+    written.join("\n")
 }
 
 fn no_answer(error: offconf_probes::Error) -> offconf_cmake::Error {

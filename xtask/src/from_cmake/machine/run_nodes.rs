@@ -43,16 +43,23 @@ pub fn check(nodes: &[RunNode], cuda: &Version, generated: &Generated) -> Result
             let built = code.cubins.iter().chain(&code.ptx).unique().join(", ");
             let difference = format!("{name} has {gpu}, and {target} is built for {built}");
             let number = gpu.processor().trim_start_matches("sm_");
-            let remedy = format!("add {number} to CMAKE_CUDA_ARCHITECTURES, or to the project's own list");
+            let remedy =
+                format!("add {number} to CMAKE_CUDA_ARCHITECTURES, or to the project's own list");
             match &old_driver {
                 _ if !runs(&code.ptx, Form::Ptx) => {
-                    problems.add(Error::new(format!("{difference}: its code will not run there")).help(remedy));
+                    problems.add(
+                        Error::new(format!("{difference}: its code will not run there"))
+                            .help(remedy),
+                    );
                 }
                 Some(driver) => {
-                    let fault = format!("{difference}: {} cannot load PTX from CUDA {cuda}", driver.name);
+                    let fault =
+                        format!("{difference}: {} cannot load PTX from CUDA {cuda}", driver.name);
                     problems.add(Error::new(fault).help(remedy));
                 }
-                None => warnings.push(format!("{difference}: only its PTX will run there; {remedy}")),
+                None => {
+                    warnings.push(format!("{difference}: only its PTX will run there; {remedy}"))
+                }
             }
         }
     }
@@ -72,7 +79,9 @@ impl Code {
                 _ => continue,
             };
             for name in names.split(['[', ']', ',', '"']) {
-                let arch = name.split_once('_').and_then(|(_, number)| format!("sm_{number}").parse::<Arch>().ok());
+                let arch = name
+                    .split_once('_')
+                    .and_then(|(_, number)| format!("sm_{number}").parse::<Arch>().ok());
                 let is_virtual = name.starts_with("compute_");
                 code.cubins.extend(arch.clone().filter(|_| !is_virtual));
                 code.ptx.extend(arch.filter(|_| is_virtual || is_shorthand));
