@@ -15,6 +15,7 @@ pub struct Elf {
     /// Class, byte order and machine: files that differ in these cannot be loaded together.
     pub target: [u8; 4],
     pub needed: Vec<Vec<u8>>,
+    pub soname: Option<Vec<u8>>,
     pub rpath: Option<SearchPath>,
     pub runpath: Option<SearchPath>,
     /// The offset of the dynamic section, and the bytes of each entry.
@@ -68,6 +69,7 @@ fn parse<H: FileHeader<Endian = Endianness>>(data: &ReadCache<File>) -> object::
             match entry.d_tag(endian) {
                 elf::DT_NULL => break,
                 elf::DT_NEEDED => elf.needed.push(name().text),
+                elf::DT_SONAME => elf.soname = Some(name().text),
                 elf::DT_RPATH => elf.rpath = Some(name()),
                 elf::DT_RUNPATH => elf.runpath = Some(name()),
                 elf::DT_MIPS_RLD_MAP_REL if header.e_machine(endian) == elf::EM_MIPS => {

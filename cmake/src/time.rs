@@ -9,7 +9,7 @@ use crate::{Interpreter, Value};
 const STRFTIME_SPECIFIERS: &[u8] = b"aAbBdHIjmMsSUVwyYzZ%";
 
 /// Writes a time in UTC or in the script's time zone. An empty format is ISO 8601.
-pub fn format(cx: &mut Interpreter, time: Timestamp, format: &[u8], is_utc: bool) -> Value {
+pub fn format(cx: &Interpreter, time: Timestamp, format: &[u8], is_utc: bool) -> Value {
     let mut rest: &[u8] = match format {
         b"" if is_utc => b"%Y-%m-%dT%H:%M:%SZ",
         b"" => b"%Y-%m-%dT%H:%M:%S",
@@ -34,7 +34,7 @@ pub fn format(cx: &mut Interpreter, time: Timestamp, format: &[u8], is_utc: bool
 }
 
 /// A script may have set `TZ`, which the process itself does not see.
-fn local_zone(cx: &mut Interpreter) -> TimeZone {
+fn local_zone(cx: &Interpreter) -> TimeZone {
     let Some(name) = cx.env("TZ") else { return TimeZone::system() };
     if std::env::var_os("TZ").is_some_and(|inherited| inherited == name.os_str()) {
         return TimeZone::system();

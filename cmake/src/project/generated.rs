@@ -32,6 +32,8 @@ pub struct Compiles {
     pub origins: Vec<Place>,
     /// `-c`, or what takes its place, such as nvcc's `-ptx`.
     pub stage: &'static str,
+    /// Whether the compiler takes `-MD -MT … -MF …`.
+    pub writes_depfile: bool,
     pub sources: Vec<Source>,
     /// Outputs and groups that must exist first.
     pub after: Vec<String>,

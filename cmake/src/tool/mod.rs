@@ -2,6 +2,7 @@
 
 mod bin2c;
 mod copy;
+mod depfile;
 mod files;
 mod programs;
 mod show;
@@ -19,6 +20,7 @@ pub fn run(args: &[OsString]) -> i32 {
     let args: Vec<&[u8]> = args.iter().map(|arg| arg.as_bytes()).collect();
     let [command, args @ ..] = &args[..] else { return usage::usage() };
     match (*command, args) {
+        (b"absolute_depfile", [folder, from, to]) => depfile::make_absolute(folder, from, to),
         (b"bin2c", _) => bin2c::run(args),
         (b"capabilities", _) => show::capabilities(args),
         (b"cat", _) => show::cat(args),

@@ -1,7 +1,7 @@
 //! The commands that touch the machine: files, programs, searches and facts about the host.
 
 mod execute;
-mod file;
+pub(crate) mod file;
 mod find;
 mod host;
 pub(crate) mod keywords;

@@ -4,12 +4,12 @@ mod arithmetic;
 mod cmake_path;
 mod filename_component;
 mod integer;
-mod list;
+pub(crate) mod list;
 mod math;
 mod parse_arguments;
 mod program;
 mod separate_arguments;
-mod string;
+pub(crate) mod string;
 
 pub use self::integer::{lenient_integer, whole_integer};
 pub use self::list::natural_order;

@@ -13,6 +13,7 @@ mod tests;
 mod usage;
 
 pub use self::properties::{get_property, set_property, target_property};
+pub use self::sources::source_property;
 use crate::interpreter::{Builtin, Interpreter};
 
 pub const COMMANDS: &[(&str, Builtin)] = &[

@@ -127,16 +127,25 @@ impl Chosen {
         let ([name], [id]) = (&self.files[..], &self.directories[..]) else {
             return Err(Error::new("a property is read from one source file, in one folder"));
         };
-        let own = cx.source_file(*id, name).and_then(|file| file.properties.get(property));
-        Ok(match &property[..] {
-            b"LOCATION" => Some(cx.source_path(*id, name)),
-            b"GENERATED" => {
-                let is_marked = own.is_some_and(|it| value::is_on(&it));
-                let is_elsewhere = || cx.model().generated.contains(&cx.source_path(*id, name));
-                Some((is_marked || cx.is_new(163) && is_elsewhere()).into())
-            }
-            b"LANGUAGE" => own.or_else(|| cx.language_of_suffix(*id, name)),
-            _ => own.or_else(|| cx.inherited_property("SOURCE", *id, property)),
-        })
+        Ok(source_property(cx, *id, name, property))
+    }
+}
+
+pub fn source_property(
+    cx: &Interpreter,
+    id: DirectoryId,
+    name: &Value,
+    property: &Value,
+) -> Option<Value> {
+    let own = cx.source_file(id, name).and_then(|file| file.properties.get(property));
+    match &property[..] {
+        b"LOCATION" => Some(cx.source_path(id, name)),
+        b"GENERATED" => {
+            let is_marked = own.is_some_and(|it| value::is_on(&it));
+            let is_elsewhere = || cx.model().generated.contains(&cx.source_path(id, name));
+            Some((is_marked || cx.is_new(163) && is_elsewhere()).into())
+        }
+        b"LANGUAGE" => own.or_else(|| cx.language_of_suffix(id, name)),
+        _ => own.or_else(|| cx.inherited_property("SOURCE", id, property)),
     }
 }

@@ -131,6 +131,7 @@ pub fn new_target(cx: &mut Interpreter, name: Value, kind: TargetKind, origin: O
         file_sets: Vec::new(),
         events: BuildEvents::default(),
         command: None,
+        is_installed: false,
         link_signature: None,
     };
     let build_type = cx.value("CMAKE_BUILD_TYPE").text().to_uppercase();

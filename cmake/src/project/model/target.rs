@@ -29,6 +29,8 @@ pub struct Target {
     pub events: BuildEvents,
     /// What a custom target runs.
     pub command: Option<Box<CustomCommand>>,
+    /// Whether `install` names it.
+    pub is_installed: bool,
     pub link_signature: Option<(LinkSignature, Place)>,
 }
 

@@ -4,10 +4,10 @@
 //! split into items.
 
 mod callback;
-mod change;
-mod index;
-mod order;
-mod read;
+pub mod change;
+pub mod index;
+pub mod order;
+pub mod read;
 mod sort;
 mod transform;
 

@@ -28,15 +28,27 @@ pub fn timestamp(cx: &mut Interpreter, options: &[Arg]) -> Result<Value> {
     Ok(time::format(cx, now, format, is_utc))
 }
 
-fn fixed_time(cx: &mut Interpreter, epoch: &Value) -> Result<Timestamp> {
-    if let Some(Ok(time)) = whole_integer(epoch).map(Timestamp::from_second) {
-        return Ok(time);
-    }
-    cx.send_error(
+/// The same time, for a generator expression.
+pub fn time_now(cx: &Interpreter, format: &[u8], is_utc: bool) -> Result<Value> {
+    let now = match cx.env("SOURCE_DATE_EPOCH").filter(|epoch| !epoch.is_empty()) {
+        Some(epoch) => parse_epoch(&epoch)?,
+        None => Timestamp::now(),
+    };
+    Ok(time::format(cx, now, format, is_utc))
+}
+
+fn parse_epoch(epoch: &Value) -> Result<Timestamp> {
+    whole_integer(epoch).and_then(|seconds| Timestamp::from_second(seconds).ok()).ok_or_else(|| {
         Error::new(format!("SOURCE_DATE_EPOCH is `{epoch:.40}`, which is not a time"))
-            .help("set it to a number of seconds since 1970, or unset it"),
-    );
-    Err(Error::exit(BAD_EPOCH_EXIT_CODE))
+            .help("set it to a number of seconds since 1970, or unset it")
+    })
+}
+
+fn fixed_time(cx: &mut Interpreter, epoch: &Value) -> Result<Timestamp> {
+    parse_epoch(epoch).map_err(|error| {
+        cx.send_error(error);
+        Error::exit(BAD_EPOCH_EXIT_CODE)
+    })
 }
 
 pub fn uuid(options: &[Arg]) -> Result<Value> {

@@ -1,10 +1,10 @@
 //! The `string` command.
 
-pub(super) mod edit;
-mod generate;
+pub mod edit;
+pub mod generate;
 mod json;
-mod random;
-mod search;
+pub mod random;
+pub mod search;
 
 use super::{misuse, unknown};
 use crate::commands::text::integer::{lenient_integer, whole_integer};
@@ -159,7 +159,7 @@ fn compare(operator: &Value, left: &Value, right: &Value) -> Result<bool> {
     })
 }
 
-fn from_codes(codes: &[Arg]) -> Result<Value> {
+pub fn from_codes(codes: &[Arg]) -> Result<Value> {
     let mut text = Value::EMPTY;
     for code in codes {
         match lenient_integer(code) {

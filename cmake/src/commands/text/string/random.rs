@@ -6,8 +6,11 @@ use crate::{Arg, Interpreter, Result, Value, bail};
 
 const ALPHABET: &[u8] = b"qwertyuiopasdfghjklzxcvbnmQWERTYUIOPASDFGHJKLZXCVBNM0123456789";
 
-pub fn string(cx: &mut Interpreter, mut options: &[Arg]) -> Result<Value> {
-    let generator = cx.state::<Generator>();
+pub fn string(cx: &mut Interpreter, options: &[Arg]) -> Result<Value> {
+    with_generator(cx.state(), options)
+}
+
+pub fn with_generator(generator: &mut Generator, mut options: &[Arg]) -> Result<Value> {
     let (mut length, mut alphabet) = (5, ALPHABET);
     // CMake passes over the words that it does not know.
     while let [keyword, value, ..] = options {
@@ -34,7 +37,7 @@ pub fn string(cx: &mut Interpreter, mut options: &[Arg]) -> Result<Value> {
 
 /// The lagged Fibonacci generator behind `rand`: each number is the sum of the 3rd and the 31st
 /// before it.
-struct Generator {
+pub struct Generator {
     recent: [u32; 31],
     oldest: usize,
     is_seeded: bool,

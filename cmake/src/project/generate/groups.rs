@@ -1,0 +1,103 @@
+//! The names that a user gives to Ninja, and the pools that limit its jobs.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::Generator;
+use crate::project::generated::{Generated, Group};
+use crate::{DirectoryId, Place, Result, bail, list, value};
+
+impl Generator<'_> {
+    pub(super) fn add_names(&self, generated: &mut Generated) -> Result<()> {
+        self.add_short_names(generated)?;
+        let is_excluded = |id| {
+            self.cx
+                .directory(id)
+                .properties
+                .get("EXCLUDE_FROM_ALL")
+                .is_some_and(|it| value::is_on(it))
+        };
+        let name_of =
+            |id| self.relative(&[&self.cx.directory(id).binary_dir[..], b"/all"].concat());
+        let mut all: IndexMap<DirectoryId, Vec<String>> =
+            self.cx.directory_ids().map(|id| (id, Vec::new())).collect();
+        for id in self.model.target_ids().filter(|id| self.is_built(*id)) {
+            let wish = self
+                .evaluated(id, "EXCLUDE_FROM_ALL")?
+                .filter(|it| !it.is_empty())
+                .map(|it| value::is_on(&it));
+            if wish == Some(true) {
+                continue;
+            }
+            let mut directory = self.model[id].directory;
+            all[&directory].push(self.output_of(id)?);
+            // A target may ask to be built though its folder is left out.
+            while let Some(parent) = self.cx.directory(directory).parent.filter(|_| wish.is_some())
+            {
+                if is_excluded(directory) {
+                    all[&parent].push(self.output_of(id)?);
+                }
+                directory = parent;
+            }
+        }
+        for (id, mut members) in all {
+            let children = self.cx.directory(id).children.iter().copied();
+            members.extend(children.filter(|child| !is_excluded(*child)).map(name_of));
+            generated.groups.push(Group { name: name_of(id), place: Place::default(), members });
+        }
+        generated.defaults = vec![name_of(DirectoryId::default())];
+        Ok(())
+    }
+
+    /// Each target answers to its name and to its file's, where those mean nothing else.
+    fn add_short_names(&self, generated: &mut Generated) -> Result<()> {
+        let mut names = IndexMap::new();
+        for id in self.model.target_ids().filter(|id| self.is_built(*id)) {
+            names.insert(self.model[id].name.to_string(), Some(id));
+        }
+        let targets = names.len();
+        for id in self.model.target_ids().filter(|id| self.is_built(*id) && self.has_file(*id)) {
+            let entry = names.entry(self.artifact(id)?.name.to_string());
+            if entry.index() >= targets {
+                entry.and_modify(|known| *known = None).or_insert(Some(id));
+            }
+        }
+        let mut taken: FxHashSet<&String> = generated.groups.iter().map(|it| &it.name).collect();
+        taken.extend(
+            generated.steps.iter().flat_map(|step| step.outputs.iter().chain(&step.depends)),
+        );
+        taken.extend(generated.files.iter().map(|file| &file.path));
+        for link in &generated.links {
+            taken.extend(
+                link.symlinks
+                    .iter()
+                    .map(|(path, _)| path)
+                    .chain([&link.file])
+                    .chain(&link.byproducts),
+            );
+        }
+        names.retain(|name, _| !taken.contains(name) && name != "all");
+        for (name, id) in names {
+            let Some(id) = id else { continue };
+            let (place, members) = (self.model[id].place, vec![self.output_of(id)?]);
+            generated.groups.push(Group { name, place, members });
+        }
+        Ok(())
+    }
+
+    pub(super) fn job_pools(&self) -> Result<Vec<(String, u32)>> {
+        let usual = || self.variable(DirectoryId::default(), "CMAKE_JOB_POOLS");
+        let listed = self.cx.global_properties.get("JOB_POOLS").cloned().unwrap_or_else(usual);
+        let mut pools = IndexMap::new();
+        for pool in list::values(&listed) {
+            let pool = pool.text();
+            let Some((name, Ok(depth))) =
+                pool.split_once('=').map(|(name, depth)| (name, depth.parse()))
+            else {
+                bail!("the job pool `{pool}` is not a name, `=` and a number")
+            };
+            pools.insert(name.to_owned(), depth);
+        }
+        Ok(pools.into_iter().collect())
+    }
+}

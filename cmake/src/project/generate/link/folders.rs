@@ -1,0 +1,90 @@
+//! Lists of folders in which libraries are searched for.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::{Value, elf, paths, pure_path};
+
+/// What was seen on the disk, which is looked at once.
+#[derive(Default)]
+pub struct Disk {
+    real: RefCell<FxHashMap<Value, Value>>,
+    names: RefCell<FxHashMap<Value, Rc<FxHashSet<Value>>>>,
+    sonames: RefCell<FxHashMap<Value, Option<Value>>>,
+}
+
+impl Disk {
+    /// The path without symlinks, if it exists.
+    pub fn real(&self, path: &Value) -> Value {
+        let resolve = || path.path().canonicalize().map_or_else(|_| path.clone(), Value::from);
+        self.real.borrow_mut().entry(path.clone()).or_insert_with(resolve).clone()
+    }
+
+    pub fn soname(&self, library: &Value) -> Option<Value> {
+        let read = || Some(elf::read(library.path()).ok()??.soname?.into());
+        self.sonames.borrow_mut().entry(library.clone()).or_insert_with(read).clone()
+    }
+
+    fn names(&self, folder: &Value) -> Rc<FxHashSet<Value>> {
+        let read = || {
+            let entries = std::fs::read_dir(folder.path()).into_iter().flatten().flatten();
+            Rc::new(entries.map(|entry| Value::from(&*entry.file_name())).collect())
+        };
+        self.names.borrow_mut().entry(folder.clone()).or_insert_with(read).clone()
+    }
+}
+
+#[derive(Default)]
+pub struct SearchPath {
+    /// Those that the project names, which come first.
+    pub given: Vec<Value>,
+    of_libraries: Vec<Value>,
+    /// Those that a language needs, which come last.
+    pub of_languages: Vec<Value>,
+    /// The files from outside the project that must be found, each with the name searched for.
+    foreign: Vec<(Value, Value)>,
+}
+
+impl SearchPath {
+    pub fn add_own(&mut self, folder: &Value) {
+        self.of_libraries.push(folder.clone());
+    }
+
+    pub fn add_foreign(&mut self, file: &Value, soname: Option<Value>) {
+        self.of_libraries.push(paths::folder(file));
+        self.foreign
+            .push((file.clone(), soname.unwrap_or_else(|| pure_path::file_name(file).into())));
+    }
+
+    /// The folders, each before those that hold another file of one of its libraries' names.
+    pub fn ordered(&self, disk: &Disk, is_implicit: impl Fn(&Value) -> bool) -> Vec<Value> {
+        let all = self.given.iter().chain(&self.of_libraries).chain(&self.of_languages);
+        let mut folders: IndexSet<&Value, FxBuildHasher> = all.collect();
+        folders.retain(|folder| !is_implicit(folder));
+        let mut before = vec![BTreeSet::new(); folders.len()];
+        for (file, name) in &self.foreign {
+            let Some(home) = folders.get_index_of(&paths::folder(file)) else { continue };
+            for (other, folder) in folders.iter().enumerate().filter(|(other, _)| *other != home) {
+                if disk.names(folder).contains(name)
+                    && disk.real(&paths::absolute(name, folder)) != disk.real(file)
+                {
+                    before[other].insert(home);
+                }
+            }
+        }
+        let (mut order, mut is_seen) = (Vec::new(), vec![false; folders.len()]);
+        (0..folders.len()).for_each(|at| visit(at, &before, &mut is_seen, &mut order));
+        order.into_iter().map(|at| folders[at].clone()).collect()
+    }
+}
+
+fn visit(at: usize, before: &[BTreeSet<usize>], is_seen: &mut [bool], order: &mut Vec<usize>) {
+    if !std::mem::replace(&mut is_seen[at], true) {
+        before[at].iter().for_each(|earlier| visit(*earlier, before, is_seen, order));
+        order.push(at);
+    }
+}
