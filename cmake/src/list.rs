@@ -7,7 +7,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use crate::symbol::Arg;
-use crate::value::Value;
+use crate::value::{Value, push_with};
 
 /// Whether every semicolon of the list parts two items.
 #[inline]
@@ -45,13 +45,11 @@ pub fn all_values(list: &Value) -> impl Iterator<Item = Value> {
     )
 }
 
-/// The same as `values`, for the hottest loops.
-#[inline(always)]
-pub fn for_each(list: &Value, mut take: impl FnMut(Value)) {
-    for span in Spans::new(list) {
-        if !span.range.is_empty() {
-            take(span.value(list));
-        }
+/// Adds the items that are not empty to a command's arguments.
+#[inline]
+pub fn split_into(list: &Value, args: &mut Vec<Arg>) {
+    for span in Spans::new(list).filter(|span| !span.range.is_empty()) {
+        push_with(args, || span.value(list).by_words().into());
     }
 }
 
@@ -60,7 +58,7 @@ pub fn for_each(list: &Value, mut take: impl FnMut(Value)) {
 pub fn collect(list: &[u8]) -> Vec<Cow<'_, [u8]>> {
     let mut items = Vec::with_capacity((list.len() / 4).min(40) + 1);
     for span in Spans::new(list) {
-        items.push(span.text(list));
+        push_with(&mut items, || span.text(list));
     }
     items
 }
@@ -109,8 +107,10 @@ pub fn join_with<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>, glue: &[u8]
 pub fn contains(list: &[u8], wanted: &[u8]) -> bool {
     if list.len() < 256 || wanted.is_empty() || wanted.contains(&b';') || !is_plain(list) {
         for span in Spans::new(list) {
-            if (span.has_escape || span.range.len() == wanted.len()) && *span.text(list) == *wanted
-            {
+            // Items tend to differ at their ends, and a call to compare them costs more than this.
+            let could_be = span.range.len() == wanted.len()
+                && list[span.range.clone()].last() == wanted.last();
+            if (span.has_escape || could_be) && *span.text(list) == *wanted {
                 return true;
             }
         }

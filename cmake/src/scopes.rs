@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::list;
 use crate::place::Place;
 use crate::symbol::{Arg, FIXED_ARGUMENTS, Symbol};
-use crate::value::Value;
+use crate::value::{Value, push_with};
 
 #[derive(Default)]
 pub struct Scopes {
@@ -30,6 +30,27 @@ struct Binding {
     depth: u32,
     /// Where that scope keeps the binding that this one replaced.
     hides: u32,
+}
+
+impl Binding {
+    /// Hands what it holds to the scope at `depth`, to put back, and becomes that scope's own.
+    #[inline(always)]
+    fn shadow(&mut self, name: Symbol, depth: u32, replaced: &mut Vec<(Symbol, Binding)>) {
+        let hides = replaced.len() as u32;
+        push_with(replaced, || {
+            (name, Binding { value: self.value.take().map(Value::by_words), ..*self })
+        });
+        (self.depth, self.hides) = (depth, hides);
+    }
+
+    #[inline(always)]
+    fn assign(&mut self, value: Option<Value>, place: Place) {
+        self.place = place;
+        match value {
+            Some(value) => self.value.get_or_insert(Value::EMPTY).replace_with(value),
+            None => self.value = None,
+        }
+    }
 }
 
 /// What the variables of a call say of the function.
@@ -138,24 +159,14 @@ impl Scopes {
             self.make_room(name);
         }
         let slot = &mut self.slots[name.index()];
-        if slot.depth == self.depth {
-            slot.value = value;
-            slot.place = place;
-            return;
+        if slot.depth != self.depth {
+            // Commands unset much that was never set.
+            if value.is_none() && slot.value.is_none() && !name.belongs_to_call() {
+                return;
+            }
+            slot.shadow(name, self.depth, &mut self.replaced[self.depth as usize]);
         }
-        // Commands unset much that was never set.
-        if value.is_none() && slot.value.is_none() && !name.belongs_to_call() {
-            return;
-        }
-        self.shadow(name, value, place);
-    }
-
-    #[inline(always)]
-    fn shadow(&mut self, name: Symbol, value: Option<Value>, place: Place) {
-        let (slot, replaced) =
-            (&mut self.slots[name.index()], &mut self.replaced[self.depth as usize]);
-        let binding = Binding { value, place, depth: self.depth, hides: replaced.len() as u32 };
-        replaced.push((name, std::mem::replace(slot, binding)));
+        slot.assign(value, place);
     }
 
     #[cold]
@@ -178,19 +189,18 @@ impl Scopes {
             self.make_room(name);
         }
         if self.slots[name.index()].depth != self.depth {
-            self.shadow(name, self.get(name).cloned(), self.place(name));
+            let (seen, place) = (self.get(name).cloned(), self.place(name));
+            let slot = &mut self.slots[name.index()];
+            slot.shadow(name, self.depth, &mut self.replaced[self.depth as usize]);
+            slot.assign(seen, place);
         }
         let hides = self.slots[name.index()].hides as usize;
         let (outer, inner) = self.replaced.split_at_mut(self.depth as usize);
         let (hidden, depth) = (&mut inner[0][hides].1, self.depth - 1);
-        if hidden.depth == depth {
-            hidden.value = value;
-            hidden.place = place;
-            return;
+        if hidden.depth != depth {
+            hidden.shadow(name, depth, &mut outer[depth as usize]);
         }
-        let replaced = &mut outer[depth as usize];
-        let binding = Binding { value, place, depth, hides: replaced.len() as u32 };
-        replaced.push((name, std::mem::replace(hidden, binding)));
+        hidden.assign(value, place);
     }
 
     #[inline]
@@ -204,9 +214,12 @@ impl Scopes {
     #[inline]
     pub fn leave(&mut self) {
         let replaced = &mut self.replaced[self.depth as usize];
-        while let Some((name, binding)) = replaced.pop() {
-            self.slots[name.index()] = binding;
+        for (name, binding) in replaced.iter_mut() {
+            let slot = &mut self.slots[name.index()];
+            (slot.depth, slot.hides) = (binding.depth, binding.hides);
+            slot.assign(binding.value.take(), binding.place);
         }
+        replaced.clear();
         self.depth -= 1;
     }
 
@@ -220,16 +233,24 @@ impl Scopes {
                 self.set(*name, Some(arg.value.clone()), place);
             }
         }
-        let (count, all, rest, rest_count) = Default::default();
-        let signature = signature.clone();
-        self.calls.push(Call { depth: self.depth, signature, args, count, all, rest, rest_count });
+        push_with(&mut self.calls, || Call {
+            depth: self.depth,
+            signature: signature.clone(),
+            args,
+            count: OnceCell::new(),
+            all: OnceCell::new(),
+            rest: OnceCell::new(),
+            rest_count: OnceCell::new(),
+        });
     }
 
     /// Leaves a function's scope, and hands its arguments back.
     #[inline]
     pub fn leave_call(&mut self) -> Vec<Arg> {
         self.leave();
-        self.calls.pop().map(|call| call.args).unwrap_or_default()
+        let args = self.calls.last_mut().map(|call| std::mem::take(&mut call.args));
+        self.calls.truncate(self.calls.len().saturating_sub(1));
+        args.unwrap_or_default()
     }
 
     /// The arguments of the innermost function that have no fixed symbol.

@@ -131,7 +131,7 @@ impl Parser<'_> {
 
     fn invocation(&mut self) -> Result<(), SyntaxError> {
         let (line, name_end) = (self.line, self.skip(self.at, is_name_byte));
-        let name = self.source.slice(self.at..name_end);
+        let name = self.source.share(self.at..name_end);
         self.at = self.skip(name_end, is_blank);
         if self.text.get(self.at) != Some(&b'(') {
             return Err(self.unexpected(&format!("`(` after `{name}`")));
@@ -164,7 +164,7 @@ impl Parser<'_> {
                 }
                 b'(' | b')' => {
                     self.at += 1;
-                    let text = self.source.slice(start..self.at);
+                    let text = self.source.share(start..self.at);
                     words.push(Word { text, quoting: Quoting::None, line });
                     open = if *byte == b'(' { open + 1 } else { open - 1 };
                     if *byte == b'(' { Touching::Nothing } else { Touching::Argument }
@@ -205,7 +205,7 @@ impl Parser<'_> {
             return Err(self.unexpected("an argument"));
         }
         self.at = end;
-        Ok((self.source.slice(start..end), Quoting::None))
+        Ok((self.source.share(start..end), Quoting::None))
     }
 
     fn unquoted_end(&self) -> usize {
@@ -279,7 +279,7 @@ impl Parser<'_> {
         }
         self.advance_to(at + 1);
         if joined.is_empty() {
-            return Ok(self.source.slice(start..at));
+            return Ok(self.source.share(start..at));
         }
         joined.extend_from_slice(&self.text[start..at]);
         Ok(joined.into())
@@ -301,7 +301,7 @@ impl Parser<'_> {
             return Err(self.error("this bracket is never closed", help));
         };
         self.advance_to(start + length + close.len());
-        Ok(Some(self.source.slice(start..start + length)))
+        Ok(Some(self.source.share(start..start + length)))
     }
 
     /// Skips a comment, and says whether it was in brackets.

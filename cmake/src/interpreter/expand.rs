@@ -9,7 +9,7 @@ use crate::list;
 use crate::policy::{self, Action, Category, PolicyState};
 use crate::symbol::{Arg, Key, Name, Symbol};
 use crate::syntax::{Quoting, Word};
-use crate::value::{self, Value};
+use crate::value::{self, Short, Value, push_with};
 
 /// The most arguments that a command may get.
 const MOST_ARGUMENTS: usize = 1 << 25;
@@ -165,8 +165,11 @@ impl Interpreter {
     #[inline(always)]
     fn expand_one(&mut self, code: &Code, operand: &Operand, args: &mut Vec<Arg>) -> Result<()> {
         match operand {
-            Operand::Literal(arg) => args.extend_from_slice(std::slice::from_ref(arg)),
-            Operand::Quoted(template) => args.push(Arg::new(self.fill(code, template)?, true)),
+            Operand::Literal(arg) => push_with(args, || arg.clone()),
+            Operand::Quoted(template) => {
+                let text = self.fill(code, template)?;
+                push_with(args, || Arg::new(text.by_words(), true));
+            }
             Operand::Unquoted(template) => {
                 if let Template::One(Piece::Variable(name @ (Symbol::ARGV | Symbol::ARGN))) =
                     template
@@ -178,7 +181,7 @@ impl Interpreter {
                 if list.has_semicolon() {
                     split_into(&list, args)?;
                 } else if !list.is_empty() {
-                    args.push(list.into());
+                    push_with(args, || list.by_words().into());
                 }
             }
         }
@@ -193,9 +196,9 @@ impl Interpreter {
         else {
             return false;
         };
-        args.extend(
-            given.iter().filter(|arg| !arg.is_empty()).map(|arg| Arg::from(arg.value.clone())),
-        );
+        for arg in given.iter().filter(|arg| !arg.is_empty()) {
+            push_with(args, || arg.value.clone().into());
+        }
         true
     }
 
@@ -211,7 +214,7 @@ impl Interpreter {
         if let Template::One(piece) = template
             && let Some(value) = self.at_hand(piece)
         {
-            text.clone_from(value);
+            text.replace_with(value.clone());
             return Ok(());
         }
         self.fill_pieces(code, template.pieces(), text)
@@ -225,20 +228,20 @@ impl Interpreter {
         text: &mut Value,
     ) -> Result<()> {
         if let [piece] = pieces {
-            *text = self.piece(code, piece)?;
+            text.replace_with(self.piece(code, piece)?);
             return Ok(());
         }
-        let mut start = Value::EMPTY;
+        let mut start = Short::EMPTY;
         for (index, piece) in pieces.iter().enumerate() {
-            match self.at_hand(piece).and_then(|more| start.short_with(more)) {
+            match self.at_hand(piece).and_then(|more| more.after(start)) {
                 Some(longer) => start = longer,
                 None => {
-                    *text = self.fill_rest(code, start, &pieces[index..])?;
+                    text.replace_with(self.fill_rest(code, start.into(), &pieces[index..])?);
                     return Ok(());
                 }
             }
         }
-        *text = start;
+        text.replace_with(start.into());
         Ok(())
     }
 
@@ -348,6 +351,6 @@ pub fn split_into(list: &Value, args: &mut Vec<Arg>) -> Result<()> {
         let error = Error::new(format!("a command gets more than {MOST_ARGUMENTS} arguments"));
         return Err(error.help("look for a loop or a recursion that keeps adding to a list"));
     }
-    list::for_each(list, |item| args.push(item.into()));
+    list::split_into(list, args);
     Ok(())
 }

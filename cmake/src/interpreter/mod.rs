@@ -370,13 +370,18 @@ impl Interpreter {
     }
 
     /// What a family of commands keeps between its calls. There is one of each type.
+    #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
-        let id = TypeId::of::<T>();
-        let index = self.states.iter().position(|(other, _)| *other == id).unwrap_or_else(|| {
-            self.states.push((id, Box::new(T::default())));
-            self.states.len() - 1
-        });
+        let index = self.states.iter().position(|(id, _)| *id == TypeId::of::<T>());
+        let index = index.unwrap_or_else(|| self.add_state::<T>());
         self.states[index].1.downcast_mut().expect("the state was found by its type")
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_state<T: Default + 'static>(&mut self) -> usize {
+        self.states.push((TypeId::of::<T>(), Box::new(T::default())));
+        self.states.len() - 1
     }
 
     /// The same, to read, if it was ever asked for.

@@ -88,7 +88,7 @@ impl Interpreter {
     #[inline(always)]
     pub fn set(&mut self, name: impl Name, value: impl Into<Value>) {
         let name = self.symbol(name);
-        self.bind(name, Some(value.into().by_words()));
+        self.bind(name, Some(value.into()));
     }
 
     #[inline]

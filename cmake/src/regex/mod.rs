@@ -15,9 +15,11 @@ mod variables;
 pub use replace::{Replacement, ReplacementError};
 pub use search::Captures;
 pub use syntax::SyntaxError;
-pub use variables::{LastMatch, anchoring, clear_match, compile, matches, replace, store_match};
+pub use variables::{
+    LastMatch, anchoring, clear_match, compile, find_and_store, matches, replace, store_match,
+};
 
-use program::Program;
+use program::{Lead, Program};
 use search::Bounds;
 
 /// A compiled pattern. As in CMake, patterns and texts end at their first NUL byte.
@@ -43,7 +45,12 @@ impl Regex {
 
     #[inline]
     pub fn is_match(&self, text: &[u8]) -> bool {
-        self.captures(text).is_some()
+        self.find(text, &mut Captures::none(0))
+    }
+
+    #[inline]
+    fn find(&self, text: &[u8], captures: &mut Captures) -> bool {
+        search::search(&self.0, before_nul(text), Bounds::default(), captures)
     }
 
     /// The leftmost match.
@@ -61,6 +68,10 @@ impl Regex {
         let text = before_nul(text);
         let mut bounds = Bounds::default();
         std::iter::from_fn(move || {
+            // What is anchored to the start of the text matches there or nowhere.
+            if bounds.from > bounds.text_start && matches!(self.0.lead, Lead::Anchor) {
+                return None;
+            }
             let captures = self.search(text, bounds)?;
             let whole = captures.whole();
             bounds.from = whole.end;

@@ -1,5 +1,6 @@
 //! Regular expressions in scripts: patterns that are compiled once, and `CMAKE_MATCH_<n>`.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -50,10 +51,24 @@ fn look_up(known: &mut FxHashMap<Value, Rc<Regex>>, pattern: &Value) -> Result<R
 
 /// Carries out `if(subject MATCHES pattern)`.
 pub fn matches(cx: &mut Interpreter, pattern: &Value, subject: &Value) -> Result<bool> {
+    Ok(find_and_store(cx, pattern, subject)?.is_some())
+}
+
+/// Sets the variables for the first match, and returns where it lies.
+#[inline]
+pub fn find_and_store(
+    cx: &mut Interpreter,
+    pattern: &Value,
+    subject: &Value,
+) -> Result<Option<Range<usize>>> {
     clear_match(cx);
-    let Some(captures) = compile(cx, pattern)?.captures(subject) else { return Ok(false) };
+    let regex = compile(cx, pattern)?;
+    let mut captures = Captures::none(regex.group_count());
+    if !regex.find(subject, &mut captures) {
+        return Ok(None);
+    }
     store_match(cx, subject, &captures);
-    Ok(true)
+    Ok(Some(captures.whole()))
 }
 
 /// Replaces every match, and stores the last.

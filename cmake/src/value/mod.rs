@@ -41,9 +41,21 @@ impl Value {
         self.len() == 0
     }
 
-    /// A part of the value, which shares its bytes.
+    /// A part of the value. It shares the bytes, unless it would keep far more alive than its own.
     #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Value {
+        let most_kept = (16 * range.len()).max(1 << 14);
+        match &self.buffer {
+            Some(buffer) if range.len() > short::MOST && buffer.len() > most_kept => {
+                Value::long(self[range].to_vec())
+            }
+            _ => self.share(range),
+        }
+    }
+
+    /// A part of a value that stays alive anyway.
+    #[inline(always)]
+    pub fn share(&self, range: Range<usize>) -> Value {
         let length = self[range.clone()].len();
         let Some(buffer) = &self.buffer else {
             return Short::start_of(&self.short.window()[range.start..], length).into();
@@ -115,19 +127,18 @@ impl Value {
         buffer.truncate(length);
     }
 
-    /// The two as one, if that is short.
+    /// `start` and then this value, if that is short.
     #[inline(always)]
-    pub(crate) fn short_with(&self, other: &Value) -> Option<Value> {
-        let are_short = self.buffer.is_none() && other.buffer.is_none();
-        let fit = are_short && self.short.len() + other.short.len() <= short::MOST;
-        fit.then(|| self.short.and(other.short).into())
+    pub(crate) fn after(&self, start: Short) -> Option<Short> {
+        let fits = self.buffer.is_none() && start.len() + self.short.len() <= short::MOST;
+        if fits { Some(start.and(self.short.by_words())) } else { None }
     }
 
     /// Whether one is a clone of the other, or both are short and equal.
     #[inline]
     pub(crate) fn is_identical(&self, other: &Value) -> bool {
-        let [own, others] = [self, other].map(|value| value.buffer.as_ref().map(Rc::as_ptr));
-        own == others && self.short == other.short
+        let address = |value: &Value| value.buffer.as_ref().map(Rc::as_ptr);
+        address(self) == address(other) && self.short == other.short
     }
 
     /// A number that identical values share.
@@ -143,6 +154,13 @@ impl Value {
         if self.buffer.is_some() {
             *self = Value::EMPTY;
         }
+    }
+
+    /// Takes the other's place, a word at a time.
+    #[inline(always)]
+    pub(crate) fn replace_with(&mut self, other: Value) {
+        self.short = other.short.by_words();
+        self.buffer = other.buffer;
     }
 
     /// The same value, moved a word at a time.
@@ -201,6 +219,12 @@ impl Value {
         let length = bytes.len();
         Value::shared(Rc::new(bytes), 0..length)
     }
+}
+
+/// Pushes what is made in its place, where `push` would copy it there and stall.
+#[inline(always)]
+pub(crate) fn push_with<T>(vector: &mut Vec<T>, make: impl FnOnce() -> T) {
+    vector.extend(std::iter::once_with(make));
 }
 
 /// Refuses to build a value of this many bytes, if that is too many.

@@ -99,6 +99,11 @@ impl Short {
         Short::of_words([digits, 0, 0], length)
     }
 
+    #[inline(always)]
+    fn words(self) -> [u64; 3] {
+        [u64::from_le(self.0[0]), u64::from_le(self.0[1]), u64::from_le(self.0[2])]
+    }
+
     /// A copy that the compiler cannot turn into wider loads.
     #[inline(always)]
     pub fn by_words(&self) -> Short {
@@ -122,7 +127,7 @@ impl Short {
     #[inline(always)]
     pub fn and(self, other: Short) -> Short {
         let (length, text_bits) = (self.len(), u64::MAX >> 8);
-        let [own, more] = [self, other].map(|it| it.0.map(u64::from_le));
+        let (own, more) = (self.words(), other.words());
         let (bits, third) = (8 * (length % 8), more[2] & text_bits);
         let carried = |word: u64| word >> 1 >> (63 - bits);
         let moved =

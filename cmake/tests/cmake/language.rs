@@ -107,6 +107,11 @@ message("${a}")
 }
 
 #[test]
+fn a_natural_sort_orders_bytes_past_ascii_alike() {
+    succeeds("set(l aé a é 0 l a1)\nlist(SORT l COMPARE NATURAL)\nmessage(\"${l}\")");
+}
+
+#[test]
 fn a_script_ends_as_it_says() {
     assert_eq!(same_as_cmake("cmake_language(EXIT 7)\nmessage(STATUS no)").code, 7);
     assert_eq!(same_as_cmake("message(SEND_ERROR a)\nmessage(STATUS on)").stdout, "-- on\n");

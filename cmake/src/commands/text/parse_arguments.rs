@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::as_one_item;
 use super::integer::whole_integer;
+use crate::value::push_with;
 use crate::{Arg, Category, Error, Interpreter, PolicyState, Result, Symbol, Value, bail, list};
 
 /// A script that makes its prefixes from data must not fill the memory with signatures.
@@ -56,49 +57,49 @@ struct Found {
 #[derive(Default)]
 struct Memory {
     signatures: FxHashMap<[Value; 4], Rc<Signature>>,
-    words: Vec<Value>,
+    /// The signature that was used last, by the very values that declared it.
+    last: Option<([Value; 4], Rc<Signature>)>,
+    words: Vec<Arg>,
     found: Vec<Found>,
 }
 
 pub fn run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let mut words = std::mem::take(&mut cx.state::<Memory>().words);
-    let (declaration, source) = match args {
+    let (declaration, source, given) = match args {
         [mode, first, rest @ ..] if mode == "PARSE_ARGV" && rest.len() == 4 => {
             let Some(first) = to_count(first) else {
                 bail!("the index `{first:.40}` after PARSE_ARGV is not 0 or a positive integer");
             };
             function_arguments(cx, first, &mut words)?;
-            (rest, Source::Function)
+            (rest, Source::Function, &words[..])
         }
         [mode, rest @ ..] if mode == "PARSE_ARGN" && rest.len() == 4 => {
             let first = count_in(cx, Symbol::ARGC)?.wrapping_sub(count_in(cx, Symbol::ARGNC)?);
             function_arguments(cx, first, &mut words)?;
-            (rest, Source::Function)
+            (rest, Source::Function, &words[..])
         }
         [prefix, _, _, _, lists @ ..] if prefix != "PARSE_ARGV" && prefix != "PARSE_ARGN" => {
-            for list in lists {
-                if list.has_semicolon() {
-                    list::for_each(list, |word| words.push(word));
-                } else if !list.is_empty() {
-                    words.push(list.into());
-                }
+            if lists.iter().all(|list| !list.is_empty() && !list.has_semicolon()) {
+                (args, Source::Given, lists)
+            } else {
+                lists.iter().for_each(|list| list::split_into(list, &mut words));
+                (args, Source::Given, &words[..])
             }
-            (args, Source::Given)
         }
         _ => return Err(wrong_arguments()),
     };
-    let declaration: [Value; 4] = std::array::from_fn(|index| declaration[index].value.clone());
     let signature = Signature::find(cx, declaration);
     for name in &signature.repeated {
         cx.warn(format!("keyword defined more than once: {name}"));
     }
 
     let mut found = std::mem::take(&mut cx.state::<Memory>().found);
-    found.resize(signature.keywords.len(), Found::default());
-    let unparsed = signature.sort_out(words.drain(..), source, &mut found);
+    found.resize_with(signature.keywords.len(), Found::default);
+    let unparsed = signature.sort_out(given, source, &mut found);
     signature.define(cx, source, &mut found)?;
     cx.bind(signature.unparsed, unparsed);
 
+    words.clear();
     let memory = cx.state::<Memory>();
     (memory.words, memory.found) = (words, found);
     Ok(())
@@ -124,11 +125,11 @@ fn count_in(cx: &Interpreter, variable: Symbol) -> Result<usize> {
     })
 }
 
-fn function_arguments(cx: &Interpreter, first: usize, words: &mut Vec<Value>) -> Result<()> {
+fn function_arguments(cx: &Interpreter, first: usize, words: &mut Vec<Arg>) -> Result<()> {
     let count = count_in(cx, Symbol::ARGC)?;
     for index in first..count {
         match cx.function_argument(index) {
-            Some(word) => words.push(word.clone()),
+            Some(word) => push_with(words, || word.clone().into()),
             None => bail!("ARGC is {count}, but ARGV{index} is not defined"),
         }
     }
@@ -136,7 +137,20 @@ fn function_arguments(cx: &Interpreter, first: usize, words: &mut Vec<Value>) ->
 }
 
 impl Signature {
-    fn find(cx: &mut Interpreter, declaration: [Value; 4]) -> Rc<Self> {
+    /// The first four arguments declare it.
+    fn find(cx: &mut Interpreter, args: &[Arg]) -> Rc<Self> {
+        if let Some((declaration, signature)) = &cx.state::<Memory>().last
+            && declaration.iter().zip(args).all(|(value, arg)| value.is_identical(arg))
+        {
+            return signature.clone();
+        }
+        let declaration: [Value; 4] = std::array::from_fn(|index| args[index].value.clone());
+        let signature = Self::look_up(cx, declaration.clone());
+        cx.state::<Memory>().last = Some((declaration, signature.clone()));
+        signature
+    }
+
+    fn look_up(cx: &mut Interpreter, declaration: [Value; 4]) -> Rc<Self> {
         if let Some(signature) = cx.state::<Memory>().signatures.get(&declaration) {
             return signature.clone();
         }
@@ -174,17 +188,12 @@ impl Signature {
     }
 
     /// Gives each word to its keyword, and returns those that have none.
-    fn sort_out(
-        &self,
-        words: impl Iterator<Item = Value>,
-        source: Source,
-        found: &mut [Found],
-    ) -> Option<Value> {
+    fn sort_out(&self, words: &[Arg], source: Source, found: &mut [Found]) -> Option<Value> {
         let mut unparsed = None;
         // The keyword that takes the next value, and whether it is still without one.
         let (mut open, mut is_waiting) = (None::<usize>, false);
         for word in words {
-            if let Some(index) = self.position(&word) {
+            if let Some(index) = self.position(word) {
                 if let Some(earlier) = open {
                     found[earlier].lacks_value |= is_waiting;
                 }
@@ -196,7 +205,7 @@ impl Signature {
             is_waiting = false;
             match open {
                 Some(index) if self.keywords[index].kind == Kind::Single => {
-                    found[index].value = Some(word);
+                    found[index].value = Some(word.into());
                     open = None;
                 }
                 Some(index) => add_item(&mut found[index].value, word, source),
@@ -231,14 +240,14 @@ impl Signature {
     /// Sets or unsets the variable of each keyword, and empties `found`.
     fn define(&self, cx: &mut Interpreter, source: Source, found: &mut Vec<Found>) -> Result<()> {
         let mut missing = Vec::new();
-        for (keyword, found) in self.keywords.iter().zip(found.drain(..)) {
+        for (keyword, found) in self.keywords.iter().zip(found.iter_mut()) {
             if found.lacks_value {
                 missing.push(&keyword.name);
             }
             let value = match keyword.kind {
                 Kind::Flag => Some(if found.is_present { "TRUE" } else { "FALSE" }.into()),
-                Kind::Multiple => found.value,
-                Kind::Single => match found.value.filter(|value| !value.is_empty()) {
+                Kind::Multiple => found.value.take(),
+                Kind::Single => match found.value.take().filter(|value| !value.is_empty()) {
                     None if found.is_present && source == Source::Function => {
                         value_for_empty(cx, keyword)?
                     }
@@ -247,6 +256,7 @@ impl Signature {
             };
             cx.bind(keyword.variable, value);
         }
+        found.clear();
         missing.sort();
         cx.bind(self.missing, (!missing.is_empty()).then(|| list::join(missing)));
         Ok(())
@@ -260,13 +270,12 @@ fn fingerprint(word: &[u8]) -> u64 {
 }
 
 #[inline]
-fn add_item(list: &mut Option<Value>, mut item: Value, source: Source) {
-    if source == Source::Function && item.has_semicolon() {
-        item = as_one_item(&item);
-    }
+fn add_item(list: &mut Option<Value>, item: &Value, source: Source) {
+    let escaped = (source == Source::Function && item.has_semicolon()).then(|| as_one_item(item));
+    let item = escaped.as_ref().unwrap_or(item);
     match list {
-        Some(list) => list.push_item(&item),
-        None => *list = Some(item),
+        Some(list) => list.push_item(item),
+        None => *list = Some(item.clone()),
     }
 }
 

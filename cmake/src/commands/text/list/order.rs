@@ -25,7 +25,10 @@ pub fn natural_order(left: &[u8], right: &[u8]) -> Ordering {
         }
         _ => Ordering::Equal,
     };
-    by_number.then_with(|| left[shared..].cmp(&right[shared..]))
+    // CMake compares C's characters, so that on x86 those past ASCII come first.
+    let next = |text: &[u8]| text.get(shared).map(|byte| *byte as std::ffi::c_char);
+    let [left_next, right_next] = [left, right].map(|text| (next(text).unwrap_or(0), next(text)));
+    by_number.then(left_next.cmp(&right_next))
 }
 
 /// A quicksort that leaves ties as CMake's does on Linux. That order can reach a link line, as

@@ -80,12 +80,8 @@ pub fn regex<'a>(cx: &mut Interpreter, args: &'a [Arg]) -> Result<(&'a Arg, Valu
 }
 
 fn first_match(cx: &mut Interpreter, pattern: &Value, text: &Value) -> Result<Value> {
-    regex::clear_match(cx);
-    let Some(captures) = regex::compile(cx, pattern)?.captures(text) else {
-        return Ok(Value::EMPTY);
-    };
-    regex::store_match(cx, text, &captures);
-    Ok(text.slice(captures.whole()))
+    let whole = regex::find_and_store(cx, pattern, text)?;
+    Ok(whole.map(|range| text.slice(range)).unwrap_or_default())
 }
 
 fn all_matches(cx: &mut Interpreter, pattern: &Value, text: &Value) -> Result<Value> {
