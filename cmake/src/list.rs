@@ -57,9 +57,7 @@ pub fn split_into(list: &Value, args: &mut Vec<Arg>) {
 #[inline]
 pub fn collect(list: &[u8]) -> Vec<Cow<'_, [u8]>> {
     let mut items = Vec::with_capacity((list.len() / 4).min(40) + 1);
-    for span in Spans::new(list) {
-        push_with(&mut items, || span.text(list));
-    }
+    items.extend(all_items(list));
     items
 }
 

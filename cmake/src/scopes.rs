@@ -153,20 +153,36 @@ impl Scopes {
         names.filter(|name| self.get(*name).is_some())
     }
 
+    /// Defines the variable in this scope, for the caller to give it its value.
     #[inline(always)]
-    pub fn set(&mut self, name: Symbol, value: Option<Value>, place: Place) {
+    pub fn define(&mut self, name: Symbol, place: Place) -> &mut Value {
+        if self.slots.get(name.index()).is_none_or(|slot| slot.depth != self.depth) {
+            self.take_over(name);
+        }
+        let slot = &mut self.slots[name.index()];
+        slot.place = place;
+        slot.value.get_or_insert(Value::EMPTY)
+    }
+
+    #[inline]
+    pub fn unset(&mut self, name: Symbol, place: Place) {
+        // Commands unset much that was never set.
+        if name.belongs_to_call() || self.get(name).is_some() {
+            self.take_over(name);
+            self.slots[name.index()].assign(None, place);
+        }
+    }
+
+    /// Makes the binding this scope's own. It loses its value if it was another's.
+    #[inline(never)]
+    fn take_over(&mut self, name: Symbol) {
         if self.slots.len() <= name.index() {
             self.make_room(name);
         }
         let slot = &mut self.slots[name.index()];
         if slot.depth != self.depth {
-            // Commands unset much that was never set.
-            if value.is_none() && slot.value.is_none() && !name.belongs_to_call() {
-                return;
-            }
             slot.shadow(name, self.depth, &mut self.replaced[self.depth as usize]);
         }
-        slot.assign(value, place);
     }
 
     #[cold]
@@ -185,14 +201,10 @@ impl Scopes {
     /// Changes what the scope around this one sees, and not what this one sees.
     /// There must be such a scope.
     pub fn set_in_parent(&mut self, name: Symbol, value: Option<Value>, place: Place) {
-        if self.slots.len() <= name.index() {
-            self.make_room(name);
-        }
-        if self.slots[name.index()].depth != self.depth {
+        if self.slots.get(name.index()).is_none_or(|slot| slot.depth != self.depth) {
             let (seen, place) = (self.get(name).cloned(), self.place(name));
-            let slot = &mut self.slots[name.index()];
-            slot.shadow(name, self.depth, &mut self.replaced[self.depth as usize]);
-            slot.assign(seen, place);
+            self.take_over(name);
+            self.slots[name.index()].assign(seen, place);
         }
         let hides = self.slots[name.index()].hides as usize;
         let (outer, inner) = self.replaced.split_at_mut(self.depth as usize);
@@ -230,7 +242,7 @@ impl Scopes {
         for (name, arg) in signature.parameters.iter().zip(&args) {
             // `ARGV` and its like win over a parameter of the same name; `ARGC` and `ARGV0` lose.
             if *name <= Symbol::ARGC || !name.belongs_to_call() {
-                self.set(*name, Some(arg.value.clone()), place);
+                self.define(*name, place).replace_with(arg.value.clone());
             }
         }
         push_with(&mut self.calls, || Call {

@@ -285,7 +285,7 @@ impl Statement {
 
 impl Operand {
     /// The argument, or an empty one if it is not known ahead.
-    fn blank(&self) -> Arg {
+    pub fn blank(&self) -> Arg {
         match self {
             Operand::Literal(arg) => arg.clone(),
             _ => Arg::new(Value::EMPTY, matches!(self, Operand::Quoted(_))),

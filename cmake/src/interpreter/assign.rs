@@ -18,7 +18,7 @@ impl Interpreter {
             (Shape::Other, _) => {}
             _ if self.is_watched => {}
             (Shape::Constant(name, value), _) => {
-                self.bind(*name, Some(value.clone()));
+                self.set(name, value);
                 return Ok(());
             }
             (Shape::AppendText(_) | Shape::AppendItems(_), _) if self.append(code, compiled)? => {
@@ -34,14 +34,14 @@ impl Interpreter {
 
     #[inline(always)]
     fn assign(&mut self, run: Builtin, code: &Code, name: Symbol, operand: &Operand) -> Result<()> {
-        let (value, is_quoted) = match operand {
-            Operand::Literal(arg) => (arg.value.clone(), true),
-            Operand::Quoted(template) => (self.fill(code, template)?, true),
-            Operand::Unquoted(template) => (self.fill(code, template)?, false),
+        let (Operand::Quoted(template) | Operand::Unquoted(template)) = operand else {
+            return run(self, &[self.name_of(name).clone().into(), operand.blank()]);
         };
+        let (mut value, is_quoted) = (Value::EMPTY, matches!(operand, Operand::Quoted(_)));
+        self.fill_into(code, template, &mut value)?;
         let is_whole = is_quoted || !value.is_empty() && !value.has_semicolon();
         if is_whole && !is_keyword(&value) {
-            self.bind(name, Some(value));
+            self.set(name, value);
             return Ok(());
         }
         self.assign_list(run, name, value, is_whole)
@@ -56,7 +56,7 @@ impl Interpreter {
         is_whole: bool,
     ) -> Result<()> {
         if !is_whole && list::survives_splitting(&list) && !ends_with_keyword(&list) {
-            self.bind(name, Some(list));
+            self.set(name, list);
             return Ok(());
         }
         let mut args = self.spare();

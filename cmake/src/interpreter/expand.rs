@@ -203,14 +203,19 @@ impl Interpreter {
     }
 
     #[inline(always)]
-    pub(super) fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
+    fn fill(&mut self, code: &Code, template: &Template) -> Result<Value> {
         let mut text = Value::EMPTY;
         self.fill_into(code, template, &mut text)?;
         Ok(text)
     }
 
     #[inline(always)]
-    fn fill_into(&mut self, code: &Code, template: &Template, text: &mut Value) -> Result<()> {
+    pub(super) fn fill_into(
+        &mut self,
+        code: &Code,
+        template: &Template,
+        text: &mut Value,
+    ) -> Result<()> {
         if let Template::One(piece) = template
             && let Some(value) = self.at_hand(piece)
         {

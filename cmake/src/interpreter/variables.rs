@@ -88,26 +88,29 @@ impl Interpreter {
     #[inline(always)]
     pub fn set(&mut self, name: impl Name, value: impl Into<Value>) {
         let name = self.symbol(name);
-        self.bind(name, Some(value.into()));
+        self.scopes.define(name, self.site.place).replace_with(value.into());
+        if self.is_watched {
+            self.note_change(name, Access::Modified);
+        }
     }
 
     #[inline]
     pub fn unset(&mut self, name: impl Name) {
         if let Some(name) = self.known(name.key()) {
-            self.bind(name, None);
+            self.scopes.unset(name, self.site.place);
+            if self.is_watched {
+                self.note_change(name, Access::Removed);
+            }
         }
     }
 
     /// Sets the variable, or unsets it.
     #[inline(always)]
     pub fn bind(&mut self, name: Symbol, value: Option<Value>) {
-        if self.is_watched {
-            self.note_change(
-                name,
-                if value.is_some() { Access::Modified } else { Access::Removed },
-            );
+        match value {
+            Some(value) => self.set(name, value),
+            None => self.unset(name),
         }
-        self.scopes.set(name, value, self.site.place);
     }
 
     /// The variable, to change in place. It starts as what `value` would give.
@@ -115,7 +118,7 @@ impl Interpreter {
     pub fn modify(&mut self, name: impl Name) -> &mut Value {
         let (name, place) = (self.symbol(name), self.site.place);
         if self.is_watched || self.scopes.own(name, place).is_none() {
-            self.bind(name, Some(self.value(name)));
+            self.set(name, self.value(name));
         }
         self.scopes.own(name, place).expect("this scope has just set the variable")
     }
@@ -238,7 +241,7 @@ impl Interpreter {
         }
         if !self.is_new(126) && self.scopes.get(name).is_some() {
             self.warn_of_removed_variable(name);
-            self.scopes.set(name, None, self.site.place);
+            self.scopes.unset(name, self.site.place);
         }
     }
 

@@ -50,7 +50,7 @@ impl Regex {
 
     #[inline]
     fn find(&self, text: &[u8], captures: &mut Captures) -> bool {
-        search::search(&self.0, before_nul(text), Bounds::default(), captures)
+        search::search(&self.0, before_nul(text), &Bounds::default(), captures)
     }
 
     /// The leftmost match.
@@ -86,7 +86,7 @@ impl Regex {
     #[inline]
     fn search(&self, text: &[u8], bounds: Bounds) -> Option<Captures> {
         let mut captures = Captures::none(self.group_count());
-        search::search(&self.0, text, bounds, &mut captures).then_some(captures)
+        search::search(&self.0, text, &bounds, &mut captures).then_some(captures)
     }
 }
 

@@ -4,7 +4,7 @@
 //! prepare. Its stack is on the heap. A search that has worked too long starts to remember where
 //! it has been, which bounds its time by the size of the pattern times the size of the text.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -70,15 +70,21 @@ enum Retreat {
     },
 }
 
+/// What is kept from one search to the next, for its room.
+#[derive(Default)]
+struct Room {
+    retreats: Vec<Retreat>,
+}
+
 thread_local! {
-    static RETREATS: RefCell<Vec<Retreat>> = const { RefCell::new(Vec::new()) };
+    static ROOM: Cell<Option<Box<Room>>> = const { Cell::new(None) };
 }
 
 /// Finds the leftmost match. `captures` must have no match in it.
 pub(super) fn search(
     program: &Program,
     text: &[u8],
-    bounds: Bounds,
+    bounds: &Bounds,
     captures: &mut Captures,
 ) -> bool {
     let remaining = text.len() - bounds.from;
@@ -92,17 +98,19 @@ pub(super) fn search(
             return false;
         }
     }
-    RETREATS.with_borrow_mut(|retreats| {
-        retreats.clear();
-        let patience = 4096 + remaining * 4;
-        Search { program, text, bounds, captures, retreats, patience, visited: Vec::new() }.run()
-    })
+    let mut room = ROOM.take().unwrap_or_default();
+    let (retreats, patience) = (&mut room.retreats, 4096 + remaining * 4);
+    retreats.clear();
+    let is_found =
+        Search { program, text, bounds, captures, retreats, patience, visited: Vec::new() }.run();
+    ROOM.set(Some(room));
+    is_found
 }
 
 struct Search<'a> {
     program: &'a Program,
     text: &'a [u8],
-    bounds: Bounds,
+    bounds: &'a Bounds,
     captures: &'a mut Captures,
     retreats: &'a mut Vec<Retreat>,
     /// The work left before the search starts to remember.

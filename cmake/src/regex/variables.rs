@@ -116,7 +116,10 @@ pub fn store_match(cx: &mut Interpreter, subject: &Value, captures: &Captures) {
             highest = Some(group);
         }
     }
-    cx.set(Symbol::MATCH_COUNT, highest.map_or(Value::EMPTY, Value::from));
+    match highest {
+        Some(group) => cx.set(Symbol::MATCH_COUNT, group),
+        None => cx.set(Symbol::MATCH_COUNT, Value::EMPTY),
+    }
 }
 
 /// Leaves the variables as if each match of a series had been stored, but stores only once.

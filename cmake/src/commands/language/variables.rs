@@ -35,6 +35,7 @@ pub fn set(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         [values @ .., keyword, kind, doc] if keyword == "CACHE" => {
             return set_typed(cx, name, values, (kind, doc), false);
         }
+        [only] => cx.set(name, only),
         _ => cx.bind(name, joined(values)?),
     }
     Ok(())
