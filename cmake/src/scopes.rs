@@ -144,7 +144,11 @@ impl Scopes {
     }
 
     pub fn place(&self, name: Symbol) -> Place {
-        self.slots.get(name.index()).map(|binding| binding.place).unwrap_or_default()
+        self.place_at(name, self.depth)
+    }
+
+    pub fn place_at(&self, name: Symbol, depth: u32) -> Place {
+        self.binding_at(name, depth).map(|binding| binding.place).unwrap_or_default()
     }
 
     /// The names that have a value.

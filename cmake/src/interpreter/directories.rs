@@ -113,6 +113,17 @@ impl Interpreter {
         variable.or_else(|| Some(&self.cache.get(name)?.value))
     }
 
+    /// Where what `directory_variable` gives was last set.
+    pub fn directory_variable_line(&self, id: DirectoryId, name: impl Name) -> Option<Place> {
+        let (directory, name) = (self.directory(id), self.known(name.key())?);
+        let depth = directory.depth_at_child.unwrap_or(self.scopes.depth());
+        let variable = match &directory.left {
+            Some(left) => left.get(name).map(|(_, place)| place),
+            None => self.scopes.get_at(name, depth).map(|_| self.scopes.place_at(name, depth)),
+        };
+        variable.or_else(|| Some(self.cache.get(name)?.place))
+    }
+
     /// Runs the top `CMakeLists.txt`.
     pub fn run_project(&mut self) -> Result<()> {
         let result = self.run_directory();

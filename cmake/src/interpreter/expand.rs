@@ -12,7 +12,7 @@ use crate::syntax::{Quoting, Word};
 use crate::value::{self, Short, Value, push_with};
 
 /// The most arguments that a command may get.
-const MOST_ARGUMENTS: usize = 1 << 25;
+const MOST_ARGUMENTS: usize = 1 << 22;
 
 impl Interpreter {
     #[inline]
@@ -268,11 +268,16 @@ impl Interpreter {
         let mut text = std::mem::take(&mut self.spare_text);
         start.append_to(&mut text);
         for piece in pieces {
-            match self.at_hand(piece) {
-                Some(more) => more.append_to(&mut text),
-                None => self.piece(code, piece)?.append_to(&mut text),
-            }
-            value::check_size(text.len())?;
+            let looked_up;
+            let more = match self.at_hand(piece) {
+                Some(more) => more,
+                None => {
+                    looked_up = self.piece(code, piece)?;
+                    &looked_up
+                }
+            };
+            value::check_size(text.len() + more.len())?;
+            more.append_to(&mut text);
         }
         if text.len() > 4096 {
             return Ok(text.into());

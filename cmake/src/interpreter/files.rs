@@ -11,8 +11,11 @@ use crate::place::{FileId, Place};
 use crate::policy::{Category, Level};
 use crate::symbol::Symbol;
 use crate::syntax::{self, SyntaxError};
-use crate::value::{self, Value};
+use crate::value::Value;
 use crate::{list, paths};
+
+/// The most bytes of code that one file may have.
+const LONGEST_FILE: usize = 32 << 20;
 
 /// How many texts of `cmake_language(EVAL)` are kept compiled.
 const MOST_EVALUATED: usize = 256;
@@ -101,7 +104,6 @@ impl Interpreter {
     fn load(&mut self, path: &Value) -> Result<Rc<Code>> {
         self.consult(path.path());
         let bytes = read(path).map_err(|cause| Error::io("read", path.path(), cause))?;
-        value::check_size(bytes.len())?;
         let text = syntax::decode(bytes).map_err(|error| {
             let id = self.files.add(path.clone(), None);
             self.syntax_error(id, error)
@@ -254,11 +256,14 @@ impl Interpreter {
     }
 }
 
-/// Reads no more than a value may hold, since the path may name a device that never ends.
+/// Stops at the limit, since the path may name a device that never ends.
 fn read(path: &Value) -> std::io::Result<Vec<u8>> {
     let file = std::fs::File::open(path.path())?;
-    let limit = value::LONGEST as u64 + 1;
+    let limit = LONGEST_FILE as u64 + 1;
     let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
     file.take(limit).read_to_end(&mut bytes)?;
+    if bytes.len() > LONGEST_FILE {
+        return Err(std::io::Error::other(format!("it is larger than {} MiB", LONGEST_FILE >> 20)));
+    }
     Ok(bytes)
 }

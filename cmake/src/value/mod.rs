@@ -18,7 +18,7 @@ use self::short::matching;
 use crate::error::{Error, Result};
 
 /// The most bytes that a value may have. More is taken for a loop that doubles it.
-pub const LONGEST: usize = 1 << 29;
+pub const LONGEST: usize = 1 << 28;
 
 /// Bytes that are cheap to clone, to slice and to append to.
 pub struct Value {

@@ -112,6 +112,8 @@ fn a_folder_keeps_its_variables_and_runs_its_deferred_calls() {
         start(&[("CMakeLists.txt", top), ("sub/CMakeLists.txt", sub)], false);
     cx.define_command("add_subdirectory", add_subdirectory);
     cx.run_project().unwrap();
+    let sub = cx.find_directory(b"sub").unwrap();
+    assert_eq!(cx.directory_variable_line(sub, "own").unwrap().line, 2);
     let expected = "[] red\nup\nsub|\ntop|\nfunction|\nlater DEFERRED:late\nfrom sub\n";
     assert_eq!(String::from_utf8(output.take()).unwrap(), expected);
 }

@@ -135,6 +135,7 @@ fn what_runs_away_ends_at_its_line() {
         (recursion, "more than 1000 deep"),
         ("\ninclude(${CMAKE_CURRENT_LIST_FILE})", "more than 1000 deep"),
         (&format!("set(CMAKE_MAXIMUM_RECURSION_DEPTH 2000000000)\n{recursion}"), "too deeply"),
+        ("\ninclude(/dev/zero)", "larger than 32 MiB"),
         (&references, "nested more than"),
         ("set(a x)\nwhile(1)\nset(a \"${a}${a}\")\nendwhile()", "longer than"),
     ] {
