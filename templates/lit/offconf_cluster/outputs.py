@@ -84,8 +84,9 @@ class Restorer:
             return ""
         room = len(os.fsencode(entry))
         relative = "$ORIGIN/" + os.path.relpath(now, origin)
-        if len(os.fsencode(relative)) <= room:
-            return relative
+        for path in (now, relative):
+            if len(os.fsencode(path)) <= room:
+                return path
         # A binary's table of names cannot grow, so a link beside it gives a shorter name.
         short = "." + files.digest_of(now)[: max(3, room - len("$ORIGIN/."))]
         with contextlib.suppress(FileExistsError):

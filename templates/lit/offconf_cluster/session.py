@@ -175,6 +175,8 @@ class Session(NamedTuple):
             cwd=call.cwd,
             env={**call.env, **_NO_CACHE},
             input=call.stdin,
+            # A shell may have opened a file for the tool, as `<(...)` does.
+            close_fds=False,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT if call.merged else subprocess.PIPE,
         )

@@ -18,6 +18,7 @@ const READERS: &[(&str, &str, &str)] = &[
     ("script.c", "%compile -L%S/../i -lscript && %run", CALLS),
     ("nested.c", "%compile @%S/../i/1.rsp && %run", RETURNS),
     ("specs.c", "%compile -specs=%S/../i/outer.specs && %run", RETURNS),
+    ("lto.c", "%compile -flto=2 -I%S/../i && %run", BY_MACRO),
     ("link.c", "%compile -I%S/../current && %run", BY_MACRO),
     (
         "assembler.c",
@@ -138,8 +139,9 @@ const LINKS: &str =
 fn what_cannot_be_observed_is_not_guessed() {
     let sandbox = project(&[("a.c", PASSES, HELLO)], &[]);
     write_test(&sandbox, "native.c", "%compile -march=native && %run", HELLO);
-    test(&sandbox, &["--build-only"]).exits(1).says("-march=native");
-    assert_eq!(with_verdict(&sandbox, "UNRESOLVED"), ["native.c"]);
+    write_test(&sandbox, "piped.c", "bash -c 'gcc -x c <(echo) -fsyntax-only'", "");
+    test(&sandbox, &["--build-only"]).exits(1).says("-march=native").says("is a pipe");
+    assert_eq!(with_verdict(&sandbox, "UNRESOLVED"), ["native.c", "piped.c"]);
 
     // A process can have only one tracer, which stands in here for a node that allows none.
     write_test(&sandbox, "a.c", "not %compile", HELLO);

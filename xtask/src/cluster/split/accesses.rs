@@ -132,8 +132,8 @@ impl<'a> Accesses<'a> {
                 let version = self.version(path, *stamp);
                 self.inputs.read.insert(path.to_owned(), version);
             }
-            // Other tests come and go there.
-            Node::Folder(_) if path.starts_with(self.workplace) => {}
+            // Other tests come and go there. gcc's LTO runs make, which lists the second.
+            Node::Folder(_) if path.starts_with(self.workplace) || is_temporary_folder(path) => {}
             Node::Folder(_) => {
                 let entries = path.read_dir_utf8().into_iter().flatten().flatten();
                 let names = entries.map(|entry| entry.file_name().to_owned()).collect();
@@ -221,6 +221,10 @@ impl<'a> Accesses<'a> {
         }
         node
     }
+}
+
+fn is_temporary_folder(path: &Utf8Path) -> bool {
+    std::env::temp_dir().canonicalize().is_ok_and(|folder| folder == path)
 }
 
 impl Node {
