@@ -64,7 +64,8 @@ def _is_same(
     if stamp == version.get("stamp"):
         return True
     if "digest" not in version:
-        return False
+        # The change time also moves when a backup makes a hard link.
+        return {**stamp, "changed": 0} == {**version.get("stamp", {}), "changed": 0}
     content = files.bytes_of(path)
     digest = files.digest(content)
     if originals.get(digest, digest) == version["digest"]:

@@ -17,9 +17,10 @@ NEEDS = "needs.json"
 
 # What lit, bash, dash, `env` and the loader say. A missing driver is for the canary to report.
 _COMPLAINT = re.compile(
-    r"[^\s|]+: command not found|: \d+: \S+: not found$|env: \S+ No such file or directory"
+    r"(?<![^\s|])[^\s|]+: command not found|: \d+: \S+: not found$"
+    r"|env: \S+ No such file or directory"
     r"|error while loading shared libraries: (?!libcuda|libhsa).*"
-    r"|\S+: version `\S+' not found|Inconsistency detected by ld\.so.*",
+    r"|(?<!\S)\S+: version `\S+' not found|Inconsistency detected by ld\.so.*",
     re.MULTILINE,
 )
 
@@ -42,7 +43,9 @@ def before(session: Session) -> str | None:
 
 def after(session: Session, output: str) -> str | None:
     """What the test's commands say that they could not find."""
-    for found in _COMPLAINT.finditer(output):
+    # The pattern is slow on long output, and these words are rare.
+    is_suspect = any(words in output for words in ("not found", "No such", "loading", "ld.so"))
+    for found in _COMPLAINT.finditer(output) if is_suspect else []:
         # lit says this too of a program that did not compile.
         if session.scratch not in found[0] or "shared libraries" in found[0]:
             return f"this node lacks something: {found[0].lstrip(': ')}"

@@ -10,7 +10,7 @@ import subprocess
 import zlib
 from typing import Any, NamedTuple
 
-from offconf_lit.files import is_within
+from offconf_lit.files import is_within, remove
 from offconf_lit.roots import Roots
 
 from . import files, inputs, nodes, outputs, store
@@ -104,7 +104,13 @@ class Session(NamedTuple):
             file.write(json.dumps(value) + "\n")
 
     def notes(self, topic: str) -> list[Any]:
-        return list(map(json.loads, files.bytes_of(os.path.join(self.folder, topic)).splitlines()))
+        path = f"{self.folder}/{topic}"
+        lines = files.bytes_of(path).splitlines() if os.access(path, os.F_OK) else []
+        return list(map(json.loads, lines))
+
+    def forget_notes(self) -> None:
+        if os.access(self.folder, os.F_OK):
+            remove(self.folder)
 
     def perform(self, call: Call) -> Outcome:
         """Leaves the files that the command makes. Raises Unrecorded, with a note of why."""

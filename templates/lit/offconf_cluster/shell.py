@@ -30,6 +30,9 @@ _BUILTINS = (
     *("mkdir", "rm", "cat", "diff", "grep"),
 )
 _KEYWORDS = ("do", "if", "then", "else", "elif", "while", "{")
+# Each test has a process of its own, so a pattern that is compiled on use is compiled for each.
+_ASSIGNMENT = re.compile(r"\w+=")
+_LINE_MARK = re.compile(r"^%dbg\([^)]*\)")
 _AND_THEN = re.compile(r"&&(?= +(\S+))" + OUTSIDE_QUOTES)
 
 
@@ -128,11 +131,13 @@ class _Player(_Shell):
     def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> Any:
         if isinstance(command, ShCommands.Seq):
             return self.lit_command(command, shenv, results, timer)
-        if _program(command.commands[0]) == "@echo":
+        if command.commands[0].args[0] == "@echo":
             return self.lit_command(command, shenv, results, timer)
         if self.session.roots.have_moved:
             moved = list(map(self._moved, command.commands))
             command = ShCommands.Pipeline(moved, command.negate, command.pipe_err)
+        if all(one.args[0] in _BUILTINS for one in command.commands):
+            return self.lit_command(command, shenv, results, timer)
         code = self.pipeline(command, shenv, results, timer)
         for reason in self.session.notes("unresolved"):
             raise TestRunner.InternalShellError(command.commands[0], reason)
@@ -159,16 +164,17 @@ class _Recorder(_Shell):
 
     def command(self, command: Any, shenv: Any, results: list[Any], timer: Any) -> int:
         # The pipelines with a build tool that are still to come.
-        self._ahead = {id(pipeline) for pipeline in _pipelines(command) if self._builds(pipeline)}
+        pipelines = [one for one in _pipelines(command) if one.commands[0].args[0] != "@echo"]
+        self._ahead = {id(pipeline) for pipeline in pipelines if self._builds(pipeline)}
         self._has_guessed = False
-        for one in (one for pipeline in _pipelines(command) for one in pipeline.commands):
+        for one in (one for pipeline in pipelines for one in pipeline.commands):
             read = [target for operator, target in one.redirects if operator[0] == "<"]
             self._list(_expanded([*one.args, *read], shenv.cwd))
-        return 1 if self._follow(command, shenv, results, timer) is False else 0
+        return 1 if self._ahead and self._follow(command, shenv, results, timer) is False else 0
 
     def script(self, test: Any, config: Any, base: str, lines: list[str], cwd: str) -> Any:
         wanted = max((n + 1 for n, line in enumerate(lines) if self.tools.are_in(line)), default=0)
-        bare = [re.sub(r"^%dbg\([^)]*\)", "", line) for line in lines]
+        bare = [_LINE_MARK.sub("", line) for line in lines]
         for words in (words for line in bare for words in _bash_commands(line)):
             self._list(words)
         if not wanted:
@@ -178,7 +184,7 @@ class _Recorder(_Shell):
         return self.lit_script(test, config, base, lenient, cwd)
 
     def _list(self, words: list[str]) -> None:
-        if words and words[0] != "@echo":
+        if words:
             self.commands.append(Words(self.is_tool(words[_program_index(words)]), words))
 
     def _unchain(self, found: re.Match[str]) -> str:
@@ -273,6 +279,6 @@ def _program_index(args: list[Any]) -> int:
     words = list(map(str, args))
     for index, word in enumerate(words):
         is_prefix = os.path.basename(word) in ("env", "not", "!") or word in ("--crash", "-u", "-i")
-        if not (is_prefix or re.match(r"\w+=", word) or words[index - 1 : index] == ["-u"]):
+        if not (is_prefix or _ASSIGNMENT.match(word) or words[index - 1 : index] == ["-u"]):
             return index
     return 0

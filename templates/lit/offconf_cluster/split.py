@@ -25,6 +25,7 @@ from .store import Unrecorded
 from .tools import Tools
 
 Run = Callable[[Any, Any], Any]
+_CONDITION = re.compile("REQUIRES|UNSUPPORTED|%if")
 _LOCAL_CONFIGS = ("lit.local.cfg", "lit.local.cfg.py")
 
 
@@ -64,8 +65,8 @@ class _Split(Extension):
 
     def __init__(self, suite: Suite, index: Index) -> None:
         self.suite, self.places = suite, index.roots.places
-        variables = {n: index.roots.as_configured(text) for n, text in suite.environment.items()}
-        self.settings = files.digest_of(variables)
+        variables = (f"{name}={value}\n" for name, value in sorted(suite.environment.items()))
+        self.settings = files.digest_of(index.roots.as_configured("".join(variables)))
         fortran = suite.attributes.get("test_fortran_compiler")
         self.compilers = [*suite.cc[:1], *suite.cxx[:1], *([fortran] if fortran else [])]
 
@@ -78,14 +79,14 @@ class _Split(Extension):
         if not isinstance(test_format, lit.formats.ShTest):
             return _unresolved(f"a test in the format {type(test_format).__name__} cannot be split")
         session = self._session(test)
-        remove(session.folder)
+        session.forget_notes()
         try:
             result = self.split(session, test, lambda: run(test, lit_config))
         except Unrecorded as error:
             result = _unresolved(str(error))
         for reason in session.notes("unresolved")[:1]:
             result = _unresolved(reason, result.output)
-        remove(session.folder)
+        session.forget_notes()
         if self.executes and (result.code == lit.Test.FAIL or test.xfails):
             self._allow_rerun(session, test)
         return result
@@ -176,7 +177,7 @@ class Recording(_Split):
     def _feature_sets(self, features: set[str], source: str) -> list[set[str]]:
         """As each run node will have them. `features` has those of every architecture."""
         by_arch = [set(names) for names in self.suite.archs.values()]
-        if len(by_arch) < 2 or not re.search("REQUIRES|UNSUPPORTED|%if", files.text_of(source)):
+        if len(by_arch) < 2 or not _CONDITION.search(files.text_of(source)):
             return [features]
         common = features - set.union(*by_arch)
         return [common | (own & features) for own in [*by_arch, set.intersection(*by_arch)]]
@@ -184,7 +185,7 @@ class Recording(_Split):
 
 class Replaying(_Split):
     def split(self, session: Session, test: Any, run: Callable[[], Any]) -> Any:
-        missing = lacks.before(session)
+        missing = lacks.before(session) if session.roots.have_moved else None
         if missing and _is_supported(test):
             return _unresolved(missing)
         result, _ = self.intercept(session, run)

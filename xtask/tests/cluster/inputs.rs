@@ -84,8 +84,12 @@ fn another_node_sees_a_change_in_what_it_shares_and_may_differ_elsewhere() {
     };
     sandbox.offconf(&["build"]).ok();
     on_node("login", "--bind ../opt", "--build-only").ok();
+    fs::hard_link(&header, sandbox.path("../backup")).unwrap();
     on_node("gpu", "--bind ../opt", "--run-only").ok();
-    fs::write(header, "#define V 1\n").unwrap();
+    // Of the same size and date.
+    let date = fs::metadata(&header).unwrap().modified().unwrap();
+    fs::write(&header, "#define V 1\n").unwrap();
+    fs::File::open(header).unwrap().set_modified(date).unwrap();
     on_node("gpu", "--bind ../opt", "--run-only").exits(1).says("/opt/include/h.h has changed");
     on_node("gpu", "-t tmpfs none", "--run-only").ok();
 }

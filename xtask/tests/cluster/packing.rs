@@ -151,6 +151,7 @@ fn a_tests_own_libraries_come_from_the_bundle() {
             ("whole.c", &format!("{library} %t.so\n%cc %s %t.so -o %t && nm %t && %t"), OWN),
             ("twins.c", &format!("{twins}%t.a.run && not %t.b.run"), OWN),
             ("prebuilt.c", "%cc %s %S/../given/libown.so -o %t && %t", OWN),
+            ("closed.c", "%cc %s -L%S/../closed -lclosed -Wl,-rpath,%S/../closed -o %t && %t", OWN),
             ("embeds.c", &format!("{library} %t.so -Wl,-rpath,%S\n%compile && %run"), EMBEDS),
             ("compiled-in.c", "%compile && %run", opens),
         ],
@@ -162,17 +163,26 @@ fn a_tests_own_libraries_come_from_the_bundle() {
         sandbox.run("gcc", &["-shared", "-fPIC", v, source.as_str(), "-o", to]).ok();
     };
     build("-DV=0", "given/libown.so");
+    sandbox.run("install", &["-Dm700", "given/libown.so", "closed/libclosed.so"]).ok();
     test(&sandbox, &[]).ok();
-    sandbox.offconf(&["bundle", "-o", "b"]).ok().says("compiled-in.c will be unresolved");
+    sandbox
+        .offconf(&["bundle", "-o", "b"])
+        .ok()
+        .says("compiled-in.c will be unresolved")
+        .says("closed/libclosed.so: only its owner");
 
     // The build machine's copies now give the other answer.
     let output = "build/test/unit/x86_64-pc-linux-gnu/Output";
     fs::create_dir_all(sandbox.path(&format!("{output}/twins.c.tmp.b"))).unwrap();
     build("-DV=1", "given/libown.so");
+    build("-DV=1", "closed/libclosed.so");
     build("-DV=1", &format!("{output}/whole.c.tmp.so"));
     build("-DV=0", &format!("{output}/twins.c.tmp.b/libown.so"));
     run(&sandbox, "b").exits(1).says("offload.toml is compiled in");
-    assert_eq!(with_verdict(&sandbox, "PASS"), ["embeds.c", "prebuilt.c", "twins.c", "whole.c"]);
+    assert_eq!(
+        with_verdict(&sandbox, "PASS"),
+        ["closed.c", "embeds.c", "prebuilt.c", "twins.c", "whole.c"]
+    );
 }
 
 #[test]

@@ -60,9 +60,9 @@ fn run_only_gives_the_verdicts_of_a_full_run_with_every_lit() {
     ];
     for lit in lits {
         sandbox.configure(&[&format!("-Dlit={lit}")]);
-        test(&sandbox, &["--build-only"]).exits(1);
-        assert_eq!(with_verdict(&sandbox, "FAIL"), ["broken.c"], "{lit}");
-        assert_eq!(with_verdict(&sandbox, "BUILT").len(), KINDS.len() - 2, "{lit}");
+        let said = test(&sandbox, &["--build-only"]).exits(1).text();
+        assert_eq!(with_verdict(&sandbox, "FAIL"), ["broken.c"], "{lit}: {said}");
+        assert_eq!(with_verdict(&sandbox, "BUILT").len(), KINDS.len() - 2, "{lit}: {said}");
         take_compiles(&sandbox);
         test(&sandbox, &["--run-only"]).exits(1);
         assert_eq!(verdicts(&sandbox), full, "{lit}");

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::files::Files;
 use super::layout::Layout;
-use crate::graph::tests::{Index, Suite};
+use crate::project::suites::{Index, Suite};
 use crate::runner::Selection;
 
 /// Stands for the folder that the bundle was unpacked to.

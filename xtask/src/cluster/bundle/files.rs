@@ -96,9 +96,7 @@ impl Files {
         if path == self.build {
             return Ok(None);
         }
-        if let Some(reason) = self.privacy_with_folders(&path)? {
-            self.named.entry(path.clone()).or_insert(reason);
-        }
+        self.list_if_private(&path)?;
         if path.is_file() {
             self.items.insert(path.clone(), Item::File);
         } else if path.is_dir() && !self.named_folders.contains(&path) {
@@ -110,6 +108,16 @@ impl Files {
             self.walk(&path, if is_ignored { Take::AlsoIgnored } else { Take::Public })?;
         }
         Ok(Some(path))
+    }
+
+    /// Puts a file that travels in the summary, if it is private.
+    pub fn list_if_private(&mut self, path: &Utf8Path) -> Result<()> {
+        if self.holds(path)
+            && let Some(reason) = self.privacy_with_folders(path)?
+        {
+            self.named.entry(path.to_owned()).or_insert(reason);
+        }
+        Ok(())
     }
 
     /// The private files under `folder` that did not travel.

@@ -38,7 +38,7 @@ pub fn pack(
     lit: &Utf8Path,
 ) -> Result<Bundle> {
     let (build, project) = (&configured.dir.path, &configured.source());
-    let sources = sources::gather(build, project, &selection.suites, listing, lit)?;
+    let mut sources = sources::gather(build, project, &selection.suites, listing, lit)?;
     let layout = Layout::new(&sources.files);
     let mut entries = Entries::new();
     add_project(&mut entries, &sources, &layout);
@@ -50,6 +50,11 @@ pub fn pack(
     let host = Host::new(configured.saved.environment());
     let target = tools::target_of(&configured.dir)?;
     let loading = add_binaries(&mut entries, &host, &target, selection, &sources)?;
+    for (name, entry) in &entries {
+        if let (true, Entry::Copy(library)) = (name.starts_with("lib"), entry) {
+            sources.files.list_if_private(library)?;
+        }
+    }
     let description = Description::new(target.triple.cpu(), loading, &entries);
     let description = description.map_err(|error| Error::io("read", "a file to pack", error))?;
     entries.insert(Description::NAME.into(), json(&description));

@@ -10,7 +10,7 @@ use super::needs::{Finder, Needs};
 use super::records::Records;
 use crate::cluster::split::built_in_paths;
 use crate::error::{Result, say};
-use crate::graph::tests::Suite;
+use crate::project::suites::Suite;
 
 /// How many of the private files that stay behind are named in the summary.
 const MOST_SHOWN: usize = 5;

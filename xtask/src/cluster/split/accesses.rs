@@ -12,6 +12,8 @@ use super::syscalls::Use;
 
 /// A larger file of the project, such as a compiler that lies in it, is known by its stamp alone.
 const LARGEST_DIGESTED: u64 = 16 << 20;
+/// The same for other files, of which each compile reads hundreds.
+const LARGEST_DIGESTED_OUTSIDE: u64 = 1 << 20;
 /// As in the kernel.
 const MOST_LINKS: usize = 40;
 
@@ -104,7 +106,7 @@ impl<'a> Accesses<'a> {
         present.retain(|path| !read.contains_key(path));
         for path in read.keys() {
             if let Some(Node::File(stamp)) = self.known.get(path.as_str())
-                && Stamp::at(path) != Some(*stamp)
+                && Stamp::at(path).map(last_write) != Some(last_write(*stamp))
             {
                 return Err(path.clone());
             }
@@ -147,7 +149,14 @@ impl<'a> Accesses<'a> {
         // What a test made is made again by every run, so only its content says anything.
         let is_the_tests = path.starts_with(self.workplace);
         let mut digest = None;
-        if is_the_tests || (self.is_in_project(path) && stamp.size <= LARGEST_DIGESTED) {
+        let is_worth_it = if self.is_in_project(path) {
+            stamp.size <= LARGEST_DIGESTED
+        } else {
+            // A package manager gives each new version a new inode.
+            let is_packaged = path.starts_with("/usr") && !path.starts_with("/usr/local");
+            !is_packaged && stamp.size <= LARGEST_DIGESTED_OUTSIDE
+        };
+        if is_the_tests || is_worth_it {
             digest = record::digest(path).ok();
         }
         Version { stamp: if is_the_tests { None } else { Some(stamp) }, digest }
@@ -221,6 +230,11 @@ impl<'a> Accesses<'a> {
         }
         node
     }
+}
+
+/// Without the change time, which also moves when a backup makes a hard link.
+pub fn last_write(stamp: Stamp) -> Stamp {
+    Stamp { changed: 0, ..stamp }
 }
 
 fn is_temporary_folder(path: &Utf8Path) -> bool {

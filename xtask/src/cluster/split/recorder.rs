@@ -11,7 +11,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::host::Stamp;
 use serde::Deserialize;
 
-use super::accesses::{Accesses, Written};
+use super::accesses::{Accesses, Written, last_write};
 use super::record::{self, Left, Output, Record};
 use super::syscalls::Use;
 use super::{binaries, trace};
@@ -83,7 +83,7 @@ fn observe(
 }
 
 fn file_stamp(path: &Utf8Path) -> Option<Stamp> {
-    Stamp::at(path).filter(|_| path.is_file())
+    Stamp::at(path).filter(|_| path.is_file()).map(last_write)
 }
 
 /// The written paths that a replay must bring about.
