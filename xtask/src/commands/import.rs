@@ -48,7 +48,7 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
     }
     let path = output.unwrap_or_else(|| source.join(FILE_NAME));
     // The place is tried first, since CMake may take minutes.
-    let file = (path != "-").then(|| reserve(&path)).transpose()?;
+    let file = if path == "-" { None } else { Some(reserve(&path)?) };
 
     let scripts = scripts.iter().map(|script| format!("-C{script}"));
     let args: Vec<_> = scripts.chain(defines.iter().map(|define| format!("-D{define}"))).collect();

@@ -110,10 +110,11 @@ impl DeviceLibrary {
 
     /// The static library of its embedded forms, if it has any.
     pub fn archive(&self) -> Option<String> {
-        (!self.embed.is_empty()).then(|| match &self.archive_name {
-            Some(name) => format!("lib/{}", name.value),
-            None => format!("lib/lib{}.a", self.name.value),
-        })
+        match &self.archive_name {
+            _ if self.embed.is_empty() => None,
+            Some(name) => Some(format!("lib/{}", name.value)),
+            None => Some(format!("lib/lib{}.a", self.name.value)),
+        }
     }
 }
 

@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 use crate::lexical;
 use crate::place::{Place, SourceFile};
 
+/// Spaces and quotes that come with text copied from a web page or a word processor.
+const LOOK_ALIKES: &str = "\u{a0}\u{200b}\u{202f}\u{feff}‘’“”";
+
 pub struct File {
     /// Both live as long as the program: freeing a large document piece by piece is slow.
     pub source: &'static Arc<SourceFile>,
@@ -62,7 +65,15 @@ impl File {
             Error::new(format!("{} is past {limit}", source.path)).help("split it into subfolders")
         })?;
         let document = DeTable::parse(&source.text).map_err(|error| {
-            Error::new(error.message()).at(&Place::new(source, error.span().unwrap_or_default()))
+            let place = Place::new(source, error.span().unwrap_or_default());
+            let error = Error::new(error.message()).at(&place);
+            match source.text[place.whole_lines()].chars().find(|it| LOOK_ALIKES.contains(*it)) {
+                Some(odd) => error.help(format!(
+                    "the line holds U+{:04X}, which only looks like a space or a quote; type that anew",
+                    odd as u32
+                )),
+                None => error,
+            }
         })?;
         // A folder outside the top one gets a place under `__`.
         let way = lexical::between(top, source.folder());

@@ -152,8 +152,12 @@ impl<'a> Reader<'a> {
                 }
             });
         };
-        each_table("dependencies", Extent::Whole, &mut |name, table| {
-            manifest.dependencies.extend(table.keep(dependencies::read(name, table)));
+        each_table("dependencies", Extent::Targets, &mut |name, table| {
+            // One is never looked for while its condition is open.
+            if !state.is_draft || table.value_of(&format!("dependencies.{}", name.value)).is_some()
+            {
+                manifest.dependencies.extend(table.keep(dependencies::read(name, table)));
+            }
         });
         each_table("checks", Extent::Whole, &mut |name, table| {
             manifest.checks.extend(checks::read(name, table));

@@ -50,6 +50,7 @@ fn each_mistake_has_its_message_and_place() {
         (library("kind = '${project.name}'"), "`demo` is not a choice for `kind`"),
         (library("flags = '${project.name}'"), "`flags` has the wrong type"),
         ("[suites.s]\ndir = '.'\ntimeout = '${project.name}'".into(), "a whole number"),
+        ("version =\u{a0}'1'".into(), "holds U+00A0"),
         ("[executables.a]".into(), "nothing to compile"),
         ("[executables.install]\nsources = ['main.c']".into(), "already a Ninja target"),
         ("[libraries.'a/b']".into(), "cannot be a file name"),

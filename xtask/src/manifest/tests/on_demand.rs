@@ -71,6 +71,15 @@ fn what_rests_on_a_decision_counts_while_it_is_made() {
 }
 
 #[test]
+fn a_dependency_that_rests_on_a_decision_is_not_looked_for_to_make_it() {
+    let project = Project::with(&[]);
+    let manifest =
+        "[dependencies]\nz.library = 'z'\nblas = { library = 'blas', when = 'cuda.found' }";
+    assert_eq!(project.value(manifest, "${dependencies.blas}"), "0");
+    assert_eq!(*project.machine.asked.borrow(), ["z"]);
+}
+
+#[test]
 fn a_plugin_may_rest_on_another_and_on_its_own_decision() {
     let manifest = "[plugins]\n\
         needy = { backend = 'host', sources = ['a.c'], when = 'plugins.none' }\n\

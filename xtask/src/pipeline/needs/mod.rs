@@ -26,11 +26,11 @@ pub fn declarations(manifest: &Manifest) -> Declarations {
 
 pub fn of(manifest: &Manifest, options: &Options) -> Needs {
     let (mut languages, mut optional_languages) = (languages(manifest, options), BTreeSet::new());
-    if manifest.is_draft {
-        optional_languages = std::mem::take(&mut languages);
-    }
     if !manifest.targets.is_empty() {
         languages.insert(Language::C);
+    }
+    if manifest.is_draft {
+        optional_languages = std::mem::take(&mut languages);
     }
     let libraries = manifest.device_libraries.iter();
     let mut needs = Needs {
