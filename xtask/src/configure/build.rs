@@ -1,5 +1,6 @@
 //! Building with Ninja, until the record shows that the result is current.
 
+use std::io::Write;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -42,7 +43,11 @@ impl Configured {
             Goal::Targets(targets) => targets.as_slice(),
             Goal::Suites => &[],
         };
-        if !self.run_rounds(&mut freshness, &[ninja_args, targets].concat())? {
+        let words = [ninja_args, targets].concat();
+        let is_plain = |word: &String| ["all", "-v"].contains(&&**word) || word.starts_with("-j");
+        if words.iter().all(is_plain) && freshness.has_nothing_to_do(&self.dir) {
+            let _ = writeln!(std::io::stdout(), "offconf: no work to do.");
+        } else if !self.run_rounds(&mut freshness, &words)? {
             return Err(Error::new("the build failed"));
         }
         match goal {

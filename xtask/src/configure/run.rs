@@ -7,7 +7,7 @@ use offconf_probes::Host;
 use offconf_probes::host::Memo;
 
 use super::{drift, outputs, source};
-use crate::build_dir::freshness::{self, Freshness};
+use crate::build_dir::freshness::Freshness;
 use crate::build_dir::{BuildDir, Commit, Ownership, Program, Saved, State};
 use crate::error::{Error, Result};
 use crate::options::{Request, Source};
@@ -134,7 +134,7 @@ impl Run<'_> {
         if !owned.was_configured {
             Freshness::begin(dir)?;
         } else if request.fresh {
-            freshness::forget_ninja_logs(dir);
+            Freshness::start_over(dir)?;
         }
         write_log();
         // A torn memo reads as empty, and each answer in it carries its own trail.

@@ -15,9 +15,6 @@ use super::steps::Steps;
 use crate::lexical;
 use crate::write::environment::notes::Signature;
 
-/// Ninja targets that every build has, and that stand for no file.
-const NOT_FILES: [&str; 2] = ["clean", ".offconf/always"];
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct FileId(pub usize);
 
@@ -156,7 +153,7 @@ impl<'a> FileGraph<'a> {
 
     fn add_groups(&mut self, steps: &Steps) {
         let aliases = steps.aliases.iter().map(|(name, members)| (name.as_str(), &members[..]));
-        let jobs = steps.jobs.iter().map(String::as_str).chain(NOT_FILES);
+        let jobs = steps.jobs.iter().map(String::as_str).chain(["clean"]);
         let groups = aliases.chain(jobs.map(|name| (name, &[][..])));
         for (name, members) in groups.chain([("all", &steps.defaults[..])]) {
             let (group, members) = (self.add(name), self.add_all(&[members]));

@@ -26,7 +26,6 @@ use self::comparer::{Circumstances, Comparer, Purpose};
 use self::file_graph::FileGraph;
 pub use self::history::History;
 use self::ninja_logs::HeaderLog;
-pub use self::ninja_logs::forget as forget_ninja_logs;
 use self::notes::Note;
 pub use self::record::Cause;
 use self::record::{Entry, LastRun, Record, Role};
@@ -64,6 +63,8 @@ pub enum Ninja {
 /// The record of one build directory.
 pub struct Freshness {
     record: Option<Record>,
+    /// The record was brought up to date since it was loaded.
+    is_updated: bool,
 }
 
 impl Configured {
@@ -82,7 +83,7 @@ impl Configured {
 
 impl Freshness {
     pub fn load(dir: &BuildDir) -> Freshness {
-        Freshness { record: Record::load(dir) }
+        Freshness { record: Record::load(dir), is_updated: false }
     }
 
     /// Records that nothing was built yet, so that a file with an output's name is known to be
@@ -91,6 +92,20 @@ impl Freshness {
         // LastRun now, so that it is not root's after `sudo offconf install`.
         let _ = std::fs::create_dir(dir.path.join(NOTES));
         Record::default().save(dir)
+    }
+
+    /// Makes every step run again, and keeps only the knowledge of which files are ours.
+    pub fn start_over(dir: &BuildDir) -> Result<()> {
+        ninja_logs::forget(dir);
+        let Some(Record { mut files, .. }) = Record::load(dir) else { return Ok(()) };
+        files.iter_mut().for_each(|entry| entry.made = None);
+        Record { files, ..Record::default() }.save(dir)
+    }
+
+    /// Whether the default targets are current, so that Ninja need not look at every file again.
+    pub fn has_nothing_to_do(&self, dir: &BuildDir) -> bool {
+        let is_idle = |record: &Record| record.stale_default.is_none() && !record.always_has_work;
+        self.is_updated && self.record.as_ref().is_some_and(is_idle) && ninja_logs::exist(dir)
     }
 
     /// Whether a command has run since the record was written.
@@ -130,6 +145,7 @@ impl Freshness {
             cause = verdicts.cause_for(words).cloned();
             self.record = Some(record);
         }
+        self.is_updated = true;
         let forced = self.record.iter().flat_map(|record| &record.forced);
         ninja_logs::force(&at.dir, forced.map(String::as_str))?;
         Ok(cause)

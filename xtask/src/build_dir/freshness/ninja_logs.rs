@@ -105,6 +105,11 @@ pub fn force<'a>(dir: &BuildDir, outputs: impl Iterator<Item = &'a str>) -> Resu
     }
 }
 
+/// People remove the log of commands to have everything built again.
+pub fn exist(dir: &BuildDir) -> bool {
+    dir.path.join(COMMANDS).exists()
+}
+
 /// Makes Ninja run every step again.
 pub fn forget(dir: &BuildDir) {
     for name in [COMMANDS, HEADERS] {

@@ -30,6 +30,8 @@ pub struct Record {
     pub written: i64,
     /// What stands against the default targets.
     pub stale_default: Option<String>,
+    /// One of the steps of the default targets runs in every build.
+    pub always_has_work: bool,
     /// What stands against one of the other outputs that are there.
     pub stale_other: Option<String>,
     /// The outputs beyond the default targets that are missing or stale.

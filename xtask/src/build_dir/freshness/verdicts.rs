@@ -39,7 +39,7 @@ impl<'a> Verdicts<'a> {
         let causes: Vec<_> = graph.steps.iter().map(cause).collect();
         let folders = new_files.folders.iter();
         let searched = folders.map(|(path, now)| Entry::new(path, Role::Searched, *now)).collect();
-        let waits_for = spread(graph, &causes);
+        let waits_for = spread(graph, |at| causes[at].is_some());
         Verdicts { graph, comparer, before, settings, searched, causes, waits_for }
     }
 
@@ -104,6 +104,7 @@ impl<'a> Verdicts<'a> {
         Record {
             forced: forced.map(|(step, _)| graph.name(step.outputs[0]).to_owned()).collect(),
             host: Host::name(),
+            always_has_work: self.always_has_work(),
             stale_default: self.cause_for(&[]).map(Cause::to_string),
             stale_other: self.cause_for_existing().map(|(_, cause)| cause.to_string()),
             unbuilt: unbuilt.map(|file| graph.name(file).to_owned()).collect(),
@@ -111,6 +112,17 @@ impl<'a> Verdicts<'a> {
             files,
             ..Record::default()
         }
+    }
+
+    /// Ninja runs a step every time if one of its inputs or outputs never exists.
+    fn always_has_work(&self) -> bool {
+        let graph = self.graph;
+        let always_runs = |at: usize| {
+            let step = &graph.steps[at];
+            let mut files = step.outputs.iter().chain(&step.declared);
+            step.kind == StepKind::Custom && files.any(|file| graph[*file].now.is_none())
+        };
+        graph.find("all").is_none_or(|all| spread(graph, always_runs)[all.0].is_some())
     }
 
     fn made(&self, at: usize) -> Option<LastRun> {
@@ -154,10 +166,10 @@ impl<'a> Verdicts<'a> {
     }
 }
 
-/// Carries each step's cause to all that is made from its outputs.
-fn spread(graph: &FileGraph, causes: &[Option<Cause>]) -> Vec<Option<usize>> {
+/// For each file, one of the marked steps that it is made from, however remotely.
+fn spread(graph: &FileGraph, is_marked: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
     let mut waits_for = vec![None; graph.files.len()];
-    if causes.iter().all(Option::is_none) {
+    if !(0..graph.steps.len()).any(&is_marked) {
         return waits_for;
     }
     let mut users: Vec<Vec<FileId>> = vec![Vec::new(); graph.files.len()];
@@ -173,7 +185,7 @@ fn spread(graph: &FileGraph, causes: &[Option<Cause>]) -> Vec<Option<usize>> {
         }
         users[step.outputs[0].0].extend(&step.outputs[1..]);
     }
-    for (at, step) in graph.steps.iter().enumerate().filter(|(at, _)| causes[*at].is_some()) {
+    for (at, step) in graph.steps.iter().enumerate().filter(|(at, _)| is_marked(*at)) {
         let mut pending = vec![step.outputs[0]];
         while let Some(file) = pending.pop() {
             if waits_for[file.0].is_none() {
