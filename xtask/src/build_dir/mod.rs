@@ -119,6 +119,7 @@ fn refuse_foreign(path: &Utf8Path) -> Result<()> {
         ("CMakeCache.txt", "a CMake build directory"),
         ("meson-private", "a Meson build directory"),
         ("build.ninja", "another tool's build directory"),
+        (".ninja_log", "another tool's build directory"),
         (crate::manifest::FILE_NAME, "a source folder"),
     ];
     match owners.iter().find(|(marker, _)| path.join(marker).exists()) {

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fs;
 
+use camino::Utf8Path;
+use offconf_probes::host::Stamp;
 use rustc_hash::FxHashSet;
 
 use super::files::remove;
@@ -18,6 +20,8 @@ pub struct Ownership<'a> {
     pub was_configured: bool,
     /// What the last configure wrote, unless both lists of that are lost.
     written: Option<BTreeSet<String>>,
+    /// Has the stamps that those files were left with.
+    state: Option<&'a State>,
     /// The outputs that are no longer made.
     leftovers: BTreeSet<String>,
     /// A CMake project makes empty folders on purpose.
@@ -26,7 +30,11 @@ pub struct Ownership<'a> {
 }
 
 impl<'a> Ownership<'a> {
-    pub fn new(dir: &'a BuildDir, saved: Option<&Saved>, state: Option<&State>) -> Ownership<'a> {
+    pub fn new(
+        dir: &'a BuildDir,
+        saved: Option<&Saved>,
+        state: Option<&'a State>,
+    ) -> Ownership<'a> {
         let written = match (saved, state) {
             (Some(saved), _) => Some(saved.made.clone()),
             (None, Some(state)) => Some(state.outputs.keys().cloned().collect()),
@@ -38,6 +46,7 @@ impl<'a> Ownership<'a> {
             dir,
             was_configured,
             written: if was_configured { written } else { Some(BTreeSet::new()) },
+            state,
             leftovers: BTreeSet::new(),
             keeps_folders: dir.path.join("CMakeCache.txt").exists(),
             history: OnceCell::new(),
@@ -84,6 +93,10 @@ impl<'a> Ownership<'a> {
             if path.is_dir() && !path.is_symlink() {
                 continue;
             }
+            if self.is_replaced(name) {
+                say_it_stays(&path);
+                continue;
+            }
             remove(&path)?;
             let folders = path.ancestors().skip(1).take(name.matches('/').count());
             for folder in folders.filter(|_| !self.keeps_folders && !name.starts_with('/')) {
@@ -93,6 +106,13 @@ impl<'a> Ownership<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a file that configure wrote has become someone's work, and was not only touched.
+    fn is_replaced(&self, name: &str) -> bool {
+        let then = self.state.and_then(|state| *state.outputs.get(name)?);
+        let stamps = then.zip(Stamp::at(&self.dir.path.join(name)));
+        !name.starts_with(PRIVATE) && stamps.is_some_and(|(then, now)| then.size != now.size)
     }
 
     fn dropped(&self, old: Option<&Steps>, new: &Steps) -> BTreeSet<String> {
@@ -120,7 +140,7 @@ impl<'a> Ownership<'a> {
                 } else if history.has_made(name) {
                     dropped.insert(name.to_owned());
                 } else {
-                    say(format_args!("note: {path} is not what offconf made, so it stays"));
+                    say_it_stays(&path);
                 }
             }
         }
@@ -160,4 +180,8 @@ impl<'a> Ownership<'a> {
     fn history(&self, old: Option<&Steps>) -> &History {
         self.history.get_or_init(|| History::load(self.dir, old))
     }
+}
+
+fn say_it_stays(path: &Utf8Path) {
+    say(format_args!("note: {path} is not what offconf made, so it stays"));
 }

@@ -61,7 +61,7 @@ fn a_generator_must_write_its_output_and_may_come_to_declare_another() {
 }
 
 #[test]
-fn a_template_follows_its_mode() {
+fn a_template_follows_its_mode_and_the_users_version_outlives_it() {
     let sandbox = Sandbox::with(&[("run.in", "#!/bin/sh\n")]);
     for (is_executable, code) in [(false, 1), (true, 0), (false, 1)] {
         let template = format!("run = {{ input = 'run.in', executable = {is_executable} }}");
@@ -69,4 +69,8 @@ fn a_template_follows_its_mode() {
         sandbox.configure(&[]);
         sandbox.run("test", &["-x", "build/run"]).exits(code);
     }
+    sandbox.write("build/run", "mine");
+    sandbox.write("offload.toml", "[project]\nname = 'p'");
+    sandbox.offconf(&["configure"]).ok().says("run is not what offconf made");
+    assert_eq!(sandbox.read("build/run"), "mine");
 }

@@ -126,6 +126,20 @@ fn a_header_that_a_source_tested_for_in_vain_is_noticed_when_it_comes() {
 }
 
 #[test]
+fn files_that_the_assembler_embeds_count() {
+    let sandbox = small_project();
+    let code = r#"asm(".data; bytes: .include \"bytes.inc\"; .text");
+        extern char bytes[] __attribute__((visibility("hidden")));
+        int answer(void) { return bytes[0]; }"#;
+    sandbox.write("core/core.c", code);
+    sandbox.write("core/bytes.inc", ".incbin \"bytes.bin\"\n");
+    sandbox.write("core/bytes.bin", "A");
+    let sandbox = built(sandbox, &[]);
+    put_old(&sandbox, "core/bytes.bin", "B");
+    is_mended(&sandbox, "bytes.bin has changed", "66").never_says("main.c.o");
+}
+
+#[test]
 fn an_edit_while_the_compiler_runs_is_noticed() {
     let sandbox = small_project();
     // The object is written after the edit, so to Ninja it is the newer file.

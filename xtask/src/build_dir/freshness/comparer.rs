@@ -150,18 +150,19 @@ impl<'a> Comparer<'a> {
         entries.iter().zip(same).find(|(_, is_same)| !is_same).map(|(entry, _)| entry)
     }
 
-    /// Of a file in the source folder that has the stamp `now`. They come from `before` if that holds.
+    pub fn is_in_source_folder(&self, name: &str) -> bool {
+        lexical::under(name, self.old_source).is_some()
+    }
+
+    /// Of a file that has the stamp `now`. They come from `before` if that holds.
     pub fn contents(
         &self,
         name: &str,
         now: Option<Stamp>,
         before: Option<&Entry>,
     ) -> Option<Contents> {
-        match before {
-            Some(before) if before.stamp == now => before.contents.clone(),
-            _ => lexical::under(name, self.old_source)
-                .and_then(|_| Contents::read(&self.locate(name))),
-        }
+        let known = before.filter(|then| then.stamp == now).and_then(|then| then.contents.clone());
+        known.or_else(|| now.and_then(|_| Contents::read(&self.locate(name))))
     }
 }
 

@@ -15,6 +15,9 @@ pub struct Contents {
     /// The headers that it tests for with `__has_include`. No depfile lists one that was missing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests_for: Vec<String>,
+    /// What it may ask the assembler to read, of which a depfile knows nothing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub embeds: Vec<String>,
 }
 
 impl Contents {
@@ -24,8 +27,9 @@ impl Contents {
         let bytes = std::fs::read(path).ok()?;
         let mut hasher = FxHasher::default();
         hasher.write(&bytes);
-        let tests_for = tested_headers(&String::from_utf8_lossy(&bytes));
-        Some(Contents { digest: hasher.finish(), tests_for })
+        let text = String::from_utf8_lossy(&bytes);
+        let (tests_for, embeds) = (tested_headers(&text), embedded_files(&text));
+        Some(Contents { digest: hasher.finish(), tests_for, embeds })
     }
 }
 
@@ -36,6 +40,19 @@ fn tested_headers(text: &str) -> Vec<String> {
         name.split(['>', '"', '\n']).next().map(str::to_owned)
     };
     text.split("__has_include").skip(1).filter_map(header).collect()
+}
+
+/// The quoted words after a directive, or after the usual macro for it. Not all of them are files.
+fn embedded_files(text: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for directive in [".incbin", ".include", "INCBIN"] {
+        for rest in text.split(directive).skip(1) {
+            let words = rest.lines().next().unwrap_or_default().split('"').skip(1);
+            let words = words.map(|word| word.trim_end_matches('\\'));
+            names.extend(words.filter(|word| !word.trim().is_empty()).map(str::to_owned));
+        }
+    }
+    names
 }
 
 #[cfg(test)]

@@ -1,10 +1,13 @@
 //! The steps and their files as numbered nodes, with all that each step is known to read.
 
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ops::{Index, IndexMut};
 
+use camino::{Utf8Path, Utf8PathBuf};
 use indexmap::IndexMap;
 use offconf_probes::host::Stamp;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::comparer::{Comparer, in_parallel};
 use super::contents::Contents;
@@ -26,6 +29,8 @@ pub struct File<'a> {
     /// Present if it is a name for a group.
     pub members: Option<Vec<FileId>>,
     pub recorded: Option<&'a Entry>,
+    /// It is compiled, or the assembler includes it.
+    pub is_source: bool,
     pub now: Option<Stamp>,
     pub contents: Option<Contents>,
     /// It is recorded, and has not changed since.
@@ -89,8 +94,14 @@ impl<'a> FileGraph<'a> {
         let entries = record.map_or(&[][..], |record| &record.files);
         graph.add_recorded(entries.iter().filter(|entry| entry.made.is_some()));
         graph.add_traces();
-        graph.add_recorded(entries.iter().filter(|entry| entry.role != Role::Searched));
-        graph.look();
+        // A file that the assembler includes may include more.
+        let mut looked_at = 0;
+        while looked_at < graph.files.len() {
+            graph.add_recorded(entries.iter().filter(|entry| entry.role != Role::Searched));
+            graph.look(looked_at);
+            looked_at = graph.files.len();
+            graph.add_embedded(&steps.searched, entries);
+        }
         graph
     }
 
@@ -128,7 +139,9 @@ impl<'a> FileGraph<'a> {
             let after = self.add_all(&[&group.after]);
             for (source, object) in group.sources.iter().zip(&group.objects) {
                 let signature = group.signature.with_source(&lexical::normal(source));
-                let declared = [&[self.add(source)], &shared[..]].concat();
+                let source = self.add(source);
+                self[source].is_source = true;
+                let declared = [&[source], &shared[..]].concat();
                 let step =
                     Step::new(StepKind::Compile, signature, vec![self.add(object)], declared);
                 self.add_step(Step { after: after.clone(), has_depfile: true, ..step });
@@ -235,20 +248,56 @@ impl<'a> FileGraph<'a> {
         }
     }
 
-    fn look(&mut self) {
-        let (comparer, files) = (self.comparer, Vec::from_iter(&self.files));
+    /// Adds to each compile the files that its text names for the assembler, wherever one could be.
+    fn add_embedded(&mut self, searched: &BTreeSet<String>, recorded: &[Entry]) {
+        let were_there: OnceCell<FxHashSet<&str>> = OnceCell::new();
+        let files = || recorded.iter().filter(|it| it.role != Role::Searched).map(|it| &*it.path);
+        let mut embedded: FxHashMap<FileId, Vec<FileId>> = FxHashMap::default();
+        for file in (0..self.files.len()).map(FileId) {
+            let names =
+                self[file].contents.as_ref().map(|it| it.embeds.clone()).unwrap_or_default();
+            for name in names {
+                let beside = Utf8Path::new(self.name(file)).parent().map(Utf8Path::to_owned);
+                let folders = searched.iter().map(Utf8PathBuf::from).chain(beside);
+                for path in
+                    folders.chain([Utf8PathBuf::new()]).map(|it| lexical::tidy(&it.join(&name)))
+                {
+                    let path = self.comparer.name(path.as_str());
+                    let was_there = were_there.get_or_init(|| files().collect()).contains(path);
+                    if was_there || self.comparer.locate(path).is_file() {
+                        let found = self.add(path);
+                        self[found].is_source = true;
+                        embedded.entry(file).or_default().push(found);
+                    }
+                }
+            }
+        }
+        let compiles = self.steps.iter_mut().filter(|step| step.kind == StepKind::Compile);
+        for step in compiles.filter(|_| !embedded.is_empty()) {
+            let mut pending: Vec<FileId> = step.inputs().collect();
+            while let Some(file) = pending.pop() {
+                for found in embedded.get(&file).into_iter().flatten() {
+                    if !step.declared.contains(found) {
+                        step.declared.push(*found);
+                        pending.push(*found);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Looks at the files from place `first` on.
+    fn look(&mut self, first: usize) {
+        let (comparer, files) = (self.comparer, Vec::from_iter(&self.files[first..]));
         let seen = in_parallel(&files, |(name, file)| {
             let role = if file.maker.is_some() { Role::Output } else { Role::Input };
             let now = if file.members.is_some() { None } else { comparer.stamp(name, role) };
             let is_same = file.recorded.is_some_and(|then| comparer.is_same(then, now));
-            let is_source = role == Role::Input && now.is_some();
-            (
-                now,
-                is_same,
-                if is_source { comparer.contents(name, now, file.recorded) } else { None },
-            )
+            let is_read =
+                file.is_source || role == Role::Input && comparer.is_in_source_folder(name);
+            (now, is_same, if is_read { comparer.contents(name, now, file.recorded) } else { None })
         });
-        for (file, looks) in self.files.values_mut().zip(seen) {
+        for (file, looks) in self.files[first..].values_mut().zip(seen) {
             (file.now, file.is_same, file.contents) = looks;
         }
     }

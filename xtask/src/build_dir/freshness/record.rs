@@ -52,7 +52,7 @@ pub struct Entry {
     pub role: Role,
     /// Absent if nothing was there.
     pub stamp: Option<Stamp>,
-    /// Of a file in the source folder.
+    /// Of a source, or another file in the source folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub contents: Option<Contents>,
     /// On the first output of each step that has run.

@@ -73,10 +73,11 @@ impl<'a> Verdicts<'a> {
         let graph = self.graph;
         let mut files = Vec::with_capacity(graph.files.len() + self.searched.len());
         for (at, (name, file)) in graph.files.iter().enumerate() {
-            let mut entry = Entry::new(name, Role::Input, file.now);
+            let contents = file.contents.clone();
+            let mut entry = Entry { contents, ..Entry::new(name, Role::Input, file.now) };
             match file.maker {
                 _ if file.members.is_some() => continue,
-                None => entry.contents = file.contents.clone(),
+                None => {}
                 Some(_) if file.now.is_some() && !self.is_ours(FileId(at)) => {
                     entry.role = Role::InTheWay;
                 }
@@ -94,7 +95,10 @@ impl<'a> Verdicts<'a> {
         let old = self.before.into_iter().flat_map(|record| &record.settings);
         let old: FxHashMap<&str, &Entry> = old.map(|entry| (entry.path.as_str(), entry)).collect();
         let mut settings = self.settings.clone();
-        for entry in settings.iter_mut().filter(|entry| entry.role == Role::Input) {
+        let is_projects = |entry: &&mut Entry| {
+            entry.role == Role::Input && self.comparer.is_in_source_folder(&entry.path)
+        };
+        for entry in settings.iter_mut().filter(is_projects) {
             let before = old.get(entry.path.as_str()).copied();
             entry.contents = self.comparer.contents(&entry.path, entry.stamp, before);
         }
