@@ -1,0 +1,10 @@
+
+if(NOT CMAKE_INSTALL_LOCAL_ONLY)
+  set(offconf_listing install_manifest)
+  if(CMAKE_INSTALL_COMPONENT)
+    string(REGEX REPLACE "[^A-Za-z0-9_.+-]" _ offconf_listing "install_manifest_${CMAKE_INSTALL_COMPONENT}")
+  endif()
+  set(offconf_folder @FOLDER@)
+  list(JOIN CMAKE_INSTALL_MANIFEST_FILES "\n" offconf_installed)
+  file(WRITE "${offconf_folder}/${offconf_listing}.txt" "${offconf_installed}")
+endif()

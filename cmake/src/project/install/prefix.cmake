@@ -1,0 +1,12 @@
+# A link such as /lib to /usr/lib may have led here, and the way up starts at the real place.
+get_filename_component(_IMPORT_PREFIX "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+get_filename_component(_offconf_name @CONFIGURED@ REALPATH)
+if(_IMPORT_PREFIX STREQUAL _offconf_name)
+  set(_IMPORT_PREFIX @CONFIGURED@)
+else()
+  set(_IMPORT_PREFIX "${CMAKE_CURRENT_LIST_DIR}")
+endif()
+get_filename_component(_IMPORT_PREFIX "${_IMPORT_PREFIX}@UP@" ABSOLUTE)
+if(_IMPORT_PREFIX STREQUAL "/")
+  set(_IMPORT_PREFIX "")
+endif()
