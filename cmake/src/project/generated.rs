@@ -12,7 +12,7 @@ pub struct Generated {
     pub steps: Vec<CustomStep>,
     pub groups: Vec<Group>,
     pub files: Vec<File>,
-    /// What a plain build makes.
+    /// What a plain build makes, and so the members of `all`.
     pub defaults: Vec<String>,
     /// The name and the depth of each of `JOB_POOLS`.
     pub pools: Vec<(String, u32)>,
@@ -32,8 +32,7 @@ pub struct Compiles {
     pub origins: Vec<Place>,
     /// `-c`, or what takes its place, such as nvcc's `-ptx`.
     pub stage: &'static str,
-    /// Whether the compiler takes `-MD -MT … -MF …`.
-    pub writes_depfile: bool,
+
     pub sources: Vec<Source>,
     /// Outputs and groups that must exist first.
     pub after: Vec<String>,

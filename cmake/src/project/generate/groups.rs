@@ -43,9 +43,13 @@ impl Generator<'_> {
         for (id, mut members) in all {
             let children = self.cx.directory(id).children.iter().copied();
             members.extend(children.filter(|child| !is_excluded(*child)).map(name_of));
+            if id == DirectoryId::default() {
+                generated.defaults = members;
+                continue;
+            }
             generated.groups.push(Group { name: name_of(id), place: Place::default(), members });
         }
-        generated.defaults = vec![name_of(DirectoryId::default())];
+
         Ok(())
     }
 

@@ -151,9 +151,14 @@ impl<'a> Generator<'a> {
         value::is_on(&self.variable(directory, name))
     }
 
+    /// The line that set a variable, if one did.
+    fn variable_place(&self, directory: DirectoryId, name: &str) -> Place {
+        self.cx.directory_variable_line(directory, name).unwrap_or_default()
+    }
+
     /// A variable that holds text for the shell.
     fn variable_flags(&self, directory: DirectoryId, name: &str) -> Vec<Word> {
-        let place = self.cx.directory_variable_place(directory, name);
+        let place = self.variable_place(directory, name);
         shell::split(&self.variable(directory, name), place)
     }
 

@@ -69,7 +69,7 @@ impl Generator<'_> {
         if name.ends_with("_FLAGS") || name.ends_with("_FLAG") {
             return Some(self.variable_flags(directory, name));
         }
-        let place = self.cx.directory_variable_place(directory, name);
+        let place = self.variable_place(directory, name);
         let mut words = self.variable_words(directory, name, place);
         let Some(language) = rest.strip_suffix("_COMPILER") else { return Some(words) };
         words.extend(self.variable_flags(directory, &format!("{name}_ARG1")));
@@ -96,7 +96,7 @@ impl Generator<'_> {
             return Vec::new();
         }
         let flag = self.variable(directory, format!("CMAKE_{language}_COMPILE_OPTIONS_{option}"));
-        let place = self.cx.directory_variable_place(directory, variable);
+        let place = self.variable_place(directory, variable);
         flag_with_value(&flag, &Word::new(value, place))
     }
 

@@ -43,11 +43,16 @@ impl Form<'_> {
     pub fn parse(&self, words: &[Arg]) -> Result<Parsed> {
         let (mut parsed, mut room) = (Parsed::default(), 0);
         for word in words {
-            let is_among = |own: &[&str], shared: &[&str]| own.iter().chain(shared).any(|it| word == it);
+            let is_among =
+                |own: &[&str], shared: &[&str]| own.iter().chain(shared).any(|it| word == it);
             if is_among(self.refused, &[]) {
                 bail!("the keyword {word} of `install` and `export` is not supported");
             }
-            let kinds = [(self.flags, FLAGS, 0), (self.singles, SINGLES, 1), (self.lists, LISTS, usize::MAX)];
+            let kinds = [
+                (self.flags, FLAGS, 0),
+                (self.singles, SINGLES, 1),
+                (self.lists, LISTS, usize::MAX),
+            ];
             let takes = kinds.into_iter().find(|(own, shared, _)| is_among(own, shared));
             match (takes, parsed.sections.last_mut()) {
                 (Some((.., count)), _) => {
@@ -87,7 +92,8 @@ impl Parsed {
 
     /// The shared keywords, on top of what they are otherwise.
     pub fn options(&self, usual: &Options) -> Result<Options> {
-        let or_usual = |own: Vec<Value>, usual: &Vec<Value>| if own.is_empty() { usual.clone() } else { own };
+        let or_usual =
+            |own: Vec<Value>, usual: &Vec<Value>| if own.is_empty() { usual.clone() } else { own };
         let permissions = self.all("PERMISSIONS");
         check_permissions(&permissions)?;
         Ok(Options {
@@ -115,14 +121,17 @@ pub fn usual(cx: &Interpreter) -> Options {
 
 pub fn check_permissions(names: &[Value]) -> Result<()> {
     match names.iter().find(|name| PERMISSIONS.iter().all(|known| *name != known)) {
-        Some(name) => Err(Error::new(format!("`{name}` is no permission")).suggest(name, PERMISSIONS.iter().copied())),
+        Some(name) => Err(Error::new(format!("`{name}` is no permission"))
+            .suggest(name, PERMISSIONS.iter().copied())),
         None => Ok(()),
     }
 }
 
 /// The folder for a `TYPE`, from the variables of GNUInstallDirs where those are set.
 pub fn folder_of_type(cx: &Interpreter, kind: &[u8]) -> Result<Value> {
-    let below = |parent: &str, name: &str| Ok::<_, Error>(format!("{}{name}", folder_of_type(cx, parent.as_bytes())?));
+    let below = |parent: &str, name: &str| {
+        Ok::<_, Error>(format!("{}{name}", folder_of_type(cx, parent.as_bytes())?))
+    };
     let (variable, usual) = match kind {
         b"BIN" => ("BINDIR", "bin".to_owned()),
         b"SBIN" => ("SBINDIR", "sbin".to_owned()),

@@ -2,12 +2,20 @@
 
 use super::arguments::{Form, Parsed, check_permissions, folder_of_type, usual};
 use super::rules::{self, InstalledExport, Options, What};
-use super::text::quote;
 use super::targets;
+use super::text::quote;
 use crate::{Arg, Error, Interpreter, Result, Value, bail};
 
-const FORMS: [&str; 8] =
-    ["TARGETS", "FILES", "PROGRAMS", "DIRECTORY", "SCRIPT", "CODE", "EXPORT", "IMPORTED_RUNTIME_ARTIFACTS"];
+const FORMS: [&str; 8] = [
+    "TARGETS",
+    "FILES",
+    "PROGRAMS",
+    "DIRECTORY",
+    "SCRIPT",
+    "CODE",
+    "EXPORT",
+    "IMPORTED_RUNTIME_ARTIFACTS",
+];
 
 pub fn install(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let Some((form, rest)) = args.split_first() else { return Ok(()) };
@@ -34,7 +42,9 @@ fn files(cx: &mut Interpreter, args: &[Arg], are_programs: bool) -> Result<()> {
         bail!("RENAME takes one file, and there are {}", parsed.loose.len());
     }
     let files: Vec<Value> = parsed.loose.iter().map(|file| in_sources(cx, file)).collect();
-    if let Some(folder) = files.iter().find(|file| file.path().is_dir() && !file.path().is_symlink()) {
+    if let Some(folder) =
+        files.iter().find(|file| file.path().is_dir() && !file.path().is_symlink())
+    {
         return Err(Error::new(format!("{folder} is a folder")).help("use install(DIRECTORY)"));
     }
     rules::add(cx, options, What::Files { files, are_programs, rename });
@@ -43,7 +53,13 @@ fn files(cx: &mut Interpreter, args: &[Arg], are_programs: bool) -> Result<()> {
 
 fn folders(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let form = Form {
-        flags: &["USE_SOURCE_PERMISSIONS", "MESSAGE_NEVER", "FILES_MATCHING", "EXCLUDE", "EXCLUDE_EMPTY_DIRECTORIES"],
+        flags: &[
+            "USE_SOURCE_PERMISSIONS",
+            "MESSAGE_NEVER",
+            "FILES_MATCHING",
+            "EXCLUDE",
+            "EXCLUDE_EMPTY_DIRECTORIES",
+        ],
         singles: &["TYPE", "PATTERN", "REGEX"],
         lists: &["FILE_PERMISSIONS", "DIRECTORY_PERMISSIONS"],
         refused: &[],
@@ -59,7 +75,9 @@ fn folders(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         let (name, to) = match &keyword[..] {
             b"FILE_PERMISSIONS" => ("PERMISSIONS".into(), &mut general),
             b"DIRECTORY_PERMISSIONS" => ("DIR_PERMISSIONS".into(), &mut general),
-            b"USE_SOURCE_PERMISSIONS" | b"FILES_MATCHING" | b"EXCLUDE_EMPTY_DIRECTORIES" => (keyword.clone(), &mut general),
+            b"USE_SOURCE_PERMISSIONS" | b"FILES_MATCHING" | b"EXCLUDE_EMPTY_DIRECTORIES" => {
+                (keyword.clone(), &mut general)
+            }
             b"PATTERN" | b"REGEX" | b"EXCLUDE" | b"PERMISSIONS" => (keyword.clone(), &mut patterns),
             _ => continue,
         };
@@ -106,7 +124,9 @@ fn export(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let file = parsed.one("FILE").unwrap_or_else(|| format!("{set}.cmake").into());
     if !file.ends_with(b".cmake") || file.iter().any(|byte| b":/\\".contains(byte)) {
         let error = Error::new(format!("`{file}` cannot be the name of an export file"));
-        return Err(error.help("give FILE a name that ends in .cmake, and its folder as DESTINATION"));
+        return Err(
+            error.help("give FILE a name that ends in .cmake, and its folder as DESTINATION")
+        );
     }
     let (options, namespace) = (placed(cx, &parsed)?, parsed.one("NAMESPACE").unwrap_or_default());
     rules::add(cx, options, What::Export(InstalledExport { set: set.into(), namespace, file }));

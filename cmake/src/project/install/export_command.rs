@@ -29,7 +29,9 @@ pub fn export(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     for name in parsed.all("TARGETS") {
         let id = cx.target_to_change(&name)?;
         if cx.model()[id].kind == TargetKind::Utility || cx.model()[id].is_imported() {
-            bail!("`{name}` is no library or program that the project builds, so it cannot be exported");
+            bail!(
+                "`{name}` is no library or program that the project builds, so it cannot be exported"
+            );
         }
         targets.push(id);
     }
@@ -42,19 +44,26 @@ pub fn export(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
                 return Ok(());
             }
             _ if is_strict => {
-                return Err(Error::new(format!("another `export` writes {file}")).help("add APPEND"));
+                return Err(
+                    Error::new(format!("another `export` writes {file}")).help("add APPEND")
+                );
             }
             _ => drop(exports.remove(at)),
         }
     }
-    let (namespace, source) = (parsed.one("NAMESPACE").unwrap_or_default(), set.map_or(Exported::Targets(targets), Exported::Set));
+    let (namespace, source) = (
+        parsed.one("NAMESPACE").unwrap_or_default(),
+        set.map_or(Exported::Targets(targets), Exported::Set),
+    );
     exports.push(BuildExport { place, file, namespace, source });
     Ok(())
 }
 
 /// Notes the build directory in the user's registry of packages, where `find_package` looks.
 fn register(cx: &mut Interpreter, name: &Arg) -> Result<()> {
-    if name.is_empty() || !name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte)) {
+    if name.is_empty()
+        || !name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte))
+    {
         bail!("`{name}` cannot be the name of a package");
     }
     let is_wanted = if cx.is_new(90) {
@@ -66,7 +75,9 @@ fn register(cx: &mut Interpreter, name: &Arg) -> Result<()> {
     let digest = hash::Algorithm::Md5.hex(cx.binary_dir());
     let folder = home.path().join(".cmake/packages").join(name.path());
     let line = [&cx.binary_dir()[..], b"\n"].concat();
-    if let Err(cause) = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(digest), line)) {
+    if let Err(cause) =
+        std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(digest), line))
+    {
         cx.warn(format!("cannot register the package in {}: {cause}", folder.display()));
     }
     Ok(())

@@ -28,15 +28,22 @@ pub fn add(generator: &Generator, generated: &mut Generated) -> Result<()> {
     let rules = cx.existing_state::<Rules>().unwrap_or(&none);
     let mut files = Vec::new();
     for export in &rules.build_exports {
-        files.push(exports::of_build_tree(generator, rules, export).map_err(|it| generator.at(it, export.place))?);
+        files.push(
+            exports::of_build_tree(generator, rules, export)
+                .map_err(|it| generator.at(it, export.place))?,
+        );
     }
     let mut by_folder: FxHashMap<DirectoryId, Vec<(&Rule, Vec<Value>)>> = FxHashMap::default();
     for rule in &rules.rules {
         let mut exported = Vec::new();
         if let What::Export(export) = &rule.what {
-            exported = exports::of_install_tree(generator, rules, rule, export).map_err(|it| generator.at(it, rule.place))?;
+            exported = exports::of_install_tree(generator, rules, rule, export)
+                .map_err(|it| generator.at(it, rule.place))?;
         }
-        by_folder.entry(rule.directory).or_default().push((rule, exported.iter().map(|it| it.0.clone()).collect()));
+        by_folder
+            .entry(rule.directory)
+            .or_default()
+            .push((rule, exported.iter().map(|it| it.0.clone()).collect()));
         files.extend(exported);
     }
     let is_on = |id, name: &str| value::is_on(&generator.variable(id, name));
@@ -57,7 +64,9 @@ pub fn add(generator: &Generator, generated: &mut Generated) -> Result<()> {
         if is_on(top, "CMAKE_TESTING_ENABLED") {
             let mut words = vec![generator.variable(id, "CMAKE_CTEST_COMMAND")];
             words.extend(list::split(&generator.variable(id, "CMAKE_CTEST_ARGUMENTS")));
-            let builds = cx.directory_variable(id, "CMAKE_SKIP_TEST_ALL_DEPENDENCY").is_some_and(|it| value::is_off(it));
+            let builds = cx
+                .directory_variable(id, "CMAKE_SKIP_TEST_ALL_DEPENDENCY")
+                .is_some_and(|it| value::is_off(it));
             add_target(generator, id, "test", &words, builds, generated);
         }
     }
@@ -108,5 +117,9 @@ fn add_target(
         depfile: None,
         pool: Some("console".to_owned()),
     });
-    generated.groups.push(Group { name: here(name), place: Place::default(), members: vec![never_written] });
+    generated.groups.push(Group {
+        name: here(name),
+        place: Place::default(),
+        members: vec![never_written],
+    });
 }

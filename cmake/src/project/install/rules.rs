@@ -40,9 +40,16 @@ pub struct Options {
 pub enum What {
     Code(Value),
     Script(Value),
-    Files { files: Vec<Value>, are_programs: bool, rename: Option<Value> },
+    Files {
+        files: Vec<Value>,
+        are_programs: bool,
+        rename: Option<Value>,
+    },
     /// `words` are further arguments of `file(INSTALL)`, as text of a script.
-    Folders { folders: Vec<Value>, words: String },
+    Folders {
+        folders: Vec<Value>,
+        words: String,
+    },
     /// A target's own file and the link that the loader follows.
     Binary(TargetId),
     /// The link to a shared library that the linker follows.

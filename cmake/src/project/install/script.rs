@@ -18,7 +18,11 @@ struct Writer<'a> {
 }
 
 /// Each rule comes with the export files that were made for it.
-pub fn text(generator: &Generator, id: DirectoryId, rules: &[(&Rule, Vec<Value>)]) -> Result<String> {
+pub fn text(
+    generator: &Generator,
+    id: DirectoryId,
+    rules: &[(&Rule, Vec<Value>)],
+) -> Result<String> {
     let (cx, mut text) = (generator.cx, preamble(generator, id));
     let mut rules = rules.iter().peekable();
     let children = &cx.directory(id).children;
@@ -30,32 +34,48 @@ pub fn text(generator: &Generator, id: DirectoryId, rules: &[(&Rule, Vec<Value>)
         let Some(child) = children.get(at).map(|child| cx.directory(*child)) else { break };
         if !child.properties.get("EXCLUDE_FROM_ALL").is_some_and(|it| value::is_on(it)) {
             let script = quote(&paths::absolute(NAME.as_bytes(), &child.binary_dir));
-            let _ = write!(text, "\nif(NOT CMAKE_INSTALL_LOCAL_ONLY)\n  include({script})\nendif()\n");
+            let _ =
+                write!(text, "\nif(NOT CMAKE_INSTALL_LOCAL_ONLY)\n  include({script})\nendif()\n");
         }
     }
     if cx.directory(id).parent.is_none() {
-        text += &include_str!("manifest.cmake").replace("@FOLDER@", &quote(&cx.directory(id).binary_dir));
+        text += &include_str!("manifest.cmake")
+            .replace("@FOLDER@", &quote(&cx.directory(id).binary_dir));
     }
     Ok(text)
 }
 
 /// A destination as a script names it.
 pub fn under_prefix(destination: &Value) -> Value {
-    if destination.starts_with(b"/") { destination.clone() } else { format!("${{CMAKE_INSTALL_PREFIX}}/{destination}").into() }
+    if destination.starts_with(b"/") {
+        destination.clone()
+    } else {
+        format!("${{CMAKE_INSTALL_PREFIX}}/{destination}").into()
+    }
 }
 
 fn preamble(generator: &Generator, id: DirectoryId) -> String {
     let variable = |name: &str| generator.variable(id, name);
-    let prefix = [variable("CMAKE_STAGING_PREFIX"), variable("CMAKE_INSTALL_PREFIX")].into_iter().find(|it| !it.is_empty());
+    let prefix = [variable("CMAKE_STAGING_PREFIX"), variable("CMAKE_INSTALL_PREFIX")]
+        .into_iter()
+        .find(|it| !it.is_empty());
     let mut text = HEADER.to_owned();
-    let mut defaults = vec![("CMAKE_INSTALL_PREFIX", prefix.unwrap_or_else(|| "/usr/local".into()))];
-    for name in ["CMAKE_INSTALL_SO_NO_EXE", "CMAKE_CROSSCOMPILING", "CMAKE_OBJDUMP", "CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS"] {
-        defaults.extend(generator.cx.directory_variable(id, name).map(|value| (name, value.clone())));
+    let mut defaults =
+        vec![("CMAKE_INSTALL_PREFIX", prefix.unwrap_or_else(|| "/usr/local".into()))];
+    for name in [
+        "CMAKE_INSTALL_SO_NO_EXE",
+        "CMAKE_CROSSCOMPILING",
+        "CMAKE_OBJDUMP",
+        "CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS",
+    ] {
+        defaults
+            .extend(generator.cx.directory_variable(id, name).map(|value| (name, value.clone())));
     }
     for (name, value) in defaults {
         let _ = write!(text, "if(NOT DEFINED {name})\n  set({name} {})\nendif()\n", quote(&value));
     }
-    text + &include_str!("preamble.cmake").replace("@BUILD_TYPE@", &quote(&generator.build_type(id)))
+    text + &include_str!("preamble.cmake")
+        .replace("@BUILD_TYPE@", &quote(&generator.build_type(id)))
 }
 
 impl Writer<'_> {
@@ -64,39 +84,68 @@ impl Writer<'_> {
         let mut conditions = Vec::new();
         if let Some(component) = &options.component {
             let unnamed = if options.is_excluded { "" } else { " OR NOT CMAKE_INSTALL_COMPONENT" };
-            conditions.push(format!("(CMAKE_INSTALL_COMPONENT STREQUAL {}{unnamed})", quote(component)));
+            conditions
+                .push(format!("(CMAKE_INSTALL_COMPONENT STREQUAL {}{unnamed})", quote(component)));
         }
         if !options.configurations.is_empty() {
             let names: Vec<_> = options.configurations.iter().map(in_any_case).collect();
-            conditions.push(format!("CMAKE_INSTALL_CONFIG_NAME MATCHES \"^({})$\"", names.join("|")));
+            conditions
+                .push(format!("CMAKE_INSTALL_CONFIG_NAME MATCHES \"^({})$\"", names.join("|")));
         }
-        let _ = write!(self.text, "\nif({})\n", if conditions.is_empty() { "1".to_owned() } else { conditions.join(" AND ") });
+        let _ = write!(
+            self.text,
+            "\nif({})\n",
+            if conditions.is_empty() { "1".to_owned() } else { conditions.join(" AND ") }
+        );
         let to = &self.evaluate(&options.destination.clone().unwrap_or_default())?;
         match what {
             What::Code(code) => self.line(self.evaluate_code(code)?),
-            What::Script(file) => self.line(format!("include({})", with_variables(&self.evaluate_code(file)?))),
+            What::Script(file) => {
+                self.line(format!("include({})", with_variables(&self.evaluate_code(file)?)))
+            }
             What::Files { files, are_programs, rename } => {
                 let rename = rename.as_ref().map(|name| self.evaluate(name)).transpose()?;
-                let rename = rename.map(|name| format!(" RENAME {}", with_variables(&name))).unwrap_or_default();
-                self.copy(to, if *are_programs { "PROGRAM" } else { "FILE" }, &self.paths(files)?, &rename);
+                let rename = rename
+                    .map(|name| format!(" RENAME {}", with_variables(&name)))
+                    .unwrap_or_default();
+                self.copy(
+                    to,
+                    if *are_programs { "PROGRAM" } else { "FILE" },
+                    &self.paths(files)?,
+                    &rename,
+                );
             }
-            What::Folders { folders, words } => self.copy(to, "DIRECTORY", &self.paths(folders)?, words),
+            What::Folders { folders, words } => {
+                self.copy(to, "DIRECTORY", &self.paths(folders)?, words)
+            }
             What::Binary(id) => self.binary(*id, to)?,
             What::NameLink(id) => {
                 let artifact = self.generator.artifact(*id)?;
-                if artifact.name != artifact.real_name && Some(&artifact.name) != artifact.soname.as_ref() {
+                if artifact.name != artifact.real_name
+                    && Some(&artifact.name) != artifact.soname.as_ref()
+                {
                     self.copy(to, "SHARED_LIBRARY", &[artifact.path(&artifact.name)], "");
                 }
             }
             What::Objects(id) => {
                 for (object, below) in installed_objects(self.generator, *id)? {
-                    self.copy(&format!("{to}/{}", paths::folder(&below)).into(), "FILE", &[object], "");
+                    self.copy(
+                        &format!("{to}/{}", paths::folder(&below)).into(),
+                        "FILE",
+                        &[object],
+                        "",
+                    );
                 }
             }
             What::FileSet(id, name) => {
                 for (file, below) in files_of_set(self.generator, *id, name)? {
                     let folder = below.path().parent().map(Value::from).unwrap_or_default();
-                    self.copy(&format!("{to}/{folder}").trim_end_matches('/').into(), "FILE", &[file], "");
+                    self.copy(
+                        &format!("{to}/{folder}").trim_end_matches('/').into(),
+                        "FILE",
+                        &[file],
+                        "",
+                    );
                 }
             }
             What::Export(_) => self.copy(to, "FILE", exports, ""),
@@ -113,7 +162,9 @@ impl Writer<'_> {
             _ => artifact.soname.as_ref(),
         };
         let mut files = vec![artifact.file()];
-        files.extend(link.filter(|name| **name != artifact.real_name).map(|name| artifact.path(name)));
+        files.extend(
+            link.filter(|name| **name != artifact.real_name).map(|name| artifact.path(name)),
+        );
         let kind = match target.kind {
             TargetKind::Executable => "EXECUTABLE",
             TargetKind::Static => "STATIC_LIBRARY",
@@ -128,13 +179,17 @@ impl Writer<'_> {
         let rpaths = generator.rpaths(id)?;
         let (old, new) = (quote(&rpaths.build), quote(&rpaths.install));
         // A copy that has another rpath is removed, since its time would pass it off as current.
-        self.line(format!("if(EXISTS {installed})\n    file(RPATH_CHECK FILE {installed} RPATH {new})\n  endif()"));
+        self.line(format!(
+            "if(EXISTS {installed})\n    file(RPATH_CHECK FILE {installed} RPATH {new})\n  endif()"
+        ));
         self.copy(to, kind, &files, "");
         self.line(format!("if(EXISTS {installed})"));
         if old != new {
             let removes = target.properties.is_on("INSTALL_REMOVE_ENVIRONMENT_RPATH");
             let flag = if removes { " INSTALL_REMOVE_ENVIRONMENT_RPATH" } else { "" };
-            self.line(format!("  file(RPATH_CHANGE FILE {installed} OLD_RPATH {old} NEW_RPATH {new}{flag})"));
+            self.line(format!(
+                "  file(RPATH_CHANGE FILE {installed} OLD_RPATH {old} NEW_RPATH {new}{flag})"
+            ));
         }
         let strip = generator.variable(target.directory, "CMAKE_STRIP");
         if !value::is_off(&strip) {
@@ -148,7 +203,8 @@ impl Writer<'_> {
     /// `words` follow the files.
     fn copy(&mut self, to: &Value, kind: &str, files: &[Value], words: &str) {
         let Options { permissions, is_optional, message, .. } = &self.rule.options;
-        let mut line = format!("file(INSTALL DESTINATION {} TYPE {kind}", with_variables(&under_prefix(to)));
+        let mut line =
+            format!("file(INSTALL DESTINATION {} TYPE {kind}", with_variables(&under_prefix(to)));
         if *is_optional {
             line += " OPTIONAL";
         }
@@ -172,7 +228,9 @@ impl Writer<'_> {
         let source_dir = &self.generator.cx.directory(self.rule.directory).source_dir;
         let mut all = Vec::new();
         for path in written {
-            let whole = |it: Value| if it.starts_with(b"/") { it } else { format!("{source_dir}/{it}").into() };
+            let whole = |it: Value| {
+                if it.starts_with(b"/") { it } else { format!("{source_dir}/{it}").into() }
+            };
             all.extend(list::values(&self.evaluate(path)?).map(whole));
         }
         Ok(all)
@@ -180,7 +238,11 @@ impl Writer<'_> {
 
     fn evaluate_code(&self, code: &Value) -> Result<Value> {
         let policies = self.generator.cx.directory(self.rule.directory).policies;
-        if policies.get(87) == crate::PolicyState::New { self.evaluate(code) } else { Ok(code.clone()) }
+        if policies.get(87) == crate::PolicyState::New {
+            self.evaluate(code)
+        } else {
+            Ok(code.clone())
+        }
     }
 
     fn evaluate(&self, text: &Value) -> Result<Value> {
@@ -194,7 +256,8 @@ impl Writer<'_> {
 pub fn installed_objects(generator: &Generator, id: TargetId) -> Result<Vec<(Value, Value)>> {
     let (target, folder) = (&generator.model()[id], generator.object_folder(id));
     let build_type = generator.build_type(target.directory);
-    let top = if build_type.is_empty() { "objects".to_owned() } else { format!("objects-{build_type}") };
+    let top =
+        if build_type.is_empty() { "objects".to_owned() } else { format!("objects-{build_type}") };
     let place = |object: Value| {
         let below = Value::from(object.path().strip_prefix(folder.path()).unwrap_or(object.path()));
         (object, format!("{top}/{}/{below}", target.name).into())
@@ -203,11 +266,17 @@ pub fn installed_objects(generator: &Generator, id: TargetId) -> Result<Vec<(Val
 }
 
 /// Each file of a file set, with its path below its base folder.
-pub fn files_of_set(generator: &Generator, id: TargetId, name: &Value) -> Result<Vec<(Value, Value)>> {
+pub fn files_of_set(
+    generator: &Generator,
+    id: TargetId,
+    name: &Value,
+) -> Result<Vec<(Value, Value)>> {
     let (folders, files) = parts_of_set(generator, id, name)?;
     let mut all = Vec::new();
     for file in files {
-        let Some(below) = folders.iter().find_map(|folder| file.path().strip_prefix(folder.path()).ok()) else {
+        let Some(below) =
+            folders.iter().find_map(|folder| file.path().strip_prefix(folder.path()).ok())
+        else {
             bail!("{file} lies in none of the BASE_DIRS of the file set `{name}`")
         };
         all.push((file.clone(), below.into()));
@@ -216,9 +285,15 @@ pub fn files_of_set(generator: &Generator, id: TargetId, name: &Value) -> Result
 }
 
 /// The base folders of a file set, and its files.
-pub fn parts_of_set(generator: &Generator, id: TargetId, name: &Value) -> Result<(Vec<Value>, Vec<Value>)> {
+pub fn parts_of_set(
+    generator: &Generator,
+    id: TargetId,
+    name: &Value,
+) -> Result<(Vec<Value>, Vec<Value>)> {
     let target = &generator.model()[id];
-    let Some(set) = target.file_sets.iter().find(|set| set.name == *name) else { return Ok(Default::default()) };
+    let Some(set) = target.file_sets.iter().find(|set| set.name == *name) else {
+        return Ok(Default::default());
+    };
     let source_dir = &generator.cx.directory(target.directory).source_dir;
     let paths = |property: String| -> Result<Vec<Value>> {
         let listed = generator.evaluated(id, &property)?.unwrap_or_default();

@@ -40,11 +40,13 @@ pub fn install(cx: &mut Interpreter, args: &[Arg], are_imported: bool) -> Result
     let is_part = |word: &Arg| PARTS.iter().any(|part| word == part);
     let mut chunks = args.chunk_by(|_, next| !is_part(next)).peekable();
     let first = FORM.parse(chunks.next_if(|chunk| !is_part(&chunk[0])).unwrap_or_default())?;
-    let mut call = Call { general: first.options(&usual(cx))?, parts: Vec::new(), includes: Vec::new() };
+    let mut call =
+        Call { general: first.options(&usual(cx))?, parts: Vec::new(), includes: Vec::new() };
     for chunk in chunks {
         match chunk {
             [part, words @ ..] if part == "INCLUDES" => {
-                call.includes.extend(words.iter().filter(|it| *it != "DESTINATION").map(Value::from));
+                call.includes
+                    .extend(words.iter().filter(|it| *it != "DESTINATION").map(Value::from));
             }
             [part, name, words @ ..] if part == "FILE_SET" => {
                 call.parts.push((format!("{part} {name}"), FORM.parse_whole(words)?));
@@ -53,7 +55,8 @@ pub fn install(cx: &mut Interpreter, args: &[Arg], are_imported: bool) -> Result
         }
     }
     let export = call.parts.iter().find_map(|(_, part)| part.one("EXPORT")).or(first.one("EXPORT"));
-    let ids = first.loose.iter().map(|name| find(cx, name, are_imported)).collect::<Result<Vec<_>>>()?;
+    let ids =
+        first.loose.iter().map(|name| find(cx, name, are_imported)).collect::<Result<Vec<_>>>()?;
     call.parts.push((String::new(), first));
     for id in ids {
         let member = call.add(cx, id)?;
@@ -69,7 +72,9 @@ fn find(cx: &Interpreter, name: &Value, is_imported: bool) -> Result<TargetId> {
     let target = &cx.model()[id];
     if target.kind == TargetKind::Utility || target.is_imported() != is_imported {
         let error = Error::new(format!("`{name}` cannot be installed in this way"));
-        return Err(error.help("TARGETS takes what the project builds, and IMPORTED_RUNTIME_ARTIFACTS what it imports"));
+        return Err(error.help(
+            "TARGETS takes what the project builds, and IMPORTED_RUNTIME_ARTIFACTS what it imports",
+        ));
     }
     Ok(id)
 }
@@ -81,22 +86,31 @@ impl Call {
         let (part, usual) = match kind {
             TargetKind::Executable => ("RUNTIME", Some("BIN")),
             TargetKind::Static => ("ARCHIVE", Some("LIB")),
-            TargetKind::Shared | TargetKind::Module | TargetKind::Unknown => ("LIBRARY", Some("LIB")),
+            TargetKind::Shared | TargetKind::Module | TargetKind::Unknown => {
+                ("LIBRARY", Some("LIB"))
+            }
             TargetKind::Object => ("OBJECTS", None),
             TargetKind::Interface | TargetKind::Utility => ("", None),
         };
         let options = self.options(cx, part, usual)?;
         let destination = options.destination.clone().filter(|_| !part.is_empty());
-        let of_library = || self.parts.iter().filter(|(name, _)| name == part || name.is_empty()).map(|it| &it.1);
+        let of_library = || {
+            self.parts.iter().filter(|(name, _)| name == part || name.is_empty()).map(|it| &it.1)
+        };
         let says = |keyword| part == "LIBRARY" && of_library().any(|parsed| parsed.has(keyword));
         if destination.is_some() && !says("NAMELINK_ONLY") {
-            let what = if kind == TargetKind::Object { What::Objects(id) } else { What::Binary(id) };
+            let what =
+                if kind == TargetKind::Object { What::Objects(id) } else { What::Binary(id) };
             rules::add(cx, options.clone(), what);
             cx.model_mut()[id].is_installed = true;
         }
         if kind == TargetKind::Shared && !says("NAMELINK_SKIP") && !cx.model()[id].is_imported() {
             let component = of_library().find_map(|parsed| parsed.one("NAMELINK_COMPONENT"));
-            rules::add(cx, Options { component: component.or(options.component.clone()), ..options }, What::NameLink(id));
+            rules::add(
+                cx,
+                Options { component: component.or(options.component.clone()), ..options },
+                What::NameLink(id),
+            );
         }
         self.add_headers(cx, id)?;
 
@@ -114,10 +128,20 @@ impl Call {
     }
 
     fn add_headers(&self, cx: &mut Interpreter, id: TargetId) -> Result<()> {
-        for (part, usual) in [("PRIVATE_HEADER", Some("INCLUDE")), ("PUBLIC_HEADER", Some("INCLUDE")), ("RESOURCE", None)] {
+        for (part, usual) in [
+            ("PRIVATE_HEADER", Some("INCLUDE")),
+            ("PUBLIC_HEADER", Some("INCLUDE")),
+            ("RESOURCE", None),
+        ] {
             let Some(listed) = cx.model()[id].properties.filled(part) else { continue };
             let options = self.options(cx, part, usual)?;
-            let from_here = |file: Value| if file.starts_with(b"$<") { file } else { crate::paths::absolute(&file, cx.source_dir()) };
+            let from_here = |file: Value| {
+                if file.starts_with(b"$<") {
+                    file
+                } else {
+                    crate::paths::absolute(&file, cx.source_dir())
+                }
+            };
             let files = list::values(&listed).map(from_here).collect();
             if options.destination.is_some() {
                 rules::add(cx, options, What::Files { files, are_programs: false, rename: None });

@@ -13,9 +13,12 @@ pub const NAME: &str = "CTestTestfile.cmake";
 pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
     let (cx, mut text) = (generator.cx, HEADER.to_owned());
     let directory = cx.directory(id);
-    let scripts = ["TEST_INCLUDE_FILE", "TEST_INCLUDE_FILES"].map(|name| directory.properties.get(name));
+    let scripts =
+        ["TEST_INCLUDE_FILE", "TEST_INCLUDE_FILES"].map(|name| directory.properties.get(name));
     for listed in scripts.into_iter().flatten() {
-        for script in list::values(&generator.evaluate(listed, Default::default(), &Scope::folder(id))?) {
+        for script in
+            list::values(&generator.evaluate(listed, Default::default(), &Scope::folder(id))?)
+        {
             let _ = writeln!(text, "include({})", quote(&script));
         }
     }
@@ -27,7 +30,8 @@ pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
         let below = Value::from(folder.strip_prefix(directory.binary_dir.path()).unwrap_or(folder));
         let _ = writeln!(text, "subdirs({})", quote(&below));
     }
-    let labels = [directory.properties.get("LABELS"), cx.directory_variable(id, "CMAKE_DIRECTORY_LABELS")];
+    let labels =
+        [directory.properties.get("LABELS"), cx.directory_variable(id, "CMAKE_DIRECTORY_LABELS")];
     let labels = list::join(labels.into_iter().flatten());
     if !labels.is_empty() {
         let _ = writeln!(text, "set_directory_properties(PROPERTIES LABELS {})", quote(&labels));
@@ -37,7 +41,11 @@ pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
 
 fn one(generator: &Generator, id: DirectoryId, name: &Value, test: &Test) -> Result<String> {
     let evaluate = |text: &Value| {
-        if test.has_keywords { generator.evaluate(text, test.place, &Scope::folder(id)) } else { Ok(text.clone()) }
+        if test.has_keywords {
+            generator.evaluate(text, test.place, &Scope::folder(id))
+        } else {
+            Ok(text.clone())
+        }
     };
     let mut words = Vec::new();
     for word in &test.command {
@@ -48,11 +56,20 @@ fn one(generator: &Generator, id: DirectoryId, name: &Value, test: &Test) -> Res
         && let Some(program) = generator.program(id, &first)?
     {
         let target = generator.model().find(id, &first);
-        let launcher = target.map(|target| generator.evaluated(target, "TEST_LAUNCHER")).transpose()?.flatten();
+        let launcher = target
+            .map(|target| generator.evaluated(target, "TEST_LAUNCHER"))
+            .transpose()?
+            .flatten();
         words.splice(..1, list::split(&launcher.unwrap_or_default()).into_iter().chain(program));
     }
     // The old form leaves backslashes and variables for `ctest` to read.
-    let spell = |word: &Value| if test.has_keywords { quote(word) } else { format!("\"{}\"", word.text().replace('"', "\\\"")) };
+    let spell = |word: &Value| {
+        if test.has_keywords {
+            quote(word)
+        } else {
+            format!("\"{}\"", word.text().replace('"', "\\\""))
+        }
+    };
     let words: Vec<_> = words.iter().map(spell).collect();
     let mut text = format!("add_test({} {})\n", quote(name), words.join(" "));
     let mut properties = String::new();

@@ -6,7 +6,8 @@ pub const HEADER: &str = "# Written by offconf. Edit the project instead.\n";
 
 /// One argument that stays as it is.
 pub fn quote(text: &[u8]) -> String {
-    let text = Value::from(text).text().replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$");
+    let text =
+        Value::from(text).text().replace('\\', "\\\\").replace('"', "\\\"").replace('$', "\\$");
     format!("\"{text}\"")
 }
 
@@ -19,7 +20,9 @@ pub fn with_variables(text: &[u8]) -> String {
 /// `BUILD_TYPE` as a pattern that matches in any case.
 pub fn in_any_case(name: &Value) -> String {
     let either = |letter: char| match letter {
-        _ if letter.is_ascii_alphabetic() => format!("[{}{}]", letter.to_ascii_uppercase(), letter.to_ascii_lowercase()),
+        _ if letter.is_ascii_alphabetic() => {
+            format!("[{}{}]", letter.to_ascii_uppercase(), letter.to_ascii_lowercase())
+        }
         other => other.to_string(),
     };
     name.text().chars().map(either).collect()

@@ -63,11 +63,6 @@ impl Folder {
 }
 
 impl Interpreter {
-    /// The line that set a variable of a folder, if that is known.
-    pub fn directory_variable_place(&self, _: DirectoryId, name: &str) -> Place {
-        self.cache_entry(name).map(|entry| entry.place).unwrap_or_default()
-    }
-
     /// A list property of a folder, by the commands that gave it where those are known.
     pub fn folder_entries(&self, id: DirectoryId, property: &str) -> Vec<Entry> {
         let value = self.directory(id).properties.get(property).filter(|value| !value.is_empty());

@@ -21,7 +21,7 @@ impl Generator<'_> {
         let (directory, mut folders) = (target.directory, Vec::new());
         if self.is_on(directory, "CMAKE_INCLUDE_CURRENT_DIR") {
             let own = self.cx.directory(directory);
-            let place = self.cx.directory_variable_place(directory, "CMAKE_INCLUDE_CURRENT_DIR");
+            let place = self.variable_place(directory, "CMAKE_INCLUDE_CURRENT_DIR");
             folders.extend([&own.binary_dir, &own.source_dir].map(|it| Word::new(it, place)));
         }
         folders.extend(self.required_with_repeats(within, id, Requirement::Includes)?);
@@ -97,11 +97,7 @@ impl Generator<'_> {
     fn standard_includes(&self, id: TargetId, language: &str) -> Vec<Word> {
         let (directory, name) =
             (self.model[id].directory, format!("CMAKE_{language}_STANDARD_INCLUDE_DIRECTORIES"));
-        self.variable_words(
-            directory,
-            &name,
-            self.cx.directory_variable_place(directory, name.as_str()),
-        )
+        self.variable_words(directory, &name, self.variable_place(directory, name.as_str()))
     }
 
     /// Those that the compiler searches unasked. A folder of `CPATH` must keep its place.

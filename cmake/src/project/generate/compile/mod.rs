@@ -191,9 +191,7 @@ impl Generator<'_> {
             origins: command.iter().map(|word| word.place).collect(),
             command: shell::texts(&command),
             stage,
-            writes_depfile: self
-                .variable(directory, format!("CMAKE_DEPFILE_FLAGS_{language}"))
-                .contains_str("-MF"),
+
             sources,
             after: settings.after.clone(),
             depends,
@@ -230,7 +228,7 @@ impl Generator<'_> {
         let stage = match self.cuda_stage(id)? {
             Some((flag, _)) if language == "CUDA" => flag,
             _ if has_stage => "-c",
-            _ => "",
+            _ => bail!("a {name} without `-c` is not supported"),
         };
         Ok((words, stage))
     }
