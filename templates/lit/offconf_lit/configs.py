@@ -45,7 +45,9 @@ class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
             try:
                 exec(compile(source, path, "exec"), {**vars(lit.TestingConfig), **names})
             except SystemExit as end:
-                # With no argument it only ends the config.
+                # With no argument it only ends the config. With one it ends lit.
+                if end.args and not end.code:
+                    raise Problem(f"{path} ends lit with status 0, so no test ran") from None
                 if end.args:
                     raise
             except Exception as error:

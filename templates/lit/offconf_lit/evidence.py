@@ -20,7 +20,9 @@ from .layout import Suite
 # A command's words, with no quotes and no redirections.
 Command = List[str]
 
-DOES_NOTHING = re.compile(r"\s*(?:(?:/usr)?/bin/)?(echo|printf|true|:|#|exit 0)(\s[^|&;]*)?")
+NO_WORK = r"\s*(?:env +)?(?:(?:/usr)?/bin/)?(?:echo|printf|true|:|#|exit 0)(?:\s[^|&;]*)?"
+DOES_NOTHING = re.compile(f"{NO_WORK}(?:(?:;|&&){NO_WORK})*")
+WRITES_SCRATCH = re.compile(r">\s*%[tT]")
 # Stands for a substitution that does nothing, with its place in the table.
 IDLE = "offconf-idle-"
 TOKEN = re.compile(
@@ -48,7 +50,7 @@ class Evidence:
 
 def does_nothing(name: Any, value: Any) -> bool:
     """Whether a substitution is a stand-in. `%echo` may well be `echo`."""
-    found = DOES_NOTHING.fullmatch(str(value))
+    found = DOES_NOTHING.fullmatch(str(value)) and not WRITES_SCRATCH.search(str(value))
     return bool(found) and str(name).strip("%{}\\") != os.path.basename(str(value).strip())
 
 
@@ -96,7 +98,8 @@ def _commands(
     lines = script.run_lines(test, form, marked)
     # A substitution that is empty can leave a line with no command.
     idle = [text.strip() for text, line in zip(written, lines) if text.strip() and not line.strip()]
-    live: list[Command] = []
+    # A line with no word, such as a lone quote, is lit's to refuse.
+    live: list[Command] = [[line] for line in lines if line.strip() and not _pipelines(line)]
     for pipeline in (one for line in lines for one in _pipelines(line)):
         mark = re.match(rf"{IDLE}(\d+)", _program(suite, pipeline[0]))
         name, value = table[int(mark[1])] if mark else ("", "")

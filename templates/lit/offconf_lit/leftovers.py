@@ -14,18 +14,34 @@ import lit.TestRunner
 from . import files
 from .layout import Suite
 
-# These belong to one test, to lit or to offconf, and each looks after its own.
-KEPT = re.compile(r"\..*|Output|recorded|.*\.(rerun\.sh|lock)|.*\.\w+\.tmp.*")
+# Each test that has ever run has such a lock in its `Output` folder.
+RUNNING = re.compile(r"\.(.+)\.running")
+# These belong to one test, to lit, to offconf or to NFS, and each looks after its own.
+KEPT = re.compile(
+    rf"{RUNNING.pattern}|.*\.rerun\.sh|.*\.\w+\.tmp.*"
+    r"|Output|\.lit_test_times\.txt|recorded|\.made|\.in-use|\.nfs\w+"
+)
 
 
 def clear_scratch(test: Any) -> None:
     """Removes all that starts with the test's `%t`."""
-    folder, base = lit.TestRunner.getTempPaths(test)
+    _clear_scratch_of(lit.TestRunner.getTempPaths(test)[1])
+
+
+def _clear_scratch_of(base: str) -> None:
+    folder, test_name = os.path.split(base)
     files.remove(f"{base}.rerun.sh")
-    prefix = os.path.basename(base) + ".tmp"
     for name in os.listdir(folder):
-        if name.startswith(prefix):
+        if name.startswith(f"{test_name}.tmp"):
             files.remove(os.path.join(folder, name))
+
+
+def _clear_removed_tests(source: str, output: str) -> None:
+    """A test that is gone from the folder `source` can no longer look after its own."""
+    for lock in filter(None, map(RUNNING.fullmatch, _names(output))):
+        if os.path.isdir(source) and not os.path.lexists(os.path.join(source, lock[1])):
+            _clear_scratch_of(os.path.join(output, lock[1]))
+            files.remove(os.path.join(output, lock[0]))
 
 
 class SharedFiles:
@@ -39,7 +55,8 @@ class SharedFiles:
         self.before: dict[str, set[str]] = {}
         # Held as long as lit runs, so that a run on another node removes nothing meanwhile.
         self.lock = os.open(suite.output(".in-use"), os.O_RDWR | os.O_CREAT, 0o666)
-        if clears and self._try_lock(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        self.clears = clears and self._try_lock(fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if self.clears:
             self._clear()
         self._try_lock(fcntl.LOCK_SH)
 
@@ -48,6 +65,8 @@ class SharedFiles:
         if folder not in self.before:
             # The tests of each subfolder run in a folder of the same name.
             source = os.path.dirname(test.getSourcePath())
+            if self.clears:
+                _clear_removed_tests(source, f"{folder}/Output")
             inner = (name for name in _names(source) if os.path.isdir(f"{source}/{name}"))
             self.before[folder] = {*_names(folder), *inner}
             self.before[f"{folder}/Output"] = _names(f"{folder}/Output")

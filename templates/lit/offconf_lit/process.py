@@ -101,6 +101,11 @@ class LitProcess:
         served = {suite.plugin or suite.target for suite in self.suites if suite.target in ran}
         return [f"no test ran for `{name}`" for name in sorted(wanted - served)]
 
+    def _filtered_suites(self) -> list[str]:
+        """Those of which `--filter` and its kin have left no test."""
+        chosen = (t for t in self.tests if not (t.result and t.result.code is lit.Test.EXCLUDED))
+        return sorted({t.suite.name for t in self.tests} - {t.suite.name for t in chosen})
+
     def _end(self, pid: int) -> None:
         if os.getpid() != pid:
             return
@@ -116,6 +121,7 @@ class LitProcess:
             for problem in problems:
                 self.report(problem)
             if not _stop_signals:
+                self.journal.add("filtered", self._filtered_suites())
                 self.journal.add("ended", {})
         except (OSError, ValueError) as error:
             _say(f"error: {describe(error)}")

@@ -98,7 +98,7 @@ fn run_suites(args: &Args, suites: &Suites) -> Result<Results> {
         None => lit::run(selection, settings, Mode::Full)?.results,
     };
     selection.add_off_suites(&mut results);
-    if results.problems.is_empty() && !settings.may_filter() {
+    if results.problems.is_empty() {
         selection.require_tests(&mut results);
     }
     Ok(results)

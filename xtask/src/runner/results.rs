@@ -1,6 +1,6 @@
 //! What a run found, in a form that can be stored and merged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,9 @@ pub struct Results {
     pub targets: BTreeMap<String, Gate>,
     /// Each of these fails the run.
     pub problems: Vec<String>,
+    /// Each `suite/target` of which the user's filters left no test.
+    #[serde(skip)]
+    pub filtered: BTreeSet<String>,
     /// The signal that cut the run short.
     #[serde(skip)]
     pub signal: Option<i32>,
@@ -153,6 +156,7 @@ impl Results {
     /// Adds another part of the same run.
     pub fn merge(&mut self, other: Results) {
         self.tests.extend(other.tests);
+        self.filtered.extend(other.filtered);
         other.problems.into_iter().for_each(|problem| self.add_problem(problem));
         other.targets.into_iter().for_each(|(suite_id, gate)| self.add_gate(suite_id, gate));
         self.signal = self.signal.or(other.signal);

@@ -130,10 +130,12 @@ impl Selection<'_> {
         }
     }
 
-    /// For a run that no filter has narrowed: a suite with no tests gets a row, and a target that
-    /// was asked for must have run one.
+    /// A suite with no tests gets a row, and a target that was asked for must have run one.
+    /// Neither holds where the user's filters left no test.
     pub fn require_tests(&self, results: &mut Results) {
-        for suite in &self.suites {
+        let mut suites = self.suites.clone();
+        suites.retain(|suite| !results.filtered.contains(&suite.id()));
+        for suite in &suites {
             results.add_gate(suite.id(), Gate::default());
         }
         if !results.errors().is_empty() {
@@ -143,7 +145,7 @@ impl Selection<'_> {
         let ran: BTreeSet<_> = ran.map(|test| test.id.suite_id()).collect();
         let forced = self.suites.iter().filter(|it| it.forced).filter_map(|it| it.plugin.as_ref());
         for name in self.names.iter().chain(forced) {
-            let own: Vec<_> = self.suites.iter().filter(|suite| is_target(suite, name)).collect();
+            let own: Vec<_> = suites.iter().filter(|suite| is_target(suite, name)).collect();
             if !own.is_empty() && !own.iter().any(|suite| ran.contains(&suite.id())) {
                 results.add_problem(format!("no test ran for `{name}`"));
             }

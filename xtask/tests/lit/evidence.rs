@@ -46,7 +46,8 @@ fn a_template_names_all_its_unknown_names_and_a_wrong_value_is_no_pass() {
 #[test]
 fn commands_that_do_nothing_prove_nothing_and_hide_no_failure() {
     let config = r#"config.substitutions += [
-        ("%launch", "echo not today"), ("%gpu-only", ""), ("%say", "echo hello")]"#;
+        ("%launch", "echo not today"), ("%gpu-only", ""), ("%say", "echo hello"),
+        ("%excuse", "echo no; env true && :"), ("%write", "echo hello > %t")]"#;
     let other = format!("%libomptarget-compile-run-and-check-{NVIDIA}");
     let test =
         |lines: &str, code: &str| format!("// RUN: {}\n{code}", lines.replace('\n', "\n// RUN: "));
@@ -58,6 +59,9 @@ fn commands_that_do_nothing_prove_nothing_and_hide_no_failure() {
         ("unrun.c", test("%compile && %launch %t", MAIN), "UNSUPPORTED"),
         ("xpass.c", test(&format!("{other}\ntrue"), "// XFAIL: *"), "UNSUPPORTED"),
         ("empty.c", test("%gpu-only", MAIN), "UNSUPPORTED"),
+        ("quote.c", test("\"", MAIN), "UNRESOLVED"),
+        ("several.c", test("%excuse", "broken"), "UNSUPPORTED"),
+        ("written.c", test("%write\ngrep hello %t", MAIN), "PASS"),
         ("input.c", test("%say | grep hello", MAIN), "PASS"),
         ("unknown.c", test(&format!("%libomptarget-new-verb-{HOST}"), MAIN), "FAIL"),
         ("xfail.c", test("%compile && %run\ntrue", "// XFAIL: *\nbroken"), "XFAIL"),
@@ -118,13 +122,15 @@ fn a_test_built_with_the_hosts_flags_is_not_built_for_a_gpu_and_attributes_diffe
 #[test]
 fn what_an_earlier_run_left_is_gone() {
     let first = "RUN: mkdir -p %t.d/in && touch %t %t-x %t.d/in/file && chmod 500 %t.d/in\n\
-        RUN: touch a.out Output/shared";
-    let sandbox = shell_project("", &[("a.test", first)]);
+        RUN: touch a.out Output/shared .hidden my.lock";
+    let sandbox = shell_project("", &[("a.test", first), ("gone.test", "RUN: touch %t")]);
     configure_host(&sandbox, &[]);
     sandbox.offconf(&["test"]).ok();
+    std::fs::remove_file(sandbox.path("test/gone.test")).unwrap();
     sandbox.write(
         "test/a.test",
-        "RUN: test ! -e %t -a ! -e %t-x -a ! -e %t.d -a ! -e a.out -a ! -e Output/shared",
+        "RUN: test ! -e %t -a ! -e %t-x -a ! -e %t.d -a ! -e a.out -a ! -e Output/shared\n\
+         RUN: test ! -e .hidden -a ! -e my.lock -a ! -e Output/gone.test.tmp",
     );
     let mine = sandbox.write(&format!("build/test/s/{HOST}/notes"), "mine");
     sandbox.run("lit", &["build/test"]).ok();
@@ -161,6 +167,12 @@ fn a_named_target_must_run_a_test_and_have_no_suite_off() {
     sandbox.configure(&[]);
     sandbox.offconf(&["test"]).ok();
     sandbox.offconf(&["test", "one", "two"]).exits(1).says("no test ran for `two`");
+    // Only a filter that leaves a target no test excuses it.
+    sandbox.offconf(&["test", "one", "two", "--", "-v"]).exits(1).says("no test ran for `two`");
+    sandbox.offconf(&["test", "one", "two", "--filter=a.test"]).exits(1);
+    for place in [&[][..], &["--launcher=env"]] {
+        sandbox.offconf(&[&["test", "one", "two", "--filter=gnu ::"], place].concat()).ok();
+    }
     sandbox.configure(&["-Dtests.two=on"]);
     for run in every_way(&sandbox) {
         run.exits(1).says("no test ran for `two`");

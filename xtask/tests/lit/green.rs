@@ -22,6 +22,16 @@ fn library_project() -> Sandbox {
 }
 
 #[test]
+fn a_config_that_ends_lit_is_no_pass() {
+    let files = [("a.test", "RUN: false"), ("lit.local.cfg", "raise SystemExit(0)")];
+    let sandbox = shell_project("", &files);
+    configure_host(&sandbox, &[]);
+    for run in every_way(&sandbox) {
+        run.exits(1).says("lit.local.cfg ends lit with status 0");
+    }
+}
+
+#[test]
 fn the_starter_passes_and_a_broken_device_path_is_red_in_every_way() {
     let sandbox = Sandbox::starter();
     configure_host(&sandbox, &["-Dvariants=none"]);

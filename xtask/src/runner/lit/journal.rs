@@ -16,6 +16,7 @@ enum Event {
     Variables(Vec<String>),
     Gate { suite_id: String, gate: Gate },
     Test(TestResult),
+    Filtered(Vec<String>),
     Problem(String),
     Ended {},
 }
@@ -55,6 +56,7 @@ impl Outcome {
             Event::Variables(names) => self.variables.extend(names),
             Event::Gate { suite_id, gate } => self.results.add_gate(suite_id, gate),
             Event::Test(test) => self.results.tests.push(test),
+            Event::Filtered(suite_ids) => self.results.filtered.extend(suite_ids),
             Event::Problem(problem) => self.results.add_problem(problem),
             Event::Ended {} => self.ended = true,
         }

@@ -54,16 +54,6 @@ pub struct Settings {
     pub listing: Option<Utf8PathBuf>,
 }
 
-impl Settings {
-    /// Whether some tests of the chosen suites may have been left out on purpose.
-    pub fn may_filter(&self) -> bool {
-        let variables = ["LIT_OPTS", "LIT_FILTER", "LIT_FILTER_OUT"];
-        self.filter.is_some()
-            || !(self.lit.is_empty() && self.lit_args.is_empty())
-            || variables.iter().any(|name| std::env::var_os(name).is_some())
-    }
-}
-
 struct Program {
     /// For a lit that is only a script.
     python: Option<Utf8PathBuf>,
@@ -126,7 +116,8 @@ pub fn run_elsewhere(
         return Ok(Results { tests: Vec::new(), ..results });
     }
     let tests = results.tests.into_iter().map(|test| test.id).collect();
-    placement.run(selection, &Listed { selection, settings, tests, variables })
+    let ran = placement.run(selection, &Listed { selection, settings, tests, variables })?;
+    Ok(Results { filtered: results.filtered, ..ran })
 }
 
 impl Work for Listed<'_> {
