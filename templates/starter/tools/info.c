@@ -1,11 +1,22 @@
-/* Lists the devices of each plugin. */
+/* Lists the devices of each plugin that was built. */
 #include "offload.h"
 
 #include <stdio.h>
 
+static const char *const plugins[] = {
+#ifdef HAVE_PLUGIN_host
+    "host",
+#endif
+#ifdef HAVE_PLUGIN_cuda
+    "cuda",
+#endif
+#ifdef HAVE_PLUGIN_amdgpu
+    "amdgpu",
+#endif
+    NULL};
+
 int main(void) {
-  const char *plugins[] = {"host", "cuda", "amdgpu"};
-  for (size_t i = 0; i < sizeof plugins / sizeof *plugins; i++) {
+  for (size_t i = 0; plugins[i]; i++) {
     int count = offload_device_count(plugins[i]);
     if (count == 0)
       printf("%s: no devices\n", plugins[i]);

@@ -135,3 +135,12 @@ fn mistakes_in_a_suite_point_at_their_place() {
         sandbox.offconf(&["configure"]).exits(1).says(message).says("offload.toml:");
     }
 }
+
+#[test]
+fn the_starter_lists_only_the_plugins_that_were_built() {
+    let sandbox = Sandbox::starter();
+    sandbox.configure(&["-Dplugin.cuda=off", "-Dplugin.amdgpu=off", "-Dvariants=none"]);
+    sandbox.ninja(&["offload-info"]).ok();
+    let run = sandbox.run(sandbox.path("build/bin/offload-info"), &[]);
+    run.ok().says("host").never_says("cuda").never_says("amdgpu");
+}
