@@ -91,6 +91,14 @@ impl<'a> Table<'a> {
         self.last(key)?.get_ref().as_integer().map(ToString::to_string)
     }
 
+    /// Whether a list is the same in every configuration, as no condition or reference touches it.
+    pub fn is_constant(&self, key: &str) -> bool {
+        let is_plain = |item: &Node| item.get_ref().as_str().is_some_and(|it| !it.contains("${"));
+        let is_plain_list =
+            |node: &Node| node.get_ref().as_array().is_some_and(|it| it.iter().all(is_plain));
+        matches!(self.layers[..], [own] if find(own, "if").is_none() && find(own, key).is_none_or(is_plain_list))
+    }
+
     pub fn is_list(&self, key: &str) -> bool {
         self.last(key).is_some_and(|node| node.get_ref().is_array())
     }

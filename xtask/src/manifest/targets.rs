@@ -1,7 +1,7 @@
 //! Libraries, executables and plugins.
 
 use camino::Utf8PathBuf;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use super::artifact::TargetKind;
 use super::artifact::{self, Artifact, NAMING, VERSIONING};
@@ -194,20 +194,14 @@ fn read_keys(name: Text, table: &Table, section: &Section) -> Target {
     if kind == TargetKind::Interface {
         public.extend(Usage::private(table));
     }
-    let (mut per_file, mut rules_by_source) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
-    for rule in table.tables("per-file") {
-        for source in tree.files(&rule, "sources") {
-            rules_by_source.entry(source.value).or_default().push(per_file.len());
-        }
-        let language = rule
-            .string("language")
-            .map(|name| if name == "c" { Language::C } else { Language::Cxx });
-        per_file.push(PerFile { usage: Usage::private(&rule), language });
-    }
+    let sources = tree.unchecked_files(table, "sources");
+    let dlopen_sources = plugin.iter().flat_map(|plugin| plugin.dlopen_sources.iter().flatten());
+    let (per_file, rules_by_source) =
+        read_per_file(table, tree, sources.iter().chain(dlopen_sources));
     Target {
         name,
         kind,
-        sources: tree.unchecked_files(table, "sources"),
+        sources,
         home: table.file.home.clone(),
         per_file,
         rules_by_source,
@@ -229,6 +223,38 @@ fn read_keys(name: Text, table: &Table, section: &Section) -> Target {
         install: install::Placement::read(table),
         plugin,
     }
+}
+
+/// The `per-file` tables, and for each file that they name, their indices.
+fn read_per_file<'a>(
+    table: &Table,
+    tree: &SourceTree,
+    sources: impl Iterator<Item = &'a Text>,
+) -> (Vec<PerFile>, FxHashMap<String, Vec<usize>>) {
+    let (mut per_file, mut by_source) = (Vec::new(), FxHashMap::<_, Vec<_>>::default());
+    let rules = table.tables("per-file");
+    // A table may be for a source that only another configuration has.
+    let is_checked =
+        !rules.is_empty() && table.is_constant("sources") && table.is_constant("dlopen-sources");
+    let sources: FxHashSet<&str> = sources.take_while(|_| is_checked).map(Text::as_str).collect();
+    for rule in rules {
+        let files = tree.files(&rule, "sources");
+        // The files of a glob share its place, and one of them is enough.
+        for entry in files.chunk_by(|a, b| a.place == b.place).filter(|_| is_checked) {
+            if !entry.iter().any(|file| sources.contains(file.as_str())) {
+                let error = entry[0].error("this names none of the target's sources");
+                table.report(error.help("add it to `sources`, or take it out of `per-file`"));
+            }
+        }
+        for file in files {
+            by_source.entry(file.value).or_default().push(per_file.len());
+        }
+        let language = rule
+            .string("language")
+            .map(|name| if name == "c" { Language::C } else { Language::Cxx });
+        per_file.push(PerFile { usage: Usage::private(&rule), language });
+    }
+    (per_file, by_source)
 }
 
 fn check_sources(target: &Target, table: &Table, is_complete: bool) {

@@ -135,6 +135,17 @@ fn the_arguments_of_a_generator_name_its_own_files() {
 }
 
 #[test]
+fn settings_for_a_file_that_is_never_a_source_are_refused() {
+    let project = Project::with(&[]);
+    let with = |sources: &str, named: &str| {
+        format!("[libraries.a]\nsources = [{sources}]\nper-file = [{{ sources = [{named}] }}]")
+    };
+    project.refuses(&with("'a.c'", "'a.c', 'b.c'"), "names none of the target's sources");
+    project.read(&with("'a.c'", "'*.c'")).unwrap();
+    project.read(&with("'a.c', { when = false, then = 'b.c' }", "'b.c'")).unwrap();
+}
+
+#[test]
 fn an_exclusion_takes_out_only_what_comes_before_it() {
     let manifest = "[libraries.a]\nsources = ['*.c', 'k.cu', '!?.c', 'a.c', 'k.cu', '!gone*']";
     let read = Project::with(&[]).read(manifest).unwrap();
