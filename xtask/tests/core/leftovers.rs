@@ -61,6 +61,21 @@ fn a_generator_must_write_its_output_and_may_come_to_declare_another() {
 }
 
 #[test]
+fn an_undeclared_output_does_not_outlive_the_generator_that_wrote_it() {
+    let sandbox = small_project();
+    let generator = "[generators.g]\nscript = 'g.sh'\noutputs = ['declared.h']\n";
+    sandbox.write("offload.toml", format!("{MANIFEST}{generator}"));
+    sandbox.write("core/core.c", "#include <side.h>\n".to_owned() + &sandbox.read("core/core.c"));
+    sandbox.script("g.sh", "touch declared.h side.h");
+    sandbox.configure(&[]);
+    sandbox.offconf(&["build"]).ok();
+    sandbox.script("g.sh", "touch declared.h; [ -e side.h ] || touch side.h");
+    sandbox.offconf(&["build"]).ok();
+    sandbox.script("g.sh", "touch declared.h");
+    sandbox.offconf(&["build"]).exits(1).says("side.h: No such file");
+}
+
+#[test]
 fn a_template_follows_its_mode_and_the_users_version_outlives_it() {
     let sandbox = Sandbox::with(&[("run.in", "#!/bin/sh\n")]);
     for (is_executable, code) in [(false, 1), (true, 0), (false, 1)] {

@@ -13,6 +13,7 @@ mod new_files;
 mod ninja_logs;
 mod notes;
 mod record;
+mod side_effects;
 mod step_check;
 mod steps;
 mod verdicts;
@@ -135,6 +136,9 @@ impl Freshness {
             let settings = Entry::of_configuration(state, &at.saved.build);
             let verdicts = Verdicts::new(&graph, &comparer, &steps, before, settings);
             let mut record = Record { configuration: state.id, ..verdicts.record() };
+            for name in &verdicts.left_behind {
+                remove(&at.dir.path.join(name))?;
+            }
             record.save(&at.dir)?;
             for note in &notes {
                 let may_be_running = |output: &String| verdicts.may_be_running(output);

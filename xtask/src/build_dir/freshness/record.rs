@@ -106,6 +106,7 @@ pub enum Cause {
     NoHeaderList(String),
     Changed(String),
     Gone(String),
+    LeftBehind(String),
     Hidden { file: String, by: String },
     TestedFor { file: String, by: String },
 }
@@ -187,6 +188,9 @@ impl fmt::Display for Cause {
                 write!(f, "Ninja's .ninja_deps does not show what {file} was built from")
             }
             Cause::Changed(file) => write!(f, "{file} has changed since the last build"),
+            Cause::LeftBehind(file) => {
+                write!(f, "{file} is left from an earlier run of a generator")
+            }
             Cause::Gone(file) => write!(f, "{file} is gone since the last build"),
             Cause::Hidden { file, by } => {
                 write!(f, "{by} is new, and may take the place of {file}")

@@ -7,6 +7,7 @@ use super::comparer::Comparer;
 use super::file_graph::{FileGraph, FileId, Step, StepKind};
 use super::new_files::NewFiles;
 use super::record::{Cause, Entry, LastRun, Record, Role};
+use super::side_effects;
 use super::step_check::StepCheck;
 use super::steps::Steps;
 
@@ -16,6 +17,8 @@ pub struct Verdicts<'a> {
     before: Option<&'a Record>,
     settings: Vec<Entry>,
     searched: Vec<Entry>,
+    /// See [`side_effects`].
+    pub left_behind: Vec<&'a str>,
     /// For each step.
     causes: Vec<Option<Cause>>,
     /// For each file, a step that must run before it is current.
@@ -36,11 +39,18 @@ impl<'a> Verdicts<'a> {
             let began = step.note.map(|note| note.began).or(graph.made(step).map(|it| it.began));
             check.cause(step).or_else(|| new_files.cause(step, began?))
         };
-        let causes: Vec<_> = graph.steps.iter().map(cause).collect();
+        let mut causes: Vec<_> = graph.steps.iter().map(cause).collect();
+        let mut left_behind = Vec::new();
+        for file in side_effects::left_behind(graph, &settings) {
+            left_behind.push(file.name);
+            for step in file.suspects {
+                causes[step].get_or_insert_with(|| Cause::LeftBehind(file.name.to_owned()));
+            }
+        }
         let folders = new_files.folders.iter();
         let searched = folders.map(|(path, now)| Entry::new(path, Role::Searched, *now)).collect();
         let waits_for = spread(graph, |at| causes[at].is_some());
-        Verdicts { graph, comparer, before, settings, searched, causes, waits_for }
+        Verdicts { graph, comparer, before, settings, searched, left_behind, causes, waits_for }
     }
 
     /// What stands against the Ninja targets among `words`. With none among them, it is `all`.
