@@ -18,7 +18,7 @@ fn a_bare_configure_in_the_checkout_takes_the_starter() {
 #[test]
 fn elsewhere_a_missing_manifest_names_the_ways_to_start() {
     let sandbox = Sandbox::new();
-    sandbox.offconf(&["configure"]).exits(1).says("init").says("import").says("--suite");
+    sandbox.offconf(&["configure"]).exits(1).says("init").says("CMakeLists.txt").says("--suite");
     assert!(!sandbox.path("build").exists());
 }
 
