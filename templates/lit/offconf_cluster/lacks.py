@@ -25,6 +25,11 @@ _COMPLAINT = re.compile(
 )
 
 
+def was_packed(session: Session) -> bool:
+    """Whether this is a bundle, and the test's configs allowed it when that was made."""
+    return os.path.exists(os.path.join(session.store_folder, NEEDS))
+
+
 def before(session: Session) -> str | None:
     """In a bundle: what the test names and the build node had, if it is not here."""
     text = files.text_of(os.path.join(session.store_folder, NEEDS))

@@ -73,6 +73,9 @@ class _Split(Extension):
     def execute(self, test: Any, lit_config: Any, run: Run) -> Any:
         test_format = getattr(run, "__self__", None)
         if test.config.unsupported:
+            # A config may look for a file that stayed behind, or tell architectures apart.
+            if len(self.suite.archs) < 2 and lacks.was_packed(self._session(test)):
+                return _unresolved("its config turns it off here, and did not on the build node")
             return lit.Test.Result(lit.Test.UNSUPPORTED, "Test is unsupported")
         if isinstance(test_format, lit.formats.GoogleTest):
             return run(test, lit_config) if self.executes else lit.Test.Result(NOTHING_TO_BUILD)

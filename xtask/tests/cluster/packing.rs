@@ -91,7 +91,9 @@ fn private_files_travel_only_if_a_test_names_them() {
         &[
             ("named.c", "grep x %S/Inputs/named.key %S/Inputs/fetched %S/out/named", ""),
             ("folder.c", "not grep -r SECRET %S/Inputs/keys", ""),
-            ("unnamed.c", "sh %S/reads.sh", ""),
+            ("unnamed.c", "not sh %S/reads.sh", ""),
+            ("glob.c", "not sh -c 'cat %S/*.pem'", ""),
+            ("off/on.c", "true", ""),
             ("compiled.c", "%compile && %run", &format!("#include \"local.h\"\n{HELLO}")),
         ],
         &[],
@@ -107,6 +109,9 @@ fn private_files_travel_only_if_a_test_names_them() {
         sandbox.write(name, "x\n");
     }
     sandbox.write("test/reads.sh", "cd \"$(dirname \"$0\")\" && test -e a.pem\n");
+    let config =
+        "import os\nconfig.unsupported = not os.path.exists(config.test_source_root + '/own')\n";
+    sandbox.write("test/off/lit.local.cfg", config);
     sandbox.write("test/local.h", "// SECRET\n");
     sandbox.write(".gitignore", "build\n*.pem\nignored/\nfetched\nlocal.h\n");
     sandbox.link("test/out", "../../home");
@@ -128,7 +133,10 @@ fn private_files_travel_only_if_a_test_names_them() {
     assert_eq!(mode(&sandbox, "b/source/test/.style"), 0o640);
     run(&sandbox, "b").exits(1).says("keys/own is not in the bundle");
     assert_eq!(with_verdict(&sandbox, "PASS"), ["compiled.c", "named.c"]);
-    assert_eq!(with_verdict(&sandbox, "UNRESOLVED"), ["folder.c", "unnamed.c"]);
+    assert_eq!(
+        with_verdict(&sandbox, "UNRESOLVED"),
+        ["folder.c", "glob.c", "off/on.c", "unnamed.c"]
+    );
 
     sandbox.offconf(&["bundle", "-o", "b.tar"]).ok();
     assert_eq!(mode(&sandbox, "b.tar"), 0o600);

@@ -33,6 +33,9 @@ fn only_a_bundle_is_replaced() {
     sandbox.offconf(&["bundle", "-o", "test/b"]).ok();
     sandbox.run(sandbox.path("test/b/run"), &[]).ok();
     sandbox.offconf(&["bundle", "-o", "test/b", "--", "absent"]).exits(2);
+    let notes = sandbox.write("test/b/build/test/unit/x86_64-pc-linux-gnu/notes", "mine");
+    sandbox.offconf(&["bundle", "-o", "test/b"]).exits(1).says("linux-gnu/notes");
+    fs::remove_file(notes).unwrap();
     sandbox.write("test/b/report.xml", "mine");
     sandbox.offconf(&["bundle", "-o", "test/b"]).exits(1).says("report.xml");
 }

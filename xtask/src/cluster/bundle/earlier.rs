@@ -149,12 +149,11 @@ fn objection_to_entry(
     Ok((!is_same).then(|| edited(name)))
 }
 
-/// Tests work in `build/test/<suite>/<target>`, and the runner in `build/test/Output`.
+/// What a test writes outside an `Output` folder cannot be told from the user's work.
 fn is_left_by_a_run(name: &Utf8Path) -> bool {
-    let is_from_tests = name.starts_with("build/test") && name.iter().count() > 4;
-    let is_from_python = name.iter().any(|part| part == "__pycache__");
-    let is_from_lit = name.file_name() == Some(".lit_test_times.txt");
-    is_from_tests || is_from_python || is_from_lit || name.starts_with("build/test/Output")
+    let is_under = |folder| name.iter().any(|part| part == folder);
+    let is_from_lit = is_under("Output") || is_under(".lit_test_times.txt");
+    (name.starts_with("build/test") && is_from_lit) || is_under("__pycache__")
 }
 
 fn add_files(top: &Utf8Path, folder: &Utf8Path, names: &mut Vec<Utf8PathBuf>) -> io::Result<()> {

@@ -104,6 +104,9 @@ impl Files {
             let is_ignored = !path.starts_with(&self.build) && self.git.ignores_folder(&path)?;
             if is_ignored {
                 self.named.entry(path.clone()).or_insert(Private::Ignored);
+            } else if self.named.get(&path) == Some(&Private::Ignored) {
+                // git also lists a folder whose files it all ignores, and those stay.
+                self.named.remove(&path);
             }
             self.walk(&path, if is_ignored { Take::AlsoIgnored } else { Take::Public })?;
         }

@@ -1,6 +1,6 @@
 //! From the commands of a test to the files that must travel with it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
@@ -23,9 +23,9 @@ pub struct Needs {
     pub refusal: Option<String>,
     /// Why a failure of it may be the bundle's fault.
     pub doubt: Option<String>,
-    /// The file names that its source and its scripts hold.
+    /// Names that it may put together as it runs, by the folder under which they would lie.
     #[serde(skip)]
-    names: BTreeSet<String>,
+    hints: BTreeMap<Utf8PathBuf, BTreeSet<String>>,
     /// The folders among those paths, which it may read from end to end.
     #[serde(skip)]
     folders: BTreeSet<Utf8PathBuf>,
@@ -42,16 +42,24 @@ pub struct Finder<'a> {
 impl Needs {
     pub const NAME: &'static str = "needs.json";
 
+    /// Notes that the test may use a file of this name, in its folder or below.
+    fn hint(&mut self, path: &Utf8Path) {
+        if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
+            self.hints.entry(folder.to_owned()).or_default().insert(name.to_owned());
+        }
+    }
+
     /// To be called once every test has named its files.
     pub fn check_left_behind(&mut self, files: &Files) {
-        let is_mentioned =
-            |path: &Utf8Path| path.file_name().is_some_and(|it| self.names.contains(it));
-        if let Some((path, reason)) = files.left_behind("/".into()).find(|(it, _)| is_mentioned(it))
-        {
-            self.doubt = Some(format!(
-                "it may need {path}, which is not in the bundle, since {reason}; \
-                 name that file in a run line"
-            ));
+        for (folder, names) in &self.hints {
+            for (path, reason) in files.left_behind(folder) {
+                if path.file_name().is_some_and(|name| names.contains(name)) {
+                    self.refusal.get_or_insert(format!(
+                        "it may need {path}, which is not in the bundle, since {reason}; \
+                         name that file in a run line"
+                    ));
+                }
+            }
         }
         for folder in &self.folders {
             if let Some((path, reason)) = files.left_behind(folder).next() {
@@ -86,7 +94,7 @@ impl Finder<'_> {
                             self.follow_move(&path);
                         }
                         Mention::Whole(path) => self.need(&path, &mut needs)?,
-                        Mention::Start(start) => self.offer_all_from(&start)?,
+                        Mention::Start(start) => self.offer_all_from(&start, &mut needs)?,
                     }
                 }
             }
@@ -148,11 +156,14 @@ impl Finder<'_> {
         }
         let text = std::fs::read_to_string(path).unwrap_or_default();
         for name in words::file_names(&text) {
-            needs.names.extend(name.split('/').map(str::to_owned));
+            for part in name.split('/').filter(|part| !matches!(*part, "" | "." | "..")) {
+                needs.hint(&path.with_file_name(part));
+            }
             if let Some(start) = name.find("../") {
                 let near = lexical::tidy(&path.with_file_name(&name[start..]));
                 if near.exists() && !path.starts_with(&near) {
                     self.offer(&near)?;
+                    needs.hint(&near);
                 }
             }
         }
@@ -168,7 +179,7 @@ impl Finder<'_> {
         Ok(())
     }
 
-    fn offer_all_from(&mut self, start: &Utf8Path) -> Result<()> {
+    fn offer_all_from(&mut self, start: &Utf8Path, needs: &mut Needs) -> Result<()> {
         let (folder, name) = start.as_str().rsplit_once('/').unwrap_or_default();
         let folder = Utf8Path::new(folder);
         if self.is_scratch(start) || !self.files.holds(&lexical::tidy(folder)) || !folder.is_dir() {
@@ -177,6 +188,7 @@ impl Finder<'_> {
         for path in children(folder)? {
             if path.file_name().is_some_and(|one| one.starts_with(name)) {
                 self.offer(&path)?;
+                needs.hint(&lexical::tidy(&path));
             }
         }
         Ok(())

@@ -74,7 +74,7 @@ pub fn gather(
     for test in &listing.tests {
         let Some(needs) = all_needs.get_mut(&test.store) else { continue };
         needs.check_left_behind(&files);
-        needs.doubt = needs.doubt.take().or(fixed.clone());
+        needs.doubt = fixed.clone();
         if let Some(refusal) = &needs.refusal {
             let name = test.source.strip_prefix(project).unwrap_or(&test.source);
             refused.entry(refusal.clone()).or_default().push(format!("{} :: {name}", test.suite));
