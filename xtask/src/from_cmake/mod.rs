@@ -55,7 +55,9 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
     let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
     set_own_entries(&mut cx, setting);
-    let generated = cx.run_project().and_then(|()| offconf_cmake::project::generate(&mut cx));
+    let generated = offconf_cmake::project::toolchain::assume_project(&mut cx)
+        .and_then(|()| cx.run_project())
+        .and_then(|()| offconf_cmake::project::generate(&mut cx));
     let traced = cx.finish_tracing();
     cx.flush();
     let (generated, ()) = (generated?, traced?);

@@ -21,6 +21,7 @@ pub use self::cuda::note;
 pub use self::enable::{enable, is_enabled, working_compiler};
 pub use self::machine::Machine;
 pub use self::programs::search as search_program;
+pub use self::project::assume_project;
 pub use self::state::{call, is_probed, machine, mark_advanced, mark_probed, set_machine, store};
 use crate::Builtin;
 

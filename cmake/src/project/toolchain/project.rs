@@ -2,7 +2,9 @@
 
 use super::state::{Toolchain, call};
 use super::{enable, system};
-use crate::{Arg, CacheType, Category, Error, Interpreter, Result, Value, bail, list, numbers};
+use crate::{
+    Arg, CacheType, Category, Error, Interpreter, Result, Value, bail, list, numbers, syntax,
+};
 
 /// The keywords that take one value. Each names variables too.
 const DETAILS: [&str; 5] =
@@ -27,6 +29,11 @@ pub fn project(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         cx.diagnose(Category::Author, text)?;
     }
     let request = parse(cx, args)?;
+    declare(cx, name, request)
+}
+
+fn declare(cx: &mut Interpreter, name: &Value, request: Request) -> Result<()> {
+    let is_top = cx.current_directory() == Default::default();
     include_all(cx, "CMAKE_PROJECT_INCLUDE_BEFORE")?;
     include_all(cx, &format!("CMAKE_PROJECT_{name}_INCLUDE_BEFORE"))?;
 
@@ -47,6 +54,20 @@ pub fn project(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     enable::enable(cx, &request.languages.unwrap_or_else(|| vec!["C".into(), "CXX".into()]))?;
     include_all(cx, "CMAKE_PROJECT_INCLUDE")?;
     include_all(cx, &format!("CMAKE_PROJECT_{name}_INCLUDE"))
+}
+
+/// Calls `project` for a top `CMakeLists.txt` that does not, as CMake does.
+pub fn assume_project(cx: &mut Interpreter) -> Result<()> {
+    let bytes = std::fs::read(cx.source_dir().path().join("CMakeLists.txt")).ok();
+    // A file that cannot be read or parsed is reported when it runs.
+    let parsed = bytes.and_then(|bytes| syntax::parse(&syntax::decode(bytes).ok()?).ok());
+    let is_project = |call: &syntax::Invocation| call.name.eq_ignore_ascii_case(b"project");
+    if parsed.is_none_or(|parsed| parsed.invocations.iter().any(is_project)) {
+        return Ok(());
+    }
+    let text = "The top CMakeLists.txt does not call project(), so project(Project) is assumed.";
+    cx.diagnose(Category::Author, text)?;
+    declare(cx, &"Project".into(), Request::default())
 }
 
 fn parse(cx: &mut Interpreter, args: &[Arg]) -> Result<Request> {

@@ -1,8 +1,8 @@
 //! The machine that builds, the system that is built for, and the toolchain file between them.
 
 use super::programs;
-use super::state::{self, Describer};
-use crate::{CacheType, Error, Interpreter, Isolation, Result, VERSION, Value, list, paths};
+use super::state::{self, Describer, Toolchain};
+use crate::{CacheType, Error, Interpreter, Isolation, Result, VERSION, Value, disk, list, paths};
 
 #[rustfmt::skip]
 const LINUX: &[(&str, &str)] = &[
@@ -66,6 +66,9 @@ pub fn load(cx: &mut Interpreter) -> Result<()> {
     if cx.is_on("CMAKE_SYSTEM_LOADED") {
         return Ok(());
     }
+    if cx.existing_state::<Toolchain>().is_none_or(|state| state.variables.is_empty()) {
+        clear_redirects(cx)?;
+    }
     let to = &mut Describer { cx, language: "C" };
     describe_host(to);
     let toolchain_file = toolchain_file(to)?;
@@ -95,11 +98,21 @@ fn describe_host(to: &mut Describer) {
     to.set("CMAKE_HOST_SYSTEM_PROCESSOR", system.machine().to_bytes());
     let top = to.cx.directory(Default::default()).binary_dir.clone();
     to.set("CMAKE_PLATFORM_INFO_DIR", format!("{top}/CMakeFiles/{VERSION}"));
-    let redirects = "CMAKE_FIND_PACKAGE_REDIRECTS_DIR";
-    if to.cx.cache_entry(redirects).is_none() {
-        let folder = paths::absolute(b"CMakeFiles/pkgRedirects", &top);
-        to.cx.set_cache(redirects, folder, CacheType::Static, "Value Computed by CMake.");
+}
+
+/// What an earlier run redirected must not be found by this one.
+fn clear_redirects(cx: &mut Interpreter) -> Result<()> {
+    let top = &cx.directory(Default::default()).binary_dir;
+    let folder = paths::absolute(b"CMakeFiles/pkgRedirects", top);
+    if folder.path().read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        disk::remove_tree(folder.path())
+            .map_err(|cause| Error::io("empty", folder.path(), cause))?;
     }
+    std::fs::create_dir_all(folder.path())
+        .map_err(|cause| Error::io("make", folder.path(), cause))?;
+    let doc = "Value Computed by CMake.";
+    cx.set_cache("CMAKE_FIND_PACKAGE_REDIRECTS_DIR", folder, CacheType::Static, doc);
+    Ok(())
 }
 
 /// A relative path starts from the build directory, or else from the source directory.

@@ -78,7 +78,7 @@ pub fn try_run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     set_output(cx, &given, "COMPILE_OUTPUT_VARIABLE", all_output.clone());
     if built.outcome.succeeded {
         let folder =
-            given.filled("WORKING_DIRECTORY").or(given.loose.first().map(|arg| &arg.value));
+            single(&given, "WORKING_DIRECTORY").or(given.loose.first().map(|arg| &arg.value));
         let folder = paths::absolute(folder.unwrap_or(cx.binary_dir()), cx.binary_dir());
         std::fs::create_dir_all(folder.path())
             .map_err(|cause| Error::io("make", folder.path(), cause))?;
@@ -98,6 +98,11 @@ pub fn try_run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     Ok(())
 }
 
+/// The value of a keyword that takes one. What follows that value is ignored, as in CMake.
+fn single<'a>(given: &Keywords<'a>, keyword: &str) -> Option<&'a Value> {
+    given.groups(keyword).last()?.first().map(|arg| &arg.value).filter(|value| !value.is_empty())
+}
+
 fn set_result(cx: &mut Interpreter, given: &Keywords, name: &Value, value: Value) {
     if given.has("NO_CACHE") {
         cx.set(name, value);
@@ -107,7 +112,7 @@ fn set_result(cx: &mut Interpreter, given: &Keywords, name: &Value, value: Value
 }
 
 fn set_output(cx: &mut Interpreter, given: &Keywords, keyword: &str, text: Value) {
-    if let Some(name) = given.filled(keyword) {
+    if let Some(name) = single(given, keyword) {
         cx.set(name, text);
     }
 }
@@ -122,9 +127,9 @@ fn compile(cx: &mut Interpreter, given: &Keywords, mut project: SmallProject) ->
         project.libraries = Some(given.values("LINK_LIBRARIES").flat_map(list::values).collect());
     }
     let properties =
-        PROPERTIES.iter().filter_map(|name| Some((name.to_string(), given.filled(name)?.clone())));
+        PROPERTIES.iter().filter_map(|name| Some((name.to_string(), single(given, name)?.clone())));
     project.properties = properties.collect();
-    let copy = given.filled("COPY_FILE").map(|path| paths::absolute(path, cx.binary_dir()));
+    let copy = single(given, "COPY_FILE").map(|path| paths::absolute(path, cx.binary_dir()));
     match &copy {
         Some(_) => project.wanted = Wanted::Product,
         None if given.has("COPY_FILE") => bail!("COPY_FILE needs a path"),
@@ -191,7 +196,7 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
     };
     let source_dir = paths::absolute(source_dir, cx.source_dir());
     cx.consult(source_dir.path().join("CMakeLists.txt"));
-    let binary_dir = match loose(0).or(given.filled("BINARY_DIR")) {
+    let binary_dir = match loose(0).or(single(given, "BINARY_DIR")) {
         Some(folder) => paths::absolute(folder, cx.binary_dir()),
         None => {
             let digest = rustc_hash::FxBuildHasher.hash_one(&source_dir);
@@ -224,7 +229,7 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
     Ok(ProjectTrial {
         source_dir: source_dir.to_string(),
         binary_dir: binary_dir.to_string(),
-        target: loose(3).or(given.filled("TARGET")).map(Value::to_string),
+        target: loose(3).or(single(given, "TARGET")).map(Value::to_string),
         definitions,
         environment: state::environment(cx),
     })
