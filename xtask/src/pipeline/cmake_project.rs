@@ -32,7 +32,11 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         request,
     };
     let Resolved { name, project: resolved, mut evidence, compilers, notes, warnings } =
-        from_cmake::resolve(setting, &prober)?;
+        std::thread::scope(|scope| {
+            // The plan names this machine's target, which is found while the project runs.
+            scope.spawn(|| prober.target().is_ok());
+            from_cmake::resolve(setting, &prober)
+        })?;
     let graph = graph::build(resolved)?;
     for tool in graph.tools() {
         prober.host.metadata(tool.into());

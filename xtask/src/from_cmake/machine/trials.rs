@@ -110,16 +110,15 @@ fn run(host: &Host, trial: &Trial, build: &Utf8Path, implicit: &Implicit) -> Res
     })
 }
 
-/// The project's own build directory keeps its evidence, so a second time costs little.
+/// It starts afresh, since projects use one folder for many trials with different definitions.
 pub fn build_project(host: &Host, program: &Utf8Path, project: &ProjectTrial) -> Result<Outcome> {
     let ProjectTrial { source_dir, binary_dir, target, definitions, environment } = project;
-    let start = |words: &[&str]| {
-        [program.as_str()].iter().chain(words).map(ToString::to_string).collect_vec()
-    };
-    let mut configure = start(&["cmake", "-S", source_dir, "-B", binary_dir]);
-    configure.extend(definitions.iter().map(|definition| format!("-D{definition}")));
-    let mut build = start(&["cmake", "--build", binary_dir]);
-    build.extend(target.iter().flat_map(|target| ["--target".to_owned(), target.clone()]));
+    let configure = [program.as_str(), "configure", "--fresh", "--from", "cmake"];
+    let configure = configure.into_iter().chain(["-S", source_dir, "-B", binary_dir]);
+    let definitions = definitions.iter().map(|definition| format!("-D{definition}"));
+    let configure = configure.map(String::from).chain(definitions).collect_vec();
+    let build = ["ninja", "-v", "-C", binary_dir].into_iter().chain(target.as_deref());
+    let build = build.map(String::from).collect_vec();
     let mut output = String::new();
     for words in [configure, build] {
         let ended = host.run(&command(host, &words, environment).timeout(PATIENCE))?;

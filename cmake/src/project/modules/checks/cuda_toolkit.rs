@@ -161,10 +161,7 @@ fn describe(cx: &mut Interpreter, toolkit: &CudaToolkit) -> Folders {
         None => paths::absolute(b"bin", &root),
     };
     cx.set("CUDAToolkit_TARGET_DIR", target_dir);
-    cx.set(
-        "CUDAToolkit_LIBRARY_ROOT",
-        cx.get("CMAKE_CUDA_COMPILER_LIBRARY_ROOT").cloned().unwrap_or(root),
-    );
+    cx.set("CUDAToolkit_LIBRARY_ROOT", root);
     let nvcc = nvcc.map(|nvcc| if is_enabled { paths::absolute(b"nvcc", &tools) } else { nvcc });
     let nvcc = nvcc.unwrap_or_else(|| "CUDAToolkit_NVCC_EXECUTABLE-NOTFOUND".into());
     for (name, path) in [("CUDAToolkit_BIN_DIR", tools), ("CUDAToolkit_NVCC_EXECUTABLE", nvcc)] {

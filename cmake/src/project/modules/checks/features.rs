@@ -3,8 +3,8 @@
 use super::{check, sources};
 use crate::commands::system::keywords::{Grammar, Keywords, usage};
 use crate::project::toolchain::trial::{self, SmallProject};
-use crate::project::toolchain::{self, call, languages, store};
-use crate::{Arg, CacheType, Error, Interpreter, Result, Value, bail, list};
+use crate::project::toolchain::{self, call, languages};
+use crate::{Arg, CacheType, Error, Interpreter, Result, Value, bail};
 
 pub fn language(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [name, ..] = args else { return Err(usage("check_language(<language>)")) };
@@ -122,8 +122,5 @@ fn ipo_fault(cx: &mut Interpreter, languages: &[Value]) -> Result<Option<String>
     }
     let built = trial::build_all(cx, &projects)?;
     let failed = built.iter().find(|built| !built.outcome.succeeded);
-    let doc =
-        format!("Whether {} can be optimised while linking", list::join_with(languages, b" and "));
-    store(cx, "_IPO_LANGUAGE_CHECK_RESULT", trial::truth(failed.is_none()), &doc);
     Ok(failed.map(|built| built.outcome.output.clone()))
 }

@@ -51,11 +51,18 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
     )
 }
 
-/// The flags to try, in order. The user's own is the only one.
+/// The flags to try, in order. The user's own is the only one, and a kept answer needs none.
 fn candidates(cx: &Interpreter, language: &str) -> Vec<Value> {
     let given = cx.value(format!("OpenMP_{language}_FLAGS"));
     if !value::is_off(&given) {
-        return vec![given];
+        let is_known = |key| {
+            cx.get(format!("OpenMP_{language}_{key}")).is_some_and(|it| !value::is_not_found(it))
+        };
+        return if is_known("LIB_NAMES") && is_known("SPEC_DATE") {
+            Vec::new()
+        } else {
+            vec![given]
+        };
     }
     let is_nvcc = language == "CUDA";
     let id =
@@ -146,11 +153,12 @@ fn describe(cx: &mut Interpreter, language: &str, found: Option<(Value, Report)>
         }
         (flag, names) = (working, list::join(brought));
         store(cx, name("SPEC_DATE"), report.text.as_str(), "The date of the compiler's OpenMP");
-        if let Some((_, version)) = RELEASES.iter().find(|(date, _)| *date == report.text) {
-            cx.set(name("VERSION"), *version);
-            cx.set(name("VERSION_MAJOR"), &version[..1]);
-            cx.set(name("VERSION_MINOR"), &version[2..]);
-        }
+    }
+    let date = cx.value(name("SPEC_DATE"));
+    if let Some((_, version)) = RELEASES.iter().find(|(known, _)| date == *known) {
+        cx.set(name("VERSION"), *version);
+        cx.set(name("VERSION_MAJOR"), &version[..1]);
+        cx.set(name("VERSION_MINOR"), &version[2..]);
     }
     for (key, found, doc) in
         [("FLAGS", flag, "The flags for OpenMP"), ("LIB_NAMES", names, "The libraries of OpenMP")]

@@ -3,6 +3,7 @@
 use super::check::{self, Check, FOUND, includes, plainest_language};
 use super::sources;
 use crate::commands::system::keywords::usage;
+use crate::project::toolchain::store;
 use crate::project::toolchain::trial::SmallProject;
 use crate::{Arg, Interpreter, Result, Value, bail, list};
 
@@ -199,5 +200,11 @@ pub fn prototype_definition(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         doc: format!("Have correct prototype for {function}"),
         project: check::project(cx, "C", text)?,
     };
-    check.run(cx)
+    let (is_new, doc) = (!check::is_answered(cx, variable), check.doc.clone());
+    check.run(cx)?;
+    // This check alone says no with a zero.
+    if is_new && !cx.is_on(variable) {
+        store(cx, variable, "0", &doc);
+    }
+    Ok(())
 }

@@ -1,0 +1,46 @@
+# One of each check, with an answer of each kind. Results are named R_*.
+foreach(module CCompilerFlag CSourceRuns CXXSymbolExists CompilerFlag FunctionExists IncludeFiles
+    IPOSupported LibraryExists LinkerFlag PrototypeDefinition StructHasMember TypeSize VariableExists)
+  include(Check${module})
+endforeach()
+include(CMakePushCheckState)
+include(TestBigEndian)
+
+check_c_compiler_flag(-Wall R_FLAG)
+check_compiler_flag(C -fno-rtti R_NO_FLAG)
+check_linker_flag(C LINKER:--no-such R_NO_LINK_FLAG)
+check_c_source_compiles("int main() { char a[sizeof \"\\\\n\" == 2 ? 1 : -1]; }" R_ESCAPED)
+check_c_source_compiles("#warning odd\nint main() {}" R_NO_WARNING FAIL_REGEX "warning: .*odd")
+check_c_source_runs("int main() { return 2; }" R_NO_RUN)
+check_include_files("stdio.h;no-such.h" R_NO_HEADERS)
+check_symbol_exists(EINVAL errno.h R_MACRO)
+check_cxx_symbol_exists(std::fopen cstdio R_CXX_SYMBOL)
+check_function_exists(cos R_NO_COS)
+check_library_exists(m cos "" R_COS_IN_M)
+check_variable_exists(environ R_VARIABLE)
+check_struct_has_member("struct tm" tm_sec time.h R_MEMBER)
+check_prototype_definition(abs "long abs(int a)" 0 stdlib.h R_NO_PROTOTYPE)
+check_type_size(long R_LONG BUILTIN_TYPES_ONLY)
+check_type_size(no_such_t R_NO_TYPE BUILTIN_TYPES_ONLY)
+test_big_endian(R_BIG_ENDIAN)
+check_ipo_supported(RESULT R_IPO LANGUAGES C)
+
+add_library(Inner::maths INTERFACE IMPORTED)
+set_property(TARGET Inner::maths PROPERTY INTERFACE_LINK_LIBRARIES m)
+add_library(Outer::maths INTERFACE IMPORTED)
+set_property(TARGET Outer::maths PROPERTY INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:Inner::maths>")
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES Outer::maths)
+check_function_exists(cos R_COS)
+cmake_pop_check_state()
+set(R_NO_LIBRARIES "${CMAKE_REQUIRED_LIBRARIES}")
+
+set(CMAKE_CXX_STANDARD 11)
+file(WRITE ${CMAKE_BINARY_DIR}/old.cpp
+  "#include <cstdio>\nint main() { std::printf(\"%ld %s\", __cplusplus, WORD); return 4; }")
+try_run(R_CODE R_BUILT ${CMAKE_BINARY_DIR} ${CMAKE_BINARY_DIR}/old.cpp
+  COMPILE_DEFINITIONS "-DWORD=\"a b\"" RUN_OUTPUT_VARIABLE R_PRINTED)
+
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED)
+set(SHOWN "^(R_|HAVE_|OpenMP_|OPENMP_|Threads_|CMAKE_(THREAD|HAVE)_)")

@@ -1,0 +1,6 @@
+//! Unchanged CMake projects, held against real CMake.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod toolchain;
