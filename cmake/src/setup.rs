@@ -67,7 +67,7 @@ fn modules_beside(program: &Path) -> Option<PathBuf> {
     let prefix = program.parent()?.parent()?;
     let in_share = |share: PathBuf| {
         let modules = starting_with(&share, "cmake").into_iter().map(|root| root.join("Modules"));
-        modules.filter(|modules| modules.join("CMake.cmake").is_file()).next_back()
+        modules.rev().find(|modules| modules.join("CMake.cmake").is_file())
     };
     let in_wheel = |packages: PathBuf| in_share(packages.join("cmake/data/share"));
     in_share(prefix.join("share")).or_else(|| in_wheel(prefix.to_owned())).or_else(|| {

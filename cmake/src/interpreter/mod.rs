@@ -94,15 +94,18 @@ pub struct Consulted {
 #[derive(Clone, Copy, Default)]
 pub struct Hooks {
     /// Answers `if(TARGET)`, `if(TEST)` and `if(RULE)`, given the keyword and the name.
-    pub exists: Option<fn(&Interpreter, &str, &[u8]) -> bool>,
+    pub exists: Option<Exists>,
     /// Take over `set_property` and `get_property` for what only a project has.
     pub set_property: Option<Builtin>,
     pub get_property: Option<Builtin>,
     /// Takes over `cmake_language(PRINT_…)` for what only a project has.
     pub print: Option<Builtin>,
     /// One of our own modules, by its name without `.cmake`.
-    pub module: Option<fn(&[u8]) -> Option<Module>>,
+    pub module: Option<FindModule>,
 }
+
+type Exists = fn(&Interpreter, &str, &[u8]) -> bool;
+type FindModule = fn(&[u8]) -> Option<Module>;
 
 /// A module that is written in Rust.
 pub type Module = fn(&mut Interpreter) -> Result<()>;

@@ -93,7 +93,7 @@ impl Short {
     pub fn of_number(mut number: u32) -> Short {
         let (mut digits, mut length) = (0, 0);
         while number > 0 || length == 0 {
-            digits = digits << 8 | u64::from(b'0') + u64::from(number % 10);
+            digits = (digits << 8) | (u64::from(b'0') + u64::from(number % 10));
             (number, length) = (number / 10, length + 1);
         }
         Short::of_words([digits, 0, 0], length)

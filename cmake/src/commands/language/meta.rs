@@ -100,7 +100,7 @@ fn set_provider(cx: &mut Interpreter, command: &Arg, args: &[Arg]) -> Result<()>
         [keyword, methods @ ..] if keyword == "SUPPORTED_METHODS" && !methods.is_empty() => methods,
         _ => bail!("a dependency provider needs SUPPORTED_METHODS"),
     };
-    if let Some(unknown) = methods.iter().find(|method| METHODS.iter().all(|it| method != &it)) {
+    if let Some(unknown) = methods.iter().find(|method| METHODS.iter().all(|it| *method != it)) {
         let error = Error::new(format!("a dependency provider has no method `{unknown}`"));
         return Err(error.suggest(unknown, METHODS));
     }

@@ -10,7 +10,7 @@ pub fn variables(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         [keyword] if keyword == "NAMED" => bail!("NAMED needs a variable"),
         [keyword, names @ ..] if keyword == "NAMED" => {
             let others = ["ALL", "NAME_REGEX", "VALUE_REGEX", "IGNORE_CASE"];
-            if let Some(other) = names.iter().find(|name| others.iter().any(|it| name == &it)) {
+            if let Some(other) = names.iter().find(|name| others.iter().any(|it| *name == it)) {
                 bail!("{other} cannot be used with NAMED");
             }
             let lines = names.iter().map(|name| format!("   {name} = {}\n", shown(cx.peek(name))));
