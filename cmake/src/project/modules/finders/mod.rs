@@ -1,0 +1,10 @@
+//! Finders of programs and libraries.
+
+mod imported;
+
+pub mod git;
+pub mod mpi;
+pub mod opencl;
+pub mod pkg_config;
+pub mod python;
+pub mod zlib;

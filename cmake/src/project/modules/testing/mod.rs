@@ -1,0 +1,4 @@
+//! The modules that add tests.
+
+pub mod ctest;
+pub mod google_test;
