@@ -22,6 +22,7 @@ pub fn run(program: &Value, args: &[OsString]) -> i32 {
     let mut cx = Interpreter::new(Start::script());
     cx.set_cmake_command(program);
     cx.find_installed_modules();
+    cx.hooks.module = Some(crate::project::modules::find);
     let result = run_scripts(&mut cx, program, &args);
     let finished = cx.finish_tracing();
     let code = match result.and(finished) {

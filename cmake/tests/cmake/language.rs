@@ -112,6 +112,17 @@ fn a_natural_sort_orders_bytes_past_ascii_alike() {
 }
 
 #[test]
+fn a_folder_always_has_its_lists_of_flags() {
+    succeeds(
+        "foreach(name COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_DIRECTORIES
+           LINK_OPTIONS OTHER)
+           get_property(is_set DIRECTORY PROPERTY ${name} SET)
+           message(${is_set})
+         endforeach()",
+    );
+}
+
+#[test]
 fn a_script_ends_as_it_says() {
     assert_eq!(same_as_cmake("cmake_language(EXIT 7)\nmessage(STATUS no)").code, 7);
     assert_eq!(same_as_cmake("message(SEND_ERROR a)\nmessage(STATUS on)").stdout, "-- on\n");

@@ -232,6 +232,11 @@ pub fn of_directory(cx: &Interpreter, id: DirectoryId, name: &Value) -> Option<V
             directory.parent.as_ref().map(source_dir).cloned().unwrap_or_default()
         }
         b"SUBDIRECTORIES" => list::join(directory.children.iter().map(source_dir)),
+        b"COMPILE_DEFINITIONS"
+        | b"COMPILE_OPTIONS"
+        | b"INCLUDE_DIRECTORIES"
+        | b"LINK_DIRECTORIES"
+        | b"LINK_OPTIONS" => directory.properties.get(name).cloned().unwrap_or_default(),
         b"LISTFILE_STACK" => list::join(cx.file_stack()),
         b"CACHE_VARIABLES" => return global(cx, name),
         b"VARIABLES" => sorted(cx.variable_names().chain(cx.cache_entries().map(|(name, _)| name))),
