@@ -194,7 +194,7 @@ fn add_event(
     event: Option<Value>,
     command: CustomCommand,
 ) -> Result<()> {
-    let id = cx.target_to_change(name)?;
+    let id = cx.require_target(name)?;
     let target = &cx.model()[id];
     if target.is_imported() || target.directory != cx.current_directory() {
         let error = Error::new(format!("`{name}` is not built in this folder"));

@@ -228,12 +228,12 @@ impl Generator<'_> {
     }
 
     fn inject(&self, head: TargetId, own: Vec<LinkItem>, usage: Usage) -> Result<Vec<LinkItem>> {
-        let mut all = Injection::default();
+        // What the target names itself keeps its place.
+        let injected = own.iter().map(|item| item.text.clone()).collect();
+        let mut all = Injection { injected, ..Injection::default() };
         for item in own {
             self.follow_injections(&item, head, usage, &mut all)?;
-            if !all.injected.contains(&item.text) {
-                all.items.push(item);
-            }
+            all.items.push(item);
         }
         all.items.retain(|item| !all.excluded.contains(&item.text) && item.target != Some(head));
         Ok(all.items)

@@ -102,6 +102,7 @@ impl<'a> Generator<'a> {
             added.map_err(|error| self.at(error, self.model[id].place))?;
         }
         self.add_custom_steps(&order, &mut generated)?;
+        self.add_unclaimed_sources(&mut generated);
         self.add_names(&mut generated)?;
         generated.pools = self.job_pools()?;
         Ok(generated)

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::Generator;
 use super::usage::Requirement;
 use crate::project::commands::target_property;
-use crate::project::genex::{Evaluation, Purpose, Scope, Usage};
+use crate::project::genex::{Evaluation, Purpose, Scope, Usage, number};
 use crate::project::model::{TargetId, TargetKind};
-use crate::{Error, PolicyState, Result, Value, bail, list, numbers, value};
+use crate::{Error, PolicyState, Result, Value, bail, list, value};
 
 pub const POSITION_INDEPENDENT: &str = "POSITION_INDEPENDENT_CODE";
 
@@ -179,6 +179,9 @@ impl Generator<'_> {
     /// The properties on which the target and its libraries must agree.
     fn agreements(&self, id: TargetId) -> Result<Vec<(Value, Agreement)>> {
         let mut all = Vec::new();
+        if self.model[id].kind == TargetKind::Object {
+            return Ok(all);
+        }
         for (property, how) in AGREEMENTS.into_iter().filter(|_| self.in_use.agreements) {
             let mut names = BTreeSet::new();
             for used in self.used_targets(id, Usage::Compile)?.iter() {
@@ -218,7 +221,7 @@ impl Generator<'_> {
                 wanted = self.evaluate(&wanted, place, &self.scope(id))?;
             }
             let Some(before) = agreed.replace(wanted.clone()) else { continue };
-            let number = |text: &Value| numbers::leading_integer(text).map(|(number, _)| number);
+            let number = |text: &Value| number(text).ok();
             match (how, number(&before).zip(number(&wanted))) {
                 (Agreement::Truth, _) if value::is_on(&before) == value::is_on(&wanted) => {}
                 (Agreement::Text, _) if before == wanted => {}

@@ -136,6 +136,9 @@ impl Generator<'_> {
         let mut own = self.evaluation(Scope { owner: Some(id), ..within.scope.clone() });
         let entries = self.model[id].properties.entries(what.interface_name());
         let given = self.requirement_items(&mut own, id, what, entries)?;
+        if what == Requirement::Includes && self.model[id].is_imported() {
+            self.check_folders_exist(id, &given)?;
+        }
         items.extend_from_slice(&given);
         if !own.depends_on_head && own.needed.is_empty() {
             known.get_or_init(|| given);
@@ -168,6 +171,17 @@ impl Generator<'_> {
             }
         }
         Ok(items)
+    }
+
+    fn check_folders_exist(&self, id: TargetId, folders: &[Word]) -> Result<()> {
+        let Some(absent) = folders.iter().find(|folder| !folder.text.path().exists()) else {
+            return Ok(());
+        };
+        self.cx.consult(absent.text.path());
+        let (name, folder) = (&self.model[id].name, &absent.text);
+        let error = Error::new(format!("the include folder {folder} of `{name}` does not exist"));
+        Err(self
+            .at(error.help("its package may be moved, or installed only in part"), absent.place))
     }
 
     pub(super) fn not_found(&self, id: TargetId, text: Value, place: crate::Place) -> Error {

@@ -16,6 +16,7 @@ use std::rc::Rc;
 
 pub use self::evaluate::Evaluation;
 pub use self::rewrite::{Tree, for_export, rename_targets};
+pub use self::strings::number;
 pub use self::syntax::{Expressions, has_expression};
 use crate::project::model::TargetId;
 use crate::{DirectoryId, Interpreter, Result, Value};

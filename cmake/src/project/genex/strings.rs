@@ -169,7 +169,7 @@ fn holds(relation: &[u8], order: Ordering) -> Option<bool> {
 }
 
 /// An integer as C writes them.
-fn number(text: &Value) -> Result<i64> {
+pub fn number(text: &Value) -> Result<i64> {
     let lower = text.text().trim_start().to_lowercase();
     let (sign, digits) = match lower.strip_prefix('-') {
         Some(digits) => (-1, digits),

@@ -137,7 +137,8 @@ impl Generator<'_> {
         for name in self.with_build_type(directory, "COMPILE_DEFINITIONS") {
             definitions.extend(self.items(&mut within, own.entries(name))?);
         }
-        let definitions = definition_flags(settings.definitions.iter().chain(&definitions));
+        let definitions =
+            [definition_flags(&settings.definitions), definition_flags(&definitions)].concat();
 
         let folders = self.items(&mut within, own.entries("INCLUDE_DIRECTORIES"))?;
         let mut includes = self.folder_flags(&mut within, id, language, folders)?;
@@ -235,7 +236,7 @@ impl Generator<'_> {
 }
 
 /// Sorted, and each once. As in CMake, a macro with parameters or a `#` is left out.
-fn definition_flags<'a>(definitions: impl Iterator<Item = &'a Word>) -> Vec<Word> {
+fn definition_flags(definitions: &[Word]) -> Vec<Word> {
     let mut sorted = BTreeMap::new();
     for word in definitions {
         let text = word.text.strip_prefix(b"-D").unwrap_or(&word.text);

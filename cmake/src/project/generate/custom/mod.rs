@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::evaluate::Command;
 pub use self::trace::Traced;
@@ -16,7 +16,7 @@ use super::{Generator, shell};
 use crate::hash::Algorithm;
 use crate::project::generated::{CustomStep, Generated, Group, Link, ShellCommand};
 use crate::project::model::{CustomCommand, TargetId};
-use crate::{DirectoryId, PolicyState, Result, Value, paths};
+use crate::{DirectoryId, Place, PolicyState, Result, Value, paths};
 
 /// A folder, and a position among its commands.
 pub type CommandId = (DirectoryId, usize);
@@ -61,6 +61,52 @@ impl Generator<'_> {
             generated.groups.push(Group { name, place, members: codegen });
         }
         Ok(())
+    }
+
+    /// Gives a step to each `GENERATED` source that no command names, since Ninja wants one.
+    /// Some target that its users depend on is taken to write it.
+    pub(super) fn add_unclaimed_sources(&self, generated: &mut Generated) {
+        let outputs = generated.steps.iter().flat_map(|step| &step.outputs);
+        let names = generated.groups.iter().map(|group| &group.name);
+        let written = generated.files.iter().map(|file| &file.path);
+        let mut claimed: FxHashSet<String> = outputs.chain(names).chain(written).cloned().collect();
+        let byproducts: FxHashSet<_> =
+            generated.links.iter().flat_map(|link| &link.byproducts).collect();
+        let (place, top) =
+            (Place::default(), &self.cx.directory(DirectoryId::default()).binary_dir);
+        for compiles in &generated.compiles {
+            for source in compiles
+                .sources
+                .iter()
+                .filter(|it| self.model.generated.contains(it.path.as_bytes()))
+            {
+                let path = self.relative(source.path.as_bytes());
+                if !claimed.insert(path.clone()) {
+                    continue;
+                }
+                if !byproducts.contains(&path) {
+                    generated.steps.push(CustomStep {
+                        place,
+                        command: ShellCommand {
+                            folder: top.to_string(),
+                            lines: vec![":".to_owned()],
+                        },
+                        comment: Some(format!("Waiting for {path}")),
+                        outputs: vec![path],
+                        depends: Vec::new(),
+                        after: compiles.after.clone(),
+                        depfile: None,
+                        pool: None,
+                    });
+                } else if path != source.path {
+                    generated.groups.push(Group {
+                        name: source.path.clone(),
+                        place,
+                        members: vec![path],
+                    });
+                }
+            }
+        }
     }
 
     /// Also serves an interface library that has sources.

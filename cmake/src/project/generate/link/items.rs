@@ -273,10 +273,9 @@ impl Line<'_, '_> {
         }
         if soname.is_some() {
             self.set_static(false);
-        } else if !text.ends_with(b".a") {
-            if text.path().is_dir() {
-                return Ok(());
-            }
+        } else if !text.ends_with(b".a") && text.path().is_dir() {
+            return Ok(());
+        } else {
             self.set_static(self.starts_static);
         }
         self.add_file(text, None, place);
@@ -311,9 +310,7 @@ impl Line<'_, '_> {
         }
         let is_flag = b"-$`".contains(&text[0]);
         if is_flag && !(text.starts_with(b"-l") && self.feature.is_some()) {
-            if text.starts_with(b"-l") || text.starts_with(b"-Wl,-l") {
-                self.set_static(self.starts_static);
-            }
+            self.set_static(self.starts_static);
             self.libraries.words.extend(shell::split(text, place));
             return Ok(());
         }

@@ -73,7 +73,7 @@ impl Generator<'_> {
             device_link: self.device_link(id, &objects)?,
             objects,
             method: Method::Rule(Vec::new()),
-            after: order.before_linking(self, id),
+            after: [order.before_linking(self, id), order.before_compiling(self, id)].concat(),
             depends: Vec::new(),
             pre_link: Vec::new(),
             post_build: Vec::new(),

@@ -46,6 +46,11 @@ impl Generator<'_> {
             flags.extend(variable(format!("CMAKE_EXE_EXPORTS_{language}_FLAG")));
             flags.extend(variable(format!("CMAKE_SHARED_LIBRARY_LINK_{language}_FLAGS")));
         }
+        for name in self.with_build_type(directory, "LINK_FLAGS") {
+            flags.extend(self.property_flags(id, &name));
+        }
+        let options = split_options(self.link_options(id, Purpose::HostLink)?);
+        flags.extend(self.for_linker(id, language, options)?);
         if let Some(kind) = self.linker_type(id, language)? {
             flags.extend(option(&format!("USING_LINKER_{kind}"), "LINKER_TYPE")?);
         }
@@ -63,11 +68,6 @@ impl Generator<'_> {
         if self.optimizes_whole_program(id, language)? {
             flags.extend(option("LINK_OPTIONS_IPO", "INTERPROCEDURAL_OPTIMIZATION")?);
         }
-        for name in self.with_build_type(directory, "LINK_FLAGS") {
-            flags.extend(self.property_flags(id, &name));
-        }
-        let options = split_options(self.link_options(id, Purpose::HostLink)?);
-        flags.extend(self.for_linker(id, language, options)?);
         if let Some(wish) = properties.get("LINK_WARNING_AS_ERROR") {
             let wants = |tool: &[u8]| value::is_on(&wish) || list::contains(&wish, tool);
             for (tool, name) in [("DRIVER", "COMPILE"), ("LINKER", "LINK")] {

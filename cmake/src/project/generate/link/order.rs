@@ -105,7 +105,7 @@ impl Graph<'_, '_> {
                 self.entries[group].members =
                     members.iter().map(|it| self.add(it)).collect::<Result<_>>()?;
                 nodes.push(group);
-            } else if item.target != Some(self.head) {
+            } else if item.text != self.generator.model[self.head].name {
                 nodes.push(self.add(item)?);
             }
         }
