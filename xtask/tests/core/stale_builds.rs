@@ -234,3 +234,26 @@ fn tests_and_plain_lit_never_run_a_stale_program_default_or_not() {
     sandbox.run("lit", &["build/test"]).exits(1).says("tool.c has changed").says("build bin/tool");
     sandbox.offconf(&["test"]).exits(1).says("FAIL:");
 }
+
+#[test]
+fn a_tool_behind_a_wrapper_or_a_targets_own_flag_counts() {
+    let manifest = "[project]\nname = 'p'\n[executables.main]\nsources = ['main.c']\nflags = ['-B${source}/tools']";
+    let sandbox = Sandbox::with(&[("offload.toml", manifest), ("main.c", "int main(void) {}")]);
+    let tool = |name: &str, text: &str| {
+        put_old(&sandbox, name, &format!("#!/bin/sh\n{text} \"$@\"\n"));
+        sandbox.run("chmod", &["+x", name]).ok();
+    };
+    tool("tools/as", "exec /usr/bin/as");
+    tool("bin/cc", &format!("exec {}", sandbox.link("inner/cc", "/usr/bin/gcc")));
+    sandbox.configure(&[&format!("-Dcc={}", sandbox.path("bin/cc"))]);
+    sandbox.offconf(&["build"]).ok();
+    sandbox.offconf(&["build"]).ok().says("no work to do");
+
+    tool("tools/as", "exec /usr/bin/as --defsym changed=1");
+    use_build(&sandbox).exits(1).says("stale").says("tools/as");
+    sandbox.offconf(&["build"]).ok().says("Compiling");
+
+    std::fs::remove_file(sandbox.path("inner/cc")).unwrap();
+    sandbox.link("inner/cc", "/usr/bin/clang-19");
+    sandbox.offconf(&["build"]).ok().says("Compiling");
+}

@@ -18,7 +18,8 @@ const SEARCH_VARIABLES: [&str; 4] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH"];
 
 /// Flags that name a file which neither a depfile nor a linker's trace lists.
-const FILE_FLAGS: [&str; 12] = [
+const FILE_FLAGS: [&str; 13] = [
+    "--ld-path",
     "--config",
     "--dynamic-list",
     "--retain-symbols-file",
@@ -32,6 +33,10 @@ const FILE_FLAGS: [&str; 12] = [
     "-mlink-builtin-bitcode",
     "-specs",
 ];
+
+/// What a compiler looks for in the folder of a `-B` flag.
+const STARTED_BY_COMPILERS: [&str; 9] =
+    ["as", "cc1", "cc1plus", "collect2", "ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Steps<'a> {
@@ -157,6 +162,13 @@ fn read_flags<'a>(args: &'a [String], searched: &mut FxHashSet<&'a str>) -> Vec<
     while let Some(word) = words.next() {
         if let Some(folder) = SEARCH_FLAGS.iter().find_map(|flag| word.strip_prefix(flag)) {
             searched.extend(if folder.is_empty() { words.next() } else { Some(folder) });
+        } else if let Some(folder) =
+            word.strip_prefix("-B").filter(|it| it.is_empty() || it.contains('/'))
+        {
+            let folder = if folder.is_empty() { words.next().unwrap_or_default() } else { folder };
+            named.extend(
+                STARTED_BY_COMPILERS.map(|tool| format!("{}/{tool}", folder.trim_end_matches('/'))),
+            );
         } else if let Some(file) = word.strip_prefix('@') {
             named.push(file.to_owned());
         } else if let Some(rest) = FILE_FLAGS.iter().find_map(|flag| word.strip_prefix(flag)) {
