@@ -184,6 +184,8 @@ fn what_cannot_be_built_is_refused_by_name() {
     );
     refused("project(P C)", &["-DCMAKE_C_FLAGS=-fno-such"], "-fno-such");
     refused("project(P C)", &["-DCMAKE_C_FLAGS=-D__NVCOMPILER"], "which is NVHPC");
+    let in_place = "project(P NONE)\ntry_compile(BUILT ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR} P)";
+    refused(in_place, &[], "the build directory of its caller");
     let run = "project(P C)\ntry_run(CODE BUILT SOURCE_FROM_CONTENT a.c \"int main() {}\")";
     refused(run, &["-DCMAKE_SYSTEM_NAME=Linux"], "-DCODE=");
 }

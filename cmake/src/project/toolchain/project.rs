@@ -184,7 +184,8 @@ fn version_parts(version: &Value) -> Result<Vec<&[u8]>> {
 fn set_detail(cx: &mut Interpreter, name: &Value, key: &str, value: &Value, names_the_build: bool) {
     cx.set(format!("PROJECT_{key}"), value);
     cx.set(format!("{name}_{key}"), value);
-    if names_the_build {
+    // The first subproject that has a version gives it to a top project that has none.
+    if names_the_build || cx.get(format!("CMAKE_PROJECT_{key}")).is_none() {
         set_for_build(cx, key, value);
     }
 }

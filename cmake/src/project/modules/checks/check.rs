@@ -56,7 +56,11 @@ pub fn conclude(cx: &mut Interpreter, passed: bool, [good, bad]: Verdicts) -> Re
 
 /// One source, with the `CMAKE_REQUIRED_*` settings.
 pub fn project(cx: &Interpreter, language: &str, text: impl Into<Value>) -> Result<SmallProject> {
-    let items = |name: &str| list::split(&cx.value(format!("CMAKE_REQUIRED_{name}")));
+    // A search that failed may have left its `-NOTFOUND` in one of them.
+    let items = |name: &str| {
+        let setting = cx.value(format!("CMAKE_REQUIRED_{name}"));
+        if crate::value::is_off(&setting) { Vec::new() } else { list::split(&setting) }
+    };
     let mut flags = items("FLAGS").into_iter();
     let mut cmake_flags =
         vec![definition("COMPILE_DEFINITIONS", &flags.next().unwrap_or_default())];

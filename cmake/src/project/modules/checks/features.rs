@@ -102,6 +102,10 @@ fn ipo_fault(cx: &mut Interpreter, languages: &[Value]) -> Result<Option<String>
     }
     let mut projects = Vec::new();
     for language in languages {
+        let facts = ["SUPPORTED_BY_CMAKE", "MAY_BE_SUPPORTED_BY_COMPILER"];
+        if !facts.iter().all(|fact| cx.is_on(format!("_CMAKE_{language}_IPO_{fact}"))) {
+            return Ok(Some(format!("the {language} compiler cannot do it")));
+        }
         let archiver = cx.value(format!("CMAKE_{language}_COMPILER_AR"));
         if crate::value::is_not_found(&archiver) {
             return Ok(Some(format!("the {language} compiler has no archiver of its own")));

@@ -72,10 +72,7 @@ fn candidates(cx: &Interpreter, language: &str) -> Vec<Value> {
     } else {
         &["-fopenmp"]
     };
-    flags
-        .iter()
-        .map(|flag| if is_nvcc { format!("-Xcompiler={flag}").into() } else { (*flag).into() })
-        .collect()
+    flags.iter().map(|flag| (*flag).into()).collect()
 }
 
 /// For each language, the flag that works and what the build showed. Languages go side by side.
@@ -109,7 +106,7 @@ fn project(cx: &Interpreter, language: &str, flag: &Value) -> Result<SmallProjec
     let names = cx.value(format!("OpenMP_{language}_LIB_NAMES"));
     let libraries = list::values(&names).map(|name| cx.value(format!("OpenMP_{name}_LIBRARY")));
     // The host compiler links CUDA, and does not get nvcc's flags.
-    let for_host = flag.strip_prefix(b"-Xcompiler=").filter(|_| language == "CUDA");
+    let for_host = (language == "CUDA").then(|| flag.strip_prefix(b"-Xcompiler=").unwrap_or(flag));
     Ok(SmallProject {
         sources: vec![check::source(cx, language, "openmp", text)?],
         cmake_flags: vec![
@@ -128,8 +125,10 @@ fn describe(cx: &mut Interpreter, language: &str, found: Option<(Value, Report)>
     let name = |key: &str| format!("OpenMP_{language}_{key}");
     let (mut flag, mut names) = (Value::from("NOTFOUND"), Value::from("NOTFOUND"));
     if let Some((working, report)) = found {
-        let implicit = ["IMPLICIT_LINK_LIBRARIES", "RUNTIME_LIBRARY_LINK_OPTIONS_STATIC"];
-        let implicit = list::join(implicit.map(|key| cx.value(format!("CMAKE_{language}_{key}"))));
+        let implicit = cx.value(format!("CMAKE_{language}_IMPLICIT_LINK_LIBRARIES"));
+        // CUDA's runtime comes first, and names `pthread` for its own sake.
+        let runtime = cx.value(format!("CMAKE_{language}_RUNTIME_LIBRARY_LINK_OPTIONS_STATIC"));
+        let is_runtime = |library: &&String| list::contains(&runtime, library.as_bytes());
         let mut hints = vec![
             Value::from("NO_DEFAULT_PATH"),
             "CMAKE_FIND_ROOT_PATH_BOTH".into(),
@@ -137,7 +136,9 @@ fn describe(cx: &mut Interpreter, language: &str, found: Option<(Value, Report)>
         ];
         hints.extend(report.link_dirs.iter().map(|folder| folder.as_str().into()));
         let mut brought: Vec<&str> = Vec::new();
-        for library in report.link_libraries.iter().filter(|it| !it.contains('/')) {
+        for library in
+            report.link_libraries.iter().skip_while(is_runtime).filter(|it| !it.contains('/'))
+        {
             if !list::contains(&implicit, library.as_bytes())
                 && !brought.contains(&library.as_str())
             {

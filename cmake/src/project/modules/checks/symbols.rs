@@ -5,7 +5,7 @@ use super::sources;
 use crate::commands::system::keywords::usage;
 use crate::project::toolchain::store;
 use crate::project::toolchain::trial::SmallProject;
-use crate::{Arg, Interpreter, Result, Value, bail, list};
+use crate::{Arg, Interpreter, PolicyState, Result, Value, bail, list};
 
 fn look_for(
     cx: &mut Interpreter,
@@ -31,7 +31,7 @@ fn chosen_language(options: &[Arg]) -> Result<Option<&'static str>> {
 }
 
 fn headers_project(
-    cx: &Interpreter,
+    cx: &mut Interpreter,
     language: &str,
     headers: &Value,
     flags: Option<&Arg>,
@@ -40,6 +40,13 @@ fn headers_project(
     let mut project = check::project(cx, language, text)?;
     project.definitions.extend(flags.iter().flat_map(|flags| list::values(flags)));
     if !cx.is_new(75) {
+        if cx.policy(75) == PolicyState::Warn && !cx.value("CMAKE_REQUIRED_LIBRARIES").is_empty() {
+            cx.warn_policy(
+                75,
+                "",
+                "\nCMAKE_REQUIRED_LIBRARIES is set, and this check ignores it.",
+            )?;
+        }
         project.libraries = Some(Vec::new());
     }
     Ok(project)
@@ -79,6 +86,9 @@ pub fn include_files(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         return Err(usage("check_include_files(<headers> <variable>)"));
     };
     let language = chosen_language(options)?.unwrap_or_else(|| plainest_language(cx));
+    if check::is_answered(cx, variable) {
+        return Ok(());
+    }
     let what = match &list::split(headers)[..] {
         [first, second] => format!("include files {first}, {second}"),
         all @ [first, .., last] => format!("{} include files {first}, ..., {last}", all.len()),

@@ -141,7 +141,8 @@ fn compile(cx: &mut Interpreter, given: &Keywords, mut project: SmallProject) ->
     if let Some(copy) = copy.filter(|_| built.outcome.succeeded) {
         cx.note_written(copy.path());
         if let Err(cause) = disk::copy_file(built.product.path(), copy.path(), disk::When::Always) {
-            let error = Error::io("copy what was built to", copy.path(), cause);
+            // Projects match these words.
+            let error = Error::new(format!("Cannot copy output executable to {copy}: {cause}"));
             if !given.has("COPY_FILE_ERROR") {
                 return Err(error);
             }
@@ -194,6 +195,15 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
         Some(folder) => folder,
         None => given.required("SOURCE_DIR")?,
     };
+    if source_dir.is_empty()
+        || loose(0).or(given.value("BINARY_DIR")).is_some_and(|it| it.is_empty())
+    {
+        bail!("the source or the build directory of the project to try is empty");
+    }
+    let for_sources = ["COPY_FILE", "COMPILE_DEFINITIONS", "LINK_LIBRARIES", "LINK_OPTIONS"];
+    if let Some(keyword) = for_sources.iter().find(|keyword| given.has(keyword)) {
+        bail!("{keyword} is for trying sources, and not a whole project");
+    }
     let source_dir = paths::absolute(source_dir, cx.source_dir());
     cx.consult(source_dir.path().join("CMakeLists.txt"));
     let binary_dir = match loose(0).or(single(given, "BINARY_DIR")) {
@@ -204,6 +214,11 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
             paths::absolute(name.as_bytes(), &cx.directory(Default::default()).binary_dir)
         }
     };
+    let top = &cx.directory(Default::default()).binary_dir;
+    if disk::is_same_file(binary_dir.path(), top.path()) {
+        let error = Error::new("a project cannot be tried in the build directory of its caller");
+        return Err(error.help("name a folder below that"));
+    }
 
     let mut names = vec!["CMAKE_TOOLCHAIN_FILE".to_owned(), "CMAKE_CUDA_HOST_COMPILER".to_owned()];
     if cx.is_on("CMAKE_CROSSCOMPILING") {

@@ -232,8 +232,10 @@ fn take_flags(cx: &Interpreter, trial: &mut Interpreter, languages: &[Value]) {
         if cx.is_new(66) {
             names.push(format!("CMAKE_{language}_FLAGS_{build_type}"));
         }
-        names.push(format!("CMAKE_{language}_LINK_FLAGS"));
-        names.push(format!("CMAKE_{language}_LINK_FLAGS_{build_type}"));
+        if cx.is_new(210) {
+            names.push(format!("CMAKE_{language}_LINK_FLAGS"));
+            names.push(format!("CMAKE_{language}_LINK_FLAGS_{build_type}"));
+        }
     }
     for name in names {
         if let Some(value) = cx.get(&name) {
