@@ -1,5 +1,7 @@
 //! `target_link_libraries` and `link_libraries`.
 
+use bstr::ByteSlice;
+
 use crate::error::{Error, Result};
 use crate::interpreter::Interpreter;
 use crate::project::model::{Entry, LinkSignature, TargetId, TargetKind};
@@ -32,6 +34,7 @@ pub fn target_link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         }
     }
     let has_keywords = items.first().is_some_and(|first| reach_of(first).is_some());
+    let items = with_whole_expressions(items);
     let (mut reach, mut items) = (Reach::Public, items.iter());
     while let Some(item) = items.next() {
         if let Some(next) = reach_of(item) {
@@ -57,7 +60,8 @@ pub fn target_link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 }
 
 pub fn link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
-    let mut items = args.iter();
+    let items = with_whole_expressions(args);
+    let mut items = items.iter();
     while let Some(item) = items.next() {
         let item = for_build_type(cx, item, &mut items)?;
         super::folders::add_to_list(cx, "LINK_LIBRARIES", item, false);
@@ -75,6 +79,19 @@ pub fn add_those_of_folder(cx: &mut Interpreter, id: TargetId) {
             add(cx, id, entry, Reach::Public);
         }
     }
+}
+
+/// An unquoted expression with a list in it comes as several arguments, which this joins again.
+fn with_whole_expressions(args: &[Arg]) -> Vec<Arg> {
+    let is_open = |text: &Value| text.find_iter("$<").count() > text.find_iter(">").count();
+    let mut whole: Vec<Value> = Vec::with_capacity(args.len());
+    for arg in args {
+        match whole.last_mut().filter(|last| is_open(last) && reach_of(arg).is_none()) {
+            Some(last) => last.push(&[b";", &arg[..]].concat()),
+            None => whole.push(arg.into()),
+        }
+    }
+    whole.into_iter().map(Arg::from).collect()
 }
 
 fn reach_of(word: &Arg) -> Option<Reach> {

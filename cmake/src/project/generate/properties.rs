@@ -132,7 +132,8 @@ impl Generator<'_> {
             reached.extend_from_slice(&self.used_targets(id, usage)?);
             let names =
                 |it: &TargetId| self.model[*it].properties.get(property).unwrap_or_default();
-            if reached.iter().any(|it| list::contains(&names(it), stem)) {
+            let is_stem = |name: &[u8]| name.strip_prefix(b"INTERFACE_").unwrap_or(name) == stem;
+            if reached.iter().any(|it| list::items(&names(it)).any(|name| is_stem(&name))) {
                 return Ok(Some(usage));
             }
         }
@@ -203,7 +204,7 @@ impl Generator<'_> {
     /// Whether its code is position independent, if anything says so.
     pub(super) fn position_independence(&self, id: TargetId) -> Result<Option<bool>> {
         let target = &self.model[id];
-        let value = if self.in_use.position_independence && target.kind != TargetKind::Object {
+        let value = if self.in_use.position_independence {
             self.agreed(id, POSITION_INDEPENDENT, Agreement::Truth)?
         } else {
             target.properties.get(POSITION_INDEPENDENT)

@@ -174,6 +174,13 @@ impl Export<'_> {
                     items.push(self.installed(member.target, folder)?);
                 }
             }
+            // Nothing links a plain program, so nothing needs its libraries.
+            if LINKS.contains(&name.as_str())
+                && target.kind == TargetKind::Executable
+                && !target.is_linkable()
+            {
+                continue;
+            }
             let text = list::join(items.into_iter().filter(|item| !item.is_empty()));
             let text = text.text().replace("$<INSTALL_PREFIX>", PREFIX).into();
             let text = genex::rename_targets(&text, LINKS.contains(&name.as_str()), &mut |used| {

@@ -1,6 +1,6 @@
 //! Lists of folders in which libraries are searched for.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -15,6 +15,8 @@ pub struct Disk {
     real: RefCell<FxHashMap<Value, Value>>,
     names: RefCell<FxHashMap<Value, Rc<FxHashSet<Value>>>>,
     sonames: RefCell<FxHashMap<Value, Option<Value>>>,
+    /// For each soname of the project, the folders that will hold a library of it.
+    pub(super) built: OnceCell<FxHashMap<Value, Vec<Value>>>,
 }
 
 impl Disk {
@@ -47,10 +49,15 @@ pub struct SearchPath {
     pub of_languages: Vec<Value>,
     /// The files from outside the project that must be found, each with the name searched for.
     foreign: Vec<(Value, Value)>,
+    /// The folder of a library, and one in which the project builds another of its soname.
+    rivals: Vec<(Value, Value)>,
 }
 
 impl SearchPath {
-    pub fn add_own(&mut self, folder: &Value) {
+    /// `homes` are all the folders in which a library of that soname is built.
+    pub fn add_own(&mut self, folder: &Value, homes: &[Value]) {
+        self.rivals
+            .extend(homes.iter().filter(|it| *it != folder).map(|it| (folder.clone(), it.clone())));
         self.of_libraries.push(folder.clone());
     }
 
@@ -66,6 +73,13 @@ impl SearchPath {
         let mut folders: IndexSet<&Value, FxBuildHasher> = all.collect();
         folders.retain(|folder| !is_implicit(folder));
         let mut before = vec![BTreeSet::new(); folders.len()];
+        for (home, rival) in &self.rivals {
+            if let (Some(home), Some(rival)) =
+                (folders.get_index_of(home), folders.get_index_of(rival))
+            {
+                before[rival].insert(home);
+            }
+        }
         for (file, name) in &self.foreign {
             let Some(home) = folders.get_index_of(&paths::folder(file)) else { continue };
             for (other, folder) in folders.iter().enumerate().filter(|(other, _)| *other != home) {

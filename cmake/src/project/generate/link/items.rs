@@ -1,7 +1,7 @@
 //! The words that name a target's libraries, and the folders in which they are found.
 
 use bstr::ByteSlice;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::Feature;
 use super::folders::SearchPath;
@@ -10,7 +10,7 @@ use crate::project::generate::rules::flag_with_value;
 use crate::project::generate::shell::{self, Word};
 use crate::project::generate::usage::Requirement;
 use crate::project::generate::{Generator, LinkItem, is_within};
-use crate::project::genex::{Purpose, Scope, Usage};
+use crate::project::genex::{Artifact, Purpose, Scope, Usage};
 use crate::project::model::{TargetId, TargetKind};
 use crate::{DirectoryId, Error, Place, Result, Value, bail, list, paths, pure_path, value};
 
@@ -86,6 +86,22 @@ impl Generator<'_> {
         let [search, runtime, indirect] = [line.search, line.runtime, line.indirect]
             .map(|path| path.ordered(&self.disk, is_implicit));
         Ok(Libraries { search, runtime, indirect, ..line.libraries })
+    }
+
+    /// The folders in which the project builds a library of this one's soname.
+    fn homes_of(&self, library: &Artifact) -> &[Value] {
+        let homes = self.disk.built.get_or_init(|| {
+            let mut homes = FxHashMap::<Value, Vec<Value>>::default();
+            let built = self.model.target_ids().filter(|id| self.model[*id].compiles());
+            // A fault in a name is reported with its own target.
+            for artifact in built.filter_map(|id| self.artifact(id).ok()) {
+                if let Some(soname) = &artifact.soname {
+                    homes.entry(soname.clone()).or_default().push(artifact.folder.clone());
+                }
+            }
+            homes
+        });
+        library.soname.as_ref().and_then(|soname| homes.get(soname)).map_or(&[], Vec::as_slice)
     }
 
     fn implicit_link_folders(&self, directory: DirectoryId, language: &str) -> FxHashSet<Value> {
@@ -242,7 +258,9 @@ impl Line<'_, '_> {
         let lacks_soname =
             || generator.imported(id, "IMPORTED_NO_SONAME").is_some_and(|it| value::is_on(&it));
         match target.kind {
-            TargetKind::Shared if !target.is_imported() => self.runtime.add_own(&artifact.folder),
+            TargetKind::Shared if !target.is_imported() => {
+                self.runtime.add_own(&artifact.folder, generator.homes_of(&artifact))
+            }
             TargetKind::Shared => self.runtime.add_foreign(&file, artifact.soname.clone()),
             TargetKind::Unknown if is_shared(&file) => {
                 self.runtime.add_foreign(&file, generator.disk.soname(&file))
@@ -341,8 +359,8 @@ impl Line<'_, '_> {
             Some(id) if generator.model[id].kind == TargetKind::Shared => {
                 let artifact = generator.artifact(id)?;
                 if !generator.model[id].is_imported() {
-                    self.runtime.add_own(&artifact.folder);
-                    self.indirect.add_own(&artifact.folder);
+                    self.runtime.add_own(&artifact.folder, generator.homes_of(&artifact));
+                    self.indirect.add_own(&artifact.folder, generator.homes_of(&artifact));
                     return Ok(());
                 }
                 (artifact.file(), artifact.soname.clone())
