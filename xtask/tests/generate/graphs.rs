@@ -48,7 +48,12 @@ pub fn project(seed: u64, version: &str) -> String {
         let mut kinds: Vec<_> = (0..count).map(|_| dice.pick(choices)).collect();
         kinds.push("PROGRAM");
         for (at, kind) in kinds.iter().enumerate() {
-            declare(&mut text, &mut dice, &format!("g{graph}t{at}"), kind).unwrap();
+            let name = format!("g{graph}t{at}");
+            declare(&mut text, &mut dice, &name, kind).unwrap();
+            // Within a cycle CMake loses some requirements, by the order in which it meets them.
+            if !has_cycles {
+                add_settings(&mut text, &mut dice, &name, kind).unwrap();
+            }
         }
         for (at, kind) in kinds.iter().enumerate() {
             for _ in 0..dice.below(5) {
@@ -84,6 +89,10 @@ fn declare(text: &mut String, dice: &mut Dice, name: &str, kind: &str) -> std::f
         }
         _ => writeln!(text, "add_library({name} {kind} {source})")?,
     }
+    Ok(())
+}
+
+fn add_settings(text: &mut String, dice: &mut Dice, name: &str, kind: &str) -> std::fmt::Result {
     let folder = format!("${{CMAKE_BINARY_DIR}}/i{}", dice.below(9));
     writeln!(text, "file(MAKE_DIRECTORY {folder})")?;
     let placement = dice.pick(&["", "", "SYSTEM", "BEFORE"]);

@@ -18,6 +18,10 @@ const PROPERTIES: &[&str] = &[
     "CXX_CPPCHECK",
     "CXX_CPPLINT",
     "CXX_INCLUDE_WHAT_YOU_USE",
+    "C_ICSTAT",
+    "CXX_ICSTAT",
+    "C_PVS_STUDIO",
+    "CXX_PVS_STUDIO",
 ];
 
 /// These need more than one command for each source.

@@ -36,14 +36,7 @@ impl Generator<'_> {
                 for_program.filter(|it| !it.is_empty() && target.kind == TargetKind::Executable);
             flags.extend(for_program.unwrap_or_else(|| option("PIC", POSITION_INDEPENDENT)));
         }
-        let preset = format!("{language}_VISIBILITY_PRESET");
-        if let Some(visibility) = properties.filled(&preset) {
-            if !matches!(&visibility[..], b"default" | b"hidden" | b"protected" | b"internal") {
-                bail!("{preset} is default, hidden, protected or internal, not `{visibility}`");
-            }
-            let start = option("VISIBILITY", &preset);
-            flags.extend(start.iter().map(|it| Word::new(&visibility, it.place).after(&it.text)));
-        }
+        flags.extend(self.visibility_flags(id, language)?);
         if language == "CXX" && properties.is_on("VISIBILITY_INLINES_HIDDEN") {
             flags.extend(option("VISIBILITY_INLINES_HIDDEN", "VISIBILITY_INLINES_HIDDEN"));
         }
@@ -61,6 +54,21 @@ impl Generator<'_> {
             flags.extend(option("WARNING_AS_ERROR", "COMPILE_WARNING_AS_ERROR"));
         }
         Ok(flags)
+    }
+
+    pub(in crate::project::generate) fn visibility_flags(
+        &self,
+        id: TargetId,
+        language: &str,
+    ) -> Result<Vec<Word>> {
+        let (target, preset) = (&self.model[id], format!("{language}_VISIBILITY_PRESET"));
+        let Some(visibility) = target.properties.filled(&preset) else { return Ok(Vec::new()) };
+        if !matches!(&visibility[..], b"default" | b"hidden" | b"protected" | b"internal") {
+            bail!("{preset} is default, hidden, protected or internal, not `{visibility}`");
+        }
+        let name = format!("CMAKE_{language}_COMPILE_OPTIONS_VISIBILITY");
+        let start = self.variable_words(target.directory, &name, self.place_of(id, &preset));
+        Ok(start.iter().map(|it| Word::new(&visibility, it.place).after(&it.text)).collect())
     }
 
     /// Those that the compiler gets both when it compiles and when it links.

@@ -32,9 +32,11 @@ impl Generator<'_> {
         let [line] = &self.rule(target.directory, &name)?[..] else {
             bail!("a {name} of several commands is not supported")
         };
+        let mut flags = self.language_flags(id, "CUDA", Step::Link)?;
+        flags.extend(self.visibility_flags(id, "CUDA")?);
         let values: [(&str, &[Word]); 3] = [
             ("CMAKE_CUDA_COMPILER", &self.compiler(target.directory, "CUDA", "LINK")),
-            ("LANGUAGE_COMPILE_FLAGS", &self.language_flags(id, "CUDA", Step::Link)?),
+            ("LANGUAGE_COMPILE_FLAGS", &flags),
             ("LINK_FLAGS", &self.device_link_flags(id)?),
         ];
         let mut command = self.expand(target.directory, line, &values);
