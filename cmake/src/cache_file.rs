@@ -76,7 +76,8 @@ impl Interpreter {
     }
 
     pub fn cache_text(&self) -> Vec<u8> {
-        let entries: BTreeMap<&Value, &CacheEntry> = self.cache_entries().collect();
+        let entries: BTreeMap<&Value, &CacheEntry> =
+            self.cache_entries().filter(|(_, entry)| !is_only_marked(entry)).collect();
         let mut text = HEADER.as_bytes().to_vec();
         text.extend(b"\n# EXTERNAL cache entries\n");
         for (name, entry) in entries.iter().filter(|(_, it)| it.kind != CacheType::Internal) {
@@ -97,6 +98,11 @@ impl Interpreter {
         }
         text
     }
+}
+
+/// Under an old policy `mark_as_advanced` makes an entry with no value, which must not persist.
+fn is_only_marked(entry: &CacheEntry) -> bool {
+    entry.kind == CacheType::Uninitialized && entry.command == "mark_as_advanced"
 }
 
 /// As in CMake, only the first line of a value is kept.

@@ -21,6 +21,6 @@ pub fn make_absolute(folder: &[u8], from: &[u8], to: &[u8]) -> i32 {
     }
     match disk::make_parent(disk::path(to)).and_then(|()| std::fs::write(disk::path(to), copy)) {
         Ok(()) => 0,
-        Err(cause) => super::usage::error(&format!("cannot write {}: {cause}", to.as_bstr())),
+        Err(cause) => super::usage::error(format!("cannot write {}: {cause}", to.as_bstr())),
     }
 }

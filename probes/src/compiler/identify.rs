@@ -1,5 +1,7 @@
 //! Asking a program what compiler it is, where it looks and what it starts.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
@@ -44,9 +46,25 @@ pub fn identify(host: &Host, invocation: Invocation) -> Result<Verdict<Compiler>
         let mut outputs = each(&[preprocess, dry_link], |command| diagnostics::run(host, command))?;
         let (jobs, output) = (outputs.remove(1), outputs.remove(0));
         watch_named_files(host, args.iter().chain(flags).chain(link_flags));
+        if host.read_start(path, 2).is_ok_and(|start| start == b"#!") {
+            host.note_script(path, digest_of_jobs(&jobs.stderr, &scratch.path().to_string_lossy()));
+        }
         // A compiler that failed has not said which of its parts is missing.
         Ok(describe(host, invocation, &output, &jobs.stderr).inspect_err(|_| host.mark_volatile()))
     })
+}
+
+/// The names of scratch and temporary files differ from run to run, and are left out.
+fn digest_of_jobs(jobs: &str, scratch: &str) -> u64 {
+    let is_temporary = |word: &String| {
+        word.contains(scratch)
+            || [".o", ".s", ".res", ".bc", ".dwo"].iter().any(|it| word.ends_with(it))
+    };
+    let words =
+        jobs.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split).flatten();
+    let mut hasher = DefaultHasher::new();
+    words.filter(|word| !is_temporary(word)).for_each(|word| word.hash(&mut hasher));
+    hasher.finish()
 }
 
 fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) -> Verdict<Compiler> {

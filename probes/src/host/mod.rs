@@ -147,6 +147,11 @@ impl Host {
         lock(&self.trail).volatile = true;
     }
 
+    /// Notes a digest of what a script does, for whatever rests on that script.
+    pub(crate) fn note_script(&self, script: &Utf8Path, digest: u64) {
+        lock(&self.trail).scripts.entry(script.to_string()).or_default().insert(digest);
+    }
+
     /// Adds a line to the log.
     pub fn note(&self, line: &str) {
         let mut log = lock(&self.log);

@@ -1,6 +1,6 @@
 //! What an answer rests on: files, missing paths and variables. Checking it takes `stat` alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
@@ -17,6 +17,10 @@ pub struct Trail {
     pub vars: BTreeMap<String, Option<String>>,
     /// The answer also rests on something that cannot be listed.
     pub volatile: bool,
+    /// For each compiler that is a script, digests of the jobs that it would run. No stamp shows
+    /// a change in what such a script reads.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub scripts: BTreeMap<String, BTreeSet<u64>>,
 }
 
 /// What was at a path, following symlinks.
@@ -169,5 +173,8 @@ impl Trail {
         other.paths.iter().for_each(|(path, seen)| self.record(path, *seen));
         self.vars.extend(other.vars.clone());
         self.volatile |= other.volatile;
+        for (script, digests) in &other.scripts {
+            self.scripts.entry(script.clone()).or_default().extend(digests);
+        }
     }
 }

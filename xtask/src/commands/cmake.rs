@@ -1,4 +1,5 @@
-//! `offconf cmake`: CMake's command line for scripts (`-P`) and for its small tools (`-E`).
+//! `offconf cmake`: CMake's command line for scripts (`-P`), its small tools (`-E`), and the configures
+//! and builds that a project starts through `CMAKE_COMMAND`.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -34,6 +35,33 @@ pub fn requested() -> Option<Args> {
         _ => return None,
     };
     Some(Args { words: words.split_off(skipped) })
+}
+
+impl Args {
+    /// The command line of offconf that does the same, unless a script or a tool is asked for.
+    pub fn as_own_command(&self) -> Option<Vec<OsString>> {
+        let words = &self.words;
+        let is_script = words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-P"));
+        let first = words.first().filter(|_| !is_script)?;
+        let (command, rest): (&[&str], _) = match first.to_str() {
+            Some("-E" | "--version" | "-version" | "--help" | "-h") => return None,
+            Some("--build") => (&["build", "-B"], &words[1..]),
+            Some("--install") => (&["install", "--no-build", "-B"], &words[1..]),
+            _ => (&["configure"], &words[..]),
+        };
+        let mut own: Vec<OsString> =
+            ["offconf"].iter().chain(command).map(OsString::from).collect();
+        let mut rest = rest.iter();
+        while let Some(word) = rest.next() {
+            match word.to_str() {
+                // A build directory has one build type.
+                Some("--config") => _ = rest.next(),
+                Some("--target" | "-t") if first == "--build" => {}
+                _ => own.push(word.clone()),
+            }
+        }
+        Some(own)
+    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {

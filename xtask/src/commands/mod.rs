@@ -90,7 +90,10 @@ impl BuildArg {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let command = cmake::requested().map_or_else(Command::parse, Command::Cmake);
+    let command = match cmake::requested() {
+        Some(args) => args.as_own_command().map_or(Command::Cmake(args), Command::parse_from),
+        None => Command::parse(),
+    };
     offconf_probes::host::end_children_on_signal();
     match command {
         Command::Configure(request) => configure::run(&request),

@@ -22,7 +22,7 @@ use crate::project::{Platform, Project};
 
 pub const FILE_NAME: &str = "CMakeLists.txt";
 /// What `CMAKE_COMMAND` names, in the build directory.
-const COMMAND: &str = ".offconf/bin/cmake";
+pub const COMMAND: &str = ".offconf/bin/cmake";
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {

@@ -23,7 +23,7 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     /// The rest of a path that lies in the build directory.
-    pub fn in_build<'p>(self, path: &'p str) -> Option<&'p str> {
+    pub fn in_build(self, path: &str) -> Option<&str> {
         lexical::under(path, self.build)
     }
 

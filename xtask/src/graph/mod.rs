@@ -10,9 +10,8 @@ mod suites;
 use self::link::Linker;
 pub use self::model::{Graph, Job, Step};
 use crate::error::{Error, Result};
-use crate::project::Project;
 use crate::project::install::List;
-pub use crate::project::{Content, install, suites as tests};
+use crate::project::{Content, Project};
 
 /// What a name with nothing behind it stands for. Ninja would take it for out of date on every run.
 const NOTHING: &str = ".offconf/nothing";

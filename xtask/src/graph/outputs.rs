@@ -31,10 +31,13 @@ pub fn check(project: &Project, graph: &Graph) -> Result<()> {
     let files: Vec<&str> = steps.chain(graph.files.keys()).map(String::as_str).collect();
     let mut known = FxHashSet::default();
     let mut clashes: Vec<&str> = files.iter().copied().filter(|f| !known.insert(*f)).collect();
+    // A custom command may have a folder as its output.
+    let custom = graph.steps.iter().filter(|step| step.is_custom).flat_map(|step| &step.outputs);
+    let may_be_folder: FxHashSet<&str> = custom.map(String::as_str).collect();
     for file in &files {
         // Below a symlink, a file would land outside the build directory.
         let mut folders = file.match_indices('/').map(|(at, _)| &file[..at]);
-        if let Some(folder) = folders.find(|folder| known.contains(folder)) {
+        if let Some(folder) = folders.find(|it| known.contains(it) && !may_be_folder.contains(it)) {
             let error = Error::new(format!("`{file}` cannot be made, as `{folder}` is no folder"));
             problems.add_with(|| locate(project, error.help("rename one"), &[file, folder]));
         }

@@ -3,5 +3,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod lifecycle;
 mod modules;
 mod toolchain;

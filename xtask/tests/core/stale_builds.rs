@@ -256,4 +256,10 @@ fn a_tool_behind_a_wrapper_or_a_targets_own_flag_counts() {
     std::fs::remove_file(sandbox.path("inner/cc")).unwrap();
     sandbox.link("inner/cc", "/usr/bin/clang-19");
     sandbox.offconf(&["build"]).ok().says("Compiling");
+    sandbox.offconf(&["build"]).ok().says("no work to do");
+
+    // The wrapper stays as it is, and the script that it starts adds a flag.
+    std::fs::remove_file(sandbox.path("inner/cc")).unwrap();
+    tool("inner/cc", "exec /usr/bin/clang-19 -DADDED");
+    sandbox.offconf(&["build"]).ok().says("Compiling");
 }

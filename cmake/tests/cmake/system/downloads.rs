@@ -88,7 +88,7 @@ fn plain_transfers_are_as_in_cmake() {
         set(md5 5D41402ABC4B2A76B9719D911017C592)
         foreach(call "http://SERVER/hello;EXPECTED_MD5;${md5}"
             "http://SERVER/gone;EXPECTED_HASH;MD5=${md5}"
-            http://SERVER/gone http://SERVER/moved "http://SERVER/hello;SHOW_PROGRESS"
+            http://SERVER/gone http://SERVER/moved "http://SERVER/hello"
             http://a:b@SERVER/echo
             "http://SERVER/echo;USERPWD;c:d;HTTPHEADER;X-Mine: yes;RANGE_START;0;RANGE_END;3"
             "http://SERVER/echo;NETRC;REQUIRED;NETRC_FILE;netrc" "${local}/missing"

@@ -2,6 +2,7 @@
 
 mod copy;
 mod gather;
+mod script;
 
 use std::process::ExitCode;
 
@@ -51,6 +52,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let _lock = configured.dir.share_outputs()?;
     configured.reload_if_replaced()?;
     let dir = &configured.dir;
+    if configured.saved.source.is_cmake {
+        if let Some(stale) = configured.staleness(&Goal::Targets(Vec::new())) {
+            return Err(stale.into());
+        }
+        let Args { prefix, destdir, component, strip, .. } = &args;
+        let [prefix, destdir] = [prefix, destdir].map(|it| it.as_deref().map(absolute).transpose());
+        return script::run(&dir.path, prefix?, destdir?, component, *strip);
+    }
     let list = load(dir)?;
     let prefix = args.prefix.as_deref().map(absolute).transpose()?.unwrap_or(list.prefix.clone());
     let from_variable = || Host::new(Environment::current()).var("DESTDIR").map(Utf8PathBuf::from);

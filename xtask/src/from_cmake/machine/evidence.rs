@@ -80,7 +80,9 @@ impl Evidence {
         }
         let files = self.files.into_iter().filter(|file| file.is_absolute());
         let (written, lasting): (Vec<_>, Vec<_>) = files.partition(|file| file.starts_with(build));
-        lasting.iter().for_each(|file| drop(host.metadata(file)));
+        for file in &lasting {
+            host.metadata(file);
+        }
         written
     }
 }

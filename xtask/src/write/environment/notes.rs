@@ -35,6 +35,7 @@ impl Signature {
         command.hash(&mut hasher);
         for tool in tools {
             machine.paths.get(tool).and_then(Seen::stamp).hash(&mut hasher);
+            machine.scripts.get(tool).hash(&mut hasher);
         }
         // These two differ from shell to shell, and only lead to programs and libraries.
         for name in TOOL_VARIABLES.iter().filter(|name| !["PATH", "LD_LIBRARY_PATH"].contains(name))

@@ -1,6 +1,6 @@
 //! `CMakePushCheckState`: a stack for the variables that shape checks.
 
-use crate::{Arg, Interpreter, Result, Value};
+use crate::{Arg, Interpreter, Result};
 
 const VARIABLES: [&str; 8] = [
     "CMAKE_EXTRA_INCLUDE_FILES",
@@ -21,7 +21,7 @@ fn depth(cx: &Interpreter) -> usize {
 }
 
 fn copy(cx: &mut Interpreter, from: &str, to: &str) {
-    let (value, to) = (cx.get(from).filter(|it| !it.is_empty()).map(Value::clone), cx.symbol(to));
+    let (value, to) = (cx.get(from).filter(|it| !it.is_empty()).cloned(), cx.symbol(to));
     cx.bind(to, value);
 }
 

@@ -73,7 +73,7 @@ impl Language {
                 .arg(self.name("HEADER_DIR"))
                 .words("NAMES mpi.h OPTIONAL HINTS");
             header.args(folders).run(cx)?;
-            mark_advanced(cx, &self.name("HEADER_DIR"));
+            mark_advanced(cx, self.name("HEADER_DIR"));
             required.extend(
                 self.items(cx, "LIB_NAMES").iter().map(|name| format!("MPI_{name}_LIBRARY")),
             );

@@ -23,7 +23,7 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
     let mut findings = Findings { handles_components: true, ..Findings::new("MPI", &[], None) };
     let mut versions = Vec::new();
     for language in [Language("C"), Language("CXX")] {
-        if !is_asked(language.0) && !(language.0 == "CXX" && is_asked("MPICXX")) {
+        if !(is_asked(language.0) || language.0 == "CXX" && is_asked("MPICXX")) {
             continue;
         }
         if !is_enabled(cx, language.0) {

@@ -1,0 +1,76 @@
+//! A CMake project's build directory over time: its cache, its installed package, and failures.
+
+use crate::support::Sandbox;
+
+const LIBRARY: &str = r#"
+cmake_minimum_required(VERSION 3.25)
+project(answer VERSION 1.2 LANGUAGES C)
+set(VALUE 1 CACHE STRING "What the library answers.")
+if(BROKEN)
+  message(FATAL_ERROR "broken on request")
+endif()
+add_library(answer SHARED answer.c)
+set_target_properties(answer PROPERTIES VERSION 1.2 SOVERSION 1)
+target_compile_definitions(answer PRIVATE VALUE=${VALUE} INTERFACE USES_ANSWER)
+target_sources(answer PUBLIC FILE_SET HEADERS FILES answer.h)
+add_executable(ask ask.c)
+target_link_libraries(ask answer)
+set_target_properties(ask PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+install(TARGETS answer ask EXPORT all FILE_SET HEADERS)
+install(EXPORT all NAMESPACE a:: FILE answer-config.cmake DESTINATION lib/cmake/answer)
+"#;
+
+const ASK: &str = r#"
+#include <answer.h>
+#include <stdio.h>
+#ifdef USES_ANSWER
+int main(void) { printf("%d", answer()); }
+#endif
+"#;
+
+fn library() -> Sandbox {
+    Sandbox::with(&[
+        ("CMakeLists.txt", LIBRARY),
+        ("answer.h", "int answer(void);"),
+        ("answer.c", "int answer(void) { return VALUE; }"),
+        ("ask.c", ASK),
+    ])
+}
+
+#[track_caller]
+fn printed(sandbox: &Sandbox, program: &str) -> String {
+    sandbox.run(sandbox.path(program).as_str(), &[]).ok().stdout
+}
+
+#[test]
+fn choices_persist_and_a_failed_configure_changes_nothing() {
+    let sandbox = library();
+    sandbox.offconf(&["configure", "-DVALUE=2", "-DVALEU=9"]).ok().says("does not use -DVALEU");
+    sandbox.offconf(&["configure", "-DVALUE=3", "-DBROKEN=1"]).exits(1).says("CMakeLists.txt:6");
+    sandbox.offconf(&["build"]).ok();
+    assert_eq!(printed(&sandbox, "build/ask"), "2");
+    sandbox.offconf(&["options"]).ok().says("VALUE:STRING=2").says("What the library answers.");
+
+    let cache = sandbox.read("build/CMakeCache.txt");
+    sandbox.write("build/CMakeCache.txt", cache.replace("VALUE:STRING=2", "VALUE:STRING=4"));
+    sandbox.offconf(&["cmake", "--build", "build", "--target", "ask"]).ok();
+    assert_eq!(printed(&sandbox, "build/ask"), "4");
+}
+
+#[test]
+fn real_cmake_uses_the_installed_package_after_a_move() {
+    let sandbox = library();
+    sandbox.offconf(&["cmake", "-S", ".", "-B", "build", "-GNinja", "-DVALUE=7"]).ok();
+    sandbox.offconf(&["install", "--prefix", "first"]).ok();
+    std::fs::rename(sandbox.path("first"), sandbox.path("moved")).unwrap();
+    std::fs::remove_dir_all(sandbox.path("build")).unwrap();
+    assert_eq!(printed(&sandbox, "moved/bin/ask"), "7");
+
+    let user = "cmake_minimum_required(VERSION 3.25)\nproject(user C)\nfind_package(answer REQUIRED)\n\
+                add_executable(user ../ask.c)\ntarget_link_libraries(user a::answer)\n";
+    sandbox.write("user/CMakeLists.txt", user);
+    let prefix = format!("-DCMAKE_PREFIX_PATH={}", sandbox.path("moved"));
+    sandbox.run("cmake", &["-S", "user", "-B", "used", "-GNinja", &prefix]).ok();
+    sandbox.run("ninja", &["-C", "used"]).ok();
+    assert_eq!(printed(&sandbox, "used/user"), "7");
+}
