@@ -140,9 +140,10 @@ fn describe(cx: &mut Interpreter, toolkit: &CudaToolkit) -> Folders {
     let include_dir = toolkit.include_dir.as_ref().map(owned);
     if includes.is_empty() {
         let cccl = include_dir.as_ref().map(|folder| paths::absolute(b"cccl", folder));
-        includes
-            .extend(include_dir.clone().into_iter().chain(cccl.filter(|it| it.path().is_dir())));
+        includes.extend(include_dir.clone().into_iter().chain(cccl));
     }
+    // nvcc names `cccl` also where that wheel is not installed.
+    includes.retain(|folder| folder.path().is_dir());
     let mut libraries: Vec<Value> = toolkit.library_dir.iter().map(owned).collect();
     // NVIDIA's HPC SDK keeps the libraries for maths apart.
     let maths =
