@@ -1,6 +1,6 @@
 //! A CMake project's build directory over time: its cache, its installed package, and failures.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, tool};
 
 const LIBRARY: &str = r#"
 cmake_minimum_required(VERSION 3.25)
@@ -73,4 +73,19 @@ fn real_cmake_uses_the_installed_package_after_a_move() {
     sandbox.run("cmake", &["-S", "user", "-B", "used", "-GNinja", &prefix]).ok();
     sandbox.run("ninja", &["-C", "used"]).ok();
     assert_eq!(printed(&sandbox, "used/user"), "7");
+}
+
+#[test]
+fn the_stub_is_linked_with_no_rpath_and_cuda_takes_the_standard_of_cxx() {
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(p CXX CUDA)\n\
+                   find_package(CUDAToolkit REQUIRED)\nadd_executable(app app.cu)\n\
+                   target_link_libraries(app CUDA::cuda_driver)\ninstall(TARGETS app)\n";
+    let sandbox = Sandbox::with(&[("CMakeLists.txt", project), ("app.cu", "int main() {}")]);
+    let nvcc = format!("-DCMAKE_CUDA_COMPILER={}", tool("conda-cuda-12.4/bin/nvcc"));
+    sandbox.offconf(&["configure", &nvcc]).ok();
+    let commands = sandbox.ninja(&["-t", "commands", "app"]).ok();
+    let commands = commands.says("stubs/libcuda.so").says("-std=c++17").stdout;
+    let mut rpaths = commands.split(' ').filter(|word| word.contains("-rpath"));
+    assert!(!rpaths.any(|word| word.contains("stubs")), "{commands}");
+    sandbox.offconf(&["install", "--prefix", "installed"]).ok().says("installed/bin/app");
 }

@@ -29,7 +29,9 @@ impl Generator<'_> {
 
     fn imported_file(&self, id: TargetId) -> Result<Artifact> {
         let target = &self.model[id];
-        let path = match self.imported(id, "IMPORTED_LOCATION").filter(|it| !it.is_empty()) {
+        // A stub has only a file to link.
+        let file = |property| self.imported(id, property).filter(|path| !path.is_empty());
+        let path = match file("IMPORTED_LOCATION").or_else(|| file("IMPORTED_IMPLIB")) {
             Some(path) => path,
             None if !target.is_new(111) => format!("{}-NOTFOUND", target.name).into(),
             None => {

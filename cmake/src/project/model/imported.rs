@@ -32,8 +32,11 @@ impl Target {
             candidates = vec![wanted, String::new()];
             candidates.extend(suffixes("IMPORTED_CONFIGURATIONS"));
         }
-        let found =
-            candidates.into_iter().find(|it| self.properties.has(format!("{location}{it}")));
+        let found = candidates.into_iter().find(|suffix| {
+            [location, "IMPORTED_IMPLIB"]
+                .iter()
+                .any(|name| self.properties.has(format!("{name}{suffix}")))
+        });
         // An interface library needs no file.
         found.or((self.kind == TargetKind::Interface).then(String::new))
     }

@@ -116,7 +116,7 @@ impl Generator<'_> {
         }
         if wanted.is_none() && matches!(language, "CUDA" | "HIP") && usual("CXX").is_some() {
             let (of_cxx, place) = self.standard(id, "CXX")?;
-            return Ok((of_cxx, place));
+            return Ok((of_cxx.or(usual("CXX")), place));
         }
         Ok((wanted, place))
     }

@@ -63,6 +63,7 @@ impl Generator<'_> {
         }
         folders
             .extend(list::split(&self.variable(directory, "CMAKE_PLATFORM_REQUIRED_RUNTIME_PATH")));
+        folders.retain(|folder| !holds_stubs(folder));
         let mut room = 0;
         if target.is_installed {
             // The colon at the end keeps the linker from sharing the text with a symbol's name.
@@ -97,6 +98,7 @@ impl Generator<'_> {
         }
         folders
             .extend(list::split(&self.variable(directory, "CMAKE_PLATFORM_REQUIRED_RUNTIME_PATH")));
+        folders.retain(|folder| !holds_stubs(folder));
         Ok(folders)
     }
 
@@ -123,4 +125,9 @@ pub fn padded(rpath: &Rpath) -> String {
     let text = rpath.folders.join(":");
     let padding = ":".repeat(rpath.room.saturating_sub(text.len()));
     text + &padding
+}
+
+/// A stub there would hide the real driver from the loader.
+fn holds_stubs(folder: &Value) -> bool {
+    folder.path().ends_with("stubs")
 }
