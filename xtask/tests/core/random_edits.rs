@@ -24,6 +24,7 @@ fn an_incremental_build_equals_a_clean_one() {
     let (mut random, mut project) = (Seeded(seed), RandomProject::new());
     let (mut trusted, mut refused, mut failed) = (0, 0, 0);
     for step in 1..=steps {
+        project.has_new_maker = false;
         let edits: Vec<String> = (0..=random.below(3)).map(|_| project.edit(&mut random)).collect();
         let sandbox = &project.sandbox;
         let interlude = interlude(sandbox, &mut random);

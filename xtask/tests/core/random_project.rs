@@ -59,6 +59,8 @@ pub struct RandomProject {
     /// Whether `p1` is built by default, if it is there. `p0` always is.
     second_program: Option<bool>,
     maker: Maker,
+    /// Whether `maker` was chosen anew since the last build.
+    pub has_new_maker: bool,
     option: usize,
     /// The program that each test runs, if the test is there. The first always is.
     tests: [Option<usize>; 3],
@@ -82,6 +84,7 @@ impl RandomProject {
             libraries: [Some("shared"), Some("static")],
             second_program: Some(false),
             maker: Maker::Generator,
+            has_new_maker: false,
             option: 0,
             tests: [Some(0), Some(1), None],
         };
@@ -107,6 +110,16 @@ impl RandomProject {
 
     /// Makes one edit, and describes it.
     pub fn edit(&mut self, random: &mut Seeded) -> String {
+        let done = self.change(random);
+        // An edited output that loses its maker is the user's file, which offconf asks them to move.
+        let header = self.sandbox.path("build/made.h");
+        if self.has_new_maker && fs::read(&header).is_ok_and(|text| text == b"damaged") {
+            fs::remove_file(header).unwrap();
+        }
+        done
+    }
+
+    fn change(&mut self, random: &mut Seeded) -> String {
         let digit = random.below(10);
         if matches!(self.maker, Maker::IdleGenerator | Maker::Nobody) && digit < 7 {
             self.maker = Maker::Generator;
@@ -157,6 +170,7 @@ impl RandomProject {
                 let makers =
                     [Maker::Generator, Maker::Template, Maker::IdleGenerator, Maker::Nobody];
                 self.maker = *pick(random, &makers);
+                self.has_new_maker = true;
             }
         }
     }
