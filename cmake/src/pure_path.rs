@@ -167,3 +167,17 @@ pub fn relative(path: &[u8], base: &[u8]) -> Value {
     }
     if way.is_empty() { ".".into() } else { way }
 }
+
+/// The part that a keyword such as `STEM` names.
+pub fn component<'a>(path: &'a [u8], name: &[u8], dot: Dot) -> Option<&'a [u8]> {
+    Some(match name {
+        b"ROOT_NAME" => b"",
+        b"ROOT_DIRECTORY" | b"ROOT_PATH" => root(path),
+        b"FILENAME" => file_name(path),
+        b"EXTENSION" => extension(path, dot),
+        b"STEM" => stem(path, dot),
+        b"RELATIVE_PART" => relative_part(path),
+        b"PARENT_PATH" => parent(path),
+        _ => return None,
+    })
+}

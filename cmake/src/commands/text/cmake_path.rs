@@ -160,14 +160,16 @@ fn query<'a>(
     let Some((output, operands)) = options.operands.split_last() else { return Ok(None) };
     let path = || path_in(cx, name);
     let answer = match (&mode[..], operands) {
-        (b"GET", [part]) => match component(path()?, part, options.dot()) {
+        (b"GET", [part]) => match pure_path::component(path()?, part, options.dot()) {
             Some(found) => found.into(),
             None => return Err(unknown("a component of a path", part, COMPONENTS)),
         },
-        ([b'H', b'A', b'S', b'_', part @ ..], []) => match component(path()?, part, Dot::Last) {
-            Some(found) => on_or_off(!found.is_empty()),
-            None => return Ok(None),
-        },
+        ([b'H', b'A', b'S', b'_', part @ ..], []) => {
+            match pure_path::component(path()?, part, Dot::Last) {
+                Some(found) => on_or_off(!found.is_empty()),
+                None => return Ok(None),
+            }
+        }
         (b"IS_ABSOLUTE", []) => on_or_off(pure_path::is_absolute(path()?)),
         (b"IS_RELATIVE", []) => on_or_off(!pure_path::is_absolute(path()?)),
         (b"IS_PREFIX", [other]) => {
@@ -191,19 +193,6 @@ fn path_in<'a>(cx: &'a Interpreter, name: &Arg) -> Result<&'a Value> {
     cx.get(name).ok_or_else(|| {
         Error::new(format!("the variable `{name:.200}` is not defined"))
             .help("cmake_path() takes the name of a variable here, not the path itself")
-    })
-}
-
-fn component<'a>(path: &'a [u8], name: &[u8], dot: Dot) -> Option<&'a [u8]> {
-    Some(match name {
-        b"ROOT_NAME" => b"",
-        b"ROOT_DIRECTORY" | b"ROOT_PATH" => pure_path::root(path),
-        b"FILENAME" => pure_path::file_name(path),
-        b"EXTENSION" => pure_path::extension(path, dot),
-        b"STEM" => pure_path::stem(path, dot),
-        b"RELATIVE_PART" => pure_path::relative_part(path),
-        b"PARENT_PATH" => pure_path::parent(path),
-        _ => return None,
     })
 }
 

@@ -26,11 +26,15 @@ pub fn command(within: &Evaluation, mode: &Value, arguments: &[Value]) -> Result
             let counts = !prefix.is_empty() || policy != PolicyState::New;
             (counts && pure_path::is_prefix(&tidy(prefix), &tidy(path))).into()
         }
-        ([b'H', b'A', b'S', b'_', name @ ..], [path]) if part(name, path, dot).is_some() => {
-            part(name, path, dot).is_some_and(|part| !part.is_empty()).into()
+        ([b'H', b'A', b'S', b'_', name @ ..], [path])
+            if pure_path::component(path, name, dot).is_some() =>
+        {
+            pure_path::component(path, name, dot).is_some_and(|part| !part.is_empty()).into()
         }
-        ([b'G', b'E', b'T', b'_', name @ ..], [path]) if part(name, path, dot).is_some() => {
-            each(&|path| part(name, path, dot).unwrap_or_default().into())
+        ([b'G', b'E', b'T', b'_', name @ ..], [path])
+            if pure_path::component(path, name, dot).is_some() =>
+        {
+            each(&|path| pure_path::component(path, name, dot).unwrap_or_default().into())
         }
         (b"CMAKE_PATH" | b"NATIVE_PATH", [_]) => each(&tidy),
         (b"APPEND", [_, inputs @ ..]) => {
@@ -55,19 +59,6 @@ pub fn command(within: &Evaluation, mode: &Value, arguments: &[Value]) -> Result
             tidy(&whole)
         }),
         _ => bail!("$<PATH> has no operation `{mode:.80}` that takes these arguments"),
-    })
-}
-
-fn part<'a>(name: &[u8], path: &'a [u8], dot: Dot) -> Option<&'a [u8]> {
-    Some(match name {
-        b"ROOT_NAME" => b"",
-        b"ROOT_DIRECTORY" | b"ROOT_PATH" => pure_path::root(path),
-        b"FILENAME" => pure_path::file_name(path),
-        b"EXTENSION" => pure_path::extension(path, dot),
-        b"STEM" => pure_path::stem(path, dot),
-        b"RELATIVE_PART" => pure_path::relative_part(path),
-        b"PARENT_PATH" => pure_path::parent(path),
-        _ => return None,
     })
 }
 
