@@ -34,10 +34,10 @@ pub fn prepare(cx: &mut Interpreter) {
     cx.hooks.module = Some(modules::find);
 }
 
-/// The build of a project that has run to its end.
-pub fn generate(cx: &mut Interpreter) -> Result<Generated> {
+/// The build of a project that has run to its end, and what worked it out.
+pub fn generate(cx: &mut Interpreter) -> Result<(Generator<'_>, Generated)> {
     let generator = Generator::new(cx)?;
     let mut generated = generator.run()?;
     install::add(&generator, &mut generated)?;
-    Ok(generated)
+    Ok((generator, generated))
 }

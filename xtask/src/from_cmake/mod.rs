@@ -2,27 +2,34 @@
 
 pub mod cache;
 mod machine;
+pub mod package;
 mod project;
+mod run;
+
+use std::rc::Rc;
 
 use camino::Utf8Path;
 use offconf_cmake::output::Console;
-use offconf_cmake::{CacheType, Interpreter, Start, Value, command_line};
+use offconf_cmake::project::generate::Generator;
+use offconf_cmake::project::generated::Generated;
+use offconf_cmake::{CacheType, Interpreter, Value, command_line};
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
+use self::cache::Loaded;
 use self::machine::ThisMachine;
 use self::project::Converter;
+pub use self::run::COMMAND;
+use self::run::Folders;
 use crate::cmake::{self, Places};
 use crate::decide::explanations::Explanation;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::facts::Prober;
 use crate::languages::Language;
-use crate::options::{ForCMake, Options, opt};
+use crate::options::{ForCMake, Options};
 use crate::project::{Platform, Project};
 
 pub const FILE_NAME: &str = "CMakeLists.txt";
-/// What `CMAKE_COMMAND` names, in the build directory.
-pub const COMMAND: &str = ".offconf/bin/cmake";
 
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
@@ -50,20 +57,9 @@ pub struct Resolved {
 }
 
 pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
-    let Setting { source, build, program, options, request, .. } = setting;
-    let mut cx = start(setting, prober)?;
-    let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
-    let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
-    set_own_entries(&mut cx, setting);
-    let generated = offconf_cmake::project::toolchain::assume_project(&mut cx)
-        .and_then(|()| cx.run_project())
-        .and_then(|()| offconf_cmake::project::generate(&mut cx));
-    let traced = cx.finish_tracing();
-    cx.flush();
-    let (generated, ()) = (generated?, traced?);
-    if cx.has_failed() {
-        return Err(Error::new("the project reported errors, so the build was not written"));
-    }
+    let Setting { source, build, .. } = setting;
+    let (mut cx, machine, loaded) = start(setting, prober)?;
+    let generated = run::project(&mut cx, |_, generated| Ok(generated))?;
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
     let unused = loaded.unused(&cx).into_iter();
@@ -81,32 +77,31 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     Ok(Resolved { name, project, evidence, compilers: machine.explanations(), notes, warnings })
 }
 
-fn start(setting: Setting, prober: &Prober) -> Result<Interpreter> {
-    let mut cx = Interpreter::new(Start {
-        environment: cmake::environment(&prober.host),
-        working_dir: setting.build.as_str().into(),
-        source_dir: setting.source.as_str().into(),
-        binary_dir: setting.build.as_str().into(),
-        is_script: false,
-        output: Box::new(Console::default()),
-    });
-    offconf_cmake::project::prepare(&mut cx);
-    cx.set_cmake_command(&link_to(setting.program, setting.build)?);
-    match setting.options.get(opt::CMAKE_MODULES) {
-        Some(folder) if prober.host.is_dir(&folder) => cx.set_modules_dir(folder.as_str().into()),
-        Some(other) => {
-            return Err(Error::new(format!(
-                "-Dcmake-modules names {other}, which is not a folder"
-            )));
-        }
-        None => cx.find_installed_modules(),
+/// Runs the project as `resolve` does, for a caller that only looks at it. `prepare` comes first.
+pub fn inspect<T>(
+    setting: Setting,
+    prober: &Prober,
+    prepare: impl FnOnce(&mut Interpreter),
+    look: impl FnOnce(&Generator, Generated) -> Result<T>,
+) -> Result<T> {
+    let (mut cx, ..) = start(setting, prober)?;
+    prepare(&mut cx);
+    run::project(&mut cx, look)
+}
+
+fn start(setting: Setting, prober: &Prober) -> Result<(Interpreter, Rc<ThisMachine>, Loaded)> {
+    let Setting { source, build, program, options, request, .. } = setting;
+    let (folders, console) = (Folders { source, build }, Box::new(Console::default()));
+    let mut cx = run::start(&prober.host, options, folders, program, console)?;
+    let mut flags = command_line::Options::default();
+    for flag in &request.flags {
+        flags.take(&mut cx, &flag.as_str().into(), &mut [].iter())?;
     }
-    let mut options = command_line::Options::default();
-    for flag in &setting.request.flags {
-        options.take(&mut cx, &flag.as_str().into(), &mut [].iter())?;
-    }
-    options.apply(&mut cx)?;
-    Ok(cx)
+    flags.apply(&mut cx)?;
+    let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
+    let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
+    set_own_entries(&mut cx, setting);
+    Ok((cx, machine, loaded))
 }
 
 /// The entries by which other tools know a build directory.
@@ -155,16 +150,4 @@ fn record(cx: &Interpreter, setting: Setting, machine: &Host) {
     if consulted.is_volatile {
         setting.listing.mark_volatile();
     }
-}
-
-/// A link named `cmake` to this program, which is what `CMAKE_COMMAND` names.
-fn link_to(program: &Utf8Path, build: &Utf8Path) -> Result<Value> {
-    let link = build.join(COMMAND);
-    if link.read_link_utf8().ok().as_deref() != Some(program) {
-        let _ = std::fs::remove_file(&link);
-        std::fs::create_dir_all(build.join(".offconf/bin"))
-            .and_then(|()| std::os::unix::fs::symlink(program, &link))
-            .map_err(|error| Error::io("make", &link, error))?;
-    }
-    Ok(link.as_str().into())
 }

@@ -1,0 +1,31 @@
+# The project that finds a manifest's `cmake` dependency. Each language gets a program that uses
+# the package and one that does not, and the difference between their commands is the answer.
+cmake_minimum_required(VERSION 3.25...4.5)
+project(dependency LANGUAGES ${offconf_languages})
+
+find_package(${offconf_name} ${offconf_request})
+set(offconf_found "${${offconf_name}_FOUND}")
+if(NOT offconf_found)
+  return()
+endif()
+
+get_directory_property(offconf_imported IMPORTED_TARGETS)
+list(JOIN offconf_imported ", " offconf_imported)
+if(NOT offconf_targets)
+  set(offconf_targets ${offconf_name}::${offconf_name})
+endif()
+foreach(target IN LISTS offconf_targets)
+  if(NOT TARGET ${target})
+    set(offconf_missing ${target})
+    return()
+  endif()
+endforeach()
+
+foreach(language IN LISTS offconf_languages)
+  list(GET CMAKE_${language}_SOURCE_FILE_EXTENSIONS 0 suffix)
+  set(source ${CMAKE_BINARY_DIR}/${language}.${suffix})
+  set_source_files_properties(${source} PROPERTIES GENERATED ON)
+  add_executable(without-${language} ${source})
+  add_executable(with-${language} ${source})
+  target_link_libraries(with-${language} PRIVATE ${offconf_targets})
+endforeach()
