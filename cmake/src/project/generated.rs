@@ -3,6 +3,8 @@
 //! Commands run in the top build directory. A path inside it is relative to it, and any other is
 //! absolute. Arguments are plain words: whoever writes them out does the quoting.
 
+use std::ops::Range;
+
 use crate::place::Place;
 
 #[derive(Debug, Default)]
@@ -32,13 +34,21 @@ pub struct Compiles {
     pub origins: Vec<Place>,
     /// `-c`, or what takes its place, such as nvcc's `-ptx`.
     pub stage: &'static str,
-
+    pub parts: Parts,
     pub sources: Vec<Source>,
     /// Outputs and groups that must exist first.
     pub after: Vec<String>,
     /// Files whose change compiles them again, such as a precompiled header.
     pub depends: Vec<String>,
     pub pool: Option<String>,
+}
+
+/// Where `<DEFINES>`, `<INCLUDES>` and `<FLAGS>` are in a command. A rule may lack any of them.
+#[derive(Debug, Clone, Default)]
+pub struct Parts {
+    pub definitions: Range<usize>,
+    pub includes: Range<usize>,
+    pub flags: Range<usize>,
 }
 
 #[derive(Debug, Clone)]

@@ -35,6 +35,11 @@ impl Order {
         &self.traced[id.0]
     }
 
+    /// The targets that are built right before this one.
+    pub fn of(&self, id: TargetId) -> &[TargetId] {
+        &self.dependencies[id.0]
+    }
+
     pub fn before_compiling(&self, generator: &Generator, id: TargetId) -> Vec<String> {
         let name = || format!("cmake_object_order_depends_target_{}", generator.model[id].name);
         Vec::from_iter(self.delays_compiles[id.0].then(name))
@@ -43,7 +48,7 @@ impl Order {
     /// All that the target depends on, however far away.
     pub fn before_linking(&self, generator: &Generator, id: TargetId) -> Vec<String> {
         let name = || format!("cmake_target_order_depends_{}", generator.model[id].name);
-        Vec::from_iter((!self.dependencies[id.0].is_empty()).then(name))
+        Vec::from_iter((!self.of(id).is_empty()).then(name))
     }
 
     /// What each one of these targets depends on, which a command that they share may wait for.

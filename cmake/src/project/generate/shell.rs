@@ -4,7 +4,7 @@ use crate::words::is_space;
 use crate::{Place, Value};
 
 /// A word, with the line that gave it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Word {
     pub text: Value,
     pub place: Place,

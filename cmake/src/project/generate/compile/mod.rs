@@ -7,6 +7,7 @@ mod precompiled;
 mod standards;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
@@ -18,7 +19,7 @@ use super::sources::Unit;
 use super::usage::Requirement;
 use super::{Generator, rules};
 use crate::commands::text::string::edit;
-use crate::project::generated::{Compiles, File, Generated, Source};
+use crate::project::generated::{Compiles, File, Generated, Parts, Source};
 use crate::project::genex::{Evaluation, Scope};
 use crate::project::model::{TargetId, TargetKind, Traced};
 use crate::{Error, Result, Value, bail, paths};
@@ -192,7 +193,11 @@ impl Generator<'_> {
             origins: command.iter().map(|word| word.place).collect(),
             command: shell::texts(&command),
             stage,
-
+            parts: Parts {
+                definitions: range_of(&definitions, &command),
+                includes: range_of(&includes, &command),
+                flags: range_of(&flags, &command),
+            },
             sources,
             after: settings.after.clone(),
             depends,
@@ -233,6 +238,12 @@ impl Generator<'_> {
         };
         Ok((words, stage))
     }
+}
+
+/// Where these words stand in the command.
+fn range_of(part: &[Word], command: &[Word]) -> Range<usize> {
+    let found = command.windows(part.len().max(1)).position(|row| row == part);
+    found.map_or(0..0, |start| start..start + part.len())
 }
 
 /// Sorted, and each once. As in CMake, a macro with parameters or a `#` is left out.
