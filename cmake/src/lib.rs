@@ -49,6 +49,7 @@ pub use self::output::Stream;
 pub use self::place::{FileId, Files, Place};
 pub use self::policy::{Category, PolicyState};
 pub use self::properties::Properties;
+pub use self::setup::modules_beside;
 pub use self::symbol::{Arg, Key, Name, Symbol};
 pub use self::value::Value;
 

@@ -59,7 +59,7 @@ impl Interpreter {
 }
 
 /// The modules of a CMake that was installed from a package, an archive or a Python wheel.
-fn modules_beside(program: &Path) -> Option<PathBuf> {
+pub fn modules_beside(program: &Path) -> Option<PathBuf> {
     if !program.is_file() {
         return None;
     }

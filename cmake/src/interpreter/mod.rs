@@ -300,6 +300,10 @@ impl Interpreter {
         &self.files
     }
 
+    pub fn set_output(&mut self, output: Box<dyn Output>) {
+        self.output = output;
+    }
+
     pub fn is_script(&self) -> bool {
         self.is_script
     }

@@ -1,4 +1,4 @@
-//! `--trace` and `--profiling-output`: a record of each command that runs.
+//! `--trace`, `--profiling-output` and observers: who is told of each command that runs.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -8,9 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::Interpreter;
 use super::flow::Flow;
-use crate::code::{Code, Statement};
+use super::{Builtin, Interpreter};
+use crate::code::{Block, Code, Role, Statement};
 use crate::error::{Error, Result};
 use crate::list;
 use crate::output::Stream;
@@ -43,6 +43,7 @@ pub struct Tracer {
     /// Whether each open `cmake_language(TRACE ON)` expands.
     requests: Vec<bool>,
     profile: Option<Profile>,
+    observer: Option<Builtin>,
 }
 
 /// A file in Google's trace event format: a JSON array that grows as the run goes.
@@ -86,6 +87,13 @@ impl Interpreter {
         self.tracer.profile = Some(Profile { file: create(path)?, is_empty: true });
         self.is_observed = true;
         Ok(())
+    }
+
+    /// Gives `observer` the arguments of each command and condition before it runs. An error of its
+    /// own stops the run.
+    pub fn observe(&mut self, observer: Builtin) {
+        self.tracer.observer = Some(observer);
+        self.is_observed = true;
     }
 
     /// Completes the files of the trace and the profile.
@@ -147,6 +155,14 @@ impl Interpreter {
     }
 
     pub(super) fn trace(&mut self, code: &Code, statement: &Statement) -> Result<()> {
+        if let Some(observer) = self.tracer.observer
+            && let Role::Command | Role::Open(Block::If | Block::While) | Role::ElseIf =
+                statement.role
+        {
+            let args = self.arguments(code, statement)?;
+            observer(self, &args)?;
+            self.recycle(args);
+        }
         if !self.is_traced() {
             return Ok(());
         }
