@@ -12,6 +12,8 @@ mod error;
 mod backends;
 mod languages;
 
+mod fortran;
+
 mod cmake;
 
 mod options;

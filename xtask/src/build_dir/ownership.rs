@@ -12,6 +12,7 @@ use super::files::remove;
 use super::freshness::{History, Steps};
 use super::{BuildDir, PRIVATE, Saved, State, has_our_ninja_file};
 use crate::error::{Error, Result, say};
+use crate::fortran::Listing;
 use crate::lexical;
 
 pub struct Ownership<'a> {
@@ -126,6 +127,9 @@ impl<'a> Ownership<'a> {
         };
         let mut dropped: BTreeSet<String> =
             old.objects().filter(is_dropped).map(String::from).collect();
+        for listing in old.listings().into_iter().filter(is_dropped) {
+            dropped.extend(Listing::read(&self.dir.path.join(listing)).module_files().cloned());
+        }
         for step in &old.others {
             for name in step.outputs.iter().map(String::as_str).filter(is_dropped) {
                 let path = self.dir.path.join(name);

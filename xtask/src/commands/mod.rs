@@ -6,6 +6,7 @@ mod cmake;
 mod completions;
 mod configure;
 mod explain;
+mod fortran;
 mod import;
 mod init;
 mod install;
@@ -73,6 +74,8 @@ enum Command {
     QueryDevices(query_devices::Args),
     #[command(hide = true)]
     RecordTool(record_tool::Args),
+    #[command(hide = true, subcommand)]
+    Fortran(fortran::Args),
 }
 
 /// `-B`, for commands that use a configured build directory.
@@ -113,6 +116,7 @@ pub fn run() -> Result<ExitCode> {
         Command::RecordBuild => build::record(),
         Command::QueryDevices(args) => query_devices::run(args),
         Command::RecordTool(args) => record_tool::run(args),
+        Command::Fortran(args) => fortran::run(args),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Turns the resolved project into a build graph. Nothing here touches the machine.
 
 mod device;
+mod fortran;
 mod generators;
 mod link;
 mod model;
@@ -26,6 +27,7 @@ pub fn build(mut project: Project) -> Result<Graph> {
     for generator in &project.generators {
         generators::add(generator, &project.build, &mut graph);
     }
+    fortran::add(&project, &mut graph)?;
     add_names(&project, &mut graph);
     graph.pools = std::mem::take(&mut project.pools);
     if let Some(list) = &project.install {

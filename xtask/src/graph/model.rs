@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::error::{Error, Result};
 use crate::project::{Command, Compiles, Content};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -74,6 +75,13 @@ impl Graph {
             compiles.chain(self.steps.iter().flat_map(|step| &step.tools)).map(String::as_str),
         );
         tools
+    }
+
+    pub(super) fn add_json(&mut self, name: String, value: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_string_pretty(value)
+            .map_err(|error| Error::io("write", &name, error))?;
+        self.files.insert(name, Content::Text(text + "\n"));
+        Ok(())
     }
 
     /// Gives `outputs` a name, unless one of them already has it.

@@ -4,9 +4,11 @@ mod assembly;
 mod c;
 mod cuda;
 mod cxx;
+mod fortran;
 mod hip;
 mod row;
 
+pub use self::fortran::FortranFamily;
 pub use self::row::{CompiledBy, Row, Runtime};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +18,7 @@ pub enum Language {
     Assembly,
     Cuda,
     Hip,
+    Fortran,
 }
 
 /// The suffixes of files that sources include.
@@ -23,8 +26,14 @@ const HEADERS: &[&str] =
     &["h", "hh", "hpp", "hxx", "h++", "H", "cuh", "inc", "inl", "def", "ipp", "tcc", "tpp"];
 
 impl Language {
-    pub const ALL: [Language; 5] =
-        [Language::C, Language::Cxx, Language::Assembly, Language::Cuda, Language::Hip];
+    pub const ALL: [Language; 6] = [
+        Language::C,
+        Language::Cxx,
+        Language::Assembly,
+        Language::Cuda,
+        Language::Hip,
+        Language::Fortran,
+    ];
 
     pub fn row(self) -> &'static Row {
         match self {
@@ -33,6 +42,7 @@ impl Language {
             Language::Assembly => &assembly::ROW,
             Language::Cuda => &cuda::ROW,
             Language::Hip => &hip::ROW,
+            Language::Fortran => &fortran::ROW,
         }
     }
 

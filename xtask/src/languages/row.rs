@@ -24,11 +24,13 @@ pub enum CompiledBy {
     Nvcc,
     /// Only device libraries take it.
     DeviceClang,
+    Fortran,
 }
 
 /// The libraries that a language's objects call. In a link they follow each other in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Runtime {
     Cuda,
+    Fortran,
     Cxx,
 }

@@ -17,6 +17,9 @@ pub struct Command {
     /// A link through a compiler, whose linker is asked to list what it reads.
     #[serde(skip)]
     pub is_link: bool,
+    /// The program is offconf itself, which `args` leaves out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub runs_offconf: bool,
 }
 
 /// Commands that make files.
@@ -46,6 +49,10 @@ pub struct Generator {
 impl Command {
     pub fn new(args: impl IntoIterator<Item = impl ToString>) -> Command {
         Command::default().args(args)
+    }
+
+    pub fn offconf(args: impl IntoIterator<Item = impl ToString>) -> Command {
+        Command { runs_offconf: true, ..Command::new(args) }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl ToString>) -> Command {

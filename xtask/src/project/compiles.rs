@@ -3,14 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::languages::Language;
+use crate::languages::{FortranFamily, Language};
 
 /// Under an object folder, these stand for the build directory, `..` and `/`.
 pub const GENERATED_FOLDER: &str = ".generated";
 const PARENT_FOLDER: &str = "__";
 const ROOT_FOLDER: &str = "_";
 
-/// Sources that share one command line. Each has a depfile and an entry in the compilation database.
+/// Sources that share one command line. Each has an entry in the compilation database.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Compiles {
     #[serde(skip)]
@@ -45,6 +45,26 @@ pub struct Compiles {
     /// Programs and libraries of the machine that the objects rest on.
     #[serde(skip)]
     pub tools: Vec<String>,
+    /// Whether the compiler can be asked to list the headers that it reads.
+    #[serde(skip)]
+    pub writes_depfile: bool,
+    /// Fortran sources have these, and are scanned in place of a depfile.
+    #[serde(skip)]
+    pub modules: Option<Modules>,
+}
+
+/// What it takes to compile Fortran sources in the order of their modules.
+#[derive(Debug, Clone)]
+pub struct Modules {
+    /// The name of the target, which all its groups share.
+    pub owner: String,
+    /// Where the command writes module files.
+    pub folder: String,
+    /// The targets whose modules it may use, beside those that they may use in turn.
+    pub visible: Vec<String>,
+    pub compiler: FortranFamily,
+    /// Every source is preprocessed, by a flag that the compilation database leaves out.
+    pub preprocess: bool,
 }
 
 impl Compiles {
@@ -65,7 +85,18 @@ impl Compiles {
             pool: None,
             after: Vec::new(),
             tools: Vec::new(),
+            writes_depfile: true,
+            modules: None,
         }
+    }
+
+    pub fn has_depfile(&self) -> bool {
+        self.writes_depfile && self.modules.is_none()
+    }
+
+    /// What follows `command` in the build, and not in the compilation database.
+    pub fn unlisted_flag(&self) -> Option<&'static str> {
+        self.modules.as_ref().filter(|modules| modules.preprocess).map(|_| "-cpp")
     }
 
     pub fn objects(&self) -> impl Iterator<Item = String> {

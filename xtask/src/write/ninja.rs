@@ -1,15 +1,17 @@
-//! `build.ninja`, and the two small files that go with it.
+//! `build.ninja`, and the depfiles and dyndep files that go with it.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use offconf_probes::host::Trail;
 
 use super::environment::notes::{self, Signature};
 use super::{environment, shell};
 use crate::characters::has_byte;
+use crate::fortran::{Listed, Listing, TargetFiles};
 use crate::graph::{Graph, Job, Step};
 use crate::plan::Plan;
 use crate::project::Compiles;
@@ -21,6 +23,8 @@ pub const WATCHED: &str = ".offconf/watched.d";
 /// What the jobs depend on, on the configuring host and elsewhere.
 pub const NEEDS_HERE: &str = ".offconf/here.dd";
 pub const NEEDS_AWAY: &str = ".offconf/away.dd";
+
+const DYNDEP_START: &str = "ninja_dyndep_version = 1\n";
 
 /// Longer lists of inputs or flags go in a response file. Linux allows one argument of `sh -c` 128 KiB.
 const LONGEST_LIST: usize = 32 << 10;
@@ -125,19 +129,32 @@ build clean: clean
         if !group.launcher.is_empty() {
             command = format!("{} {command}", one_line(words(&group.launcher))?);
         }
+        command.extend(group.unlisted_flag().map(|flag| format!(" {flag}")));
+        let (depfile, mut bindings) = match group.has_depfile() {
+            true => (" -MD -MF $out.d", "  depfile = $out.d\n  deps = gcc\n"),
+            false => ("", ""),
+        };
+        let dyndep = group.modules.as_ref().map(|modules| TargetFiles::of(&modules.owner).dyndep);
+        if dyndep.is_some() {
+            // The compilers leave a module file alone if it would come out the same.
+            bindings = "  restat = 1\n";
+        }
         let signature = Signature::of_compiles(group, self.setting.machine);
-        let command = signature
-            .around_compile(&format!("{command} -MD -MF $out.d {} $in -o $out", group.stage));
+        let command =
+            signature.around_compile(&format!("{command}{depfile} {} $in -o $out", group.stage));
         write!(
             self.out,
             "\nrule {rule}\n  command = $start {command}\n  \
-             description = Compiling $out\n  depfile = $out.d\n  deps = gcc\n{response}"
+             description = Compiling $out\n{bindings}{response}"
         )?;
         self.pool(group.pool.as_ref())?;
-        let [after, depends] = [&group.after, &group.depends]
-            .map(|all| Vec::from_iter(all.iter().map(String::as_str)));
+        let after = Vec::from_iter(group.after.iter().chain(&dyndep).map(String::as_str));
+        let depends = Vec::from_iter(group.depends.iter().map(String::as_str));
         group.try_for_each(|source, object| {
             self.edge(&[object], &rule, [&[source], &depends, &after])?;
+            if let Some(dyndep) = &dyndep {
+                writeln!(self.out, "  dyndep = {}", path(dyndep))?;
+            }
             group
                 .further_outputs
                 .iter()
@@ -159,6 +176,9 @@ build clean: clean
                 Some((before, after)) => format!("{} {inputs} {}", words(before), words(after)),
                 None => words(&command.args),
             };
+            if command.runs_offconf {
+                line.insert_str(0, "$offconf ");
+            }
             if command.is_link {
                 line += &notes::trace_link(&command.args);
             }
@@ -238,15 +258,32 @@ build clean: clean
 pub fn needs(plan: &Plan, inputs: &str) -> String {
     let jobs = plan.graph.jobs.iter().filter(|job| job.runs_anywhere);
     let lines = jobs.map(|job| format!("build {}: dyndep{inputs}\n", path(&job.name)));
-    lines.fold("ninja_dyndep_version = 1\n".to_owned(), |text, line| text + &line)
+    lines.fold(DYNDEP_START.to_owned(), |text, line| text + &line)
+}
+
+/// The dyndep file of one target's Fortran sources.
+pub fn modules(listing: &Listing) -> String {
+    let implicit = |files: &[String]| match files {
+        [] => String::new(),
+        _ => format!(" | {}", files.iter().map(|file| path(file)).join(" ")),
+    };
+    let mut text = DYNDEP_START.to_owned();
+    for Listed { object, writes, reads } in &listing.compiles {
+        text += &format!("build {}{}: dyndep{}\n", path(object), implicit(writes), implicit(reads));
+    }
+    text
 }
 
 /// The depfile of the files that the configuration rests on. Unlike an input, one that vanishes
 /// leads to regenerating and not to an error.
 pub fn watched(paths: &BTreeSet<Utf8PathBuf>) -> String {
+    depfile(STAMP, paths)
+}
+
+pub fn depfile(output: &str, inputs: &BTreeSet<impl AsRef<str>>) -> String {
     let escape = |path: &str| path.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
-    paths.iter().fold(format!("{STAMP}:"), |text, path| text + " \\\n  " + &escape(path.as_str()))
-        + "\n"
+    let lines = inputs.iter().map(|input| format!(" \\\n  {}", escape(input.as_ref())));
+    format!("{}:{}\n", escape(output), lines.format(""))
 }
 
 fn one_line(command: String) -> io::Result<String> {

@@ -15,6 +15,7 @@ use super::ninja_logs::HeaderLog;
 use super::notes::Note;
 use super::record::{Entry, LastRun, Record, Role};
 use super::steps::Steps;
+use crate::fortran::Listing;
 use crate::lexical;
 use crate::write::environment::notes::Signature;
 
@@ -53,7 +54,7 @@ pub struct Step<'a> {
     pub outputs: Vec<FileId>,
     /// With groups replaced by their members.
     pub declared: Vec<FileId>,
-    /// From its depfile, and from the linker's trace.
+    /// From its depfile or its scan, and from the linker's trace.
     pub discovered: Vec<FileId>,
     pub traced: Vec<String>,
     /// What only has to be built first.
@@ -82,6 +83,7 @@ impl<'a> FileGraph<'a> {
     ) -> FileGraph<'a> {
         let mut graph = FileGraph { files: IndexMap::default(), steps: Vec::new(), comparer };
         graph.add_steps(steps);
+        graph.add_modules(steps);
         graph.add_groups(steps);
         graph.add_headers(headers);
         for note in notes {
@@ -136,7 +138,7 @@ impl<'a> FileGraph<'a> {
     fn add_steps(&mut self, steps: &Steps) {
         for group in &steps.compiles {
             let shared = self.add_all(&[&group.depends, &group.named]);
-            let after = self.add_all(&[&group.after]);
+            let after = self.add_all(&[&group.after, group.listing.as_slice()]);
             for (source, object) in group.sources.iter().zip(&group.objects) {
                 let signature = group.signature.with_source(&lexical::normal(source));
                 let source = self.add(source);
@@ -144,7 +146,8 @@ impl<'a> FileGraph<'a> {
                 let declared = [&[source], &shared[..]].concat();
                 let step =
                     Step::new(StepKind::Compile, signature, vec![self.add(object)], declared);
-                self.add_step(Step { after: after.clone(), has_depfile: true, ..step });
+                let has_depfile = !group.lacks_depfile;
+                self.add_step(Step { after: after.clone(), has_depfile, ..step });
             }
         }
         for other in steps.others.iter().filter(|other| !other.outputs.is_empty()) {
@@ -162,6 +165,22 @@ impl<'a> FileGraph<'a> {
             self[*output].maker = Some(self.steps.len());
         }
         self.steps.push(step);
+    }
+
+    /// Adds what scanning has found out about each Fortran compile.
+    fn add_modules(&mut self, steps: &Steps) {
+        for listing in steps.listings() {
+            for listed in Listing::read(&self.comparer.locate(listing)).compiles {
+                let Some(maker) = self.find(&listed.object).and_then(|it| self[it].maker) else {
+                    continue;
+                };
+                self.steps[maker].discovered = self.add_all(&[&listed.reads]);
+                for module in self.add_all(&[&listed.writes]) {
+                    self[module].maker = Some(maker);
+                    self.steps[maker].outputs.push(module);
+                }
+            }
+        }
     }
 
     fn add_groups(&mut self, steps: &Steps) {

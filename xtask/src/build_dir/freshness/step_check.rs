@@ -86,7 +86,7 @@ impl<'a> StepCheck<'a> {
             return Some(Cause::Command(output()));
         }
         let modified = graph[step.outputs[0]].now.map(|stamp| stamp.modified);
-        if step.kind == StepKind::Compile && step.listed_for < modified {
+        if step.kind == StepKind::Compile && step.has_depfile && step.listed_for < modified {
             return Some(Cause::NoHeaderList(output()));
         }
         for output in &step.outputs {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::build_dir::BuildDir;
+use crate::fortran::TargetFiles;
 use crate::graph::{Graph, Step};
 use crate::write::environment::notes::{self, Signature};
 
@@ -62,6 +63,11 @@ pub struct CompileGroup<'a> {
     /// Files that the flags name.
     pub named: Vec<String>,
     pub after: Cow<'a, [String]>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_depfile: bool,
+    /// For Fortran, the file that a build fills with the modules that each compile reads and writes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listing: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -98,6 +104,8 @@ impl<'a> Steps<'a> {
                 depends: Cow::from(&group.depends),
                 named: read_flags(&group.command, &mut searched),
                 after: Cow::from(&group.after),
+                lacks_depfile: !group.has_depfile(),
+                listing: group.modules.as_ref().map(|it| TargetFiles::of(&it.owner).listing),
             });
         }
         let others =
@@ -124,6 +132,11 @@ impl<'a> Steps<'a> {
         let lists =
             self.compiles.iter().flat_map(|group| [&group.objects[..], &group.further_outputs]);
         lists.flatten().map(String::as_str)
+    }
+
+    /// See [`CompileGroup::listing`].
+    pub fn listings(&self) -> BTreeSet<&str> {
+        self.compiles.iter().filter_map(|group| group.listing.as_deref()).collect()
     }
 
     /// The outputs that are not objects.

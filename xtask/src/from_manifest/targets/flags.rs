@@ -69,7 +69,7 @@ impl Common {
         let (own, plus) = match language {
             Language::C => (&settings.c_standard, ""),
             Language::Cxx | Language::Cuda => (&settings.cxx_standard, "++"),
-            Language::Assembly | Language::Hip => return None,
+            Language::Assembly | Language::Hip | Language::Fortran => return None,
         };
         // The names of the drafts work in more releases than the years do.
         let year = match (language, own.as_ref().or(self.standard.as_ref())?.as_str()) {
@@ -115,6 +115,7 @@ pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime
                 args.extend(files.map(ToString::to_string));
                 args.extend(["-lrt", "-lpthread", "-ldl"].map(String::from));
             }
+            Runtime::Fortran => {}
             Runtime::Cxx => {
                 let command = context.facts.toolchain.command(Language::Cxx, context.options);
                 let chosen = command.iter().rev().find_map(|flag| flag.strip_prefix("-stdlib="));

@@ -157,7 +157,7 @@ impl<'w, 'a> Sorter<'w, 'a> {
                 (group.command, group.tools) = (flags, common.tools.clone());
             }
             CompiledBy::Nvcc => nvcc::fill_command(context, target, &flags, is_pic, group)?,
-            CompiledBy::DeviceClang => {
+            CompiledBy::DeviceClang | CompiledBy::Fortran => {
                 let (name, title) = (&target.name, row.title);
                 let error = name.error(format!("`{}` has {title} sources", name.value));
                 return Err(error.help("build them in a device library"));

@@ -43,6 +43,18 @@ section! {
     CUDAFLAGS_FOR: Family<Vec<String>> =
         flags("cudaflags.NAME", "Replaces that build type's flags for CUDA.")
         .aliases(&["CMAKE_CUDA_FLAGS_<NAME>"]).for_each(Members::BuildTypes);
+    HIPFLAGS_FOR: Family<Vec<String>> =
+        flags("hipflags.NAME", "Replaces that build type's flags for HIP.")
+        .aliases(&["CMAKE_HIP_FLAGS_<NAME>"]).for_each(Members::BuildTypes);
+    FFLAGS_FOR: Family<Vec<String>> =
+        flags("fflags.NAME", "Replaces that build type's flags for Fortran.")
+        .aliases(&["CMAKE_Fortran_FLAGS_<NAME>"]).for_each(Members::BuildTypes);
+    HIPFLAGS: Words = flags("hipflags", "Flags for HIP.")
+        .aliases(&["CMAKE_HIP_FLAGS"]).variable("HIPFLAGS");
+    FFLAGS: Words = flags("fflags", "Flags for Fortran.")
+        .aliases(&["CMAKE_Fortran_FLAGS"]).variable("FFLAGS");
+    FFLAGS_INIT: Words = flags("fflags-init", "A toolchain's flags, put before `fflags`.")
+        .aliases(&["CMAKE_Fortran_FLAGS_INIT"]);
     EXE_LDFLAGS_FOR: Family<Vec<String>> =
         flags("exe-ldflags.NAME", "Flags for linking programs in that build type.")
         .aliases(&["CMAKE_EXE_LINKER_FLAGS_<NAME>"]).for_each(Members::BuildTypes);
@@ -56,10 +68,15 @@ section! {
         .aliases(&["CMAKE_C_LINK_FLAGS"]);
     CXX_LINK_FLAGS: Words = flags("cxx-link-flags", "Flags for linking C++ programs.")
         .aliases(&["CMAKE_CXX_LINK_FLAGS"]);
+    FORTRAN_LINK_FLAGS: Words = flags("fortran-link-flags", "Flags for linking Fortran programs.")
+        .aliases(&["CMAKE_Fortran_LINK_FLAGS"]);
     C_STANDARD: Text = word_among("c-standard", C_STANDARDS, "For targets that name none.")
         .aliases(&["CMAKE_C_STANDARD"]);
     CXX_STANDARD: Text = word_among("cxx-standard", CXX_STANDARDS, "For targets that name none.")
         .aliases(&["CMAKE_CXX_STANDARD"]);
+    HIP_STANDARD: Text =
+        word_among("hip-standard", CXX_STANDARDS, "The C++ standard of HIP. Default: that of C++.")
+        .aliases(&["CMAKE_HIP_STANDARD"]);
     C_EXTENSIONS: Is<bool> = flag("c-extensions", "Whether the C standard is GNU's dialect.")
         .default("on").aliases(&["CMAKE_C_EXTENSIONS"]);
     CXX_EXTENSIONS: Is<bool> = flag("cxx-extensions", "Whether the C++ standard is GNU's dialect.")
@@ -82,5 +99,9 @@ section! {
         .aliases(&["CMAKE_C_COMPILER_LAUNCHER"]).variable("CMAKE_C_COMPILER_LAUNCHER");
     CXX_LAUNCHER: Words = command("cxx-launcher", "Runs each compile of C++.")
         .aliases(&["CMAKE_CXX_COMPILER_LAUNCHER"]).variable("CMAKE_CXX_COMPILER_LAUNCHER");
+    HIP_LAUNCHER: Words = command("hip-launcher", "Runs each compile of HIP.")
+        .aliases(&["CMAKE_HIP_COMPILER_LAUNCHER"]).variable("CMAKE_HIP_COMPILER_LAUNCHER");
+    FORTRAN_LAUNCHER: Words = command("fortran-launcher", "Runs each compile of Fortran.")
+        .aliases(&["CMAKE_Fortran_COMPILER_LAUNCHER"]).variable("CMAKE_Fortran_COMPILER_LAUNCHER");
     NINJA: Text = program("ninja", "The Ninja that `build` runs.").aliases(&["CMAKE_MAKE_PROGRAM"]);
 }

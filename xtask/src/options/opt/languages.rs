@@ -45,7 +45,26 @@ const OF_CXX: LanguageOptions = LanguageOptions {
 pub fn of_language(language: Language) -> LanguageOptions {
     match language {
         Language::C => OF_C,
-        Language::Cxx | Language::Hip => OF_CXX,
+        Language::Cxx => OF_CXX,
+        Language::Hip => LanguageOptions {
+            launcher: HIP_LAUNCHER,
+            flags: HIPFLAGS,
+            flags_init: None,
+            flags_for: HIPFLAGS_FOR,
+            flags_init_for: None,
+            standard: Some(HIP_STANDARD),
+            ..OF_CXX
+        },
+        Language::Fortran => LanguageOptions {
+            launcher: FORTRAN_LAUNCHER,
+            flags: FFLAGS,
+            flags_init: Some(FFLAGS_INIT),
+            flags_for: FFLAGS_FOR,
+            flags_init_for: None,
+            standard: None,
+            link_flags: FORTRAN_LINK_FLAGS,
+            ..OF_C
+        },
         Language::Assembly => LanguageOptions {
             flags: ASMFLAGS,
             flags_init: Some(ASMFLAGS_INIT),
