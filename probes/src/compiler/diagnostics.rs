@@ -37,8 +37,8 @@ const REFUSALS: &[[&str; 2]] = &[
     ["invalid argument ", "option"],
     ["ignoring option ", "argument"],
     ["arning: option", ""],
-    ["line option ", " but not for C"],
-    ["-Werror=", " is not valid for C"],
+    ["line option ", " but not for "],
+    ["-Werror=", " is not valid for "],
 ];
 
 /// Runs a compiler. If it, or a program that it started, was killed or ran out of something, that

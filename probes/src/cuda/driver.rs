@@ -3,11 +3,12 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use super::Toolkit;
+use super::{CCCL, Toolkit};
 use crate::libraries::{self, Library, Loader, System, elf, link_folders};
 use crate::{Candidate, Host, Outcome, Rejected, Result, Search, Target, Triple, Verdict, Version};
 
 const SONAME: &str = "libcuda.so.1";
+pub(super) const STUBS: &str = "stubs";
 
 /// Where drivers lie that a loader finds only through configuration that an image may lack.
 /// `*` is Debian's name for the target.
@@ -56,12 +57,13 @@ pub fn find_driver_library(
     let mut search = Search::first_by_files(candidates, |candidate| {
         let kind = classify(system, &candidate.path)?;
         let header = toolkit.and_then(|toolkit| toolkit.include_dir.clone());
+        let cccl = header.as_ref().and_then(|folder| system.folder(folder.join(CCCL)));
         Ok(Library {
             path: candidate.path.clone(),
             has_header: header.is_some(),
             header: header.as_ref().and_then(|folder| system.file(folder.join("cuda.h"))),
             has_rival_header: system.cpath_has(&["cuda.h"]),
-            include_dirs: system.without_builtin(header.into_iter().collect()),
+            include_dirs: system.without_builtin(header.into_iter().chain(cccl).collect()),
             stub: matches!(kind, Libcuda::Stub),
             ..Library::default()
         })
@@ -114,6 +116,11 @@ pub fn find_driver(host: &Host, target: &Target) -> Result<Search<Driver>> {
     Ok(search)
 }
 
+/// Whether a folder is called what toolkits call the one whose libraries are only for linking.
+pub fn is_named_stubs(folder: &Utf8Path) -> bool {
+    folder.ends_with(STUBS)
+}
+
 /// Whether a folder holds a stub of libcuda, for any CPU. Such a folder is good for linking, but in
 /// an rpath or on the loader's path it hides the driver.
 pub fn holds_stub(host: &Host, folder: &Utf8Path) -> bool {
@@ -156,7 +163,7 @@ fn classify(system: System, path: &Utf8Path) -> Verdict<Libcuda> {
         && RETURN_STUB_ERROR.iter().any(|code| init.windows(code.len()).any(|it| it == *code));
     let is_hollow = library.needed.is_empty() && !library.has_imports;
     let is_in = |name| real.ancestors().skip(1).take(2).any(|folder| folder.ends_with(name));
-    Ok(if only_fails || version.is_none() && (is_hollow || is_in("stubs")) {
+    Ok(if only_fails || version.is_none() && (is_hollow || is_in(STUBS)) {
         Libcuda::Stub
     } else if is_in("compat") {
         Libcuda::Compatibility

@@ -29,13 +29,16 @@ use serde::{Deserialize, Serialize};
 
 pub use self::assembler::{Assembler, ask_assembler, ask_release};
 pub use self::choose::{find_toolkit, find_toolkit_for};
-pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub};
+pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub, is_named_stubs};
 pub use self::losers::stray_nvcc_warning;
 pub use self::places::root_around;
 use crate::Version;
 
 /// The folder of a build directory that holds the tree of links for clang.
 pub const TREE_FOLDER: &str = "cuda";
+
+/// The folder beside `cuda.h` that Thrust, CUB and libcu++ moved to in CUDA 13.
+pub const CCCL: &str = "cccl";
 
 /// The pieces of one CUDA toolkit. Any of them may be missing.
 ///

@@ -94,6 +94,16 @@ impl Arch {
         }
     }
 
+    /// Whether it stands for a family of AMD's processors.
+    pub fn is_generic(&self) -> bool {
+        self.processor().ends_with("-generic")
+    }
+
+    /// Whether it is one of NVIDIA's Tegra parts, whose cubins no other GPU runs.
+    pub fn is_tegra(&self) -> bool {
+        self.number().is_some_and(|number| tables::TEGRA.contains(&number))
+    }
+
     /// The lowest PTX version that has it. `None` for AMD, and for what is newer than the tables.
     pub fn min_ptx(&self) -> Option<Ptx> {
         tables::MIN_PTX.iter().find(|(_, names)| lists(names, &self.name)).map(|(ptx, _)| *ptx)
@@ -136,10 +146,9 @@ impl Arch {
         match self.vendor {
             _ if self.vendor != gpu.vendor => false,
             Vendor::Nvidia => {
+                let has_tegra = self.is_tegra() || gpu.is_tegra();
                 let [built, gpu] = [self, gpu].map(|arch| arch.number().unwrap_or_default());
-                let is_tegra = |number| tables::TEGRA.contains(&number);
-                let later_of_family =
-                    built / 10 == gpu / 10 && built < gpu && !is_tegra(built) && !is_tegra(gpu);
+                let later_of_family = built / 10 == gpu / 10 && built < gpu && !has_tegra;
                 match (self.name.chars().last(), form) {
                     _ if built == gpu => true,
                     (Some('a'), _) => false,
@@ -312,6 +321,11 @@ mod tests {
             ("gfx90a", "gfx90a:xnack+", true, true),
             ("gfx90a:xnack-", "gfx90a:sramecc+:xnack+", false, false),
             ("gfx11-generic", "gfx1103", true, true),
+            ("gfx11-generic", "gfx1154", true, true),
+            ("gfx11-generic", "gfx1170", false, false),
+            ("gfx11-7-generic", "gfx1170", true, true),
+            ("gfx12-5-generic", "gfx1250:sramecc+", true, true),
+            ("gfx13-generic", "gfx1310", true, true),
             ("gfx90a", "sm_90", false, false),
         ];
         for (built, gpu, binary, ptx) in cases {

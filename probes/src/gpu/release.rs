@@ -1,5 +1,7 @@
 //! CUDA releases: the PTX, architectures and drivers that go with each.
 
+use itertools::Itertools;
+
 use super::tables::{CLANG_PICK_LIMITS, CLANG_PICKS, LAST_TOOLKIT, NO_TOOLKIT, RELEASES};
 use super::{Arch, Ptx};
 use crate::Version;
@@ -62,6 +64,20 @@ impl Release {
             && Release::last_toolkit(arch).is_none_or(|last| self.cuda <= last.cuda)
     }
 
+    /// What its nvcc takes `all` for: every GPU from `sm_35` on.
+    pub fn all(self) -> Vec<Arch> {
+        let is_meant = |arch: &Arch| arch.is_plain() && arch.number() >= Some(35) && self.has(arch);
+        Arch::known().filter(is_meant).sorted().collect()
+    }
+
+    /// What its nvcc takes `all-major` for: the oldest GPU, and the first of each generation.
+    pub fn all_major(self) -> Vec<Arch> {
+        let mut all = self.all();
+        let oldest = all.first().cloned();
+        all.retain(|arch| arch.generation().1 == 0 || Some(arch) == oldest.as_ref());
+        all
+    }
+
     /// The PTX that a clang's driver picks for this release, if its back end reaches that far.
     pub fn clang_pick(self, clang: &Version) -> Ptx {
         let lower = CLANG_PICKS.iter().find(|(cuda, _)| *cuda == self.cuda).map(|(_, ptx)| *ptx);
@@ -96,6 +112,13 @@ mod tests {
             ["450.80.02", "460", "580.178.04", "12.4"].map(ptx),
             [Some(70), Some(72), Some(90), None]
         );
+    }
+
+    #[test]
+    fn all_major_starts_at_the_oldest_gpu_of_the_release() {
+        let list = |cuda| Release::of(&version(cuda)).all_major().iter().join(" ");
+        assert_eq!(list("11.8"), "sm_35 sm_50 sm_60 sm_70 sm_80 sm_90");
+        assert_eq!(list("13.0"), "sm_75 sm_80 sm_90 sm_100 sm_110 sm_120");
     }
 
     #[test]

@@ -92,7 +92,7 @@ pub const LAST_TOOLKIT: &[((u64, u64), &[u32])] = &[
 /// Tegra parts, which share no cubins with the other members of their generation.
 pub const TEGRA: &[u32] = &[32, 53, 62, 72, 87, 101, 110];
 
-/// AMD processors by the first of clang 14, 15, 19 and 22 that has them.
+/// AMD processors by the first of clang 14, 15, 19, 22 and 23 that has them.
 pub const AMD_PROCESSORS: &[(u64, &str)] = &[
     (14, "gfx600 gfx601 gfx602 gfx700 gfx701 gfx702 gfx703 gfx704 gfx705 gfx801 gfx802 gfx803"),
     (14, "gfx805 gfx810 gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90a gfx90c gfx1010 gfx1011"),
@@ -101,6 +101,7 @@ pub const AMD_PROCESSORS: &[(u64, &str)] = &[
     (19, "gfx941 gfx942 gfx1150 gfx1151 gfx1152 gfx1200 gfx1201"),
     (19, "gfx9-generic gfx10-1-generic gfx10-3-generic gfx11-generic gfx12-generic"),
     (22, "gfx950 gfx1153 gfx1250 gfx1251 gfx9-4-generic"),
+    (23, "gfx1154 gfx1170 gfx1171 gfx1172 gfx1310 gfx11-7-generic gfx12-5-generic gfx13-generic"),
 ];
 
 /// The processors that run the code of each generic target.
@@ -109,13 +110,17 @@ pub const AMD_GENERIC: &[(&str, &str)] = &[
     ("gfx9-4-generic", "gfx942 gfx950"),
     ("gfx10-1-generic", "gfx1010 gfx1011 gfx1012 gfx1013"),
     ("gfx10-3-generic", "gfx1030 gfx1031 gfx1032 gfx1033 gfx1034 gfx1035 gfx1036"),
-    ("gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153"),
+    ("gfx11-generic", "gfx1100 gfx1101 gfx1102 gfx1103 gfx1150 gfx1151 gfx1152 gfx1153 gfx1154"),
+    ("gfx11-7-generic", "gfx1170 gfx1171 gfx1172"),
     ("gfx12-generic", "gfx1200 gfx1201"),
+    ("gfx12-5-generic", "gfx1250 gfx1251"),
+    ("gfx13-generic", "gfx1310"),
 ];
 
 /// The processors that have each feature of a target ID.
 pub const AMD_FEATURES: &[(&str, &str)] = &[
     ("sramecc", "gfx906 gfx908 gfx90a gfx940 gfx941 gfx942 gfx950 gfx9-4-generic"),
+    ("sramecc", "gfx1250 gfx1251"),
     ("xnack", "gfx801 gfx810 gfx900 gfx902 gfx904 gfx906 gfx908 gfx909 gfx90a gfx90c gfx940"),
     ("xnack", "gfx941 gfx942 gfx950 gfx1010 gfx1011 gfx1012 gfx1013"),
     ("xnack", "gfx9-generic gfx9-4-generic gfx10-1-generic"),

@@ -17,6 +17,9 @@ pub const TOOL_VARIABLES: &[&str] = &[
     "GCC_EXEC_PREFIX",
     "NVCC_PREPEND_FLAGS",
     "NVCC_APPEND_FLAGS",
+    "NVCC_CCBIN",
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIP_CLANG_PATH",
 ];
 
 #[derive(Debug, Clone, Default)]

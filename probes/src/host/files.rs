@@ -71,6 +71,9 @@ impl Host {
 
     /// A whole file of at most [`MAX_FILE_BYTES`].
     pub fn read(&self, path: &Utf8Path) -> io::Result<Vec<u8>> {
+        if let Some((_, bytes)) = self.unsaved.as_deref().filter(|(unsaved, _)| unsaved == path) {
+            return Ok(bytes.clone());
+        }
         let bytes = self.read_start(path, MAX_FILE_BYTES + 1)?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
             let limit = MAX_FILE_BYTES >> 20;

@@ -44,6 +44,7 @@ pub struct Host {
     root: Option<Utf8PathBuf>,
     timeout: Duration,
     scratch: Option<Utf8PathBuf>,
+    unsaved: Option<Arc<(Utf8PathBuf, Vec<u8>)>>,
     memo: Arc<Memo>,
     log: Arc<Mutex<String>>,
     trail: Mutex<Trail>,
@@ -56,6 +57,7 @@ impl Host {
             root: None,
             timeout: Duration::from_secs(60),
             scratch: None,
+            unsaved: None,
             memo: Arc::default(),
             log: Arc::default(),
             trail: Mutex::default(),
@@ -77,6 +79,11 @@ impl Host {
         Host { scratch: Some(folder), ..self }
     }
 
+    /// Has [`Host::read`] give these bytes for this path, whatever the disk holds.
+    pub fn with_unsaved(self, path: Utf8PathBuf, bytes: Vec<u8>) -> Host {
+        Host { unsaved: Some(Arc::new((path, bytes))), ..self }
+    }
+
     /// Gives a variable another value for every probe and child, or with `None` removes it.
     pub fn with_var(mut self, name: &str, value: Option<&str>) -> Host {
         Arc::make_mut(&mut self.environment).set(name, value);
@@ -96,6 +103,7 @@ impl Host {
             root: self.root.clone(),
             timeout: self.timeout,
             scratch: self.scratch.clone(),
+            unsaved: self.unsaved.clone(),
             memo: self.memo.clone(),
             log: self.log.clone(),
             trail: Mutex::default(),

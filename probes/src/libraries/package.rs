@@ -57,6 +57,20 @@ impl Package {
         search
     }
 
+    /// [`Package::find`], which takes a library with no header if no prefix has both.
+    pub fn find_even_without_header(&self, system: System, named: &[Candidate]) -> Search<Library> {
+        let mut search = self.find(system, named);
+        if search.found().is_some() {
+            return search;
+        }
+        let tried = search.rejected.iter().map(|it| it.candidate.clone());
+        let bare = Search::first_by_files(tried, |it| self.inspect_library(system, &it.path));
+        if bare.found().is_some() {
+            (search.outcome, search.rejected) = (bare.outcome, bare.rejected);
+        }
+        search
+    }
+
     /// Every prefix that might hold the package, in order.
     pub fn prefixes(&self, system: System) -> Vec<Candidate> {
         let mut prefixes = system.user_prefixes(self.variables);
@@ -100,6 +114,23 @@ impl Package {
     }
 
     fn inspect(&self, system: System, prefix: &Utf8Path) -> Verdict<Library> {
+        let library = self.inspect_library(system, prefix)?;
+        let prefix = library.prefix.as_deref().unwrap_or(prefix);
+        let (header, includes) = (self.layouts.iter())
+            .find_map(|(folder, includes)| {
+                Some((system.file(prefix.join(folder).join(self.headers[0]))?, includes))
+            })
+            .ok_or_else(|| format!("it has {} but no {}", self.library, self.headers[0]))?;
+        let includes = includes.iter().filter_map(|folder| system.folder(prefix.join(folder)));
+        Ok(Library {
+            include_dirs: system.without_builtin(includes.collect()),
+            has_header: true,
+            header: Some(header),
+            ..library
+        })
+    }
+
+    fn inspect_library(&self, system: System, prefix: &Utf8Path) -> Verdict<Library> {
         let prefix = system.resolve(prefix).ok_or("it does not exist")?;
         // CMake's users name the folder of the package file, or of the library.
         let inside = prefix.parent().is_some_and(|parent| parent.ends_with("cmake"))
@@ -118,22 +149,13 @@ impl Package {
             }
         }
         let path = verdict?;
-        let (header, includes) = (self.layouts.iter())
-            .find_map(|(folder, includes)| {
-                Some((system.file(prefix.join(folder).join(self.headers[0]))?, includes))
-            })
-            .ok_or_else(|| format!("it has {} but no {}", self.library, self.headers[0]))?;
-        let includes = includes.iter().filter_map(|folder| system.folder(prefix.join(folder)));
         Ok(Library {
             prefix: Some(prefix.to_owned()),
-            include_dirs: system.without_builtin(includes.collect()),
-            has_header: true,
-            header: Some(header),
             has_rival_header: system.cpath_has(self.headers),
-            stub: false,
             version: (self.version)(system, prefix, &path),
             run_dir: path.parent().and_then(|folder| run_dir(system, folder)),
             path,
+            ..Library::default()
         })
     }
 }

@@ -32,6 +32,12 @@ pub struct Clang {
     /// The architectures and PTX versions that those know.
     pub processors: Vec<String>,
     pub ptx_versions: Vec<Ptx>,
+    /// The files that add flags to its commands unasked.
+    #[serde(default)]
+    pub configurations: Vec<Utf8PathBuf>,
+    /// The folder of the GCC whose C++ library it uses unasked.
+    #[serde(default)]
+    pub gcc: Option<Utf8PathBuf>,
 }
 
 /// Asks the program at `path` what it is and what it can do.
@@ -87,6 +93,14 @@ fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Cl
     let built = || built.iter().filter(|(.., is_built)| *is_built);
     let processors = driver.lines().find_map(|line| line.split_once("values are: "));
     let processors = processors.into_iter().flat_map(|(_, list)| list.trim().split(", "));
+    let paths = |label| driver.lines().filter_map(move |line| line.strip_prefix(label));
+    let configurations: Vec<Utf8PathBuf> = paths("Configuration file: ").map(Into::into).collect();
+    let gcc = paths("Selected GCC installation: ").find_map(|folder| host.resolve(folder.as_ref()));
+    configurations.iter().for_each(|file| drop(host.metadata(file)));
+    // A GCC or a configuration file that is installed later changes these folders.
+    for folder in gcc.iter().chain([&binary]).filter_map(|path| path.parent()) {
+        host.stamp_folder(folder);
+    }
     Ok(Ok(Clang {
         path: path.to_owned(),
         version,
@@ -99,6 +113,8 @@ fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Cl
             .map(str::to_owned)
             .collect(),
         ptx_versions,
+        configurations,
+        gcc,
     }))
 }
 
@@ -121,6 +137,15 @@ impl Clang {
     /// The `lib` folder of its install.
     pub fn library_dir(&self) -> Utf8PathBuf {
         self.prefix().join("lib")
+    }
+
+    /// The version of AMD's code objects that it writes unasked.
+    pub fn code_object(&self) -> u32 {
+        match self.version.major() {
+            ..18 => 4,
+            18 | 19 => 5,
+            20.. => 6,
+        }
     }
 
     fn install(&self) -> Install<'_> {

@@ -12,7 +12,11 @@ use super::ptx_range::{Bound, Demands, Refusal, Solution};
 use super::solver::Solver;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
+use crate::facts::gpu::GpuFacts;
 use crate::options::{Options, opt};
+
+/// The first version of AMD's code objects that can be for a family of processors.
+const GENERIC_CODE_OBJECT: u32 = 6;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Device {
@@ -21,6 +25,8 @@ pub struct Device {
     /// Null for AMD.
     #[schemars(with = "Option<String>")]
     pub ptx: Option<Ptx>,
+    /// The version of AMD's code objects. Null where the compiler's own choice is kept.
+    pub code_object: Option<u32>,
     pub lane_mask_bits: u32,
     pub wavefront: u32,
     /// The width of the mask that clang passes to `__kmpc_syncwarp`.
@@ -72,7 +78,7 @@ pub fn decide(facts: &Facts, options: &Options, drivers: &[Driver]) -> Result<De
         demands.ceilings.extend(loading.map(Driver::ceiling));
         match solver.solve(&arch, &demands) {
             Ok(solution) => {
-                decided.devices.insert(arch.clone(), device(&solver, arch, wanted, solution));
+                decided.devices.insert(arch.clone(), device(&facts.gpu, arch, wanted, solution));
             }
             Err(mut refusal) if standing == Standing::Required => {
                 refusal.reason =
@@ -129,9 +135,12 @@ fn lack_of_compiler(facts: &Facts, options: &Options, arch: &Arch) -> Option<Ref
     Some(Refusal { reason, remedies, by_demand: false })
 }
 
-fn device(solver: &Solver, arch: Arch, wanted: Wanted, solution: Solution) -> Device {
-    let is_before_14 = solver.clang.is_some_and(|clang| clang.version.major() < 14);
+fn device(gpu: &GpuFacts, arch: Arch, wanted: Wanted, solution: Solution) -> Device {
+    let is_before_14 = gpu.clang.found().is_some_and(|clang| clang.version.major() < 14);
+    let lowered = gpu.code_object.filter(|_| arch.vendor() == Vendor::Amd && !arch.is_generic());
+    let why_lowered = lowered.map(|version| format!("; code object {version}, for this ROCm"));
     Device {
+        code_object: if arch.is_generic() { Some(GENERIC_CODE_OBJECT) } else { lowered },
         ptx: solution.ptx,
         lane_mask_bits: arch.lane_mask_bits(),
         wavefront: arch.wavefront(),
@@ -141,7 +150,7 @@ fn device(solver: &Solver, arch: Arch, wanted: Wanted, solution: Solution) -> De
         virtual_: wanted.forms.ptx,
         reason: match arch.vendor() {
             Vendor::Nvidia => solution.reason,
-            Vendor::Amd => format!("from {}", wanted.origin),
+            Vendor::Amd => format!("from {}{}", wanted.origin, why_lowered.unwrap_or_default()),
         },
         origin: wanted.origin,
         evidence: solution.evidence,

@@ -8,7 +8,7 @@ use camino::Utf8PathBuf;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::backends::Backend;
+use crate::backends::{Backend, Finder};
 use crate::error::{Error, Result};
 use crate::facts::{Facts, needs};
 use crate::options::opt::{self, LinkMode};
@@ -103,6 +103,8 @@ fn judge(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<(Ve
     let built =
         |linkage, tested, reason| Ok((Verdict::Built { linkage: Some(linkage), tested }, reason));
     let dlopen = |reason| built(Linkage::Dlopen, true, reason);
+    // A driver comes without headers as a rule, and a runtime's package only when it is cut short.
+    let is_from_roots = matches!(library.finder, Finder::InRoots(_));
     let absent = format!("{needed} was not found");
 
     match (options.get(link), facts.gpu.library(backend), node) {
@@ -119,6 +121,12 @@ fn judge(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<(Ve
             if !found.has_header && can_dlopen && plugin.link_needs_header =>
         {
             dlopen(format!("found {}, but not its header; set -D{root} to link it", found.path))
+        }
+        (LinkMode::Auto, Some(found), _) if !found.has_header && !can_dlopen && is_from_roots => {
+            Ok((
+                Verdict::Skipped,
+                format!("found {}, but not its header; set -D{root} or -D{link}=link", found.path),
+            ))
         }
         (_, Some(found), _) => {
             let header = if found.has_header { "" } else { ", though not its header" };

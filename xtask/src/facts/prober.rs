@@ -6,7 +6,7 @@ use offconf_probes::compiler::{Compiler, Dialect};
 use offconf_probes::cuda::{self, Toolkit};
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::Needs as ClangNeeds;
-use offconf_probes::{Host, Search, Target, Verdict, each, hsa};
+use offconf_probes::{Host, Search, Target, Verdict, each};
 
 use super::checks::{self, Answers};
 use super::dependencies::{self, Dependency, Found};
@@ -64,6 +64,21 @@ impl<'a> Prober<'a> {
             return Ok(prober(foreign_paths::leave_out(host, target)));
         }
         Ok(prober((host, Vec::new())))
+    }
+
+    pub fn options(&self) -> &Options {
+        self.options
+    }
+
+    /// Settles the target for a project that has compilers of its own, so that none is looked for.
+    /// It has no effect once something has asked for the target.
+    pub fn assume_target(&self, target: Target) {
+        _ = self.known.for_target.get(|| Ok(Compilers::none_for(target)));
+    }
+
+    /// The target and its C compiler, without the other compilers.
+    pub fn toolchain_so_far(&self) -> Result<&Toolchain> {
+        Ok(&self.compilers()?.toolchain)
     }
 
     /// The machine that the C compiler builds for, or with none the one that the options name.
@@ -242,16 +257,14 @@ impl<'a> Prober<'a> {
             side_by_side(|| self.llvm(of_clang, wanted.only_for_tests), vendor_software);
         let (facts, Llvm { clang, llvm_link, llvm_tools, openmp }) = (facts?, llvm?);
         let mut facts = GpuFacts { clang, llvm_link, llvm_tools, openmp, ..facts };
-        if let Some(clang) = facts.clang.found().filter(|_| wanted.rocm_bitcode) {
-            let named = named::folders(self.options, opt::HSA_ROOT);
-            let runtime = facts.library(Backend::AmdGpu);
-            facts.rocm_bitcode = hsa::find_device_bitcode(host, target, &named, runtime, clang);
+        if wanted.rocm_bitcode {
+            facts.add_rocm(host, target, &named::folders(self.options, opt::HSA_ROOT))?;
         }
         Ok(facts)
     }
 
     fn tests(&self, needs: &Needs, gpu: &GpuFacts) -> Result<tests::TestFacts> {
-        if needs.suites.is_empty() {
+        if needs.suites.is_empty() && needs.offload.is_empty() {
             return Ok(tests::TestFacts::default());
         }
         let mut facts = tests::gather(

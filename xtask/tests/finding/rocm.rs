@@ -4,7 +4,10 @@ use offconf_probes::libraries::Library;
 use offconf_probes::{Search, hsa, llvm, opencl};
 
 use crate::assert_that::assert_that;
-use crate::machine::{Machine, OPENMP_SUITE, WORKING};
+use crate::machine::{Machine, WORKING};
+use crate::support::tool;
+
+const ROCM_BITCODE: &str = "rocm-device-libs/usr/lib/x86_64-linux-gnu/amdgcn/bitcode";
 
 fn search(m: &Machine, named: &[&str]) -> Search<Library> {
     hsa::find_runtime(&m.host(), &m.target, &m.named(named)).unwrap()
@@ -44,7 +47,16 @@ fn a_prefix_with_only_the_library_never_borrows_a_header() {
     assert_eq!(prefix(&m, &[]), "image/usr");
     assert_eq!(search(&m, &[]).found().unwrap().run_dir, None);
     assert_that(m.why(&search(&m, &[]), "image/opt/rocm"), |it| it.contains("no hsa.h"));
-    assert_that(search(&m, &["image/opt/rocm"]), |it| it.fault().is_some());
+    let alone = search(&m, &["image/opt/rocm"]);
+    assert_that(alone.found().unwrap(), |it| !it.has_header && it.include_dirs.is_empty());
+}
+
+#[test]
+fn a_library_with_no_header_anywhere_is_still_tested() {
+    let m = Machine::project(&[]);
+    m.write("image/opt/rocm/lib/libhsa-runtime64.so.1", &*WORKING);
+    let plugin = &m.plan(&[])["plugins"]["amdgpu"];
+    assert_that(plugin, |it| it["tests"] == true && it["linkage"] == "link");
 }
 
 #[test]
@@ -112,6 +124,7 @@ fn the_release_is_rocms_own_and_orders_installs() {
 fn device_bitcode_is_found_wherever_a_release_keeps_it() {
     let mut clang =
         llvm::identify(&Machine::new().host(), "/usr/bin/clang-19".as_ref()).unwrap().unwrap();
+    let ocml = std::fs::read(tool(ROCM_BITCODE).join("ocml.bc")).unwrap();
     for folder in [
         "image/opt/rocm/amdgcn/bitcode",
         "image/opt/rocm/lib/llvm/amdgcn/bitcode",
@@ -124,23 +137,14 @@ fn device_bitcode_is_found_wherever_a_release_keeps_it() {
         let mut m = Machine::new();
         m.point("HIP_DEVICE_LIB_PATH", "variable");
         clang.resource_dir = m.path("resources");
-        let find =
-            || hsa::find_device_bitcode(&m.host(), &m.target, &[], None, &clang).found().cloned();
+        let find = || {
+            let search = hsa::find_device_bitcode(&m.host(), &m.target, &[], None, &clang);
+            search.unwrap().found().map(|bitcode| bitcode.folder.clone())
+        };
         assert_eq!(find(), None);
-        m.write(&format!("{folder}/ocml.bc"), "");
+        m.write(&format!("{folder}/ocml.bc"), &ocml);
         assert_eq!(m.short(find()), folder);
     }
-}
-
-#[test]
-fn device_bitcode_is_passed_to_the_clang_of_the_tests() {
-    let m = Machine::project(&[OPENMP_SUITE]);
-    m.install_hsa("image/opt/rocm", "include/hsa");
-    m.write("image/opt/rocm/lib/llvm/amdgcn/bitcode/ocml.bc", "");
-    m.plan(&["-Darch=gfx90a"]);
-    let flag =
-        format!("--rocm-device-lib-path={}", m.path("image/opt/rocm/lib/llvm/amdgcn/bitcode"));
-    m.run("grep", &["-rqF", "--", &flag, "build"]).ok();
 }
 
 #[test]

@@ -7,7 +7,7 @@ use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation};
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use offconf_probes::libraries::folders_of;
 use offconf_probes::llvm::{self, Clang, Needs};
-use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, cuda, hsa};
+use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, cuda};
 
 use crate::backends::{Backend, Finder};
 use crate::decide::explanations::{Explanation, tools};
@@ -77,9 +77,10 @@ impl Software {
         let linker = named.program(host, opt::LLVM_LINK);
         gpu.llvm_link = or_broken(llvm::linker(host, linker, gpu.clang.found()));
         let mut min_ptx = BTreeMap::new();
+        if let Err(error) = gpu.add_rocm(host, target, &named.paths(opt::HSA_ROOT)) {
+            gpu.rocm = or_broken(Err(error));
+        }
         if let Some(clang) = gpu.clang.found() {
-            let (roots, runtime) = (named.paths(opt::HSA_ROOT), gpu.library(Backend::AmdGpu));
-            gpu.rocm_bitcode = hsa::find_device_bitcode(host, target, &roots, runtime, clang);
             gpu.openmp = Some(llvm::find_openmp(host, target, clang));
             min_ptx = ask_min_ptx(host, clang, |_| true).unwrap_or_default();
         }

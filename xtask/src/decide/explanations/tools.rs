@@ -191,11 +191,12 @@ pub fn library(gpu: &GpuFacts, backend: Backend) -> Option<Explanation> {
             Explanation { value, ..found(title, None, &library.path, search) }
         }
         (Finder::InRoots(_), None) => {
-            missing(title, &format!("no {name} with its header was found; set -D{root}"), search)
+            missing(title, &format!("no {name} was found; set -D{root}"), search)
         }
         (Finder::InRoots(_), Some(library)) => {
             found(title, library.version.as_ref(), &library.path, search)
                 .evidence(library.include_dirs.iter().map(|folder| format!("headers: {folder}")))
+                .evidence((!library.has_header).then(|| "headers: none".to_owned()))
                 .evidence(library.run_dir.iter().map(|folder| format!("rpath: {folder}")))
         }
     };
@@ -207,9 +208,9 @@ pub fn library(gpu: &GpuFacts, backend: Backend) -> Option<Explanation> {
     if backend.vendor != Some(Vendor::Amd) {
         return Some(record);
     }
-    let bitcode = gpu.rocm_bitcode.found().map(|folder| format!("device bitcode: {folder}"));
+    let bitcode = gpu.rocm.found().map(|bitcode| format!("device bitcode: {}", bitcode.folder));
     let order = "else variables such as ROCM_PATH, else PATH, else the default folders";
-    Some(record.also(["rocm"]).evidence(bitcode).change(order))
+    Some(record.also(["rocm"]).evidence(bitcode).passing_over(&gpu.rocm).change(order))
 }
 
 pub fn driver(search: &Search<Driver>) -> Explanation {

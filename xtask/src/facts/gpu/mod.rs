@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::cuda::{self, Driver, Toolkit};
+use offconf_probes::gpu::Arch;
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
-use offconf_probes::{Candidate, Host, Outcome, Search, Target};
+use offconf_probes::{Candidate, Host, Outcome, Result as Probed, Search, Target, hsa};
 
 pub use self::llvm::{Llvm, find_llvm};
 pub use self::needs::GpuNeeds;
@@ -35,6 +36,10 @@ pub struct GpuFacts {
     pub openmp: Option<OpenMp>,
     /// The folder for `--rocm-device-lib-path`.
     pub rocm_bitcode: Search<Utf8PathBuf>,
+    /// ROCm's device libraries, if that clang can read any.
+    pub rocm: Search<hsa::Bitcode>,
+    /// The version of AMD's code objects, where that clang's own is too new for this ROCm.
+    pub code_object: Option<u32>,
     /// Links to make in the build directory, each with the folder of `hsa.h` that it leads to.
     pub hsa_links: BTreeMap<String, Utf8PathBuf>,
 }
@@ -43,6 +48,26 @@ impl GpuFacts {
     /// The vendor library of a back end, if it is in use and was found.
     pub fn library(&self, backend: Backend) -> Option<&Library> {
         self.libraries.get(&backend)?.found()
+    }
+
+    /// The folder of ROCm's device libraries, if they have what each of `archs` needs.
+    pub fn rocm_bitcode_for(&self, archs: &[Arch]) -> Option<&Utf8PathBuf> {
+        let bitcode = self.rocm.found()?;
+        archs.iter().all(|arch| bitcode.covers(arch)).then_some(&bitcode.folder)
+    }
+
+    /// Looks for the device libraries of its clang, and for the code objects that will load.
+    pub fn add_rocm(&mut self, host: &Host, target: &Target, named: &[Candidate]) -> Probed<()> {
+        let Some(clang) = self.clang.found() else { return Ok(()) };
+        let runtime = match self.libraries.get(&Backend::AmdGpu) {
+            Some(search) => search.found().cloned(),
+            None => hsa::find_runtime(host, target, named)?.found().cloned(),
+        };
+        self.rocm = hsa::find_device_bitcode(host, target, named, runtime.as_ref(), clang)?;
+        self.rocm_bitcode = self.rocm.clone().map(|bitcode| bitcode.folder);
+        let loadable = runtime.and_then(|runtime| hsa::newest_code_object(host, target, &runtime));
+        self.code_object = hsa::lowered_code_object(clang, self.rocm.found(), loadable);
+        Ok(())
     }
 
     /// The folders of those libraries that the loader does not search by itself.

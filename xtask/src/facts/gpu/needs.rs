@@ -55,9 +55,11 @@ impl GpuNeeds {
         if builds_for_amd && libraries.iter().any(has_code_objects) {
             tools.push("ld.lld");
         }
+        let min_ptx = libraries.iter().filter_map(|library| library.min_ptx).max();
+        let min_ptx = min_ptx.filter(|_| vendors.contains(&Vendor::Nvidia));
         let clang = llvm::Needs {
-            ptx: options.get(opt::PTX).and_then(|ptx| ptx.parse().ok()),
-            openmp: needs.has_suites(Model::OpenMp),
+            ptx: options.get(opt::PTX).and_then(|ptx| ptx.parse().ok()).or(min_ptx),
+            openmp: needs.uses(Model::OpenMp),
             archs,
             vendors,
             tools,

@@ -61,6 +61,13 @@ impl Compilers {
         Ok(Compilers { toolchain, request, known })
     }
 
+    /// For a target that is known without asking a compiler.
+    pub fn none_for(target: Target) -> Compilers {
+        let known = BTreeMap::from(Dialect::ALL.map(|dialect| (dialect, Known::default())));
+        let toolchain = Toolchain::new(target, Machine::Target);
+        Compilers { toolchain, request: Request::default(), known }
+    }
+
     /// The inner error says why there is none.
     pub fn find(
         &self,

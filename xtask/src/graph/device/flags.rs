@@ -1,5 +1,6 @@
 //! Clang's command line for device code. It suits every release from 14 on.
 
+use offconf_probes::cuda::CCCL;
 use offconf_probes::gpu::Vendor;
 
 use crate::languages::{CompiledBy, Language};
@@ -58,6 +59,10 @@ pub fn for_target(build: &ArchBuild) -> Vec<String> {
         Vendor::Amd => format!("-mcpu={arch}"),
     }));
     flags.extend(version(build));
+    // Distributions harden host code with a flag that GPU targets refuse.
+    if !build.tools.clang.configurations.is_empty() {
+        flags.push("-fcf-protection=none".to_owned());
+    }
     flags
 }
 
@@ -100,6 +105,7 @@ fn single_source(build: &ArchBuild) -> Vec<String> {
     match &tools.cuda_path {
         Some(toolkit) => {
             flags.push(format!("--cuda-path={toolkit}"));
+            flags.push(format!("-isystem{toolkit}/include/{CCCL}"));
             flags.extend(words(&format!("-Wno-unknown-cuda-version -idirafter{FALLBACKS}")));
         }
         None => {

@@ -4,10 +4,16 @@ use crate::options::key::*;
 
 named_enum! { CudaRuntime { #[default] Static = "static", Shared = "shared", None = "none" } }
 
+pub const NVCC: Text = program("nvcc", "");
+
 section! {
     NVCC_SECTION:
-    NVCC: Text = program("nvcc", "The compiler for `.cu` sources. Default: the toolkit's.")
+    CUDA_COMPILER: Words =
+        command("nvcc", "The compiler for `.cu` sources: an nvcc or a clang. Default: the toolkit's.")
         .aliases(&["CMAKE_CUDA_COMPILER"]).variable("CUDACXX");
+    CUDA_ARCHS: Words =
+        names("cuda-archs", "NVIDIA's architectures, where `arch` and the node files give none.")
+        .variable("CUDAARCHS");
     CUDA_HOST_COMPILER: Text =
         program("cuda-host-compiler", "nvcc's host compiler. Default: `cxx`.")
         .aliases(&["CMAKE_CUDA_HOST_COMPILER", "LIBOMPTARGET_NVPTX_ALTERNATE_HOST_COMPILER"])

@@ -13,6 +13,18 @@ section! {
         .aliases(&["CMAKE_C_COMPILER"]).variable("CC");
     CXX: Words = command("cxx", "The C++ compiler. By default the twin of `cc`.")
         .aliases(&["CMAKE_CXX_COMPILER"]).variable("CXX");
+    HIPCXX: Words = command("hipcxx", "The compiler for HIP: a clang or hipcc. Default: ROCm's.")
+        .aliases(&["CMAKE_HIP_COMPILER"]).variable("HIPCXX");
+    ROCM_ROOT: Paths = paths("rocm-root", "The HIP runtime. Default: `hsa-root`, if that has one.")
+        .aliases(&["CMAKE_HIP_COMPILER_ROCM_ROOT", "hip_ROOT", "ROCM_PATH"]);
+    FC: Words = command("fc", "The Fortran compiler: gfortran or flang.")
+        .aliases(&["CMAKE_Fortran_COMPILER"]).variable("FC");
+    MPICC: Words = command("mpicc", "The wrapper that is asked for MPI's flags for C.")
+        .aliases(&["MPI_C_COMPILER"]).variable("MPICC");
+    MPICXX: Words = command("mpicxx", "The same for C++.")
+        .aliases(&["MPI_CXX_COMPILER"]).variable("MPICXX");
+    MPIFC: Words = command("mpifc", "The same for Fortran.")
+        .aliases(&["MPI_Fortran_COMPILER"]).variable("MPIFC");
     AR: Text = program("ar", "The archiver.").aliases(&["CMAKE_AR"]).variable("AR");
     CFLAGS: Words = flags("cflags", "Flags for C.").aliases(&["CMAKE_C_FLAGS"]).variable("CFLAGS");
     CXXFLAGS: Words = flags("cxxflags", "Flags for C++.")
