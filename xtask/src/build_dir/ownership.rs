@@ -117,7 +117,9 @@ impl<'a> Ownership<'a> {
     }
 
     fn dropped(&self, old: Option<&Steps>, new: &Steps) -> BTreeSet<String> {
-        let kept: FxHashSet<&str> = new.objects().chain(new.products()).collect();
+        let objects: Vec<String> = new.objects().collect();
+        let kept: FxHashSet<&str> =
+            objects.iter().map(String::as_str).chain(new.products()).collect();
         let is_dropped = |name: &&str| !kept.contains(name);
         let Some(old) = old else {
             let kept: FxHashSet<_> = kept.iter().map(|name| lexical::normal(name)).collect();
@@ -126,7 +128,7 @@ impl<'a> Ownership<'a> {
             return inside.filter(|name| !kept.contains(*name)).map(str::to_owned).collect();
         };
         let mut dropped: BTreeSet<String> =
-            old.objects().filter(is_dropped).map(String::from).collect();
+            old.objects().filter(|name| is_dropped(&name.as_str())).collect();
         for listing in old.listings().into_iter().filter(is_dropped) {
             dropped.extend(Listing::read(&self.dir.path.join(listing)).module_files().cloned());
         }

@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 
-const FIXED_SUFFIXES: [&str; 5] = ["f", "for", "ftn", "f77", "fpp"];
+const FIXED_SUFFIXES: [&str; 4] = ["f", "for", "ftn", "fpp"];
 const USUAL_WIDTH: usize = 72;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -148,7 +148,7 @@ pub fn templates(context: Context) -> impl Iterator<Item = File> {
 }
 
 fn headers<'a>(context: Context<'a>, only_early: bool) -> impl Iterator<Item = &'a Text> {
-    let generators = context.manifest.generators.iter().zip(&context.manifest.wiring.is_early);
+    let generators = context.manifest.generators.iter().zip(&context.manifest.build_order.is_early);
     let chosen = generators.filter(move |(_, is_early)| **is_early || !only_early);
     chosen.flat_map(|(generator, _)| &generator.outputs).filter(|path| is_header(path.as_str()))
 }

@@ -6,6 +6,7 @@ mod device;
 mod generated;
 mod install;
 mod layout;
+mod plain_tests;
 mod suites;
 mod targets;
 mod toolkit_links;
@@ -26,6 +27,9 @@ pub fn resolve(context: Context) -> Result<Project> {
     let suites = suites::resolve(&web, headers, &targets)?;
 
     let mut programs = web.programs(&targets);
+    let mut dependencies = context.facts.dependencies.values();
+    let mpiexec = dependencies.find_map(|found| found.values.get("launcher"));
+    let test_files = plain_tests::files(context, &programs, mpiexec.map(String::as_str))?;
     if let Some(native) = web.for_build_machine()? {
         targets.extend(native.resolve(headers, layout)?);
         programs = native.programs(&targets);
@@ -40,6 +44,7 @@ pub fn resolve(context: Context) -> Result<Project> {
         .map(|(path, content)| File { path: Named::ours(path), content })
         .collect();
     files.extend(headers.listing(context).into_iter().chain(generated::templates(context)));
+    files.extend(test_files);
     let expected = context.manifest.generated_inputs.iter();
     Ok(Project {
         build: context.build.to_owned(),

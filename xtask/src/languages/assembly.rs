@@ -5,6 +5,7 @@ use offconf_probes::compiler::Dialect;
 use super::row::{CompiledBy, Row};
 
 pub const ROW: Row = Row {
+    name: "assembly",
     title: "assembly",
     cmake_name: "ASM",
     suffixes: &["s", "S", "sx"],

@@ -5,6 +5,7 @@ use offconf_probes::compiler::Dialect;
 use super::row::{CompiledBy, Row};
 
 pub const ROW: Row = Row {
+    name: "c",
     title: "C",
     cmake_name: "C",
     suffixes: &["c"],

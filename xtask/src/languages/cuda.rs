@@ -5,6 +5,7 @@ use offconf_probes::compiler::Dialect;
 use super::row::{CompiledBy, Row, Runtime};
 
 pub const ROW: Row = Row {
+    name: "cuda",
     title: "CUDA",
     cmake_name: "CUDA",
     suffixes: &["cu"],

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use super::row::{CompiledBy, Row, Runtime};
 
 pub const ROW: Row = Row {
+    name: "fortran",
     title: "Fortran",
     cmake_name: "Fortran",
     suffixes: &[
-        "f", "for", "ftn", "f77", "fpp", "f90", "f95", "f03", "f08", "f18", "F", "FOR", "FTN",
-        "F77", "FPP", "F90", "F95", "F03", "F08", "F18",
+        "f", "for", "ftn", "fpp", "f90", "f95", "f03", "f08", "F", "FOR", "FTN", "FPP", "F90",
+        "F95", "F03", "F08",
     ],
     compiled_by: CompiledBy::Fortran,
     dialect: Dialect::C,

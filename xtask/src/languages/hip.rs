@@ -5,11 +5,12 @@ use offconf_probes::compiler::Dialect;
 use super::row::{CompiledBy, Row, Runtime};
 
 pub const ROW: Row = Row {
+    name: "hip",
     title: "HIP",
     cmake_name: "HIP",
     suffixes: &["hip"],
     compiled_by: CompiledBy::DeviceClang,
     dialect: Dialect::Cxx,
     force_flag: "-xhip",
-    runtimes: &[Runtime::Cxx],
+    runtimes: &[Runtime::Hip, Runtime::Cxx],
 };

@@ -21,9 +21,20 @@ pub enum Language {
     Fortran,
 }
 
+pub const NAMES: &[&str] = &[
+    c::ROW.name,
+    cxx::ROW.name,
+    assembly::ROW.name,
+    cuda::ROW.name,
+    hip::ROW.name,
+    fortran::ROW.name,
+];
+
 /// The suffixes of files that sources include.
-const HEADERS: &[&str] =
-    &["h", "hh", "hpp", "hxx", "h++", "H", "cuh", "inc", "inl", "def", "ipp", "tcc", "tpp"];
+const HEADERS: &[&str] = &[
+    "h", "hh", "hpp", "hxx", "h++", "H", "cuh", "inc", "inl", "def", "ipp", "tcc", "tpp", "fh",
+    "fi",
+];
 
 impl Language {
     pub const ALL: [Language; 6] = [
@@ -44,6 +55,10 @@ impl Language {
             Language::Hip => &hip::ROW,
             Language::Fortran => &fortran::ROW,
         }
+    }
+
+    pub fn named(name: &str) -> Option<Language> {
+        Language::ALL.into_iter().find(|language| language.row().name == name)
     }
 
     /// The language that a source's suffix says.

@@ -4,6 +4,8 @@ use offconf_probes::compiler::Dialect;
 
 #[derive(Debug)]
 pub struct Row {
+    /// As a manifest spells it.
+    pub name: &'static str,
     /// For messages.
     pub title: &'static str,
     /// As in `CMAKE_<name>_FLAGS`.
@@ -31,6 +33,7 @@ pub enum CompiledBy {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Runtime {
     Cuda,
+    Hip,
     Fortran,
     Cxx,
 }

@@ -13,7 +13,7 @@ use super::{Manifest, Text};
 /// Warns of each dependency that is linked and not found, and has every shared library that lacks
 /// a link refuse undefined symbols. With a sanitizer there are always some, so that is left out.
 pub fn guard(manifest: &mut Manifest, scope: &dyn Scope, has_sanitizer: bool) {
-    let Manifest { targets, dependencies, outline, wiring, warnings, .. } = manifest;
+    let Manifest { targets, dependencies, outline, build_order, warnings, .. } = manifest;
     let required = dependencies.iter().filter(|dependency| dependency.required);
     let required: FxHashSet<&str> = required.map(|it| it.name.as_str()).collect();
     let is_absent = |name: &str| {
@@ -26,7 +26,7 @@ pub fn guard(manifest: &mut Manifest, scope: &dyn Scope, has_sanitizer: bool) {
     // For each target so far, whether whatever links it lacks a link too.
     let mut passes_on: FxHashMap<&str, bool> = FxHashMap::default();
     let (mut lacking, mut first_users) = (Vec::new(), IndexMap::new());
-    for (at, target) in wiring.order.iter().map(|at| (*at, &targets[*at])) {
+    for (at, target) in build_order.targets.iter().map(|at| (*at, &targets[*at])) {
         let mut count_lost = |links: &[Text]| {
             let is_lost = |link: &&Text| match passes_on.get(link.as_str()) {
                 Some(lacks) => *lacks,

@@ -2,8 +2,8 @@
 
 use super::shape::{Key, Shape, TEXTS};
 use super::{
-    checks, dependencies, device, generators, install, options, settings, suites, targets,
-    templates, variables,
+    checks, dependencies, device, generators, install, options, plain_tests, settings, suites,
+    targets, templates, variables,
 };
 
 const PROJECT: Shape = Shape::Table(&[
@@ -27,6 +27,7 @@ pub const ROOT: Shape = Shape::Table(&[
     Key::new("plugins", targets::PLUGINS, "Libraries with a back end."),
     Key::new("device-libraries", device::SHAPE, "One linked bitcode file for each architecture."),
     Key::new("groups", generators::GROUPS, "Ninja targets that build several others."),
+    Key::new("tests", plain_tests::SHAPE, "Commands whose exit code is a verdict."),
     Key::new("suites", suites::SUITES, "Folders of lit tests."),
     Key::new("variants", suites::VARIANTS, "Further ways to run every test."),
     Key::new("install", install::SHAPE, "What `install` copies."),

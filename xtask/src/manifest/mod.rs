@@ -4,6 +4,7 @@
 //! checks every branch against the shapes. A subject then reads its keys through a [`table::Table`],
 //! which asks `evaluate` for the value of each name when it meets it.
 
+mod build_order;
 mod checks;
 mod condition;
 mod dependencies;
@@ -28,13 +29,13 @@ mod tests;
 mod text;
 mod validate;
 mod variables;
-mod wiring;
 
 pub mod artifact;
 pub mod device;
 pub mod generators;
 pub mod install;
 pub mod paths;
+pub mod plain_tests;
 pub mod schema;
 pub mod settings;
 pub mod sources;
@@ -76,8 +77,9 @@ pub struct Manifest {
     pub device_libraries: Vec<device::DeviceLibrary>,
     pub groups: Vec<generators::Group>,
     pub tests: suites::Tests,
+    pub plain_tests: Vec<plain_tests::PlainTest>,
     pub install: install::Install,
-    pub wiring: wiring::Wiring,
+    pub build_order: build_order::BuildOrder,
     /// Every file under the build directory that something reads.
     pub generated_inputs: Vec<Text>,
     pub warnings: Vec<String>,

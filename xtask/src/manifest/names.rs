@@ -17,7 +17,7 @@ use crate::facts::needs::BUILT_IN_VARIANTS;
 use crate::place::Place;
 
 /// These have their values before anything is asked.
-const FOLDERS: &[&str] = &["source", "build", "project.source", "project.build"];
+const PATHS: &[&str] = &["source", "build", "project.source", "project.build", "offconf.path"];
 
 /// What the names in a key such as `links` may stand for.
 pub struct Referent {
@@ -56,6 +56,7 @@ enum Namespace {
     Values,
     /// Those that `links`, `needs` and Ninja share.
     Targets,
+    Tests,
     Suites,
     Variants,
 }
@@ -96,6 +97,7 @@ impl Definitions {
     pub fn add(&mut self, section: &str, name: &Text, state: &ReadState) {
         let (namespace, usable) = match section {
             "templates" => return,
+            "tests" => (Namespace::Tests, Ok(())),
             "suites" => (Namespace::Suites, Ok(())),
             "variants" => (Namespace::Variants, Ok(())),
             "dependencies" => (Namespace::Targets, Ok(())),
@@ -141,7 +143,7 @@ pub fn is_own_option(name: &str, outline: &Outline) -> bool {
 /// Without `options`, any name of a built-in one passes.
 pub fn is_defined(name: &str, outline: &Outline, options: Option<&Values>) -> bool {
     options.map_or(name.starts_with("options."), |options| options.by_name.contains_key(name))
-        || FOLDERS.contains(&name)
+        || PATHS.contains(&name)
         || is_own_option(name, outline)
         || Question::behind(name, outline).is_some()
 }

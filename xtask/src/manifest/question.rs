@@ -17,6 +17,7 @@ pub const BUILT_IN_NAMES: &[(&str, &str)] = &[
     ("project.version.major", "The first number of the version."),
     ("project.version.minor", "The second."),
     ("project.version.patch", "The third."),
+    ("offconf.path", "This program, which a generator can run as its `script`."),
     ("options.NAME", "Any option, also a built-in one such as `options.build-type`."),
     ("target.triple", "The triple that host code is built for."),
     ("target.cpu", "Its CPU, such as `x86_64`, `aarch64` or `powerpc64le`."),

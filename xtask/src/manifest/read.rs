@@ -12,7 +12,8 @@ use super::suites::{Suite, Variant};
 use super::table::Table;
 use super::targets::{self, Section, TargetKind};
 use super::{
-    Manifest, Text, checks, dependencies, device, generators, options, paths, templates, wiring,
+    Manifest, Text, build_order, checks, dependencies, device, generators, options, paths,
+    plain_tests, templates,
 };
 use crate::error::Error;
 use crate::options::ProjectOption;
@@ -90,7 +91,8 @@ impl<'a> Reader<'a> {
         }
         if extent == Extent::Whole {
             let mut problems = Error::default();
-            manifest.wiring = wiring::work_out(&manifest, &self.files.list[0].build, &mut problems);
+            manifest.build_order =
+                build_order::work_out(&manifest, &self.files.list[0].build, &mut problems);
             manifest.generated_inputs = state.generated_inputs.take();
             self.root(0).keep(problems.or(()));
         }
@@ -177,6 +179,9 @@ impl<'a> Reader<'a> {
         }
         each_table("device-libraries", Extent::Declarations, &mut |name, table| {
             manifest.device_libraries.push(device::read(name, table, tree));
+        });
+        each_table("tests", Extent::Whole, &mut |name, table| {
+            manifest.plain_tests.extend(plain_tests::read(name, table));
         });
         each_table("suites", Extent::Declarations, &mut |name, table| {
             manifest.tests.suites.extend(Suite::read(name, table));

@@ -3,7 +3,8 @@
 use super::shape::{Key, NUMBER_OR_TEXT, Shape, TEXTS};
 use super::table::Table;
 use super::{Text, limits, paths};
-use crate::options::opt::{C_STANDARDS, CXX_STANDARDS};
+use crate::languages::Language;
+use crate::options::opt::{C_STANDARDS, CXX_STANDARDS, Model};
 
 pub const USAGE: &[Key] = &[
     Key::new("includes", TEXTS, "Header folders."),
@@ -25,12 +26,17 @@ pub const PUBLIC_USAGE: &[Key] = &[
 
 pub const SETTINGS: &[Key] = &[
     Key::new("asm-flags", TEXTS, "Compiler flags for assembly alone."),
-    Key::new("cuda-flags", TEXTS, "Flags for nvcc."),
+    Key::new("cuda-flags", TEXTS, "Flags for the CUDA compiler, as it spells them."),
+    Key::new("hip-flags", TEXTS, "Compiler flags for HIP alone."),
+    Key::new("fortran-flags", TEXTS, "Compiler flags for Fortran alone."),
+    Key::new("offload", Shape::Choice(&["openmp", "sycl", "none"]), "Builds it for the GPUs too."),
     Key::new("link-flags", TEXTS, "Flags for linking it, or whatever its objects end up in."),
     Key::new("c-standard", NUMBER_OR_TEXT, "89, 90, 99, 11, 17 or 23."),
     Key::new("cxx-standard", NUMBER_OR_TEXT, "98, 11, 14, 17, 20, 23 or 26."),
     Key::new("extensions", Shape::Bool, "Whether the standard is GNU's dialect. Default: true."),
     Key::new("cuda-separable", Shape::Bool, "Whether `.cu` sources may call each other's code."),
+    Key::new("cuda-device-link", Shape::Bool, "Links an archive's separable code in the archive."),
+    Key::new("hip-separable", Shape::Bool, "Whether HIP sources may call each other's code."),
     Key::new("pic", Shape::Bool, "Position-independent code. Default: true for libraries."),
     Key::new("werror", Shape::Bool, "Whether warnings are errors, unless `-Dwerror` says."),
     Key::new("no-undefined", Shape::Bool, "Links a shared library with `-z defs`."),
@@ -52,6 +58,13 @@ pub struct Usage {
 #[derive(Debug, Default, Clone)]
 pub struct BuildSettings {
     pub asm_flags: Vec<String>,
+    pub cuda_flags: Vec<String>,
+    pub hip_flags: Vec<String>,
+    pub fortran_flags: Vec<String>,
+    pub offload: Option<Model>,
+    pub cuda_separable: bool,
+    pub cuda_device_link: bool,
+    pub hip_separable: bool,
     pub c_standard: Option<String>,
     pub cxx_standard: Option<String>,
     pub extensions: Option<bool>,
@@ -67,8 +80,6 @@ pub struct BuildSettings {
 pub struct Defaults {
     pub usage: Usage,
     pub settings: BuildSettings,
-    pub cuda_flags: Vec<String>,
-    pub cuda_separable: bool,
     pub link_flags: Vec<String>,
 }
 
@@ -128,6 +139,19 @@ impl Usage {
     }
 }
 
+impl BuildSettings {
+    /// Those for C and C++ are part of a [`Usage`], since they can be passed on.
+    pub fn flags_of(&self, language: Language) -> &[String] {
+        match language {
+            Language::C | Language::Cxx => &[],
+            Language::Assembly => &self.asm_flags,
+            Language::Cuda => &self.cuda_flags,
+            Language::Hip => &self.hip_flags,
+            Language::Fortran => &self.fortran_flags,
+        }
+    }
+}
+
 impl Defaults {
     /// These with a table on top. Its folders come first and its flags last, so that both win.
     pub fn with(&self, table: &Table) -> Defaults {
@@ -138,19 +162,33 @@ impl Defaults {
         all.usage.extend(own);
         all.usage.includes.rotate_right(includes);
         all.usage.system_includes.rotate_right(system_includes);
-        all.cuda_flags.extend(words(table, "cuda-flags"));
         all.link_flags.extend(words(table, "link-flags"));
-        all.cuda_separable = table.bool("cuda-separable").unwrap_or(all.cuda_separable);
 
         let settings = &mut all.settings;
         settings.asm_flags.extend(words(table, "asm-flags"));
+        settings.cuda_flags.extend(words(table, "cuda-flags"));
+        settings.hip_flags.extend(words(table, "hip-flags"));
+        settings.fortran_flags.extend(words(table, "fortran-flags"));
+        settings.offload = match table.string("offload").as_deref() {
+            None => settings.offload,
+            Some("openmp") => Some(Model::OpenMp),
+            Some("sycl") => Some(Model::Sycl),
+            Some(_) => None,
+        };
+        for (key, switch) in [
+            ("cuda-separable", &mut settings.cuda_separable),
+            ("cuda-device-link", &mut settings.cuda_device_link),
+            ("hip-separable", &mut settings.hip_separable),
+            ("werror", &mut settings.werror),
+        ] {
+            *switch = table.bool(key).unwrap_or(*switch);
+        }
         settings.c_standard =
             standard(table, "c-standard", C_STANDARDS).or(settings.c_standard.take());
         settings.cxx_standard =
             standard(table, "cxx-standard", CXX_STANDARDS).or(settings.cxx_standard.take());
         settings.extensions = table.bool("extensions").or(settings.extensions);
         settings.pic = table.bool("pic").or(settings.pic);
-        settings.werror = table.bool("werror").unwrap_or(settings.werror);
         if let Some(no_undefined) = table.bool("no-undefined") {
             (settings.no_undefined, settings.allows_undefined) = (no_undefined, !no_undefined);
         }
@@ -158,11 +196,11 @@ impl Defaults {
     }
 
     fn bytes(&self) -> usize {
-        let Defaults { usage, settings, cuda_flags, link_flags, .. } = self;
+        let Defaults { usage, settings, link_flags } = self;
         let Usage { includes, system_includes, defines, flags, c_flags, cxx_flags } = usage;
-        let words =
-            [defines, flags, c_flags, cxx_flags, &settings.asm_flags, cuda_flags, link_flags];
-        limits::list_bytes(words.into_iter().flatten())
+        let of_languages = Language::ALL.into_iter().flat_map(|it| settings.flags_of(it));
+        let words = [defines, flags, c_flags, cxx_flags, link_flags];
+        limits::list_bytes(words.into_iter().flatten().chain(of_languages))
             + limits::list_bytes(includes.iter().chain(system_includes))
     }
 }

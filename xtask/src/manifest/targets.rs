@@ -1,5 +1,7 @@
 //! Libraries, executables and plugins.
 
+use std::collections::BTreeSet;
+
 use camino::Utf8PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,11 +13,11 @@ use super::sources::SourceTree;
 use super::table::Table;
 use super::{Text, install, names};
 use crate::backends::{self, Backend};
-use crate::languages::{Language, is_header, is_object};
+use crate::languages::{self, Language, is_header, is_object};
 
 const PER_FILE: &[Key] = &[
     Key::required("sources", TEXTS, "Those of the target's sources that this is for."),
-    Key::new("language", Shape::Choice(&["c", "c++"]), "Overrides what the extension says."),
+    Key::new("language", Shape::Choice(languages::NAMES), "Overrides what the suffix says."),
 ];
 const COMMON: &[Key] = &[
     Key::new("sources", TEXTS, "Files or globs. `!` takes out some of those before it."),
@@ -85,8 +87,6 @@ pub struct Target {
     pub private: Usage,
     pub public: Usage,
     pub settings: BuildSettings,
-    pub cuda_flags: Vec<String>,
-    pub cuda_separable: bool,
     pub links: Vec<Text>,
     pub private_links: Vec<Text>,
     pub whole_archives: Vec<Text>,
@@ -126,6 +126,10 @@ impl Target {
 
     pub fn all_links(&self) -> impl Iterator<Item = &Text> {
         self.whole_archives.iter().chain(&self.links).chain(&self.private_links)
+    }
+
+    pub fn languages(&self) -> BTreeSet<Language> {
+        self.all_sources().filter_map(|source| self.language_of(source.as_str())).collect()
     }
 
     /// The indices of the `per_file` tables that name a source.
@@ -176,8 +180,7 @@ fn read_keys(name: Text, table: &Table, section: &Section) -> Target {
         Some(_) => name.with(format!("{}_{}", section.project, name.value)),
         None => name.clone(),
     };
-    let Defaults { usage, settings, cuda_flags, cuda_separable, mut link_flags } =
-        section.defaults.with(table);
+    let Defaults { usage, settings, mut link_flags } = section.defaults.with(table);
     // The defaults are for what is linked, and must not pass on from each archive as well.
     if !matches!(kind, TargetKind::Shared | TargetKind::Executable) {
         link_flags = settings::words(table, "link-flags");
@@ -208,8 +211,6 @@ fn read_keys(name: Text, table: &Table, section: &Section) -> Target {
         private: usage,
         public,
         settings,
-        cuda_flags,
-        cuda_separable,
         links: names::read(table, "links", &names::LINKABLE),
         private_links: names::read(table, "private-links", &names::LINKABLE),
         whole_archives: names::read(table, "whole-archives", &names::LINKABLE),
@@ -249,9 +250,7 @@ fn read_per_file<'a>(
         for file in files {
             by_source.entry(file.value).or_default().push(per_file.len());
         }
-        let language = rule
-            .string("language")
-            .map(|name| if name == "c" { Language::C } else { Language::Cxx });
+        let language = rule.string("language").and_then(|name| Language::named(&name));
         per_file.push(PerFile { usage: Usage::private(&rule), language });
     }
     (per_file, by_source)
@@ -270,9 +269,8 @@ fn check_sources(target: &Target, table: &Table, is_complete: bool) {
             _ if target.kind == TargetKind::Interface => {
                 ("is in an interface library", "that compiles nothing; choose another `kind`")
             }
-            Some(Language::Hip) => ("is HIP", "build it in a device library"),
             None if !is_object(path) => (
-                "is not C, C++, CUDA, assembly, a header or an object",
+                "is not C, C++, CUDA, HIP, Fortran, assembly, a header or an object",
                 "leave it out, or give it a `language` under `per-file`",
             ),
             _ => continue,

@@ -19,8 +19,8 @@ use crate::error::{Error, Result};
 use crate::facts::{Prober, side_by_side};
 use crate::from_manifest::{self, Context};
 use crate::graph;
-use crate::manifest::{FILE_NAME, Manifest, ManifestFiles};
-use crate::options::{self, Choices, Declarations, Options, Request, Source, Switch, opt};
+use crate::manifest::{FILE_NAME, Manifest, ManifestFiles, OptionValues};
+use crate::options::{self, Choices, Options, Request, Source, Switch, opt};
 use crate::plan::{self, Plan};
 
 /// Reading a manifest of this many bytes takes about as long as asking a compiler what it is.
@@ -77,7 +77,9 @@ fn plan_manifest(
         })?;
     let prober = Prober::new(host, &options, build)?;
     let whole = match &files {
-        Some(files) => read(files, &declarations, &options, &prober)?,
+        Some(files) => {
+            read(files, &values::of_options(&declarations, &options, program)?, &options, &prober)?
+        }
         None => declared,
     };
     before_probing();
@@ -128,13 +130,12 @@ fn plan_manifest(
 
 fn read(
     files: &ManifestFiles,
-    declarations: &Declarations,
+    values: &OptionValues,
     options: &Options,
     prober: &Prober,
 ) -> Result<Manifest> {
-    let values = values::of_options(declarations, options)?;
     std::thread::scope(|threads| {
-        files.read(&values, &ProbedMachine { prober, options, threads, found: Default::default() })
+        files.read(values, &ProbedMachine { prober, options, threads, found: Default::default() })
     })
 }
 

@@ -1,5 +1,6 @@
 //! The values of a manifest's built-in names, from options, facts and decisions.
 
+use camino::Utf8Path;
 use offconf_probes::Target;
 use offconf_probes::compiler::checks::Question;
 use offconf_probes::compiler::{Compiler, Family};
@@ -16,8 +17,13 @@ use crate::manifest::values::{Value, Values};
 use crate::manifest::{Decided, Manifest, OptionValues};
 use crate::options::{Catalogue, Declarations, Options, Syntax, opt};
 
-pub fn of_options(declarations: &Declarations, options: &Options) -> Result<OptionValues> {
-    let (mut values, mut has_sanitizer) = (Values::default(), false);
+pub fn of_options(
+    declarations: &Declarations,
+    options: &Options,
+    program: &Utf8Path,
+) -> Result<OptionValues> {
+    let mut values = Values::of("offconf.path", Value::Text(program.to_string()));
+    let mut has_sanitizer = false;
     for (name, entry) in &Catalogue::new(declarations)?.entries {
         let written = options.written_by_name(name);
         has_sanitizer |= written.contains("-fsanitize");

@@ -1,7 +1,9 @@
 //! Sources with their final command line, and where their objects go.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::languages::{FortranFamily, Language};
 
@@ -45,12 +47,25 @@ pub struct Compiles {
     /// Programs and libraries of the machine that the objects rest on.
     #[serde(skip)]
     pub tools: Vec<String>,
+    /// The compilation database leaves them out.
+    #[serde(skip)]
+    pub is_unlisted: bool,
     /// Whether the compiler can be asked to list the headers that it reads.
     #[serde(skip)]
     pub writes_depfile: bool,
     /// Fortran sources have these, and are scanned in place of a depfile.
     #[serde(skip)]
     pub modules: Option<Modules>,
+}
+
+/// The part of [`Compiles`] that gives the path of each source and object.
+#[derive(Serialize, Deserialize)]
+pub struct SourceFiles<'a> {
+    pub source_dir: Cow<'a, str>,
+    pub sources: Cow<'a, [String]>,
+    pub object_dir: Cow<'a, str>,
+    pub suffix: Cow<'a, str>,
+    pub named_objects: Cow<'a, [String]>,
 }
 
 /// What it takes to compile Fortran sources in the order of their modules.
@@ -85,6 +100,7 @@ impl Compiles {
             pool: None,
             after: Vec::new(),
             tools: Vec::new(),
+            is_unlisted: false,
             writes_depfile: true,
             modules: None,
         }
@@ -99,12 +115,32 @@ impl Compiles {
         self.modules.as_ref().filter(|modules| modules.preprocess).map(|_| "-cpp")
     }
 
+    pub fn files(&self) -> SourceFiles<'_> {
+        SourceFiles {
+            source_dir: Cow::from(&self.source_dir),
+            sources: Cow::from(&self.sources),
+            object_dir: Cow::from(&self.object_dir),
+            suffix: Cow::from(self.suffix),
+            named_objects: Cow::from(&self.named_objects),
+        }
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = String> {
-        self.sources.iter().enumerate().map(|(at, source)| {
-            let mut object = String::with_capacity(self.object_dir.len() + source.len() + 4);
-            self.push_object(at, &mut object);
-            object
-        })
+        let files = self.files();
+        (0..self.sources.len()).map(move |at| files.object(at))
+    }
+
+    /// See [`SourceFiles::try_for_each`].
+    pub fn try_for_each<E>(&self, visit: impl FnMut(&str, &str) -> Result<(), E>) -> Result<(), E> {
+        self.files().try_for_each(visit)
+    }
+}
+
+impl SourceFiles<'_> {
+    pub fn object(&self, at: usize) -> String {
+        let mut object = String::with_capacity(self.object_dir.len() + self.sources[at].len() + 4);
+        self.push_object(at, &mut object);
+        object
     }
 
     /// Calls `visit` with the path of each source and of its object, without allocating for each.
@@ -117,7 +153,7 @@ impl Compiles {
             path.clear();
             object.clear();
             if !source.starts_with('/') {
-                path.extend([&self.source_dir, "/"]);
+                path.extend([&*self.source_dir, "/"]);
             }
             path.push_str(source);
             self.push_object(at, &mut object);
@@ -143,7 +179,7 @@ impl Compiles {
                 object.push('+');
             }
         }
-        object.push_str(self.suffix);
+        object.push_str(&self.suffix);
     }
 }
 

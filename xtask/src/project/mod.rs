@@ -15,7 +15,7 @@ mod target;
 use camino::Utf8PathBuf;
 
 pub use self::command::{Command, Generator, for_linker};
-pub use self::compiles::{Compiles, GENERATED_FOLDER, Modules};
+pub use self::compiles::{Compiles, GENERATED_FOLDER, Modules, SourceFiles};
 pub use self::named::Named;
 pub use self::platform::{OutsideLibrary, Platform, Rpath, from_origin};
 pub use self::target::{

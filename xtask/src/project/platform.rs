@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
-use offconf_probes::Target;
+use offconf_probes::{Target, cuda};
 
 use crate::lexical;
 
@@ -36,7 +36,7 @@ pub struct Rpath {
 impl Platform<'_> {
     /// Whether a folder is one of stubs, which are good for linking and would hide the real driver.
     pub fn holds_stubs(&self, folder: &Utf8Path) -> bool {
-        folder.ends_with("stubs") || self.stub_folders.iter().any(|known| known == folder)
+        cuda::is_named_stubs(folder) || self.stub_folders.iter().any(|known| known == folder)
     }
 
     pub fn library(&self, file: &Utf8Path) -> OutsideLibrary {

@@ -24,6 +24,9 @@ pub const WATCHED: &str = ".offconf/watched.d";
 pub const NEEDS_HERE: &str = ".offconf/here.dd";
 pub const NEEDS_AWAY: &str = ".offconf/away.dd";
 
+/// The target through which a CMake project has `clean` remove further files.
+const MORE_TO_CLEAN: &str = "CMakeFiles/clean.additional";
+
 const DYNDEP_START: &str = "ninja_dyndep_version = 1\n";
 
 /// Longer lists of inputs or flags go in a response file. Linux allows one argument of `sh -c` 128 KiB.
@@ -59,6 +62,8 @@ pub fn write<'a>(
     for (name, outputs) in &graph.aliases {
         writer.edge(std::slice::from_ref(name), "phony", [outputs, &[], &[]])?;
     }
+    let first = Vec::from_iter(graph.aliases.contains_key(MORE_TO_CLEAN).then_some(MORE_TO_CLEAN));
+    writer.edge(&["clean"], "clean", [&first, &[], &[]])?;
     let recorded = [notes::RECORDED.to_owned()];
     writer.edge(&recorded, "record", [&[notes::STEPS.to_owned()], &graph.defaults, &[]])?;
     writer.edge(&["all".to_owned()], "phony", [&graph.defaults, &recorded, &[]])?;
@@ -106,7 +111,6 @@ rule record
 rule clean
   command = ninja -t clean
   description = Cleaning
-build clean: clean
 "#
         )
     }

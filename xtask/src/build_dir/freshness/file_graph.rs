@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::convert::Infallible;
 use std::ops::{Index, IndexMut};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -139,7 +140,7 @@ impl<'a> FileGraph<'a> {
         for group in &steps.compiles {
             let shared = self.add_all(&[&group.depends, &group.named]);
             let after = self.add_all(&[&group.after, group.listing.as_slice()]);
-            for (source, object) in group.sources.iter().zip(&group.objects) {
+            let Ok(()) = group.files.try_for_each(|source, object| {
                 let signature = group.signature.with_source(&lexical::normal(source));
                 let source = self.add(source);
                 self[source].is_source = true;
@@ -148,7 +149,8 @@ impl<'a> FileGraph<'a> {
                     Step::new(StepKind::Compile, signature, vec![self.add(object)], declared);
                 let has_depfile = !group.lacks_depfile;
                 self.add_step(Step { after: after.clone(), has_depfile, ..step });
-            }
+                Ok::<(), Infallible>(())
+            });
         }
         for other in steps.others.iter().filter(|other| !other.outputs.is_empty()) {
             let kind = if other.is_custom { StepKind::Custom } else { StepKind::Other };

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 
 use offconf_probes::host::Trail;
 use rustc_hash::FxHashSet;
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::build_dir::BuildDir;
 use crate::fortran::TargetFiles;
 use crate::graph::{Graph, Step};
+use crate::project::SourceFiles;
 use crate::write::environment::notes::{self, Signature};
 
 /// Flags that name a folder of headers or libraries.
@@ -54,9 +54,7 @@ pub struct Steps<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct CompileGroup<'a> {
     pub signature: Signature,
-    pub sources: Vec<String>,
-    /// One for each source.
-    pub objects: Vec<String>,
+    pub files: SourceFiles<'a>,
     /// What else the compiles write.
     pub further_outputs: Cow<'a, [String]>,
     pub depends: Cow<'a, [String]>,
@@ -90,16 +88,9 @@ impl<'a> Steps<'a> {
         let mut searched = FxHashSet::default();
         let mut compiles = Vec::with_capacity(graph.compiles.len());
         for group in &graph.compiles {
-            let (mut sources, mut objects) = (Vec::new(), Vec::new());
-            let Ok(()) = group.try_for_each(|source, object| {
-                sources.push(source.to_owned());
-                objects.push(object.to_owned());
-                Ok::<(), Infallible>(())
-            });
             compiles.push(CompileGroup {
                 signature: Signature::of_compiles(group, machine),
-                sources,
-                objects,
+                files: group.files(),
                 further_outputs: Cow::from(&group.further_outputs),
                 depends: Cow::from(&group.depends),
                 named: read_flags(&group.command, &mut searched),
@@ -128,10 +119,11 @@ impl<'a> Steps<'a> {
     }
 
     /// All that compiles write.
-    pub fn objects(&self) -> impl Iterator<Item = &str> {
-        let lists =
-            self.compiles.iter().flat_map(|group| [&group.objects[..], &group.further_outputs]);
-        lists.flatten().map(String::as_str)
+    pub fn objects(&self) -> impl Iterator<Item = String> {
+        self.compiles.iter().flat_map(|CompileGroup { files, further_outputs, .. }| {
+            let objects = (0..files.sources.len()).map(|at| files.object(at));
+            objects.chain(further_outputs.iter().cloned())
+        })
     }
 
     /// See [`CompileGroup::listing`].

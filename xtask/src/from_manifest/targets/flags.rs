@@ -115,7 +115,7 @@ pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime
                 args.extend(files.map(ToString::to_string));
                 args.extend(["-lrt", "-lpthread", "-ldl"].map(String::from));
             }
-            Runtime::Fortran => {}
+            Runtime::Hip | Runtime::Fortran => {}
             Runtime::Cxx => {
                 let command = context.facts.toolchain.command(Language::Cxx, context.options);
                 let chosen = command.iter().rev().find_map(|flag| flag.strip_prefix("-stdlib="));

@@ -31,7 +31,7 @@ pub fn fill_command(
     let standard = options.get(opt::CUDA_STANDARD).or(of_cxx.map(|(_, year)| year.to_owned()));
     let is_given = command
         .iter()
-        .chain(&target.cuda_flags)
+        .chain(&target.settings.cuda_flags)
         .any(|flag| flag.trim_start_matches('-').split('=').next() == Some("std"));
     command.extend(standard.filter(|_| !is_given).map(|year| format!("-std=c++{year}")));
     if is_separable(context, target) {
@@ -41,13 +41,13 @@ pub fn fill_command(
         command.push(for_host("-fPIC"));
     }
     command.extend(translate(usage));
-    command.extend(target.cuda_flags.iter().cloned());
+    command.extend(target.settings.cuda_flags.iter().cloned());
     (group.command, group.tools) = (command, nvcc.tools.clone());
     Ok(())
 }
 
 pub fn is_separable(context: Context, target: &Target) -> bool {
-    target.cuda_separable || context.options.get(opt::CUDA_SEPARABLE)
+    target.settings.cuda_separable || context.options.get(opt::CUDA_SEPARABLE)
 }
 
 pub fn device_link(context: Context, object: String, items: &[LinkItem]) -> Option<DeviceLink> {

@@ -122,12 +122,12 @@ impl<'a> Web<'a> {
         let platform = context.platform();
         let mut web = Web { context, toolchain, platform, nodes, positions, first_id };
         let mut problems = Error::default();
-        for at in manifest.wiring.order.iter().copied() {
+        for at in manifest.build_order.targets.iter().copied() {
             let target = &manifest.targets[at];
             if !is_wanted(target) {
                 continue;
             }
-            let mut node = Node::new(context, target, manifest.wiring.feeds_headers[at]);
+            let mut node = Node::new(context, target, manifest.build_order.feeds_headers[at]);
             for link in &target.links {
                 problems.keep(web.connect(&mut node, link, true, devices));
             }

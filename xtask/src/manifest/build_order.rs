@@ -15,9 +15,9 @@ use crate::place::Place;
 const MOST_SHOWN: usize = 8;
 
 #[derive(Debug, Default)]
-pub struct Wiring {
+pub struct BuildOrder {
     /// The indices of the targets, each after those that it links.
-    pub order: Vec<usize>,
+    pub targets: Vec<usize>,
     /// For each target: some generated header waits for it, so it cannot wait for them all.
     pub feeds_headers: Vec<bool>,
     /// For each generator: it waits for nothing to be compiled.
@@ -30,7 +30,7 @@ struct DependencyGraph<'a> {
     edges: Vec<Vec<(usize, &'a Place)>>,
 }
 
-pub fn work_out(manifest: &Manifest, build: &Utf8Path, problems: &mut Error) -> Wiring {
+pub fn work_out(manifest: &Manifest, build: &Utf8Path, problems: &mut Error) -> BuildOrder {
     let Manifest { targets, generators, groups, device_libraries, .. } = manifest;
     let names: Vec<&Text> = (targets.iter().map(|target| &target.name))
         .chain(generators.iter().map(|generator| &generator.name))
@@ -94,8 +94,8 @@ pub fn work_out(manifest: &Manifest, build: &Utf8Path, problems: &mut Error) -> 
         is_early[at] = generator(at).is_some_and(|generator| generator.inputs.iter().all(is_known))
             && graph.edges[at].iter().all(|(to, _)| is_early[*to]);
     }
-    Wiring {
-        order: order.into_iter().filter(|at| *at < targets.len()).collect(),
+    BuildOrder {
+        targets: order.into_iter().filter(|at| *at < targets.len()).collect(),
         feeds_headers,
         is_early: is_early.split_off(targets.len()),
     }
