@@ -57,9 +57,22 @@ pub struct Resolved {
 }
 
 pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
+    Ok(resolve_with(setting, prober, |_| (), |_, _| Ok(()))?.0)
+}
+
+/// The same, with `prepare` before the project runs, and what `look` makes of it afterwards.
+pub fn resolve_with<T>(
+    setting: Setting,
+    prober: &Prober,
+    prepare: impl FnOnce(&mut Interpreter),
+    look: impl FnOnce(&Generator, &Generated) -> Result<T>,
+) -> Result<(Resolved, T)> {
     let Setting { source, build, .. } = setting;
     let (mut cx, machine, loaded) = start(setting, prober)?;
-    let generated = run::project(&mut cx, |_, generated| Ok(generated))?;
+    prepare(&mut cx);
+    let (seen, generated) = run::project(&mut cx, |generator, generated| {
+        Ok((look(generator, &generated)?, generated))
+    })?;
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
     let unused = loaded.unused(&cx).into_iter();
@@ -74,7 +87,8 @@ pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
     let mut project = converter.project(generated)?;
     project.files.extend(files);
     let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
-    Ok(Resolved { name, project, evidence, compilers: machine.explanations(), notes, warnings })
+    let compilers = machine.explanations();
+    Ok((Resolved { name, project, evidence, compilers, notes, warnings }, seen))
 }
 
 /// Runs the project as `resolve` does, for a caller that only looks at it. `prepare` comes first.

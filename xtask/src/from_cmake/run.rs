@@ -75,14 +75,16 @@ fn run_and_look<T>(
     look(&generator, generated)
 }
 
-/// A link named `cmake` to this program, which is what `CMAKE_COMMAND` names.
+/// Makes links named `cmake` and `ctest` to this program, and gives the first.
 fn link_to(program: &Utf8Path, build: &Utf8Path) -> Result<Value> {
-    let link = build.join(COMMAND);
-    if link.read_link_utf8().ok().as_deref() != Some(program) {
-        let _ = std::fs::remove_file(&link);
-        std::fs::create_dir_all(build.join(".offconf/bin"))
-            .and_then(|()| std::os::unix::fs::symlink(program, &link))
-            .map_err(|error| Error::io("make", &link, error))?;
+    let command = build.join(COMMAND);
+    for link in [command.clone(), command.with_file_name("ctest")] {
+        if link.read_link_utf8().ok().as_deref() != Some(program) {
+            let _ = std::fs::remove_file(&link);
+            std::fs::create_dir_all(build.join(".offconf/bin"))
+                .and_then(|()| std::os::unix::fs::symlink(program, &link))
+                .map_err(|error| Error::io("make", &link, error))?;
+        }
     }
-    Ok(link.as_str().into())
+    Ok(command.as_str().into())
 }
