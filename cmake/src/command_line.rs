@@ -8,11 +8,11 @@ use crate::commands::system::FindDebug;
 use crate::interpreter::{TraceFormat, Tracing};
 use crate::policy::Action;
 use crate::{
-    CacheType, Category, Error, Interpreter, LogLevel, Result, Start, Stream, VERSION, Value, bail,
-    paths, tool,
+    CacheType, Category, Error, Interpreter, LogLevel, Result, Start, Stream, Value, bail, paths,
+    tool,
 };
 
-/// Runs `cmake -P`, `cmake -E` or `cmake --version`, and returns the exit code.
+/// Runs `cmake -P` or `cmake -E`, and returns the exit code.
 /// `program` is the absolute path that stands for `cmake`, and `args` come after it.
 pub fn run(program: &Value, args: &[OsString]) -> i32 {
     if args.first().is_some_and(|first| first == "-E") {
@@ -39,6 +39,22 @@ pub fn run(program: &Value, args: &[OsString]) -> i32 {
     if cx.has_failed() { code.max(1) } else { code }
 }
 
+/// The folder of the user's own settings, such as queries for the File API.
+pub fn config_folder(variable: impl Fn(&str) -> Option<String>) -> Option<String> {
+    let places =
+        [("CMAKE_CONFIG_DIR", ""), ("XDG_CONFIG_HOME", "/cmake"), ("HOME", "/.config/cmake")];
+    places
+        .into_iter()
+        .find_map(|(name, rest)| Some(variable(name).filter(|it| !it.is_empty())? + rest))
+}
+
+/// Which of the `*_WARNING_AS_ERROR` properties the command line turns off.
+#[derive(Default)]
+pub struct Leniency {
+    pub when_compiling: bool,
+    pub when_linking: bool,
+}
+
 /// What takes effect in the order of the command line.
 enum Step {
     Define(Value),
@@ -48,10 +64,6 @@ enum Step {
 }
 
 fn run_scripts(cx: &mut Interpreter, program: &Value, args: &[Value]) -> Result<()> {
-    if args.first().is_some_and(|first| first == "--version" || first == "-version") {
-        cx.print(Stream::Out, format!("cmake version {VERSION}\n"));
-        return Ok(());
-    }
     let mut options = Options::default();
     let mut steps = Vec::new();
     let mut rest = args.iter();
@@ -156,6 +168,8 @@ impl Options {
             b"--debug-find" => cx.state::<FindDebug>().all = true,
             b"--debug-find-pkg" => cx.state::<FindDebug>().packages.extend(names(&value()?)),
             b"--debug-find-var" => cx.state::<FindDebug>().variables.extend(names(&value()?)),
+            b"--compile-no-warning-as-error" => cx.state::<Leniency>().when_compiling = true,
+            b"--link-no-warning-as-error" => cx.state::<Leniency>().when_linking = true,
             b"--warn-uninitialized" => set_renamed_warning(cx, arg, "uninitialized")?,
             b"--no-warn-unused-cli" => set_renamed_warning(cx, arg, "no-unused-cli")?,
             [b'-', b'W', ..] => set_warning(cx, &value_of(arg, 2, rest)?)?,

@@ -15,6 +15,23 @@ use std::os::unix::ffi::OsStrExt;
 use crate::disk::When;
 use files::Link;
 
+/// The objects of the File API that offconf writes, each with its major and minor version.
+pub const FILE_API_KINDS: [(&str, u64, u64); 4] =
+    [("codemodel", 2, 8), ("cache", 2, 0), ("cmakeFiles", 1, 0), ("toolchains", 1, 0)];
+
+/// The version of CMake, as its JSON has it.
+pub fn version() -> serde_json::Value {
+    let number = |index| crate::VERSION.split('.').nth(index).and_then(|n| n.parse::<u32>().ok());
+    serde_json::json!({
+        "isDirty": false,
+        "major": number(0),
+        "minor": number(1),
+        "patch": number(2),
+        "string": crate::VERSION,
+        "suffix": "",
+    })
+}
+
 /// Runs the command that follows `-E`, and returns its exit code.
 pub fn run(args: &[OsString]) -> i32 {
     let args: Vec<&[u8]> = args.iter().map(|arg| arg.as_bytes()).collect();

@@ -20,25 +20,15 @@ pub fn capabilities(args: &[&[u8]]) -> i32 {
     if !args.is_empty() {
         return fail("-E capabilities accepts no additional arguments");
     }
-    let number = |index| crate::VERSION.split('.').nth(index).and_then(|n| n.parse::<u32>().ok());
+    let generator = |name| json!({ "extraGenerators": [], "name": name, "platformSupport": false, "toolsetSupport": false });
+    let request = |(kind, major, minor)| json!({ "kind": kind, "version": [{ "major": major, "minor": minor }] });
     let description = json!({
         "debugger": false,
-        "generators": [{
-            "extraGenerators": [],
-            "name": "Ninja",
-            "platformSupport": false,
-            "toolsetSupport": false,
-        }],
+        "fileApi": { "requests": super::FILE_API_KINDS.map(request) },
+        "generators": (["Ninja", "Unix Makefiles"].map(generator)),
         "serverMode": false,
         "tls": true,
-        "version": {
-            "isDirty": false,
-            "major": number(0),
-            "minor": number(1),
-            "patch": number(2),
-            "string": crate::VERSION,
-            "suffix": "",
-        },
+        "version": super::version(),
     });
     print(description.to_string().as_bytes())
 }

@@ -10,6 +10,7 @@ mod fortran;
 mod import;
 mod init;
 mod install;
+mod links;
 mod options;
 mod probe;
 mod query_devices;
@@ -17,6 +18,7 @@ mod record_tool;
 mod schema;
 mod test;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -44,7 +46,7 @@ enum Command {
     Build(build::Args),
     /// Builds, then copies the results to the prefix
     Install(install::Args),
-    /// Runs the lit suites
+    /// Runs the plain tests and the lit suites
     Test(Box<test::Args>),
     /// Describes this machine
     Probe(probe::Args),
@@ -58,8 +60,10 @@ enum Command {
     Init(init::Args),
     /// Writes a manifest from a CMake project
     Import(import::Args),
-    /// Runs a CMake script (-P) or one of CMake's small tools (-E)
-    Cmake(cmake::Args),
+    /// Takes CMake's command line
+    Cmake(Words),
+    /// Makes the links `cmake` and `ctest` to this program
+    Links(links::Args),
     /// Prints a JSON Schema
     Schema(schema::Args),
     /// Prints a completion script for a shell
@@ -78,6 +82,13 @@ enum Command {
     Fortran(fortran::Args),
 }
 
+#[derive(Debug, clap::Args)]
+#[command(disable_help_flag = true)]
+struct Words {
+    #[arg(value_name = "ARGUMENT", trailing_var_arg = true, allow_hyphen_values = true)]
+    words: Vec<OsString>,
+}
+
 /// `-B`, for commands that use a configured build directory.
 #[derive(Debug, clap::Args)]
 pub struct BuildArg {
@@ -93,10 +104,7 @@ impl BuildArg {
 }
 
 pub fn run() -> Result<ExitCode> {
-    let command = match cmake::requested() {
-        Some(args) => args.as_own_command().map_or(Command::Cmake(args), Command::parse_from),
-        None => Command::parse(),
-    };
+    let command = stood_in_for().unwrap_or_else(Command::parse);
     offconf_probes::host::end_children_on_signal();
     match command {
         Command::Configure(request) => configure::run(&request),
@@ -109,7 +117,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Bundle(args) => bundle::run(args),
         Command::Init(args) => init::run(args),
         Command::Import(args) => import::run(args),
-        Command::Cmake(args) => cmake::run(args),
+        Command::Cmake(args) => Ok(cmake::run(args.words)),
+        Command::Links(args) => links::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
         Command::Regenerate => configure::regenerate(),
@@ -117,6 +126,21 @@ pub fn run() -> Result<ExitCode> {
         Command::QueryDevices(args) => query_devices::run(args),
         Command::RecordTool(args) => record_tool::run(args),
         Command::Fortran(args) => fortran::run(args),
+    }
+}
+
+/// The command line of another program. It is taken before clap sees it, which would drop a `--`.
+fn stood_in_for() -> Option<Command> {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    let after = |count: usize| Words { words: words[count..].to_vec() };
+    let name = std::path::Path::new(words.first()?).file_name()?;
+    match (name.to_str(), words.get(1).and_then(|first| first.to_str())) {
+        (Some("cmake"), _) => Some(Command::Cmake(after(1))),
+        (_, Some("cmake")) => Some(Command::Cmake(after(2))),
+        (_, Some("-h" | "--help" | "-V" | "--version")) => None,
+        // In a script that no link started, CMAKE_COMMAND is this very program.
+        (_, Some(first)) if first.starts_with('-') => Some(Command::Cmake(after(1))),
+        _ => None,
     }
 }
 

@@ -101,6 +101,12 @@ impl Configured {
         }
     }
 
+    /// Has Ninja print the targets that nothing else needs.
+    pub fn list_targets(&mut self) -> Result<()> {
+        self.refresh()?;
+        self.run_ninja(&["-t", "targets"].map(String::from)).map(drop)
+    }
+
     fn run_ninja(&self, words: &[String]) -> Result<bool> {
         let ninja = self.ninja()?;
         let job = duct::cmd(ninja.as_std_path(), words)

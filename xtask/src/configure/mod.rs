@@ -2,6 +2,7 @@
 
 mod build;
 mod drift;
+mod makefile;
 mod outputs;
 mod refresh;
 mod run;
@@ -9,6 +10,7 @@ mod source;
 
 use offconf_probes::Host;
 
+pub use self::makefile::NAME as MAKEFILE;
 use self::run::Run;
 pub use self::run::{LOG, Report, program};
 pub use crate::build_dir::Configured;
@@ -34,6 +36,7 @@ pub fn configure(request: &Request) -> Result<Report> {
         let program = program()?;
         let is_current = |state: &State| {
             !request.fresh
+                && !request.watches_the_run()
                 && state.request == request_text
                 && saved.as_ref().is_some_and(|saved| {
                     (&saved.host, &saved.build, &saved.source) == (&host_name, &dir.path, &source)

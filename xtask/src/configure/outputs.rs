@@ -59,10 +59,11 @@ pub fn stage(
     rest.and(database)
 }
 
-/// Ninja's list of what `check` builds first. A lit test may run any output.
+/// Ninja's list of what `check` builds first. A test may run any output.
 fn tested(plan: &Plan) -> String {
     let mut text = " | all".to_owned();
-    if !plan.decisions.tests.runs.is_empty() {
+    let has_plain_tests = plan.graph.files.contains_key("CTestTestfile.cmake");
+    if has_plain_tests || !plan.decisions.tests.runs.is_empty() {
         let ours = plan.graph.steps.iter().filter(|step| !step.is_custom);
         for output in ours.filter_map(|step| step.outputs.first()) {
             text.extend([" ", &ninja::path(output)]);

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use offconf_probes::Host;
 use offconf_probes::host::Memo;
 
-use super::{drift, outputs, source};
+use super::{drift, makefile, outputs, source};
 use crate::build_dir::freshness::Freshness;
 use crate::build_dir::{BuildDir, Commit, Ownership, Program, Saved, State};
 use crate::error::{Error, Result};
@@ -85,7 +85,7 @@ impl Run<'_> {
         let is_implicit = self.request_text.is_empty();
         let (expected_suites, lost_suites) =
             drift::suites(&plan, self.state.filter(|_| is_implicit));
-        let state = State {
+        let mut state = State {
             id: RandomState::new().hash_one(()),
             program: program_stamp,
             request: self.request_text,
@@ -104,6 +104,7 @@ impl Run<'_> {
         if !owned.was_configured {
             source::refuse_source_folder(dir, &plan, &state)?;
         }
+        state.notes.extend(makefile::stage(&commit, &plan, &program, request, self.saved)?);
         outputs::stage(&commit, &plan, &state, &self.host_name, &mut owned)?;
         let saved = Saved {
             format: Saved::FORMAT,

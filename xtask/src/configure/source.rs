@@ -27,7 +27,9 @@ pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Resul
     let source = match (&request.suite, &request.source, &before) {
         (Some(folder), ..) => resolve(folder, true)?,
         (_, Some(folder), _) => project(folder)?,
-        _ if Utf8Path::new(FILE_NAME).exists() => project(".".as_ref())?,
+        _ if Utf8Path::new(FILE_NAME).exists() && !(request.is_from_cmake && before.is_some()) => {
+            project(".".as_ref())?
+        }
         (.., Some(before)) if before.bare_suite => resolve(&before.folder, true)?,
         (.., Some(before)) => project(&before.folder)?,
         _ => project(&workspace_default().unwrap_or_else(|| ".".into()))?,
@@ -39,8 +41,12 @@ pub fn choose(request: &Request, dir: &BuildDir, saved: Option<&Saved>) -> Resul
         ));
         return Err(error.help("choose another build directory with -B"));
     }
+    // CMake's users start over by deleting the cache.
+    let is_given_up = |before: &Source| {
+        request.fresh || before.is_cmake && !dir.path.join(offconf_cmake::cache_file::NAME).exists()
+    };
     match before {
-        Some(before) if before != source && before.folder.exists() && !request.fresh => {
+        Some(before) if before != source && before.folder.exists() && !is_given_up(&before) => {
             let [before, now] = [&before, &source].map(|it| {
                 if it.is_cmake { it.folder.join(from_cmake::FILE_NAME) } else { it.folder.clone() }
             });

@@ -11,21 +11,27 @@ const OURS: &[Spec] = &[
     opt::ARCH.spec,
     opt::CMAKE_MODULES.spec,
     opt::CUDA_ROOT.spec,
+    opt::GPU_JOBS.spec,
     opt::HSA_ROOT.spec,
     opt::NINJA.spec,
     opt::NODE.spec,
     opt::PROBE_TIMEOUT.spec,
     opt::ROOT.spec,
+    opt::SLURM.spec,
+    opt::TEST_FORWARD.spec,
+    opt::TEST_TIMEOUT.spec,
 ];
 
 /// What a command line asks of the project's cache and of the interpreter.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct ForCMake {
     /// In the order in which they take effect. Paths are absolute.
     pub edits: Vec<Edit>,
     /// Flags such as `--trace` and `-Wno-dev`.
     pub flags: Vec<String>,
     pub is_fresh: bool,
+    /// Where `--graphviz` draws the targets.
+    pub graphviz: Option<camino::Utf8PathBuf>,
 }
 
 impl Request {
@@ -36,9 +42,13 @@ impl Request {
             Err(error) => Err(Error::io("find", path, error)),
         };
         let (mut ours, mut edits) = (Vec::new(), Vec::new());
-        let of_preset = self.preset.iter().flat_map(|preset| &preset.variables);
-        let mut all: Vec<Edit> =
-            of_preset.map(|(name, value)| Edit::Define(format!("{name}={value}"))).collect();
+        let mut all = Vec::new();
+        if let Some(preset) = &self.preset {
+            for (name, value) in &preset.variables {
+                let kind = preset.types.get(name).map(|kind| format!(":{kind}"));
+                all.push(Edit::Define(format!("{name}{}={value}", kind.unwrap_or_default())));
+            }
+        }
         for (flag, option, value) in self.flags() {
             all.push(Edit::Define(match flag {
                 "--toolchain" if camino::Utf8Path::new(&value).exists() => {
@@ -67,7 +77,12 @@ impl Request {
                 Edit::Define(_) | Edit::Undefine(_) => edits.push(edit),
             }
         }
-        let theirs = ForCMake { edits, flags: self.chatter.flags(), is_fresh: self.fresh };
+        let theirs = ForCMake {
+            edits,
+            flags: self.all_interpreter_flags(),
+            is_fresh: self.fresh,
+            graphviz: self.graphviz.clone(),
+        };
         Ok((self.with_only(Edits(ours)), theirs))
     }
 }

@@ -27,7 +27,8 @@ pub use self::edits::Edit;
 pub use self::for_cmake::ForCMake;
 pub use self::key::{Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
 pub use self::origin::Origin;
-pub use self::request::{FrontEnd, Request};
+pub use self::presets::{Kind, Preset, Presets};
+pub use self::request::{FrontEnd, Generator, Request};
 pub use self::resolve::resolve;
 pub use self::translate::{PluginSwitch, llvm_switches};
 

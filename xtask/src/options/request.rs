@@ -5,9 +5,11 @@ use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
 use super::chatter::Chatter;
-use super::edits::Edits;
-use super::presets::{Preset, Presets};
+use super::edits::{Edit, Edits};
+use super::presets::{Kind, Preset, Presets};
 use crate::error::{Error, Result};
+
+const MAKE_PROGRAM: &str = "CMAKE_MAKE_PROGRAM";
 
 #[derive(Debug, Default, Clone, clap::Args)]
 pub struct Request {
@@ -19,15 +21,18 @@ pub struct Request {
     pub source: Option<Utf8PathBuf>,
     /// The build directory [default: build]
     #[arg(short = 'B', value_name = "DIR", overrides_with = "build")]
-    build: Option<Utf8PathBuf>,
+    pub build: Option<Utf8PathBuf>,
     #[command(flatten)]
     pub(super) edits: Edits,
     /// Starts from a configure preset in CMakePresets.json or CMakeUserPresets.json
     #[arg(long = "preset", value_name = "NAME")]
-    preset_name: Option<String>,
-    /// Lists the configure presets
-    #[arg(long, value_name = "TYPE", num_args = 0..=1, require_equals = true, value_parser = ["configure"], hide_possible_values = true)]
-    list_presets: Option<Option<String>>,
+    pub preset_name: Option<String>,
+    /// Takes the presets from this file instead
+    #[arg(long, value_name = "FILE")]
+    pub presets_file: Option<Utf8PathBuf>,
+    /// Lists the configure presets, or those of another type
+    #[arg(long, value_name = "TYPE", num_args = 0..=1, require_equals = true)]
+    pub list_presets: Option<Option<String>>,
     /// Tests this folder of lit tests, with no manifest
     #[arg(long, value_name = "DIR", conflicts_with = "source")]
     pub suite: Option<Utf8PathBuf>,
@@ -42,26 +47,35 @@ pub struct Request {
     sysroot: Option<String>,
     /// Takes the compilers and the target from a CMake toolchain file
     #[arg(long, value_name = "FILE")]
-    toolchain: Option<String>,
+    pub toolchain: Option<String>,
     /// Builds for the run node that `probe -o` described in FILE
     #[arg(long, value_name = "FILE")]
-    node: Vec<String>,
+    pub node: Vec<String>,
     /// Looks for the system's GPU software under DIR, such as a node image
     #[arg(long, value_name = "DIR")]
     root: Option<String>,
     /// Where to install
     #[arg(long, value_name = "DIR")]
-    install_prefix: Option<String>,
+    pub install_prefix: Option<String>,
     /// Forgets the saved options and every cached answer
     #[arg(long)]
     pub fresh: bool,
-    /// Accepted for CMake's sake; it must be Ninja
+    /// Draws the targets and what they link, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub graphviz: Option<Utf8PathBuf>,
+    /// `Ninja`, or `Unix Makefiles` for a Makefile that runs Ninja
     #[arg(short = 'G', value_name = "GENERATOR", overrides_with = "generator")]
-    generator: Option<String>,
+    pub generator: Option<Generator>,
     #[command(flatten)]
     pub(super) chatter: Chatter,
     #[arg(skip)]
     pub(super) preset: Option<Preset>,
+    /// Further flags for the interpreter, as CMake spells them.
+    #[arg(skip)]
+    pub interpreter_flags: Vec<String>,
+    /// It came from CMake's command line, whose callers expect CMake's defaults.
+    #[arg(skip)]
+    pub is_from_cmake: bool,
 }
 
 /// The kind of file that describes a project.
@@ -69,6 +83,28 @@ pub struct Request {
 pub enum FrontEnd {
     Manifest,
     Cmake,
+}
+
+/// Those of CMake's generators that offconf stands in for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Generator {
+    Ninja,
+    Makefiles,
+}
+
+impl std::str::FromStr for Generator {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Generator, String> {
+        match name {
+            "Ninja" => Ok(Generator::Ninja),
+            "Unix Makefiles" => Ok(Generator::Makefiles),
+            _ => Err(format!(
+                "offconf has no generator `{name}`; it writes one build type to a folder, \
+                 so pass `-G Ninja` or `-G \"Unix Makefiles\"`"
+            )),
+        }
+    }
 }
 
 impl Request {
@@ -89,22 +125,59 @@ impl Request {
             None => {}
         }
         if let Some(name) = &self.preset_name {
-            let preset = request.read_presets()?.get(name)?;
-            request.source.get_or_insert_with(|| here.into());
-            request.build = request.build.or_else(|| preset.build.clone());
-            request.generator = request.generator.or_else(|| preset.generator.clone());
-            request.preset = Some(preset);
+            let preset = request.read_presets()?.get(Kind::Configure, name)?;
+            request.take_preset(preset)?;
         }
         // `mkdir build && cd build && cmake ..` builds in the current folder.
         let is_empty = || here.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        if request.build.is_none() && (is_build(here) || self.folder.is_some() && is_empty()) {
+        if request.build.is_none()
+            && (self.is_from_cmake || is_build(here) || self.folder.is_some() && is_empty())
+        {
             request.build = Some(here.into());
         }
-        match request.generator.as_deref() {
-            None | Some("Ninja") => Ok(request),
-            Some(other) => Err(Error::usage(format!("offconf has no generator `{other}`"))
-                .help("it writes for Ninja alone, one build type to a folder: pass `-G Ninja`")),
+        if request.generator == Some(Generator::Makefiles) {
+            // It names a `make`, and Ninja does the building.
+            let names_make = |text: &str| text.split([':', '=']).next() == Some(MAKE_PROGRAM);
+            request.edits.0.retain(|edit| !matches!(edit, Edit::Define(text) if names_make(text)));
+            request.preset.iter_mut().for_each(|it| drop(it.variables.remove(MAKE_PROGRAM)));
         }
+        Ok(request)
+    }
+
+    /// What the command line says wins.
+    fn take_preset(&mut self, preset: Preset) -> Result<()> {
+        self.source.get_or_insert_with(|| ".".into());
+        self.build = self.build.take().or_else(|| preset.build.clone());
+        if let (None, Some(name)) = (self.generator, &preset.generator) {
+            self.generator = Some(name.parse().map_err(Error::usage)?);
+        }
+        let mut flags = Vec::new();
+        for flag in &preset.flags {
+            match flag.strip_prefix("--graphviz=") {
+                Some(file) => _ = self.graphviz.get_or_insert_with(|| file.into()),
+                None => flags.push(flag.clone()),
+            }
+        }
+        self.interpreter_flags.splice(0..0, flags);
+        self.preset = Some(preset);
+        Ok(())
+    }
+
+    pub fn add_edit(&mut self, edit: Edit) {
+        self.edits.0.push(edit);
+    }
+
+    /// All the flags for the interpreter.
+    pub fn all_interpreter_flags(&self) -> Vec<String> {
+        [self.interpreter_flags.clone(), self.chatter.flags()].concat()
+    }
+
+    /// Whether it asks for something that only a run of the project gives, such as a trace.
+    pub fn watches_the_run(&self) -> bool {
+        let shows = |flag: &String| {
+            ["--trace", "--profiling", "--debug", "--log"].iter().any(|it| flag.starts_with(it))
+        };
+        self.graphviz.is_some() || self.all_interpreter_flags().iter().any(shows)
     }
 
     /// A request for the same build directory, with no other options than these.
@@ -114,7 +187,8 @@ impl Request {
 
     /// The list of presets, if that is all that was asked for.
     pub fn preset_list(&self) -> Result<Option<String>> {
-        self.list_presets.as_ref().map(|_| self.read_presets()?.list()).transpose()
+        let Some(wanted) = &self.list_presets else { return Ok(None) };
+        self.read_presets()?.list(wanted.as_deref().unwrap_or("configure")).map(Some)
     }
 
     /// This process's variables, with those of the preset.
@@ -145,9 +219,7 @@ impl Request {
 
     fn read_presets(&self) -> Result<Presets> {
         let folder = self.source.as_deref().or(self.folder.as_deref()).unwrap_or(".".as_ref());
-        let source = folder.canonicalize_utf8();
-        let source = source.map_err(|error| Error::io("open the source folder", folder, error))?;
-        Presets::read(Host::new(Environment::current()), source)
+        Presets::read(folder, self.presets_file.as_deref())
     }
 }
 

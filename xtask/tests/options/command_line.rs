@@ -49,7 +49,7 @@ fn bad_requests_name_the_fault_and_leave_nothing() {
         ("-DLIBOMPTARGET_BUILD_CUDA_PLUGIN=ON", "no cuda plugin"),
         ("-DCMAKE_PROJECT_INCLUDE=x.cmake", "would change the build"),
         ("-Ubuild-tpye", "did you mean `build-type`"),
-        ("-GUnix Makefiles", "pass `-G Ninja`"),
+        ("-GXcode", "pass `-G Ninja`"),
     ];
     for (argument, message) in cases {
         sandbox.offconf(&["configure", argument]).exits(2).says(message);

@@ -2,7 +2,7 @@
 
 mod copy;
 mod gather;
-mod script;
+pub mod script;
 
 use std::process::ExitCode;
 
@@ -27,21 +27,28 @@ const EXAMPLES: &str = "Examples:
 pub struct Args {
     #[command(flatten)]
     build: BuildArg,
+    #[command(flatten)]
+    choices: Choices,
+    /// Does not build first, and refuses what is out of date
+    #[arg(long)]
+    no_build: bool,
+}
+
+/// What to install, and where.
+#[derive(Debug, Default, clap::Args)]
+pub struct Choices {
     /// Installs here instead of the configured prefix
     #[arg(long, value_name = "DIR")]
-    prefix: Option<Utf8PathBuf>,
+    pub prefix: Option<Utf8PathBuf>,
     /// Puts this folder in front of every path [default: $DESTDIR]
     #[arg(long, value_name = "DIR")]
     destdir: Option<Utf8PathBuf>,
     /// Installs only this component; can be repeated
     #[arg(long, value_name = "NAME")]
-    component: Vec<String>,
+    pub component: Vec<String>,
     /// Removes symbols and debug information from programs and shared libraries
     #[arg(long)]
-    strip: bool,
-    /// Does not build first, and refuses what is out of date
-    #[arg(long)]
-    no_build: bool,
+    pub strip: bool,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -51,15 +58,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let _lock = configured.dir.share_outputs()?;
     configured.reload_if_replaced()?;
-    let dir = &configured.dir;
-    if configured.saved.source.is_cmake {
-        if let Some(stale) = configured.staleness(&Goal::Targets(Vec::new())) {
-            return Err(stale.into());
-        }
-        let Args { prefix, destdir, component, strip, .. } = &args;
-        let [prefix, destdir] = [prefix, destdir].map(|it| it.as_deref().map(absolute).transpose());
-        return script::run(&dir.path, prefix?, destdir?, component, *strip);
+    if !configured.saved.source.is_cmake {
+        return install_list(&configured, args.choices);
     }
+    match configured.staleness(&Goal::Targets(Vec::new())) {
+        Some(stale) => Err(stale.into()),
+        None => script::run(&configured.dir.path, &args.choices, &[]),
+    }
+}
+
+/// Installs a manifest's project. The caller holds the lock on the outputs.
+pub fn install_list(configured: &Configured, args: Choices) -> Result<ExitCode> {
+    let dir = &configured.dir;
     let list = load(dir)?;
     let prefix = args.prefix.as_deref().map(absolute).transpose()?.unwrap_or(list.prefix.clone());
     let from_variable = || Host::new(Environment::current()).var("DESTDIR").map(Utf8PathBuf::from);

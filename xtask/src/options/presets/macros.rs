@@ -57,6 +57,15 @@ impl<'a> Scope<'a> {
         self.lineage.iter().copied().find_map(pick)
     }
 
+    /// The same for a path such as `output/quiet`, since objects are inherited field by field.
+    pub fn nested_field(&self, path: &str) -> Option<&'a Value> {
+        self.field(|preset| {
+            let mut keys = path.split('/');
+            let outer = preset.rest.get(keys.next()?)?;
+            keys.try_fold(outer, |value, key| value.get(key)).filter(|value| !value.is_null())
+        })
+    }
+
     pub fn expand(&mut self, mut text: &str) -> Result<String> {
         let mut result = String::new();
         while let Some((before, after)) = text.split_once('$') {
@@ -162,7 +171,7 @@ impl<'a> Scope<'a> {
         Ok(holds != is_negated)
     }
 
-    fn error(&self, problem: &str) -> Error {
+    pub fn error(&self, problem: &str) -> Error {
         match self.lineage[0].name.as_str() {
             "" => Error::new(format!("{}: {problem}", self.lineage[0].file)),
             _ => self.lineage[0].error(&format!("cannot be used: {problem}")),
