@@ -45,18 +45,22 @@ const REFUSALS: &[[&str; 2]] = &[
 /// is an error and not an answer.
 pub fn run(host: &Host, command: &Command) -> Result<Output> {
     let output = host.run(command)?;
-    let is_breakdown = |line: &&str| {
-        BREAKDOWNS.iter().any(|phrase| line.contains(phrase))
-            || ["Killed", "Terminated", "Segmentation fault"]
-                .iter()
-                .any(|word| line.starts_with(word))
-    };
-    match (output.code, output.stderr.lines().find(is_breakdown)) {
+    match (output.code, output.stderr.lines().find(|line| is_breakdown(line))) {
         (0, _) => Ok(output),
         (_, Some(line)) => Err(broke(command, line)),
         (code @ (4 | 129..), None) => Err(broke(command, &format!("it exited with {code}"))),
         (_, None) => Ok(output),
     }
+}
+
+pub fn is_breakdown(line: &str) -> bool {
+    BREAKDOWNS.iter().any(|phrase| line.contains(phrase))
+        || ["Killed", "Terminated", "Segmentation fault"].iter().any(|word| line.starts_with(word))
+}
+
+/// The commands that a driver lists under `-###` or `-v`.
+pub fn jobs(stderr: &str) -> impl Iterator<Item = Vec<String>> {
+    stderr.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split)
 }
 
 pub fn broke(command: &Command, reason: &str) -> Error {

@@ -46,7 +46,7 @@ pub fn identify(host: &Host, invocation: Invocation) -> Result<Verdict<Compiler>
         let mut outputs = each(&[preprocess, dry_link], |command| diagnostics::run(host, command))?;
         let (jobs, output) = (outputs.remove(1), outputs.remove(0));
         watch_named_files(host, args.iter().chain(flags).chain(link_flags));
-        if host.read_start(path, 2).is_ok_and(|start| start == b"#!") {
+        if host.is_script(path) {
             host.note_script(path, digest_of_jobs(&jobs.stderr, &scratch.path().to_string_lossy()));
         }
         // A compiler that failed has not said which of its parts is missing.
@@ -60,8 +60,7 @@ fn digest_of_jobs(jobs: &str, scratch: &str) -> u64 {
         word.contains(scratch)
             || [".o", ".s", ".res", ".bc", ".dwo"].iter().any(|it| word.ends_with(it))
     };
-    let words =
-        jobs.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split).flatten();
+    let words = diagnostics::jobs(jobs).flatten();
     let mut hasher = DefaultHasher::new();
     words.filter(|word| !is_temporary(word)).for_each(|word| word.hash(&mut hasher));
     hasher.finish()
@@ -75,8 +74,7 @@ fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) ->
         return Err(format!("it does not preprocess {}: {said}", invocation.dialect.name()));
     };
     let field = |prefix| output.stderr.lines().find_map(|line| line.strip_prefix(prefix));
-    let jobs: Vec<Vec<String>> =
-        jobs.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split).collect();
+    let jobs: Vec<Vec<String>> = diagnostics::jobs(jobs).collect();
     let job_with = |word: &str| jobs.iter().find(|job| job.iter().any(|own| own == word));
     let compile = job_with("/dev/null").map_or(&[][..], |job| job);
     let link = jobs.last().filter(|job| *job != compile).map_or(&[][..], |job| job);

@@ -3,8 +3,11 @@
 pub mod checks;
 pub mod cross;
 pub mod diagnostics;
+pub mod gpu;
 mod identify;
 pub mod names;
+pub mod nvcc;
+pub mod trial;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};

@@ -25,7 +25,7 @@ const TWINS: &[(&str, &str)] = &[
 ];
 
 /// Whether `path` is the tool `name`, perhaps with a target before it and a release after it.
-pub(super) fn is_tool(path: &str, name: &str) -> bool {
+pub fn is_tool(path: &str, name: &str) -> bool {
     let file = path.rsplit('/').next().unwrap_or(path);
     file.split('-').any(|part| part == name)
 }

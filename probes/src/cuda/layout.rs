@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::{Toolkit, versions};
 use crate::libraries::{System, elf, folders_of};
@@ -150,10 +151,11 @@ impl Inspector<'_> {
             let pythons = self.entries(&root.join("lib"), |name| name.starts_with("python"));
             folders.extend(pythons.iter().map(|python| python.join("site-packages/nvidia")));
         }
-        let is_release = |name: &str| name.strip_prefix("cu").is_some_and(starts_with_digit);
         let mut all = Vec::new();
         for nvidia in folders.into_iter().filter_map(|folder| system.folder(folder)) {
-            all.extend(self.entries(&nvidia, is_release).into_iter().map(|tree| vec![tree]));
+            all.extend(
+                self.entries(&nvidia, is_wheel_of_release).into_iter().map(|tree| vec![tree]),
+            );
             all.push(WHEELS.iter().filter_map(|wheel| system.folder(nvidia.join(wheel))).collect());
         }
         all
@@ -166,6 +168,25 @@ impl Inspector<'_> {
             _ => root.join("cuda"),
         };
         self.entries(&folder, starts_with_digit).into_iter().map(|tree| vec![tree]).collect()
+    }
+
+    /// Every folder whose `include` and `lib` hold a part of `toolkit` for the target. Wheels and
+    /// the HPC SDK keep libraries such as cuBLAS apart from the compiler.
+    pub fn prefixes(self, toolkit: &Toolkit) -> Vec<Utf8PathBuf> {
+        let mut parts = toolkit.parts.clone();
+        let (root, name) = (&toolkit.root, toolkit.root.file_name().unwrap_or_default());
+        match root.parent() {
+            Some(wheels) if WHEELS.contains(&name) => {
+                parts.extend(self.entries(wheels, |name| !is_wheel_of_release(name)));
+            }
+            Some(all) if all.ends_with("cuda") && starts_with_digit(name) => {
+                parts.push(all.with_file_name("math_libs").join(name));
+            }
+            _ => {}
+        }
+        parts.push(root.join("extras/CUPTI"));
+        let parts = parts.into_iter().filter_map(|part| self.system.folder(part)).unique();
+        parts.flat_map(|part| self.bases(&part)).collect()
     }
 
     /// The entries of a folder whose names pass `test`, resolved.
@@ -254,6 +275,11 @@ fn flavours_for(cpu: &str) -> &'static [&'static str] {
         "powerpc64le" => &["ppc64le-linux"],
         _ => &[],
     }
+}
+
+/// `cu13`.
+fn is_wheel_of_release(name: &str) -> bool {
+    name.strip_prefix("cu").is_some_and(starts_with_digit)
 }
 
 pub(super) fn starts_with_digit(name: &str) -> bool {

@@ -20,9 +20,12 @@ mod assembler;
 mod choose;
 mod driver;
 mod layout;
+mod libraries;
 mod losers;
 mod places;
 mod versions;
+
+use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
@@ -30,12 +33,17 @@ use serde::{Deserialize, Serialize};
 pub use self::assembler::{Assembler, ask_assembler, ask_release};
 pub use self::choose::{find_toolkit, find_toolkit_for};
 pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub, is_named_stubs};
+pub use self::libraries::{find_libraries, is_toolkit_library};
 pub use self::losers::stray_nvcc_warning;
 pub use self::places::root_around;
 use crate::Version;
 
 /// The folder of a build directory that holds the tree of links for clang.
 pub const TREE_FOLDER: &str = "cuda";
+
+/// Clang includes this part of cuRAND only to mend it, and small toolkits leave it out. An empty
+/// file here in the build directory stands in for it.
+pub const FALLBACK_HEADER: &str = ".offconf/cuda-fallbacks/curand_mtgp32_kernel.h";
 
 /// The folder beside `cuda.h` that Thrust, CUB and libcu++ moved to in CUDA 13.
 pub const CCCL: &str = "cccl";
@@ -86,6 +94,28 @@ impl Toolkit {
             ("lib64", self.library_dir.as_deref()),
             ("nvvm", self.libdevice.as_deref().and_then(|file| file.ancestors().nth(2))),
         ]
+    }
+
+    /// What a clang needs in order to read its headers, run in the build directory `build`.
+    pub fn clang_header_flags(&self, build: &Utf8Path) -> Vec<String> {
+        let fallbacks = Utf8Path::new(FALLBACK_HEADER).parent().into_iter();
+        let mut flags = vec![format!("--cuda-path={}", self.clang_path(build))];
+        flags.extend(self.include_dir.iter().map(|folder| format!("-isystem{folder}/{CCCL}")));
+        flags.push("-Wno-unknown-cuda-version".to_owned());
+        flags.extend(fallbacks.map(|folder| format!("-idirafter{folder}")));
+        flags
+    }
+
+    /// Makes `folder` with the links of [`Toolkit::clang_folders`], for a run before any build.
+    pub fn make_tree(&self, folder: &Path) -> std::io::Result<()> {
+        std::fs::create_dir_all(folder)?;
+        for (name, piece) in self.clang_folders() {
+            match piece {
+                Some(piece) => std::os::unix::fs::symlink(piece, folder.join(name))?,
+                None => std::fs::create_dir(folder.join(name))?,
+            }
+        }
+        Ok(())
     }
 
     /// `CUDA 12.4 at /opt/cuda`.

@@ -48,6 +48,10 @@ impl Host {
         self.metadata(path).is_some_and(|file| file.is_file() && file.mode() & 0o111 != 0)
     }
 
+    pub fn is_script(&self, path: &Utf8Path) -> bool {
+        self.read_start(path, 2).is_ok_and(|start| start == b"#!")
+    }
+
     /// The path with every symlink resolved.
     pub fn resolve(&self, path: &Utf8Path) -> Option<Utf8PathBuf> {
         self.metadata(path)?;

@@ -23,6 +23,7 @@ pub struct Command {
     folder: Option<std::path::PathBuf>,
     stdin: Option<Vec<u8>>,
     timeout: Option<Duration>,
+    is_steady: bool,
 }
 
 /// What a program that ran to its end printed.
@@ -36,7 +37,15 @@ pub struct Output {
 impl Command {
     pub fn new(program: impl AsRef<Utf8Path>) -> Command {
         let program = program.as_ref().to_owned();
-        Command { program, args: vec![], vars: vec![], folder: None, stdin: None, timeout: None }
+        Command {
+            program,
+            args: vec![],
+            vars: vec![],
+            folder: None,
+            stdin: None,
+            timeout: None,
+            is_steady: false,
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<str>>) -> Command {
@@ -62,6 +71,12 @@ impl Command {
         Command { timeout: Some(timeout), ..self }
     }
 
+    /// Lets its answer be remembered even if the program is a script. The caller must then put on
+    /// the trail, or in the key, whatever that script reads.
+    pub fn steady(self) -> Command {
+        Command { is_steady: true, ..self }
+    }
+
     /// As one would type it.
     pub fn line(&self) -> String {
         let words = [self.program.as_str()].into_iter().chain(self.args.iter().map(String::as_str));
@@ -85,7 +100,7 @@ impl Host {
     /// [`Host::run`], with stdout also as the bytes it was.
     pub fn run_bytes(&self, command: &Command) -> Result<(Output, Vec<u8>)> {
         TOOL_VARIABLES.iter().for_each(|name| drop(self.var(name)));
-        if self.read_start(&command.program, 2).is_ok_and(|start| start == b"#!") {
+        if self.is_script(&command.program) && !command.is_steady {
             self.mark_volatile();
         }
         let result = self.supervise(command);

@@ -44,6 +44,17 @@ pub fn choose(
     preferred: Option<&Utf8Path>,
     needs: &Needs,
 ) -> Result<Search<Clang>> {
+    choose_by_trial(host, target, preferred, needs, |_| Ok(None))
+}
+
+/// [`choose`], where `trial` may name one more thing that a clang lacks.
+pub fn choose_by_trial(
+    host: &Host,
+    target: &Target,
+    preferred: Option<&Utf8Path>,
+    needs: &Needs,
+    trial: impl Fn(&Clang) -> Result<Option<String>>,
+) -> Result<Search<Clang>> {
     let system = System::new(host, target);
     let mut search = Search::absent();
     let sketch = |path, origin: Origin, folder| {
@@ -75,7 +86,11 @@ pub fn choose(
             break entries.remove(best);
         }
         match identify(host, &entries[best].candidate.path)? {
-            Ok(clang) => entries[best].complete(system, clang, needs),
+            Ok(clang) => {
+                let lacks = trial(&clang)?;
+                entries[best].complete(system, clang, needs);
+                entries[best].lacks[0].extend(lacks);
+            }
             Err(reason) => {
                 let candidate = entries.remove(best).candidate;
                 search.warnings.push(format!("skipped {}: {reason}", candidate.path));

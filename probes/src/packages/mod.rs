@@ -44,12 +44,12 @@ pub struct Query<'a> {
 }
 
 impl Package {
-    fn at(location: impl Into<Utf8PathBuf>) -> Package {
+    pub(crate) fn at(location: impl Into<Utf8PathBuf>) -> Package {
         Package { location: location.into(), ..Package::default() }
     }
 
     /// Naming a folder that the compiler searches anyway would break `#include_next`.
-    fn include(&mut self, query: Query, folder: &Utf8Path) {
+    pub(crate) fn include(&mut self, query: Query, folder: &Utf8Path) {
         let real = query.host.resolve(folder);
         let flag = format!("-isystem{folder}");
         if !real.is_some_and(|real| query.target.include_dirs.contains(&real))
@@ -59,14 +59,14 @@ impl Package {
         }
     }
 
-    fn link(&mut self, file: Utf8PathBuf) {
+    pub(crate) fn link(&mut self, file: Utf8PathBuf) {
         self.link_flags.push(file.to_string());
         self.libraries.push(file);
     }
 
     /// Takes a link line with each `-l` turned into the file that it means, so that another
     /// package's `-L` cannot change it. The error says which library is not the target's.
-    fn link_line(&mut self, query: Query, words: &[String]) -> Verdict<()> {
+    pub(crate) fn link_line(&mut self, query: Query, words: &[String]) -> Verdict<()> {
         let folders = words.iter().filter_map(|word| word.strip_prefix("-L"));
         let folders: Vec<_> =
             folders.map(|folder| Candidate::new(folder, Origin::LinkLine)).collect();
