@@ -143,6 +143,23 @@ impl Error {
         ExitCode::from(if self.usage { 2 } else { 1 })
     }
 
+    /// Prints each problem under CMake's heading, from which editors and logs' readers take its line.
+    pub fn report_as_cmake(&self) {
+        for Problem { message, place, help } in &self.problems {
+            let heading = place.as_ref().map(|place| {
+                let line = &place.file.text[place.whole_lines()];
+                let command = line.split_once('(').map_or("", |(name, _)| name.trim());
+                format!(" at {}:{} ({command})", place.file.path, place.line_and_column().0)
+            });
+            let body = [message].into_iter().chain(help).map(|text| shortened(text)).join("\n");
+            let body = body.lines().map(|line| format!("  {line}")).join("\n");
+            say(format_args!("CMake Error{}:\n{body}\n\n", heading.unwrap_or_default()));
+        }
+        if self.hidden > 0 {
+            say(format_args!("and {} more problems", self.hidden));
+        }
+    }
+
     fn render(&self, renderer: Renderer) -> String {
         let mut texts: Vec<String> =
             self.problems.iter().map(|problem| renderer.render(&[problem.group()])).collect();

@@ -48,6 +48,11 @@ impl Saved {
         serde_json::from_value(value).map(Some).map_err(damaged)
     }
 
+    /// Whether the sources lie in the build directory, so that a file there may be the user's work.
+    pub fn builds_among_sources(&self) -> bool {
+        self.source.folder.starts_with(&self.build)
+    }
+
     /// This process's environment, with the recorded variables as they were.
     pub fn environment(&self) -> Environment {
         let mut environment = Environment::current();

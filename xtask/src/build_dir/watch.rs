@@ -19,7 +19,12 @@ struct Watch {
     exists: HashMap<Utf8PathBuf, bool>,
 }
 
-pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
+pub fn paths(
+    project: &Trail,
+    machine: &Trail,
+    source: &Utf8Path,
+    build: &Utf8Path,
+) -> BTreeSet<Utf8PathBuf> {
     let mut watch = Watch::default();
     for (path, seen) in &project.paths {
         match seen {
@@ -40,11 +45,16 @@ pub fn paths(project: &Trail, machine: &Trail, build: &Utf8Path) -> BTreeSet<Utf
             }
         }
     }
+    let is_built = |path: &Utf8Path| {
+        let is_source = source.starts_with(build) && path.starts_with(source);
+        path.starts_with(build) && !is_source || path.starts_with(build.join(super::PRIVATE))
+    };
     // Some of the system's folders change all the time.
     let is_usable = |path: &Utf8PathBuf| {
         path.is_absolute()
             && !["/dev", "/run"].contains(&path.as_str())
-            && ![build.as_str(), "/proc", "/sys"].iter().any(|above| path.starts_with(above))
+            && !["/proc", "/sys"].iter().any(|above| path.starts_with(above))
+            && !is_built(path)
             && refused_by_ninja(path.as_str()).is_none()
     };
     // Ninja reads `/` as an empty path, which is always missing.

@@ -20,7 +20,7 @@ pub fn stage(
     owned: &mut Ownership,
 ) -> Result<()> {
     let (program, machine) = (&state.program.path, &state.machine);
-    let (rest, database) = side_by_side(
+    let (rest, (steps, database)) = side_by_side(
         || {
             let setting = ninja::Setting { program: program.as_str(), host_name, machine };
             commit.stream("build.ninja", |out| ninja::write(&plan.graph, &setting, out))?;
@@ -28,7 +28,7 @@ pub fn stage(
                 serde_json::to_writer_pretty(&mut *out, plan)?;
                 out.write_all(b"\n")
             })?;
-            let mut watched = watch::paths(&state.project, machine, &plan.build);
+            let mut watched = watch::paths(&state.project, machine, &plan.source, &plan.build);
             watched.insert(program.clone());
             // People edit it.
             if plan.graph.files.contains_key(cache_file::NAME) {
@@ -50,13 +50,17 @@ pub fn stage(
             plan.graph.files.iter().try_for_each(|(name, content)| commit.add(name, content))
         },
         || {
-            let steps = Steps::of(&plan.graph, machine);
-            owned.change_steps(&steps)?;
-            commit.stream(Steps::PATH, |out| Ok(serde_json::to_writer(out, &steps)?))?;
-            commit.stream("compile_commands.json", |out| compile_commands::write(plan, out))
+            side_by_side(
+                || {
+                    let steps = Steps::of(&plan.graph, machine);
+                    owned.change_steps(&steps)?;
+                    commit.stream(Steps::PATH, |out| Ok(serde_json::to_writer(out, &steps)?))
+                },
+                || commit.stream("compile_commands.json", |out| compile_commands::write(plan, out)),
+            )
         },
     );
-    rest.and(database)
+    rest.and(steps).and(database)
 }
 
 /// Ninja's list of what `check` builds first. A test may run any output.

@@ -60,7 +60,7 @@ pub fn run(mut words: Words) -> Result<ExitCode> {
         match configure::configure(&request) {
             Ok(report) => tell(&report, start)?,
             Err(error) => {
-                error.report();
+                error.report_as_cmake();
                 print("-- Configuring incomplete, errors occurred!\n")?;
                 return Ok(ExitCode::FAILURE);
             }

@@ -22,7 +22,7 @@ use crate::error::Result;
 /// As in CMake, every failure exits with 1, a mistake on the command line too.
 pub fn run(words: Vec<OsString>) -> ExitCode {
     dispatch(words).unwrap_or_else(|error| {
-        error.report();
+        error.report_as_cmake();
         ExitCode::FAILURE
     })
 }
