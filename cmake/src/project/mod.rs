@@ -24,7 +24,13 @@ use crate::interpreter::Interpreter;
 /// Gives a new interpreter the commands and modules of projects.
 pub fn prepare(cx: &mut Interpreter) {
     cx.model_mut();
-    let tables = [commands::COMMANDS, generate::COMMANDS, install::COMMANDS, toolchain::COMMANDS];
+    let tables = [
+        commands::COMMANDS,
+        generate::COMMANDS,
+        install::COMMANDS,
+        toolchain::COMMANDS,
+        modules::COMMANDS,
+    ];
     for (name, run) in tables.into_iter().flatten() {
         cx.define_command(name, *run);
     }

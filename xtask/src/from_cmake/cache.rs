@@ -40,6 +40,11 @@ const INHERITED: &[&str] = &[
     "CUDAHOSTCXX",
     "CXX",
     "CXXFLAGS",
+    "FC",
+    "FFLAGS",
+    "HIPCXX",
+    "HIPFLAGS",
+    "HIPHOSTCXX",
     "LDFLAGS",
 ];
 

@@ -84,7 +84,8 @@ fn missing(cx: &Interpreter, name: &Value) -> Error {
     if path.path().is_dir() {
         return Error::new(format!("{path} is a folder, and cannot be included"));
     }
-    if name.contains(&b'/') || name.ends_with(b".cmake") {
+    let is_part_of_module = name.starts_with(b"Find") && !name.ends_with(b".cmake");
+    if name.ends_with(b".cmake") || name.contains(&b'/') && !is_part_of_module {
         return Error::new(format!("there is no file {path} to include"));
     }
     if let Some(policy) = policy::removing(name).filter(|policy| cx.is_new(*policy)) {
@@ -96,7 +97,15 @@ fn missing(cx: &Interpreter, name: &Value) -> Error {
     if cx.modules_dir.is_some() {
         return error;
     }
-    error.help("if it is one of CMake's own modules, put an installed `cmake` on PATH")
+    error.help(format!("if it is one of CMake's own modules, {GET_CMAKE}"))
+}
+
+const GET_CMAKE: &str = "put a cmake on PATH (`pip install cmake` gives one), or name its Modules \
+    folder with -Dcmake-modules=DIR";
+
+/// The error for a feature that only an installed CMake's module offers.
+pub fn needs_cmake(module: &str, feature: &str) -> Error {
+    Error::new(format!("{feature} needs CMake's own module {module}.cmake")).help(GET_CMAKE)
 }
 
 /// The files that are guarded in a folder and those below it.

@@ -8,7 +8,7 @@ mod print;
 pub mod properties;
 mod variables;
 
-pub use self::include::{include, include_guard};
+pub use self::include::{include, include_guard, needs_cmake};
 pub use self::meta::Provider;
 use crate::interpreter::Builtin;
 

@@ -6,7 +6,7 @@ use super::targets;
 use super::text::quote;
 use crate::{Arg, Error, Interpreter, Result, Value, bail};
 
-const FORMS: [&str; 8] = [
+const FORMS: [&str; 9] = [
     "TARGETS",
     "FILES",
     "PROGRAMS",
@@ -15,6 +15,7 @@ const FORMS: [&str; 8] = [
     "CODE",
     "EXPORT",
     "IMPORTED_RUNTIME_ARTIFACTS",
+    "RUNTIME_DEPENDENCY_SET",
 ];
 
 pub fn install(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
@@ -25,7 +26,8 @@ pub fn install(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         b"DIRECTORY" => folders(cx, rest),
         b"SCRIPT" | b"CODE" => code(cx, args),
         b"EXPORT" => export(cx, rest),
-        b"RUNTIME_DEPENDENCY_SET" | b"PACKAGE_INFO" | b"EXPORT_ANDROID_MK" | b"SBOM" => {
+        b"RUNTIME_DEPENDENCY_SET" => targets::install_dependencies(cx, rest),
+        b"PACKAGE_INFO" | b"EXPORT_ANDROID_MK" | b"SBOM" => {
             bail!("install({form}) is not supported")
         }
         _ => Err(Error::new(format!("`install` has no form `{form}`")).suggest(form, FORMS)),

@@ -156,6 +156,9 @@ impl Export<'_> {
             LISTINGS.iter().flat_map(|name| listed(name)).map(|name| format!("INTERFACE_{name}")),
         );
         names.extend(listed("EXPORT_PROPERTIES").iter().map(Value::to_string));
+        if self.tree == Tree::Build {
+            names.retain(|name| name != "INTERFACE_SYSTEM_INCLUDE_DIRECTORIES");
+        }
         names.sort();
         names.dedup();
         for name in names {

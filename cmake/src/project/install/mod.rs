@@ -5,7 +5,7 @@ mod command;
 mod export_command;
 mod export_file;
 mod exports;
-mod rules;
+pub mod rules;
 mod script;
 mod targets;
 mod test_file;
@@ -14,7 +14,7 @@ mod text;
 use rustc_hash::FxHashMap;
 
 use self::rules::{Rule, Rules, What};
-pub use self::script::NAME as SCRIPT;
+pub use self::script::{NAME as SCRIPT, files_of_set};
 use super::generate::{Generator, shell};
 use super::generated::{CustomStep, File, Generated, Group, ShellCommand};
 use crate::{Builtin, DirectoryId, Place, Result, Value, list, paths, value};
@@ -70,6 +70,7 @@ pub fn add(generator: &Generator, generated: &mut Generated) -> Result<()> {
             add_target(generator, id, "test", &words, builds, generated);
         }
     }
+    add_package_targets(generator, generated);
     // Two rules may install one export file, each for its own component.
     let files: indexmap::IndexMap<Value, String> = files.into_iter().collect();
     generated.files.extend(files.into_iter().map(|(path, text)| File {
@@ -91,6 +92,20 @@ fn add_install_targets(generator: &Generator, id: DirectoryId, generated: &mut G
         let mut words = vec![generator.variable(id, "CMAKE_COMMAND")];
         words.extend(flag.into_iter().chain(["-P", script::NAME]).map(Value::from));
         add_target(generator, id, name, &words, builds, generated);
+    }
+}
+
+/// The targets that run the `cpack` on PATH, where `include(CPack)` has written its settings.
+fn add_package_targets(generator: &Generator, generated: &mut Generated) {
+    let top = DirectoryId::default();
+    for (name, file) in
+        [("package", "CPackConfig.cmake"), ("package_source", "CPackSourceConfig.cmake")]
+    {
+        let file = paths::absolute(file.as_bytes(), &generator.cx.directory(top).binary_dir);
+        if file.path().is_file() && generator.model().find(top, name.as_bytes()).is_none() {
+            let words = ["cpack".into(), "--config".into(), file];
+            add_target(generator, top, name, &words, name == "package", generated);
+        }
     }
 }
 

@@ -11,6 +11,8 @@ pub struct Rules {
     pub rules: Vec<Rule>,
     pub export_sets: IndexMap<Value, ExportSet>,
     pub build_exports: Vec<BuildExport>,
+    /// The targets of each `RUNTIME_DEPENDENCY_SET`.
+    pub dependency_sets: IndexMap<Value, Vec<TargetId>>,
 }
 
 pub struct Rule {
@@ -57,6 +59,12 @@ pub enum What {
     Objects(TargetId),
     FileSet(TargetId, Value),
     Export(InstalledExport),
+    /// The libraries from outside the project that the targets of a set load. `filters` are
+    /// keywords of `file(GET_RUNTIME_DEPENDENCIES)` with their values.
+    Dependencies {
+        set: Value,
+        filters: Vec<(&'static str, Vec<Value>)>,
+    },
 }
 
 pub struct InstalledExport {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::rules::{Options, Rule, What};
+use super::rules::{Options, Rule, Rules, What};
 use super::text::{HEADER, in_any_case, quote, with_variables};
 use crate::project::generate::Generator;
 use crate::project::genex::Scope;
@@ -149,6 +149,7 @@ impl Writer<'_> {
                 }
             }
             What::Export(_) => self.copy(to, "FILE", exports, ""),
+            What::Dependencies { set, filters } => self.dependencies(set, filters, to)?,
         }
         self.text.push_str("endif()\n");
         Ok(())
@@ -197,6 +198,45 @@ impl Writer<'_> {
             self.line(format!("  if(CMAKE_INSTALL_DO_STRIP)\n      {command}\n    endif()"));
         }
         self.line("endif()");
+        Ok(())
+    }
+
+    fn dependencies(
+        &mut self,
+        set: &Value,
+        filters: &[(&str, Vec<Value>)],
+        to: &Value,
+    ) -> Result<()> {
+        let (generator, model) = (self.generator, self.generator.model());
+        let sets = generator.cx.existing_state::<Rules>().map(|rules| &rules.dependency_sets);
+        let members = sets.and_then(|sets| sets.get(set)).map_or(&[][..], Vec::as_slice);
+        let mut words = vec!["RESOLVED_DEPENDENCIES_VAR _offconf_libraries".to_owned()];
+        for id in members {
+            let keyword = match model[*id].kind {
+                TargetKind::Executable => "EXECUTABLES",
+                TargetKind::Shared => "LIBRARIES",
+                TargetKind::Module => "MODULES",
+                _ => continue,
+            };
+            words.push(format!("{keyword} {}", quote(&generator.artifact(*id)?.file())));
+        }
+        for (keyword, values) in filters {
+            for written in values {
+                let values = self.evaluate(written)?;
+                words.extend(list::items(&values).map(|it| format!("{keyword} {}", quote(&it))));
+            }
+        }
+        // These have rules of their own, which also give them their rpaths.
+        for id in model.target_ids().filter(|id| model[*id].kind == TargetKind::Shared) {
+            if !model[id].is_imported() || members.contains(&id) {
+                let file = quote(&generator.artifact(id)?.file());
+                words.push(format!("POST_EXCLUDE_FILES_STRICT {file}"));
+            }
+        }
+        self.line(format!("file(GET_RUNTIME_DEPENDENCIES\n    {})", words.join("\n    ")));
+        self.line("foreach(_offconf_library IN LISTS _offconf_libraries)");
+        self.copy(to, "SHARED_LIBRARY", &["${_offconf_library}".into()], " FOLLOW_SYMLINK_CHAIN");
+        self.line("endforeach()");
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! `install(TARGETS)`.
+//! The forms of `install` that name targets, and the libraries that those load.
 
 use super::arguments::{Form, Parsed, folder_of_type, usual};
 use super::rules::{self, Member, Options, Rules, What};
@@ -21,14 +21,27 @@ const PARTS: &[&str] = &[
     "INCLUDES",
 ];
 
+/// They say which of the libraries that a target loads are installed with it.
+const FILTERS: &[&str] = &[
+    "DIRECTORIES",
+    "PRE_INCLUDE_REGEXES",
+    "PRE_EXCLUDE_REGEXES",
+    "POST_INCLUDE_REGEXES",
+    "POST_EXCLUDE_REGEXES",
+    "POST_INCLUDE_FILES",
+    "POST_EXCLUDE_FILES",
+];
+
 const FORM: Form = Form {
-    flags: &["NAMELINK_ONLY", "NAMELINK_SKIP"],
-    singles: &["NAMELINK_COMPONENT", "EXPORT"],
-    lists: &[],
-    refused: &["RUNTIME_DEPENDENCIES", "RUNTIME_DEPENDENCY_SET"],
+    flags: &["NAMELINK_ONLY", "NAMELINK_SKIP", "RUNTIME_DEPENDENCIES"],
+    singles: &["NAMELINK_COMPONENT", "EXPORT", "RUNTIME_DEPENDENCY_SET"],
+    lists: FILTERS,
+    refused: &["RUNTIME_DEPENDENCY_TARGETS"],
 };
 
 struct Call {
+    /// What comes before any keyword.
+    names: Vec<Value>,
     /// The options that come before any part.
     general: Options,
     /// By the part's keyword, and for a file set by `FILE_SET` and its name.
@@ -37,34 +50,38 @@ struct Call {
 }
 
 pub fn install(cx: &mut Interpreter, args: &[Arg], are_imported: bool) -> Result<()> {
-    let is_part = |word: &Arg| PARTS.iter().any(|part| word == part);
-    let mut chunks = args.chunk_by(|_, next| !is_part(next)).peekable();
-    let first = FORM.parse(chunks.next_if(|chunk| !is_part(&chunk[0])).unwrap_or_default())?;
-    let mut call =
-        Call { general: first.options(&usual(cx))?, parts: Vec::new(), includes: Vec::new() };
-    for chunk in chunks {
-        match chunk {
-            [part, words @ ..] if part == "INCLUDES" => {
-                call.includes
-                    .extend(words.iter().filter(|it| *it != "DESTINATION").map(Value::from));
-            }
-            [part, name, words @ ..] if part == "FILE_SET" => {
-                call.parts.push((format!("{part} {name}"), FORM.parse_whole(words)?));
-            }
-            _ => call.parts.push((chunk[0].to_string(), FORM.parse_whole(&chunk[1..])?)),
-        }
-    }
-    let export = call.parts.iter().find_map(|(_, part)| part.one("EXPORT")).or(first.one("EXPORT"));
-    let ids =
-        first.loose.iter().map(|name| find(cx, name, are_imported)).collect::<Result<Vec<_>>>()?;
-    call.parts.push((String::new(), first));
-    for id in ids {
-        let member = call.add(cx, id)?;
+    let call = Call::parse(cx, args)?;
+    let ids = call.names.iter().map(|name| find(cx, name, are_imported));
+    let ids = ids.collect::<Result<Vec<_>>>()?;
+    let export = call.one("EXPORT");
+    for id in &ids {
+        let member = call.add(cx, *id)?;
         if let Some((set, member)) = export.clone().zip(member) {
             cx.state::<Rules>().export_sets.entry(set).or_default().members.push(member);
         }
     }
+    let has_own_set = call.parts.iter().any(|(_, part)| part.has("RUNTIME_DEPENDENCIES"));
+    let sets = &mut cx.state::<Rules>().dependency_sets;
+    match call.one("RUNTIME_DEPENDENCY_SET") {
+        Some(_) if has_own_set => {
+            bail!("RUNTIME_DEPENDENCIES and RUNTIME_DEPENDENCY_SET exclude each other")
+        }
+        Some(name) => sets.entry(name).or_default().extend(ids),
+        None if has_own_set => {
+            let name = Value::from(format!("<set {}>", sets.len()));
+            sets.insert(name.clone(), ids);
+            call.add_dependencies(cx, name)?;
+        }
+        None => {}
+    }
     Ok(())
+}
+
+/// `install(RUNTIME_DEPENDENCY_SET)`.
+pub fn install_dependencies(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    let call = Call::parse(cx, args)?;
+    let [name] = &call.names[..] else { bail!("RUNTIME_DEPENDENCY_SET takes the name of one set") };
+    call.add_dependencies(cx, name.clone())
 }
 
 fn find(cx: &Interpreter, name: &Value, is_imported: bool) -> Result<TargetId> {
@@ -80,6 +97,41 @@ fn find(cx: &Interpreter, name: &Value, is_imported: bool) -> Result<TargetId> {
 }
 
 impl Call {
+    fn parse(cx: &Interpreter, args: &[Arg]) -> Result<Call> {
+        let is_part = |word: &Arg| PARTS.iter().any(|part| word == part);
+        let mut chunks = args.chunk_by(|_, next| !is_part(next)).peekable();
+        let first = FORM.parse(chunks.next_if(|chunk| !is_part(&chunk[0])).unwrap_or_default())?;
+        let (mut parts, mut includes) = (Vec::new(), Vec::new());
+        for chunk in chunks {
+            match chunk {
+                [part, words @ ..] if part == "INCLUDES" => {
+                    includes
+                        .extend(words.iter().filter(|it| *it != "DESTINATION").map(Value::from));
+                }
+                [part, name, words @ ..] if part == "FILE_SET" => {
+                    parts.push((format!("{part} {name}"), FORM.parse_whole(words)?));
+                }
+                _ => parts.push((chunk[0].to_string(), FORM.parse_whole(&chunk[1..])?)),
+            }
+        }
+        let (names, general) = (first.loose.clone(), first.options(&usual(cx))?);
+        parts.push((String::new(), first));
+        Ok(Call { names, general, parts, includes })
+    }
+
+    /// The value of a keyword that holds for the whole call, wherever it stands.
+    fn one(&self, keyword: &str) -> Option<Value> {
+        self.parts.iter().find_map(|(_, part)| part.one(keyword))
+    }
+
+    fn add_dependencies(&self, cx: &mut Interpreter, set: Value) -> Result<()> {
+        let values = |keyword| self.parts.iter().flat_map(|(_, part)| part.all(keyword)).collect();
+        let filters = FILTERS.iter().map(|keyword| (*keyword, values(keyword))).collect();
+        let options = self.options(cx, "LIBRARY", Some("LIB"))?;
+        rules::add(cx, options, What::Dependencies { set, filters });
+        Ok(())
+    }
+
     /// Adds the rules of one target. One of which only the name link is installed is in no export.
     fn add(&self, cx: &mut Interpreter, id: TargetId) -> Result<Option<Member>> {
         let kind = cx.model()[id].kind;

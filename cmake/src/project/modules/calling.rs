@@ -4,6 +4,7 @@ use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
+use crate::commands::language::needs_cmake;
 use crate::process::{Pipeline, Sink};
 pub use crate::project::toolchain::mark_advanced;
 use crate::{Arg, CacheType, Error, Interpreter, Isolation, Result, Stream, Value, disk};
@@ -63,14 +64,16 @@ pub fn advanced_setting(cx: &mut Interpreter, name: &str, value: impl Into<Value
     mark_advanced(cx, name);
 }
 
+/// Whether an installed CMake has this module.
+pub fn has_installed(cx: &Interpreter, module: &str) -> bool {
+    cx.installed_module(format!("{module}.cmake").as_bytes()).is_some()
+}
+
 /// Runs the installed CMake's module in place of ours, which does not offer `feature`.
 pub fn hand_over(cx: &mut Interpreter, module: &str, feature: &str) -> Result<()> {
     match cx.installed_module(format!("{module}.cmake").as_bytes()) {
         Some(path) => cx.include_file(&path, Isolation::NONE),
-        None => Err(Error::new(format!("{feature} needs CMake's own module {module}.cmake")).help(
-            "put a cmake on PATH (`pip install cmake` gives one), or name its Modules folder \
-             with -Dcmake-modules=DIR",
-        )),
+        None => Err(needs_cmake(module, feature)),
     }
 }
 

@@ -8,14 +8,19 @@ mod standard_args;
 mod checks;
 mod dependent_option;
 mod export_header;
+mod fallback;
 mod finders;
 mod install_dirs;
 mod packaging;
+mod per_config;
 mod testing;
 
 mod fetch;
 
-use crate::{Arg, Interpreter, Module, Result, bail};
+use crate::{Arg, Builtin, Interpreter, Module, Result, bail};
+
+pub const COMMANDS: &[(&str, Builtin)] =
+    &[("cmake_initialize_per_config_variable", per_config::initialize)];
 
 /// The module of this name, without `.cmake`.
 pub fn find(name: &[u8]) -> Option<Module> {
@@ -46,7 +51,7 @@ pub fn find(name: &[u8]) -> Option<Module> {
             cx.define_command("processorcount", processor_count);
             Ok(())
         },
-        _ => return checks::find(name),
+        _ => return checks::find(name).or_else(|| fallback::find(name)),
     })
 }
 

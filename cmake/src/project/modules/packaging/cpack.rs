@@ -1,12 +1,16 @@
-//! CPack and CPackComponent. They set the variables that projects read back, and make no packages.
+//! CPack and CPackComponent. Packages are made by an installed `cpack`, from what its own module
+//! writes. With none, these set the variables that projects read back.
 
-use crate::project::modules::calling::true_or_false;
+use crate::project::modules::calling::{hand_over, has_installed, true_or_false};
 use crate::project::modules::options::{Signature, flattened};
 use crate::{Arg, Interpreter, Result, Value, bail, list};
 
-const NOTE: &str = "no packages are made: `include(CPack)` adds no `package` target";
+const NOTE: &str = "no packages are made: `include(CPack)` needs an installed CMake for that";
 
 pub fn load(cx: &mut Interpreter) -> Result<()> {
+    if has_installed(cx, "CPack") {
+        return hand_over(cx, "CPack", "CPack");
+    }
     if !cx.notes.iter().any(|note| note == NOTE) {
         cx.notes.push(NOTE.into());
     }
@@ -46,6 +50,9 @@ fn default(cx: &mut Interpreter, name: &str, value: impl Into<Value>) -> Value {
 }
 
 pub fn load_components(cx: &mut Interpreter) -> Result<()> {
+    if has_installed(cx, "CPackComponent") {
+        return hand_over(cx, "CPackComponent", "CPack");
+    }
     cx.set("CPackComponent_CMake_INCLUDED", true);
     cx.define_command("cpack_add_component", |cx, args| {
         let singles = "DISPLAY_NAME DESCRIPTION GROUP ARCHIVE_FILE PLIST";

@@ -2,7 +2,8 @@
 
 use super::log::Log;
 use super::request::Request;
-use crate::{Error, Interpreter, PolicyState, Result, Value, list};
+use crate::commands::language::needs_cmake;
+use crate::{Interpreter, PolicyState, Result, Value, list};
 
 /// The packages that CMake has a module for.
 const IN_CMAKE: &str = "\
@@ -58,10 +59,7 @@ pub fn load(cx: &mut Interpreter, request: &Request, log: &mut Log) -> Result<bo
         (_, Some(own)) if !is_projects => cx.isolated(request.isolation(), own).map(|()| true),
         (Some(path), _) => cx.include_file(&path, request.isolation()).map(|()| true),
         _ if IN_CMAKE.split(' ').any(|known| name == known) => {
-            Err(Error::new(format!("find_package({name}) needs CMake's own module {file}")).help(
-                "put a cmake on PATH (`pip install cmake` gives one), or name its Modules \
-                    folder with -Dcmake-modules=DIR",
-            ))
+            Err(needs_cmake(&format!("Find{name}"), &format!("find_package({name})")))
         }
         _ => Ok(false),
     };
