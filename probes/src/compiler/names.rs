@@ -30,11 +30,15 @@ pub fn is_tool(path: &str, name: &str) -> bool {
     file.split('-').any(|part| part == name)
 }
 
+/// Whether a program only starts the one named after it, as ccache does.
+pub fn is_launcher(path: &str) -> bool {
+    WRAPPERS.contains(&path.rsplit('/').next().unwrap_or(path))
+}
+
 /// Where the compiler stands in a command such as `env A=1 ccache gcc -m64`.
 pub fn position(words: &[String]) -> usize {
-    let is_wrapper = |word: &str| WRAPPERS.contains(&word.rsplit('/').next().unwrap_or(word));
     let mut at = 0;
-    while words.get(at).is_some_and(|word| is_wrapper(word)) {
+    while words.get(at).is_some_and(|word| is_launcher(word)) {
         match words[at + 1..].iter().position(|word| !word.contains('=')) {
             Some(skipped) if !words[at + 1 + skipped].starts_with('-') => at += 1 + skipped,
             _ => break,

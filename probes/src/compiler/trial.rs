@@ -36,7 +36,9 @@ impl Trial<'_> {
         let jobs = self.jobs_of_scripts(host)?;
         host.remember(&format!("trial {command:?} {suffix} {source} {folders:?} {jobs}"), |host| {
             let scratch = host.scratch()?;
-            let output = self.compile(host, scratch.path(), &self.for_preprocessor("-H"))?;
+            // Fortran has no headers to list, and flang no such flag.
+            let flag = if suffix == "f90" { "-w".to_owned() } else { self.for_preprocessor("-H") };
+            let output = self.compile(host, scratch.path(), &flag)?;
             self.watch(host, scratch.path(), &output.stderr);
             if output.succeeded() {
                 return Ok(Ok(()));

@@ -54,13 +54,18 @@ pub fn ask_release(host: &Host, search: &mut Search<Toolkit>) -> Result<()> {
         if toolkit.version.is_some() {
             break;
         }
-        let said = match host.ask(&Command::new(&program).args(["--version"])) {
-            Err(Error::Start { .. }) => continue,
-            answer => version_in(&answer?.stdout),
-        };
-        (toolkit.version, toolkit.version_source) = said.map(|it| (it.release(), program)).unzip();
+        let release = release_of(host, &program)?;
+        (toolkit.version, toolkit.version_source) = release.map(|it| (it, program)).unzip();
     }
     Ok(())
+}
+
+/// The release that an nvcc or ptxas says it is of.
+pub(super) fn release_of(host: &Host, program: &Utf8Path) -> Result<Option<Version>> {
+    match host.ask(&Command::new(program).args(["--version"])) {
+        Err(Error::Start { .. }) => Ok(None),
+        answer => Ok(version_in(&answer?.stdout).map(|version| version.release())),
+    }
 }
 
 fn version_in(banner: &str) -> Option<Version> {

@@ -21,7 +21,27 @@ pub fn find_toolkit_for(
     flavour: Option<&str>,
 ) -> Result<Search<Toolkit>> {
     let inspector = Inspector { system: System::for_gpus(host, target), flavour };
-    let places = places::all(inspector)?;
+    Ok(choose(inspector, places::all(inspector)?, named))
+}
+
+/// The toolkit of an nvcc that the user named.
+pub fn find_toolkit_of(
+    host: &Host,
+    target: &Target,
+    nvcc: &Candidate,
+    flavour: Option<&str>,
+) -> Result<Search<Toolkit>> {
+    let inspector = Inspector { system: System::for_gpus(host, target), flavour };
+    let mut places = places::around(inspector, &nvcc.path, true)?;
+    if let Some(own) = places.first().filter(|place| place.can_compile()) {
+        return find_toolkit_for(host, target, &[nvcc.with(&own.candidate.path)], flavour);
+    }
+    places.iter_mut().for_each(|place| place.candidate.origin = nvcc.origin.clone());
+    places.extend(places::all(inspector)?);
+    Ok(choose(inspector, places, &[]))
+}
+
+fn choose(inspector: Inspector, places: Vec<Place>, named: &[Candidate]) -> Search<Toolkit> {
     let mut search = match named.is_empty() {
         true => first_usable(&places),
         false => from_named(inspector, named),
@@ -45,18 +65,32 @@ pub fn find_toolkit_for(
     }
     losers::record(inspector.system, &mut search, places, !named.is_empty());
     check_chosen(inspector, &mut search);
-    Ok(search)
+    search
 }
 
-/// A variable that is about CUDA is taken at its word. Any other place with only a few runtime
-/// files gives way to a later one that can compile.
+/// A variable that is about CUDA is taken at its word, and so is an nvcc that tells its release.
+/// Any other place with only a few runtime files gives way to a later one that can compile.
 fn first_usable(places: &[Place]) -> Search<Toolkit> {
-    let usable = || places.iter().filter_map(|it| Some((it.toolkit.as_ref().ok()?, &it.candidate)));
-    let chosen = usable()
-        .find(|(toolkit, candidate)| toolkit.can_compile() || candidate.origin.is_own_variable())
-        .or_else(|| usable().next());
-    chosen
-        .map_or_else(Search::absent, |(toolkit, at)| Search::of(toolkit.clone(), at.origin.clone()))
+    let usable = || places.iter().filter_map(|it| Some((it.toolkit.as_ref().ok()?, it)));
+    let is_meant = |(toolkit, place): &(&Toolkit, &Place)| {
+        toolkit.can_compile()
+            || place.candidate.origin.is_own_variable()
+            || place.stray_nvcc.is_some() && toolkit.version.is_some()
+    };
+    let Some((toolkit, place)) = usable().find(is_meant).or_else(|| usable().next()) else {
+        return Search::absent();
+    };
+    // An nvcc with nothing around it may use the headers and libraries of its own release.
+    let is_its_rest = |(other, _): &(&Toolkit, &Place)| {
+        place.stray_nvcc.is_some() && other.can_compile() && other.version == toolkit.version
+    };
+    match usable().find(is_its_rest) {
+        Some((rest, at)) => Search::of(
+            Toolkit { nvcc: toolkit.nvcc.clone(), ..rest.clone() },
+            at.candidate.origin.clone(),
+        ),
+        None => Search::of(toolkit.clone(), place.candidate.origin.clone()),
+    }
 }
 
 fn from_named(inspector: Inspector, named: &[Candidate]) -> Search<Toolkit> {

@@ -27,10 +27,9 @@ pub(super) fn record(
     let mut passed_winner = by_option;
     for (wins, Place { candidate, toolkit, stray_nvcc }) in &places {
         let from = &candidate.origin;
-        if let (Some(nvcc), Some((chosen, _)), false) =
-            (stray_nvcc, &winner, *wins || passed_winner)
-        {
-            search.warnings.push(stray_nvcc_warning(nvcc, chosen));
+        if let (Some(nvcc), Some((chosen, _)), false) = (stray_nvcc, &winner, passed_winner) {
+            let warning = stray_nvcc_warning(nvcc, chosen);
+            search.warnings.extend(warning.filter(|it| !search.warnings.contains(it)));
         }
         let (reason, warning) = match (toolkit, &winner) {
             (_, Some((_, origin))) if *wins => {
@@ -64,13 +63,17 @@ pub(super) fn record(
     }
 }
 
-/// For an nvcc that the user points at, and that has no part in the toolkit that was chosen.
-pub fn stray_nvcc_warning(nvcc: &Utf8Path, chosen: &Toolkit) -> String {
-    format!(
-        "{nvcc} has no ptxas or cuda.h beside it, and names no toolkit; using {}; -Dcuda-root \
-         settles it",
-        chosen.describe()
-    )
+/// For an nvcc that the user points at, unless a toolkit of its own release completes it.
+fn stray_nvcc_warning(nvcc: &Utf8Path, chosen: &Toolkit) -> Option<String> {
+    let outcome = match chosen.nvcc.as_deref() == Some(nvcc) {
+        true if chosen.can_compile() => return None,
+        true => format!("no other toolkit is {}", chosen.release()),
+        false => format!("using {}", chosen.describe()),
+    };
+    Some(format!(
+        "{nvcc} has no ptxas or cuda.h beside it, and names no toolkit; {outcome}; -Dcuda-root \
+         settles it"
+    ))
 }
 
 /// One toolkit may be reached by several roots, as a folder of links and the store behind it are.

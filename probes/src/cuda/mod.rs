@@ -31,12 +31,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use self::assembler::{Assembler, ask_assembler, ask_release};
-pub use self::choose::{find_toolkit, find_toolkit_for};
+pub use self::choose::{find_toolkit, find_toolkit_for, find_toolkit_of};
 pub use self::driver::{Driver, find_driver, find_driver_library, holds_stub, is_named_stubs};
 pub use self::libraries::{find_libraries, is_toolkit_library};
-pub use self::losers::stray_nvcc_warning;
 pub use self::places::root_around;
 use crate::Version;
+use crate::gpu::{Arch, Release};
 
 /// The folder of a build directory that holds the tree of links for clang.
 pub const TREE_FOLDER: &str = "cuda";
@@ -116,6 +116,14 @@ impl Toolkit {
             }
         }
         Ok(())
+    }
+
+    /// Whether it makes code for `arch`, by the word of its ptxas or else by its release.
+    pub fn has(&self, arch: &Arch) -> bool {
+        match self.assembler.as_ref().filter(|ptxas| !ptxas.targets.is_empty()) {
+            Some(ptxas) => ptxas.targets.iter().any(|name| name == arch.as_str()),
+            None => self.version.as_ref().is_none_or(|cuda| Release::of(cuda).has(arch)),
+        }
     }
 
     /// `CUDA 12.4 at /opt/cuda`.

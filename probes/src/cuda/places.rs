@@ -5,7 +5,9 @@ use std::cmp::Reverse;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::Toolkit;
+use super::assembler::release_of;
 use super::layout::{Inspector, starts_with_digit};
+use crate::compiler::names;
 use crate::host::Command;
 use crate::libraries::{System, under};
 use crate::{Candidate, Error, Host, Origin, Result, Target, Verdict};
@@ -21,9 +23,6 @@ const VARIABLES: &[&str] = &[
     "NVHPC_CUDA_HOME",
     "EBROOTCUDA",
 ];
-
-/// Programs that stand in for a compiler under its name, and run the next one on PATH.
-const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc"];
 
 /// The most of a wrapper script that is searched for the program behind it.
 const MAX_SCRIPT_BYTES: u64 = 16 << 10;
@@ -41,7 +40,7 @@ impl Place {
         Place { candidate: found_by.with(&toolkit.root), toolkit: Ok(toolkit), stray_nvcc: None }
     }
 
-    fn can_compile(&self) -> bool {
+    pub fn can_compile(&self) -> bool {
         self.toolkit.as_ref().is_ok_and(Toolkit::can_compile)
     }
 }
@@ -72,7 +71,7 @@ pub(super) fn all(inspector: Inspector) -> Result<Vec<Place>> {
             continue;
         };
         let real = system.resolve(&program);
-        if !real.is_some_and(|real| LAUNCHERS.iter().any(|name| real.ends_with(name))) {
+        if !real.is_some_and(|real| names::is_launcher(real.as_str())) {
             places.extend(around(inspector, &program, program.ends_with("nvcc"))?);
         }
     }
@@ -101,7 +100,11 @@ fn look(inspector: Inspector, candidate: Candidate) -> Vec<Place> {
 
 /// The toolkit that a program belongs to. An nvcc whose files do not show one is asked, since a
 /// site's wrapper may find the real one in any way.
-fn around(inspector: Inspector, program: &Utf8Path, is_nvcc: bool) -> Result<Vec<Place>> {
+pub(super) fn around(
+    inspector: Inspector,
+    program: &Utf8Path,
+    is_nvcc: bool,
+) -> Result<Vec<Place>> {
     let mut places = by_files(inspector, program);
     if !is_nvcc || places.first().is_some_and(Place::can_compile) {
         return Ok(places);
@@ -118,8 +121,21 @@ fn around(inspector: Inspector, program: &Utf8Path, is_nvcc: bool) -> Result<Vec
             return Ok(asked);
         }
     }
+    let release = release_of(inspector.system.host, program)?;
     if let Some(place) = places.first_mut() {
         place.stray_nvcc = Some(program.to_owned());
+        if release.is_some() {
+            let root = &place.candidate.path;
+            let bare =
+                || Toolkit { root: root.clone(), parts: vec![root.clone()], ..Toolkit::default() };
+            let (nvcc, around) = (Some(program.to_owned()), place.toolkit.clone());
+            place.toolkit = Ok(Toolkit {
+                version: release,
+                version_source: nvcc.clone(),
+                nvcc,
+                ..around.unwrap_or_else(|_| bare())
+            });
+        }
     }
     Ok(places)
 }

@@ -168,7 +168,7 @@ impl Entry {
     }
 
     fn complete(&mut self, system: System, clang: Clang, needs: &Needs) {
-        let unknown = |arch: &&Arch| clang.processors.iter().all(|name| name != arch.processor());
+        let unknown = |arch: &&Arch| !clang.knows(arch);
         let mut named: Vec<_> = needs.archs.iter().filter(unknown).map(Arch::to_string).collect();
         let ptx = needs.ptx.filter(|ptx| !clang.ptx_versions.contains(ptx));
         named.extend(ptx.map(|ptx| format!("PTX {ptx}")));

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::choose::{Needs, choose, choose_by_trial, clangs_on_path};
 pub use self::linker::{Tool, find_linker, identify_tool, linker};
-pub use self::openmp::{OpenMp, find_openmp};
-use crate::gpu::{Ptx, Vendor};
+pub use self::openmp::*;
+use crate::gpu::{Arch, Ptx, Vendor};
 use crate::host::Command;
 use crate::search::each;
 use crate::{Candidate, Error, Host, Result, Search, Triple, Verdict, Version};
@@ -137,6 +137,10 @@ impl Clang {
     /// The `lib` folder of its install.
     pub fn library_dir(&self) -> Utf8PathBuf {
         self.prefix().join("lib")
+    }
+
+    pub fn knows(&self, arch: &Arch) -> bool {
+        self.processors.iter().any(|name| name == arch.processor())
     }
 
     /// The version of AMD's code objects that it writes unasked.

@@ -24,6 +24,12 @@ pub enum Binding {
 }
 
 impl Binding {
+    /// Whether a program is called what its wrappers are.
+    pub fn is_wrapper(self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        self.wrappers().iter().any(|wrapper| name.starts_with(wrapper))
+    }
+
     fn wrappers(self) -> &'static [&'static str] {
         match self {
             Binding::C => &["mpicc", "mpigcc", "mpiicx"],

@@ -1,5 +1,6 @@
 //! Whether the device libraries are built.
 
+use offconf_probes::gpu::Vendor;
 use offconf_probes::llvm::{Clang, Tool};
 
 use super::Choice;
@@ -34,6 +35,12 @@ pub fn decide(
                     return Err(mismatch.to_error());
                 }
                 warnings.push(mismatch.to_warning());
+            }
+            let has_nvidia = devices.devices.keys().any(|arch| arch.vendor() == Vendor::Nvidia);
+            if let Some(fault) = facts.gpu.header_fault.as_ref().filter(|_| has_nvidia) {
+                return Err(Error::new(fault).help(
+                    "`cuda-headers` needs a pair that works: choose with -Dclang and -Dcuda-root",
+                ));
             }
             if !devices.devices.is_empty() {
                 let reason = format!("compiled by clang {}, merged by llvm-link", clang.version);

@@ -60,12 +60,13 @@ pub struct Decided {
 }
 
 pub fn decide(facts: &Facts, options: &Options, drivers: &[Driver]) -> Result<Decided> {
-    let (solver, common) =
-        (Solver::new(&facts.gpu, &facts.nodes.min_ptx), common_demands(facts, options)?);
+    let (solver, common) = (Solver::of(facts), common_demands(facts, options)?);
     let wanted = archs::wanted(facts, options, &solver)?;
     // Only what the tools can build competes for a node's GPU.
     let is_buildable = |arch: &&Arch| solver.solve(arch, &common).is_ok();
     let built: Vec<Arch> = wanted.keys().filter(is_buildable).cloned().collect();
+    let is_of_all = |arch: &&Arch| wanted[*arch].standing == Standing::OneOfAll;
+    let of_all: Vec<Arch> = built.iter().filter(is_of_all).cloned().collect();
     let (mut decided, mut problems) = (Decided::default(), Error::default());
     for (arch, wanted) in wanted {
         let standing = wanted.standing;
@@ -88,12 +89,22 @@ pub fn decide(facts: &Facts, options: &Options, drivers: &[Driver]) -> Result<De
             Err(refusal) => decided.left_out.push(LeftOut { arch, standing, refusal }),
         }
     }
+    keep_newest_ptx(&mut decided.devices, &of_all);
     // A demand may thin a list, but one that empties it is not what the user meant.
     let has_nvidia = decided.devices.keys().any(|arch| arch.vendor() == Vendor::Nvidia);
     if let Some(first) = decided.left_out.iter().find(|out| out.refusal.by_demand && !has_nvidia) {
         problems.add(first.refusal.to_error().help("or choose other architectures with -Darch"));
     }
     problems.or(decided)
+}
+
+/// As nvcc means `all` and `all-major`, only the newest generation gets PTX beside its cubin.
+fn keep_newest_ptx(devices: &mut BTreeMap<Arch, Device>, of_all: &[Arch]) {
+    let nvidia = of_all.iter().filter(|arch| arch.vendor() == Vendor::Nvidia);
+    let newest = nvidia.clone().rfind(|arch| arch.generation().1 == 0);
+    for arch in nvidia.filter(|arch| Some(*arch) != newest) {
+        devices.entry(arch.clone()).and_modify(|device| device.virtual_ = false);
+    }
 }
 
 /// The bounds on PTX that hold for every architecture.
@@ -111,9 +122,9 @@ fn common_demands(facts: &Facts, options: &Options) -> Result<Demands> {
         let ptx: Ptx = text.parse().map_err(|reason| Error::usage(format!("-Dptx: {reason}")))?;
         let cause = format!("-Dptx={ptx}");
         let remedy = "change -Dptx, or set it empty to have a version chosen".to_owned();
-        let solver = Solver::new(&facts.gpu, &facts.nodes.min_ptx);
+        let solver = Solver::of(facts);
         let fixed = solver.assembler_ceiling().filter(|_| solver.clang.is_none());
-        if let Some(fixed) = fixed.filter(|fixed| fixed.ptx != ptx && facts.nvcc.is_ok()) {
+        if let Some(fixed) = fixed.filter(|fixed| fixed.ptx != ptx && facts.has_nvcc()) {
             let message = format!("{cause}, but this toolkit's nvcc writes only PTX {}", fixed.ptx);
             return Err(Error::new(message).help(remedy));
         }

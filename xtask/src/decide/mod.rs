@@ -1,5 +1,6 @@
 //! Turns facts and options into decisions, each with its reason. Nothing here touches the machine.
 
+mod arch_flags;
 mod archs;
 pub mod bitcode;
 #[cfg(test)]
@@ -18,7 +19,7 @@ use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
 use offconf_probes::compiler::Compiler;
-use offconf_probes::gpu::{Arch, Vendor};
+use offconf_probes::gpu::Arch;
 use offconf_probes::{Search, Version};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,7 +27,7 @@ use serde::Serialize;
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::facts::gpu::GpuFacts;
-use crate::facts::needs::Form;
+use crate::facts::needs::{Form, Model};
 use crate::languages::Language;
 use crate::options::Options;
 
@@ -40,6 +41,9 @@ pub struct Decisions {
     pub plugins: BTreeMap<String, plugins::Plugin>,
     #[schemars(with = "BTreeMap<String, devices::Device>")]
     pub devices: BTreeMap<Arch, devices::Device>,
+    /// Whether `.cu` sources get no architecture but those of the user's flags.
+    #[serde(skip)]
+    is_left_to_flags: bool,
     /// The files made of each device library, by library and architecture.
     #[schemars(with = "BTreeMap<String, BTreeMap<String, device_steps::Steps>>")]
     pub device_libraries: device_steps::Decided,
@@ -83,11 +87,6 @@ pub struct Choice {
 }
 
 impl Decisions {
-    /// Oldest first.
-    fn archs_of(&self, vendor: Vendor) -> Vec<Arch> {
-        self.devices.keys().filter(|arch| arch.vendor() == vendor).cloned().collect()
-    }
-
     /// A device library's merged bitcode, relative to the build directory.
     fn bitcode_of(&self, library: &str, arch: &Arch) -> Option<&String> {
         self.device_libraries.get(library)?.get(arch)?.files.get(&Form::Bitcode)
@@ -119,11 +118,15 @@ pub fn decide(facts: &Facts, options: &Options) -> Result<Decisions> {
         bitcode: bitcode::decide(facts, options, &devices, &mut warnings)?,
         plugins,
         devices: devices.devices,
+        is_left_to_flags: facts.nodes.request.is_left_to_flags,
         device_libraries: Default::default(),
         tests: Default::default(),
         warnings,
         explanations: Vec::new(),
     };
+    if facts.hip.is_ok() || facts.needs.uses(Model::OpenMp) {
+        decisions.warnings.extend(decisions.check_target_ids()?);
+    }
     decisions.device_libraries = device_steps::decide(facts, options, &decisions)?;
     decisions.tests = tests::decide(facts, options, &decisions)?;
     decisions.warnings.extend_from_slice(&decisions.tests.warnings);

@@ -85,7 +85,7 @@ fn decide_one(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Resul
 fn judge(facts: &Facts, options: &Options, plugin: &needs::Plugin) -> Result<(Verdict, String)> {
     let &needs::Plugin { ref name, backend, can_dlopen, .. } = plugin;
     let cpu = facts.toolchain.target.triple.cpu();
-    if let (true, Err(reason)) = (plugin.needs_nvcc, &facts.nvcc) {
+    if let (true, Err(reason)) = (plugin.needs_nvcc, &facts.cuda) {
         return Ok((Verdict::Skipped, format!("its .cu sources cannot be compiled: {reason}")));
     }
     let (Some(library), Some(root)) = (&backend.library, opt::root_of(backend)) else {

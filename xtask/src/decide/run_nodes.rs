@@ -118,7 +118,7 @@ fn check_driver(facts: &Facts, decisions: &Decisions, driver: &Driver) -> Result
     let built: Vec<Arch> = decisions.archs_of(Vendor::Nvidia);
     let loaded: Vec<Arch> =
         built.iter().filter(|arch| driver.loads(arch, &built)).cloned().collect();
-    let solver = Solver::new(&facts.gpu, &facts.nodes.min_ptx);
+    let solver = Solver::of(facts);
     let Some(cuda) = solver.assembler_version().filter(|_| !loaded.is_empty()) else {
         return Ok(());
     };
@@ -127,7 +127,7 @@ fn check_driver(facts: &Facts, decisions: &Decisions, driver: &Driver) -> Result
     }
     // nvcc cannot lower its PTX, which matters to a GPU that gets no cubin.
     let limit = driver.ceiling();
-    let written = solver.assembler_ceiling().filter(|_| facts.nvcc.is_ok());
+    let written = solver.assembler_ceiling().filter(|_| facts.has_nvcc());
     let Some(written) = written.filter(|written| written.ptx > limit.ptx) else { return Ok(()) };
     let has_cubin = |gpu: &Arch| {
         decisions
@@ -155,7 +155,7 @@ fn check_driver(facts: &Facts, decisions: &Decisions, driver: &Driver) -> Result
 fn makes_cubins(facts: &Facts, decisions: &Decisions) -> bool {
     let mut steps = decisions.device_libraries.values().flat_map(|by_arch| by_arch.values());
     let mut runs = decisions.tests.runs.iter();
-    facts.nvcc.is_ok()
+    facts.cuda.is_ok()
         || steps.any(|steps| steps.files.contains_key(&needs::Form::Cubin))
         || runs.any(|run| run.device.vendor == Some(Vendor::Nvidia) && run.recipe.exact_arch)
 }

@@ -9,24 +9,43 @@ use offconf_probes::gpu::{Arch, Form, Ptx, Release, Vendor};
 use offconf_probes::llvm::Clang;
 
 use super::ptx_range::{Bound, Demands, Range, Refusal, Solution};
-use crate::facts::gpu::GpuFacts;
+use crate::facts::Facts;
+use crate::facts::gpu::{GpuFacts, Programs};
+use crate::options::opt;
 
 #[derive(Clone, Copy)]
 pub struct Solver<'a> {
-    /// With none, nvcc writes the PTX, and it writes only its toolkit's version.
+    /// It chooses the PTX. With none, nvcc writes it, and it writes only its toolkit's version.
     pub clang: Option<&'a Clang>,
     pub toolkit: Option<&'a Toolkit>,
     /// The minimum of architectures that the tables lack.
     pub min_ptx: &'a BTreeMap<Arch, Ptx>,
+    /// What builds the project's CUDA and HIP sources.
+    cuda: Option<&'a Programs>,
+    hip: Option<&'a Programs>,
+    gpu: &'a GpuFacts,
 }
 
 impl<'a> Solver<'a> {
+    /// For the device compiler alone.
     pub fn new(gpu: &'a GpuFacts, min_ptx: &'a BTreeMap<Arch, Ptx>) -> Solver<'a> {
-        Solver { clang: gpu.clang.found(), toolkit: gpu.toolkit.found(), min_ptx }
+        let (clang, toolkit) = (gpu.clang.found(), gpu.toolkit.found());
+        Solver { clang, toolkit, min_ptx, cuda: None, hip: None, gpu }
+    }
+
+    /// For every compiler of a project.
+    pub fn of(facts: &'a Facts) -> Solver<'a> {
+        let [cuda, hip] = Vendor::ALL.map(|vendor| facts.programs(vendor));
+        let alone = Solver::new(&facts.gpu, &facts.nodes.min_ptx);
+        let clang = alone.clang.or(cuda.and_then(|cuda| cuda.compiler.clang.as_ref()));
+        Solver { clang, cuda, hip, ..alone }
     }
 
     pub fn solve(&self, arch: &Arch, demands: &Demands) -> Result<Solution, Refusal> {
-        self.check_clang(arch)?;
+        for (clang, option) in self.clangs_for(arch.vendor()) {
+            check_clang(clang, option, arch)?;
+        }
+        self.check_trials(arch)?;
         match arch.vendor() {
             Vendor::Nvidia => self.choose_ptx(arch, demands),
             Vendor::Amd => Ok(Solution::default()),
@@ -57,6 +76,15 @@ impl<'a> Solver<'a> {
         let of_clang = self.clang.into_iter().flat_map(|clang| &clang.processors);
         let named = of_clang.chain(self.assembler_targets()).filter_map(|name| name.parse().ok());
         Arch::known().chain(named).sorted().dedup().collect()
+    }
+
+    /// The oldest NVIDIA GPU that the toolkit has, from this compute capability on.
+    pub fn oldest_from(&self, number: u32) -> Option<Arch> {
+        let is_meant =
+            |arch: &Arch| arch.is_plain() && !arch.is_tegra() && arch.number() >= Some(number);
+        self.candidates()
+            .into_iter()
+            .find(|arch| is_meant(arch) && self.check_toolkit(arch).is_ok())
     }
 
     /// Adds to a refusal the architecture to take instead, and what it is good for.
@@ -116,20 +144,29 @@ impl<'a> Solver<'a> {
         assembler.map_or(&[], |assembler| &assembler.targets)
     }
 
-    fn check_clang(&self, arch: &Arch) -> Result<(), Refusal> {
-        let Some(clang) = self.clang else { return Ok(()) };
-        if clang.processors.iter().any(|name| name == arch.processor()) {
-            return Ok(());
-        }
-        let reason = match clang.vendors.contains(&arch.vendor()) {
-            true => format!("clang {} does not know {}", clang.version, arch.processor()),
-            false => format!("clang {} was built without {} support", clang.version, arch.vendor()),
+    /// Each clang that builds for a vendor, with the option that names it.
+    fn clangs_for(&self, vendor: Vendor) -> impl Iterator<Item = (&'a Clang, &'static str)> {
+        let (programs, option) = match vendor {
+            Vendor::Nvidia => (self.cuda, opt::CUDA_COMPILER),
+            Vendor::Amd => (self.hip, opt::HIPCXX),
         };
-        let remedy = match arch.clang_release() {
-            Some(release) => format!("name another clang with -Dclang; clang {release} has it"),
-            None => "name a clang that has it with -Dclang".to_owned(),
+        let own = programs.and_then(|programs| programs.compiler.clang.as_ref());
+        let of_devices = self.gpu.clang.found().map(|clang| (clang, opt::CLANG.spec.name));
+        of_devices.into_iter().chain(own.map(|clang| (clang, option.spec.name)))
+    }
+
+    fn check_trials(&self, arch: &Arch) -> Result<(), Refusal> {
+        let bitcode = self.hip.and_then(|hip| hip.bitcode.as_ref());
+        let lacking = bitcode.filter(|it| arch.vendor() == Vendor::Amd && !it.covers(arch));
+        let (reason, remedies) = match (lacking, self.gpu.refuted.get(arch)) {
+            (Some(bitcode), _) => (
+                format!("ROCm's device libraries in {} lack {}", bitcode.folder, arch.processor()),
+                vec!["name a newer ROCm with -Drocm-root".to_owned()],
+            ),
+            (None, Some(reason)) => (reason.clone(), Vec::new()),
+            (None, None) => return Ok(()),
         };
-        Err(Refusal { reason, remedies: vec![remedy], by_demand: false })
+        Err(Refusal { reason, remedies, by_demand: false })
     }
 
     fn check_toolkit(&self, arch: &Arch) -> Result<(), Refusal> {
@@ -167,14 +204,14 @@ impl<'a> Solver<'a> {
     }
 
     fn tool_ceilings(&self) -> Vec<Bound> {
-        let of_clang = self.clang.and_then(|clang| {
+        let of_clang = self.clangs_for(Vendor::Nvidia).filter_map(|(clang, option)| {
             Some(Bound {
                 ptx: clang.ptx_versions.iter().copied().max()?,
                 cause: format!("the newest that clang {} knows", clang.version),
-                remedy: "name a newer clang with -Dclang".to_owned(),
+                remedy: format!("name a newer clang with -D{option}"),
             })
         });
-        of_clang.into_iter().chain(self.assembler_ceiling()).collect()
+        of_clang.chain(self.assembler_ceiling()).collect()
     }
 
     /// What clang would choose by itself, were its back end no limit.
@@ -192,6 +229,21 @@ impl<'a> Solver<'a> {
             format!("clang {}'s choice for {name}", clang.version),
         ))
     }
+}
+
+fn check_clang(clang: &Clang, option: &str, arch: &Arch) -> Result<(), Refusal> {
+    if clang.knows(arch) {
+        return Ok(());
+    }
+    let reason = match clang.vendors.contains(&arch.vendor()) {
+        true => format!("clang {} does not know {}", clang.version, arch.processor()),
+        false => format!("clang {} was built without {} support", clang.version, arch.vendor()),
+    };
+    let remedy = match arch.clang_release() {
+        Some(release) => format!("name another clang with -D{option}; clang {release} has it"),
+        None => format!("name a clang that has it with -D{option}"),
+    };
+    Err(Refusal { reason, remedies: vec![remedy], by_demand: false })
 }
 
 /// A warning for a toolkit that the tables do not reach.

@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod dependencies;
 mod foreign_paths;
+mod fortran;
 pub mod gpu;
 mod named;
 pub mod needs;
@@ -12,11 +13,15 @@ mod once;
 mod prober;
 #[cfg(test)]
 pub mod recorded;
+mod supplied;
 pub mod tests;
 pub mod toolchain;
 
 use camino::Utf8PathBuf;
 use offconf_probes::Verdict;
+use offconf_probes::compiler::gpu::Kind;
+use offconf_probes::fortran::Fortran;
+use offconf_probes::gpu::Vendor;
 
 pub use self::once::side_by_side;
 pub use self::prober::Prober;
@@ -34,6 +39,25 @@ pub struct Facts {
     pub nodes: nodes::NodeFacts,
     /// A working nvcc or why there is none, which matters only if one of its sources is built.
     pub nvcc: Verdict<nvcc::Nvcc>,
+    /// The compilers of CUDA, HIP and Fortran sources, or why there is none.
+    pub cuda: Verdict<gpu::Programs>,
+    pub hip: Verdict<gpu::Programs>,
+    pub fortran: Verdict<Fortran>,
     pub tests: tests::TestFacts,
     pub warnings: Vec<String>,
+}
+
+impl Facts {
+    /// The compiler of CUDA or of HIP sources, if the project has such and one works.
+    pub fn programs(&self, vendor: Vendor) -> Option<&gpu::Programs> {
+        match vendor {
+            Vendor::Nvidia => self.cuda.as_ref().ok(),
+            Vendor::Amd => self.hip.as_ref().ok(),
+        }
+    }
+
+    /// Whether nvcc compiles the `.cu` sources. It writes only its own toolkit's PTX.
+    pub fn has_nvcc(&self) -> bool {
+        self.cuda.as_ref().is_ok_and(|cuda| cuda.compiler.kind == Kind::Nvcc)
+    }
 }

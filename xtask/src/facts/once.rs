@@ -42,6 +42,10 @@ impl<Q, T> Default for OnceEach<Q, T> {
 pub fn side_by_side<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
     std::thread::scope(|scope| {
         let b = scope.spawn(b);
-        (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (a(), outcome_of(b))
     })
+}
+
+pub fn outcome_of<T>(thread: std::thread::ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

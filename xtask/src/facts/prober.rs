@@ -1,22 +1,27 @@
 //! Facts on demand. Each is worked out once, when any thread first asks for it.
 
+use std::thread::ScopedJoinHandle;
+
 use camino::Utf8Path;
 use offconf_probes::compiler::checks::{Answer, Check};
 use offconf_probes::compiler::{Compiler, Dialect};
 use offconf_probes::cuda::{self, Toolkit};
+use offconf_probes::fortran::Fortran;
+use offconf_probes::gpu::Arch;
 use offconf_probes::libraries::Library;
-use offconf_probes::llvm::Needs as ClangNeeds;
 use offconf_probes::{Host, Search, Target, Verdict, each};
 
 use super::checks::{self, Answers};
 use super::dependencies::{self, Dependency, Found};
-use super::gpu::{self, GpuFacts, GpuNeeds, Llvm};
+use super::gpu::{
+    self, Bench, GpuFacts, GpuNeeds, Llvm, LlvmNeeds, Programs, cuda_compiler, hip_compiler,
+};
 use super::needs::{self, Needs};
-use super::nodes::{self, RunNode};
-use super::nvcc::{self, Nvcc};
-use super::once::{Once, OnceEach, side_by_side};
+use super::nodes::{self, ArchRequest, RunNode};
+use super::nvcc::Nvcc;
+use super::once::{Once, OnceEach, outcome_of, side_by_side};
 use super::toolchain::{Compilers, Machine, Toolchain};
-use super::{Facts, foreign_paths, named, tests};
+use super::{Facts, foreign_paths, fortran, named, tests};
 use crate::backends::{Backend, Finder};
 use crate::error::{Error, Result};
 use crate::languages::Language;
@@ -40,8 +45,8 @@ struct Known {
     toolkit: Once<Search<Toolkit>>,
     toolkit_for_ptx: Once<Search<Toolkit>>,
     libraries: OnceEach<Backend, Search<Library>>,
-    nvcc: Once<Verdict<Nvcc>>,
-    llvm: OnceEach<(ClangNeeds, bool), Llvm>,
+    fortran: Once<Verdict<Fortran>>,
+    llvm: OnceEach<LlvmNeeds, Llvm>,
     native_gpus: Once<nodes::Gpus>,
 }
 
@@ -155,20 +160,9 @@ impl<'a> Prober<'a> {
         })
     }
 
-    /// A working nvcc, or why there is none.
-    pub fn nvcc(&self) -> Result<&Verdict<Nvcc>> {
-        self.known.nvcc.get(|| {
-            let cxx = self.compiler_if_any(Language::Cuda)?;
-            nvcc::find(&self.host, self.options, cxx, self.toolkit()?.found())
-        })
-    }
-
-    /// The clang that best meets `needs`, with its tools. One that is only for tests may be theirs.
-    pub fn llvm(&self, needs: &ClangNeeds, only_for_tests: bool) -> Result<Llvm> {
-        self.known.llvm.get((needs.clone(), only_for_tests), || {
-            let toolchain = &self.compilers()?.toolchain;
-            gpu::find_llvm(&self.host, self.options, toolchain, needs, only_for_tests)
-        })
+    /// A Fortran compiler that works, or why there is none.
+    pub fn fortran(&self) -> Result<&Verdict<Fortran>> {
+        self.known.fortran.get(|| fortran::find(&self.host, self.options, self.toolchain_so_far()?))
     }
 
     /// All that `needs` asks for. Whatever was asked before costs nothing.
@@ -177,26 +171,44 @@ impl<'a> Prober<'a> {
         if needs.languages.contains(&Language::C) {
             self.compiler(Language::C)?;
         }
-        let (host_side, device_side) = side_by_side(
-            || -> Result<_> {
-                let toolchain = self.toolchain(&needs)?;
-                let dependencies = self.dependencies(&needs.dependencies)?;
-                let checks = self.answers(&needs.checks, &dependencies)?;
-                for dialect in needs.dialects() {
-                    self.check(dialect, &[])?;
-                }
-                Ok((toolchain, dependencies, checks))
-            },
-            || -> Result<_> {
-                let gpu = self.gpu(&needs)?;
-                let nvcc = match needs.nvcc() {
-                    true => self.nvcc()?.clone(),
-                    false => Err("no source needs nvcc".to_owned()),
-                };
-                Ok((self.tests(&needs, &gpu)?, nvcc, gpu))
-            },
-        );
-        let ((toolchain, dependencies, checks), (tests, nvcc, gpu)) = (host_side?, device_side?);
+        let archs = ArchRequest::of(self.options)?.named_or_of(self.nodes()?);
+        let bench = self.bench(&archs)?;
+        let host_side = || -> Result<_> {
+            let toolchain = self.toolchain(&needs)?;
+            let dependencies = self.dependencies(&needs.dependencies)?;
+            let checks = self.answers(&needs.checks, &dependencies)?;
+            for dialect in needs.dialects() {
+                self.check(dialect, &[])?;
+            }
+            Ok((toolchain, dependencies, checks))
+        };
+        let device_side = || -> Result<_> {
+            let gpu = self.gpu(bench, &needs)?;
+            Ok((self.tests(&needs, &gpu)?, gpu))
+        };
+        let has = |language| needs.languages.contains(&language);
+        let (host_side, device_side, cuda, hip, fortran) = std::thread::scope(|threads| {
+            let start = |language| {
+                has(language).then(|| {
+                    let needs = &needs;
+                    threads.spawn(move || self.programs(bench, needs, language))
+                })
+            };
+            let (cuda, hip) = (start(Language::Cuda), start(Language::Hip));
+            let fortran = has(Language::Fortran).then(|| threads.spawn(|| self.fortran().cloned()));
+            let (host_side, device_side) = side_by_side(host_side, device_side);
+            (host_side, device_side, if_needed(cuda), if_needed(hip), if_needed(fortran))
+        });
+        let ((mut toolchain, dependencies, checks), (tests, gpu)) = (host_side?, device_side?);
+        let (cuda, hip, fortran) = (cuda?, hip?, fortran?);
+        toolchain.clang_flags.extend_from_slice(&gpu.cures);
+        let nvcc = cuda.clone().map(|Programs { compiler, runtime, .. }| Nvcc {
+            path: compiler.path,
+            host_compiler: compiler.host_compiler.unwrap_or_default(),
+            host_flags: Vec::new(),
+            tools: compiler.tools,
+            runtime,
+        });
         let (host, clang) = (&self.host, gpu.clang.found());
         let nodes =
             nodes::gather(host, self.options, self.nodes()?, &toolchain.target, clang, || {
@@ -213,6 +225,9 @@ impl<'a> Prober<'a> {
             gpu,
             nodes,
             nvcc,
+            cuda,
+            hip,
+            fortran,
             tests,
             warnings,
         })
@@ -236,7 +251,36 @@ impl<'a> Prober<'a> {
         Ok(toolchain)
     }
 
-    fn gpu(&self, needs: &Needs) -> Result<GpuFacts> {
+    fn bench<'b>(&'b self, archs: &'b [Arch]) -> Result<Bench<'b>> {
+        let Prober { host, options, build, .. } = self;
+        Ok(Bench { host, options, build, archs, toolchain: self.toolchain_so_far()? })
+    }
+
+    /// The compiler of CUDA or HIP sources.
+    fn programs(
+        &self,
+        bench: Bench,
+        needs: &Needs,
+        language: Language,
+    ) -> Result<Verdict<Programs>> {
+        let standard = needs.standards.get(&language).map(String::as_str);
+        if language == Language::Hip {
+            return hip_compiler::find(bench, standard);
+        }
+        let (cxx, toolkit) =
+            side_by_side(|| self.compiler_if_any(language), || self.toolkit_for_ptx());
+        cuda_compiler::find(bench, cxx?, toolkit?.found(), standard)
+    }
+
+    /// The clang that best meets `needs`, with its tools.
+    fn llvm(&self, bench: Bench, needs: &LlvmNeeds) -> Result<Llvm> {
+        self.known.llvm.get(needs.clone(), || {
+            let toolkit = if needs.cuda_headers { self.toolkit_for_ptx()?.found() } else { None };
+            gpu::find_llvm(bench, needs, toolkit)
+        })
+    }
+
+    fn gpu(&self, bench: Bench, needs: &Needs) -> Result<GpuFacts> {
         let (host, target) = (&self.host, self.target()?);
         let wanted = GpuNeeds::of(needs, self.options, self.nodes()?)?;
         let vendor_software = || -> Result<GpuFacts> {
@@ -252,11 +296,20 @@ impl<'a> Prober<'a> {
             }
             Ok(facts)
         };
-        let Some(of_clang) = &wanted.clang else { return vendor_software() };
-        let (llvm, facts) =
-            side_by_side(|| self.llvm(of_clang, wanted.only_for_tests), vendor_software);
-        let (facts, Llvm { clang, llvm_link, llvm_tools, openmp }) = (facts?, llvm?);
-        let mut facts = GpuFacts { clang, llvm_link, llvm_tools, openmp, ..facts };
+        let Some(of_llvm) = &wanted.llvm else { return vendor_software() };
+        let (llvm, facts) = side_by_side(|| self.llvm(bench, of_llvm), vendor_software);
+        let (facts, llvm) = (facts?, llvm?);
+        let Llvm { clang, llvm_link, llvm_tools, openmp, cures, remedies, header_fault } = llvm;
+        let mut facts = GpuFacts {
+            clang,
+            llvm_link,
+            llvm_tools,
+            openmp,
+            cures,
+            remedies,
+            header_fault,
+            ..facts
+        };
         if wanted.rocm_bitcode {
             facts.add_rocm(host, target, &named::folders(self.options, opt::HSA_ROOT))?;
         }
@@ -280,4 +333,9 @@ impl<'a> Prober<'a> {
         }
         Ok(facts)
     }
+}
+
+/// The answer of a search that is started only for a project with such sources.
+fn if_needed<T>(search: Option<ScopedJoinHandle<Result<Verdict<T>>>>) -> Result<Verdict<T>> {
+    search.map_or_else(|| Ok(Err("no source needs it".to_owned())), outcome_of)
 }

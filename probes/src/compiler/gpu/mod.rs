@@ -10,6 +10,7 @@ pub use self::fault::{Cause, Fault};
 use super::nvcc::is_lto_flag;
 use super::trial::Trial;
 use crate::cuda::Toolkit;
+use crate::gpu::{Arch, Vendor};
 use crate::llvm::Clang;
 use crate::{Host, Result, Version};
 
@@ -93,6 +94,18 @@ impl GpuCompiler {
             newest_standard: None,
             remedies: Vec::new(),
         }
+    }
+
+    pub fn vendor(&self) -> Vendor {
+        match self.kind {
+            Kind::Nvcc | Kind::ClangCuda => Vendor::Nvidia,
+            Kind::Hip => Vendor::Amd,
+        }
+    }
+
+    /// Whether its clang has an architecture. For nvcc, the toolkit says.
+    pub fn knows(&self, arch: &Arch) -> bool {
+        self.clang.as_ref().is_none_or(|clang| clang.knows(arch))
     }
 
     /// `year`, or the newest that it takes if that is older.

@@ -2,6 +2,7 @@
 
 mod devices;
 mod host_code;
+mod languages;
 pub mod tools;
 
 use itertools::Itertools;

@@ -64,17 +64,7 @@ pub(super) fn of_project(facts: &Facts, options: &Options) -> Vec<Explanation> {
             _ => {}
         }
     }
-    if needs.nvcc() {
-        let record = match &facts.nvcc {
-            Ok(nvcc) => Explanation::new(
-                "nvcc",
-                "found",
-                format!("{} with {}", nvcc.path, nvcc.host_compiler),
-            ),
-            Err(reason) => Explanation::new("nvcc", "none", reason),
-        };
-        all.push(record.change("-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM"));
-    }
+    all.extend(super::languages::compilers(facts));
     if !needs.suites.is_empty() {
         all.extend(test_tools(&facts.tests.tools));
     }

@@ -1,7 +1,11 @@
 //! Vendor libraries, the CUDA toolkit and the device compiler.
 
+pub(super) mod cuda_compiler;
+pub(super) mod hip_compiler;
 mod llvm;
 mod needs;
+mod nvcc;
+mod programs;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +17,8 @@ use offconf_probes::llvm::{Clang, OpenMp, Tool};
 use offconf_probes::{Candidate, Host, Outcome, Result as Probed, Search, Target, hsa};
 
 pub use self::llvm::{Llvm, find_llvm};
-pub use self::needs::GpuNeeds;
+pub use self::needs::{GpuNeeds, LlvmNeeds};
+pub use self::programs::{Bench, Programs};
 use super::named;
 use crate::backends::Backend;
 use crate::error::Result;
@@ -40,6 +45,14 @@ pub struct GpuFacts {
     pub rocm: Search<hsa::Bitcode>,
     /// The version of AMD's code objects, where that clang's own is too new for this ROCm.
     pub code_object: Option<u32>,
+    /// What that clang needs in order to compile GPU sources, beyond the target's flags.
+    pub cures: Vec<String>,
+    /// What was changed or passed over to get a clang that works, for the user to hear.
+    pub remedies: Vec<String>,
+    /// Why that clang cannot read the toolkit's headers, if a device library has it try.
+    pub header_fault: Option<String>,
+    /// The architectures that a trial compile failed for, with why.
+    pub refuted: BTreeMap<Arch, String>,
     /// Links to make in the build directory, each with the folder of `hsa.h` that it leads to.
     pub hsa_links: BTreeMap<String, Utf8PathBuf>,
 }
@@ -95,22 +108,15 @@ impl GpuFacts {
     }
 }
 
-/// In `cuda-root`, or else around a named nvcc, so that the two never come apart.
+/// In `cuda-root`, or else that of a named nvcc, so that the two never come apart.
 pub fn find_toolkit(host: &Host, options: &Options, target: &Target) -> Result<Search<Toolkit>> {
-    let mut named = named::folders(options, opt::CUDA_ROOT);
-    let nvcc = options.get(opt::NVCC).filter(|_| named.is_empty()).and_then(|it| host.which(&it));
-    if let Some(nvcc) = &nvcc {
-        let root = cuda::root_around(host, target, nvcc)?;
-        named.extend(root.map(|root| Candidate::new(root, options.origin(opt::NVCC).to_string())));
-    }
+    let named = named::folders(options, opt::CUDA_ROOT);
     let flavour = options.get(opt::CUDA_TARGET);
-    let mut search = cuda::find_toolkit_for(host, target, &named, flavour.as_deref())?;
+    let nvcc = if named.is_empty() { cuda_compiler::named_nvcc(host, options)? } else { None };
+    let mut search = match nvcc {
+        Some(nvcc) => cuda::find_toolkit_of(host, target, &nvcc, flavour.as_deref())?,
+        None => cuda::find_toolkit_for(host, target, &named, flavour.as_deref())?,
+    };
     cuda::ask_release(host, &mut search)?;
-    if let (Some(nvcc), Some(chosen), []) = (&nvcc, search.found(), &named[..]) {
-        let warning = cuda::stray_nvcc_warning(nvcc, chosen);
-        if !search.warnings.contains(&warning) {
-            search.warnings.push(warning);
-        }
-    }
     Ok(search)
 }

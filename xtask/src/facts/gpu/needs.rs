@@ -15,13 +15,20 @@ pub struct GpuNeeds {
     /// The back ends of the plugins that are not switched off.
     pub backends: BTreeSet<Backend>,
     /// `None` if no clang is needed.
-    pub clang: Option<llvm::Needs>,
-    /// That clang builds no device library.
-    pub only_for_tests: bool,
+    pub llvm: Option<LlvmNeeds>,
     pub rocm_bitcode: bool,
     pub toolkit: bool,
     /// Whether any PTX is made, so that ptxas and the driver have a say.
     pub ptx: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct LlvmNeeds {
+    pub clang: llvm::Needs,
+    /// That clang builds no device library.
+    pub only_for_tests: bool,
+    /// It reads the CUDA toolkit's headers.
+    pub cuda_headers: bool,
 }
 
 impl GpuNeeds {
@@ -32,7 +39,10 @@ impl GpuNeeds {
         let is_used = |vendor: &Vendor| {
             let is_named = request.named.keys().any(|arch| arch.vendor() == *vendor);
             needs.clang_for(*vendor, options)
-                && (has_plugin(*vendor) || !needs.has_gpu_plugins() || is_named)
+                && (has_plugin(*vendor)
+                    || !needs.has_gpu_plugins()
+                    || is_named
+                    || !needs.offload.is_empty())
         };
         let vendors: Vec<_> = Vendor::ALL.into_iter().filter(is_used).collect();
         let mut archs = request.named_or_of(nodes);
@@ -40,8 +50,15 @@ impl GpuNeeds {
 
         let ptx = needs.nvcc() || vendors.contains(&Vendor::Nvidia);
         let rocm_bitcode = vendors.contains(&Vendor::Amd);
-        let builds_for_amd = rocm_bitcode
-            && (archs.is_empty() || archs.iter().any(|arch| arch.vendor() == Vendor::Amd));
+        let builds_for = |vendor| {
+            vendors.contains(&vendor)
+                && (request.leaves_open(vendor)
+                    || request.every.is_some()
+                    || request.native
+                    || archs.iter().any(|arch| arch.vendor() == vendor))
+        };
+        let reads_headers = |it: &DeviceLibrary| it.cuda_headers && it.builds_for(Vendor::Nvidia);
+        let cuda_headers = builds_for(Vendor::Nvidia) && libraries.iter().any(reads_headers);
         let has_code_objects = |library: &DeviceLibrary| {
             library.emit.contains(&Form::CodeObject) || library.embed.contains(&Form::CodeObject)
         };
@@ -52,7 +69,7 @@ impl GpuNeeds {
         if libraries.iter().any(|library| library.runs_opt) {
             tools.push("opt");
         }
-        if builds_for_amd && libraries.iter().any(has_code_objects) {
+        if builds_for(Vendor::Amd) && libraries.iter().any(has_code_objects) {
             tools.push("ld.lld");
         }
         let min_ptx = libraries.iter().filter_map(|library| library.min_ptx).max();
@@ -64,9 +81,9 @@ impl GpuNeeds {
             vendors,
             tools,
         };
+        let llvm = LlvmNeeds { clang, only_for_tests: libraries.is_empty(), cuda_headers };
         Ok(GpuNeeds {
-            clang: Some(clang).filter(|_| needs.clang(options)),
-            only_for_tests: libraries.is_empty(),
+            llvm: Some(llvm).filter(|_| needs.clang(options)),
             toolkit: ptx || has_plugin(Vendor::Nvidia),
             backends,
             rocm_bitcode,

@@ -4,7 +4,7 @@ mod dependencies;
 mod device;
 mod suites;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use offconf_probes::compiler::Dialect;
 use offconf_probes::gpu::Vendor;
@@ -22,6 +22,8 @@ pub struct Needs {
     pub languages: BTreeSet<Language>,
     /// These are looked for, and may be absent.
     pub optional_languages: BTreeSet<Language>,
+    /// The newest C++ standard that sources of CUDA, and of HIP, are compiled with.
+    pub standards: BTreeMap<Language, String>,
     pub archiver: bool,
     /// Whether the build runs programs of its own, which a cross build also makes for this machine.
     pub build_tools: bool,

@@ -1,6 +1,7 @@
 //! Choosing a host compiler, and pointing it at the target.
 
-use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation, cross, names};
+use camino::Utf8PathBuf;
+use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation, cross, gpu, names};
 use offconf_probes::{Host, Triple, Verdict, llvm};
 
 use super::flags::{Linked, Machine, blame, language_of};
@@ -141,7 +142,12 @@ impl CompilerSearch<'_> {
 
         let flags = machine.compile_flags(language_of(self.dialect), options);
         let link_flags = machine.link_flags(Linked::Program, options);
-        Ok(match self.identify(&words, &flags, &link_flags)? {
+        let mut found = self.identify(&words, &flags, &link_flags)?;
+        if let Some(cure) = found.as_ref().ok().and_then(|it| self.gcc_with_headers(it, &flags)) {
+            words.push(cure);
+            found = self.identify(&words, &flags, &link_flags)?;
+        }
+        Ok(match found {
             Ok(found) => {
                 self.wrong_cpu(&found).map_or(Ok(found), |reason| Err(Fault::Compiler(reason)))
             }
@@ -165,6 +171,20 @@ impl CompilerSearch<'_> {
         let (path, args) = (words[0].as_ref(), &words[1..]);
         let invocation = Invocation { path, args, dialect: self.dialect, flags, link_flags };
         Ok(compiler::identify(self.host, invocation)?)
+    }
+
+    /// The flag for a clang++ that took a GCC with no C++ headers, unless the user chose that one.
+    fn gcc_with_headers(self, found: &Compiler, flags: &[String]) -> Option<String> {
+        let has_headers = |folder: &Utf8PathBuf| folder.iter().any(|part| part.contains("++"));
+        let chooses = |flag: &String| flag.starts_with("--gcc-") || flag.starts_with("-nostdinc");
+        if (found.family, self.dialect) != (Family::Clang, Dialect::Cxx)
+            || found.include_dirs.iter().any(has_headers)
+            || found.args.iter().chain(flags).any(chooses)
+        {
+            return None;
+        }
+        let own = found.library_dirs.iter().find(|it| self.host.is_file(&it.join("crtbegin.o")))?;
+        gpu::gcc_with_headers(self.host, own, &found.version)
     }
 
     fn wrong_cpu(self, compiler: &Compiler) -> Option<String> {

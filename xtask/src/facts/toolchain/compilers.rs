@@ -188,6 +188,9 @@ fn for_target(
         if let Some(cc) = cc {
             toolchain.target_link_flags = flags::for_target_links(host, options, target, cc);
         }
+    } else {
+        let named = request.gcc_toolchain.iter();
+        toolchain.clang_flags.extend(named.map(|gcc| format!("--gcc-toolchain={gcc}")));
     }
     Ok(toolchain)
 }

@@ -2,12 +2,13 @@
 
 mod suites;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use offconf_probes::compiler::gpu::age_of_standard;
 use offconf_probes::gpu::Vendor;
 
 use crate::backends::Backend;
-use crate::facts::needs::{DeviceLibrary, Name, Needs, Plugin};
+use crate::facts::needs::{DeviceLibrary, Model, Name, Needs, Plugin};
 use crate::languages::{CompiledBy, Language};
 use crate::manifest::targets::{Target, TargetKind};
 use crate::manifest::{self, Manifest};
@@ -34,8 +35,10 @@ pub fn of(manifest: &Manifest, options: &Options) -> Needs {
     }
     let libraries = manifest.device_libraries.iter();
     let mut needs = Needs {
+        standards: standards(manifest, options, &languages),
         languages,
         optional_languages,
+        offload: offload(manifest, options),
         archiver: !manifest.targets.is_empty(),
         build_tools: manifest.build_tools().next().is_some(),
         dependencies: manifest.dependencies.clone(),
@@ -48,16 +51,49 @@ pub fn of(manifest: &Manifest, options: &Options) -> Needs {
     needs
 }
 
-/// Those of every target but the plugins that the user turned off.
+/// Every target but the plugins that the user turned off.
+fn wanted_targets<'a>(
+    manifest: &'a Manifest,
+    options: &Options,
+) -> impl Iterator<Item = &'a Target> {
+    manifest.targets.iter().filter(|target| {
+        target.plugin.is_none() || options.get(opt::PLUGIN.of(target.name.as_str())) != Switch::Off
+    })
+}
+
 fn languages(manifest: &Manifest, options: &Options) -> BTreeSet<Language> {
-    let mut languages = BTreeSet::new();
-    for target in &manifest.targets {
-        let is_off = |_| options.get(opt::PLUGIN.of(target.name.as_str())) == Switch::Off;
-        if !target.plugin.as_ref().is_some_and(is_off) {
-            languages.extend(target.all_sources().filter_map(|it| target.language_of(it.as_str())));
+    wanted_targets(manifest, options).flat_map(Target::languages).collect()
+}
+
+fn offload(manifest: &Manifest, options: &Options) -> Vec<Model> {
+    let mut models = Vec::new();
+    for model in wanted_targets(manifest, options).filter_map(|target| target.settings.offload) {
+        if !models.contains(&model) {
+            models.push(model);
         }
     }
-    languages
+    models
+}
+
+/// A language's own option, or else the newest that its sources get from C++.
+fn standards(
+    manifest: &Manifest,
+    options: &Options,
+    used: &BTreeSet<Language>,
+) -> BTreeMap<Language, String> {
+    let of_language = |language: &Language| {
+        let targets =
+            wanted_targets(manifest, options).filter(|it| it.languages().contains(language));
+        let of_cxx = targets
+            .filter_map(|it| it.settings.cxx_standard.clone().or(options.get(opt::CXX_STANDARD)));
+        let own = opt::of_language(*language).standard.and_then(|option| options.get(option));
+        Some((*language, own.or_else(|| of_cxx.max_by_key(|year| age_of_standard(year)))?))
+    };
+    [Language::Cuda, Language::Hip]
+        .iter()
+        .filter(|it| used.contains(it))
+        .filter_map(of_language)
+        .collect()
 }
 
 fn plugin((name, backend, target): (&str, Backend, Option<&Target>)) -> Plugin {

@@ -1,5 +1,7 @@
 //! Answers what a manifest asks of the machine, by asking the prober.
 
+mod proof;
+
 use std::cell::RefCell;
 use std::thread::Scope;
 
@@ -27,8 +29,11 @@ pub fn decide(
     manifest: &Manifest,
     options: &Options,
 ) -> Result<(Facts, Decisions)> {
-    let facts = prober.facts(needs::of(manifest, options))?;
-    let decisions = decide::decide(&facts, options)?;
+    let mut facts = prober.facts(needs::of(manifest, options))?;
+    let mut decisions = decide::decide(&facts, options)?;
+    if proof::refute(&prober.host, &mut facts, &decisions)? {
+        decisions = decide::decide(&facts, options)?;
+    }
     Ok((facts, decisions))
 }
 
