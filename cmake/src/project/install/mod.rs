@@ -2,6 +2,7 @@
 
 mod arguments;
 mod command;
+mod evaluated;
 mod export_command;
 mod export_file;
 mod exports;
@@ -13,8 +14,9 @@ mod text;
 
 use rustc_hash::FxHashMap;
 
+pub use self::evaluated::{Evaluated, Installed, evaluate};
 use self::rules::{Rule, Rules, What};
-pub use self::script::{NAME as SCRIPT, files_of_set};
+pub use self::script::{NAME as SCRIPT, files_of_set, parts_of_set};
 use super::generate::{Generator, shell};
 use super::generated::{CustomStep, File, Generated, Group, ShellCommand};
 use crate::{Builtin, DirectoryId, Place, Result, Value, list, paths, value};

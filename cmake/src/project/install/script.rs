@@ -111,12 +111,12 @@ impl Writer<'_> {
                 self.copy(
                     to,
                     if *are_programs { "PROGRAM" } else { "FILE" },
-                    &self.paths(files)?,
+                    &self.rule.paths(self.generator, files)?,
                     &rename,
                 );
             }
             What::Folders { folders, words } => {
-                self.copy(to, "DIRECTORY", &self.paths(folders)?, words)
+                self.copy(to, "DIRECTORY", &self.rule.paths(self.generator, folders)?, words)
             }
             What::Binary(id) => self.binary(*id, to)?,
             What::NameLink(id) => {
@@ -264,18 +264,6 @@ impl Writer<'_> {
         let _ = writeln!(self.text, "  {text}");
     }
 
-    fn paths(&self, written: &[Value]) -> Result<Vec<Value>> {
-        let source_dir = &self.generator.cx.directory(self.rule.directory).source_dir;
-        let mut all = Vec::new();
-        for path in written {
-            let whole = |it: Value| {
-                if it.starts_with(b"/") { it } else { format!("{source_dir}/{it}").into() }
-            };
-            all.extend(list::values(&self.evaluate(path)?).map(whole));
-        }
-        Ok(all)
-    }
-
     fn evaluate_code(&self, code: &Value) -> Result<Value> {
         let policies = self.generator.cx.directory(self.rule.directory).policies;
         if policies.get(87) == crate::PolicyState::New {
@@ -286,9 +274,27 @@ impl Writer<'_> {
     }
 
     fn evaluate(&self, text: &Value) -> Result<Value> {
+        self.rule.evaluate(self.generator, text)
+    }
+}
+
+impl Rule {
+    pub fn paths(&self, generator: &Generator, written: &[Value]) -> Result<Vec<Value>> {
+        let source_dir = &generator.cx.directory(self.directory).source_dir;
+        let mut all = Vec::new();
+        for path in written {
+            let whole = |it: Value| {
+                if it.starts_with(b"/") { it } else { format!("{source_dir}/{it}").into() }
+            };
+            all.extend(list::values(&self.evaluate(generator, path)?).map(whole));
+        }
+        Ok(all)
+    }
+
+    pub fn evaluate(&self, generator: &Generator, text: &Value) -> Result<Value> {
         let install_prefix = Some("${CMAKE_INSTALL_PREFIX}".into());
-        let scope = Scope { install_prefix, ..Scope::folder(self.rule.directory) };
-        self.generator.evaluate(text, self.rule.place, &scope)
+        let scope = Scope { install_prefix, ..Scope::folder(self.directory) };
+        generator.evaluate(text, self.place, &scope)
     }
 }
 
