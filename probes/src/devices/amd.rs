@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 
 use super::answer::Device;
 use super::api::{Api, MOST_DEVICES, functions, text, value};
-use super::kernel::{folders, on_pci_bus, read, unnamed};
+use super::kernel::{Shown, folders, on_pci_bus, read, unnamed};
 use super::row::Row;
 use crate::{Host, Target, Version, hsa};
 
@@ -80,19 +80,21 @@ fn devices(api: &Api) -> Result<Vec<Device>, String> {
     Ok(devices)
 }
 
-fn kernel_gpus(host: &Host) -> Vec<Device> {
+fn kernel_gpus(host: &Host) -> Vec<Shown> {
     let describe = |folder: Utf8PathBuf| {
         let properties = read(host, &folder.join("properties"));
         // Decimal, as in 90010 for gfx90a. A CPU has 0.
         let number = Version::after("gfx_target_version", &properties)?.major();
         let name = format!("gfx{}{}{:x}", number / 10_000, number / 100 % 100, number % 100);
         let arch = name.parse().ok().filter(|_| number != 0)?;
-        Some(Device::gpu(name, Some(arch)))
+        // Instinct cards. The others are Radeons, and the graphics of Ryzen processors.
+        let is_for_compute = matches!(number, 90_008 | 90_010 | 90_400..100_000 | 120_500..120_600);
+        Some(Shown { device: Device::gpu(name, Some(arch)), is_for_compute })
     };
     let mut nodes = folders(host, "/sys/class/kfd/kfd/topology/nodes").peekable();
     // The device file comes with the module, GPU or not, so it counts only where nothing says more.
     if nodes.peek().is_none() && host.metadata(&host.system("/dev/kfd")).is_some() {
-        return vec![unnamed("/dev/kfd")];
+        return vec![Shown::for_compute(unnamed("/dev/kfd"))];
     }
     let gpus: Vec<_> = nodes.filter_map(describe).collect();
     if gpus.is_empty() { on_pci_bus(host, "0x1002") } else { gpus }

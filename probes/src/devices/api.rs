@@ -1,6 +1,6 @@
 //! Calling a vendor's library, whose functions are found by name at run time.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_uint, c_void};
 
 use libloading::Library;
 
@@ -8,6 +8,9 @@ use libloading::Library;
 pub const MOST_DEVICES: usize = 1024;
 
 pub struct Api(pub Library);
+
+/// A driver, a platform or a device.
+pub type Handle = *mut c_void;
 
 /// Declares C functions whose status is 0 for success, each with what its other statuses mean. Each
 /// pointer that is passed to one must lead to as much room as the vendor's header asks for.
@@ -41,6 +44,17 @@ pub fn text(fill: impl FnOnce(*mut c_void, usize) -> Result<(), String>) -> Resu
     fill(buffer.as_mut_ptr().cast(), buffer.len() - 1)?;
     let text = CStr::from_bytes_until_nul(&buffer).unwrap_or_default();
     Ok(text.to_string_lossy().trim().replace(char::is_control, " "))
+}
+
+/// The handles that `fill` writes. It gets the size of the room, to replace with their count.
+pub fn handles(
+    fill: impl FnOnce(*mut c_uint, *mut Handle) -> Result<(), String>,
+) -> Result<Vec<Handle>, String> {
+    let (mut count, mut handles) =
+        (MOST_DEVICES as c_uint, vec![std::ptr::null_mut(); MOST_DEVICES]);
+    fill(&raw mut count, handles.as_mut_ptr())?;
+    handles.truncate(count as usize);
+    Ok(handles)
 }
 
 /// The one value that `fill` writes.

@@ -7,6 +7,7 @@ mod amd;
 mod answer;
 mod api;
 mod kernel;
+pub mod level_zero;
 mod nvidia;
 pub mod opencl;
 mod platform;

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 
 use super::answer::Device;
 use super::api::{Api, MOST_DEVICES, functions, text, value};
-use super::kernel::{folders, on_pci_bus, read, unnamed};
+use super::kernel::{Shown, folders, on_pci_bus, read, unnamed};
 use super::row::Row;
 use crate::gpu::Arch;
 use crate::{Host, Target, Version, cuda};
@@ -66,12 +66,12 @@ fn devices(api: &Api) -> Result<Vec<Device>, String> {
     (0..count).take(MOST_DEVICES).map(describe).collect()
 }
 
-fn kernel_gpus(host: &Host) -> Vec<Device> {
+fn kernel_gpus(host: &Host) -> Vec<Shown> {
     let describe = |folder: Utf8PathBuf| {
         let information = read(host, &folder.join("information"));
         let model = information.lines().find_map(|line| line.strip_prefix("Model:"));
         let name = model.map_or("a GPU", str::trim).to_owned();
-        Device::gpu(name, None)
+        Shown::for_compute(Device::gpu(name, None))
     };
     let described: Vec<_> = folders(host, "/proc/driver/nvidia/gpus").map(describe).collect();
     if !described.is_empty() {
@@ -84,6 +84,7 @@ fn kernel_gpus(host: &Host) -> Vec<Device> {
         None => name == "nvhost-gpu" || name == "nvgpu",
     };
     let files = host.list(&host.system("/dev")).into_iter().filter(is_gpu);
-    let gpus: Vec<_> = files.map(|name| unnamed(&format!("/dev/{name}"))).collect();
+    let gpus = files.map(|name| unnamed(&format!("/dev/{name}")));
+    let gpus: Vec<_> = gpus.map(Shown::for_compute).collect();
     if gpus.is_empty() { on_pci_bus(host, "0x10de") } else { gpus }
 }

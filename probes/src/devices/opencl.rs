@@ -4,7 +4,7 @@ use std::ffi::{c_uint, c_void};
 use std::ptr::null_mut;
 
 use super::answer::{Device, DeviceKind};
-use super::api::{Api, MOST_DEVICES, functions, text, value};
+use super::api::{Api, Handle, MOST_DEVICES, functions, handles, text, value};
 use super::row::Row;
 use crate::libraries::package::Package;
 use crate::libraries::{Library, System};
@@ -41,24 +41,11 @@ pub fn find_loader(host: &Host, target: &Target, named: &[Candidate]) -> Result<
     Ok(LOADER.find(System::for_gpus(host, target), named))
 }
 
-/// A platform or a device.
-type Id = *mut c_void;
-
 functions! {
-    fn clGetPlatformIDs(room: c_uint, platforms: *mut Id, count: *mut c_uint),
+    fn clGetPlatformIDs(room: c_uint, platforms: *mut Handle, count: *mut c_uint),
         -1001 => "no OpenCL implementation is installed";
-    fn clGetDeviceIDs(platform: Id, types: u64, room: c_uint, devices: *mut Id, count: *mut c_uint);
-    fn clGetDeviceInfo(device: Id, key: c_uint, room: usize, value: *mut c_void, size: *mut usize);
-}
-
-/// The IDs that `fill` writes, given the room for them and a place for their count.
-fn ids(
-    fill: impl FnOnce(c_uint, *mut Id, *mut c_uint) -> Result<(), String>,
-) -> Result<Vec<Id>, String> {
-    let mut ids = vec![null_mut(); MOST_DEVICES];
-    let count = value(|count| fill(MOST_DEVICES as c_uint, ids.as_mut_ptr(), count))?;
-    ids.truncate(count as usize);
-    Ok(ids)
+    fn clGetDeviceIDs(platform: Handle, types: u64, room: c_uint, devices: *mut Handle, count: *mut c_uint);
+    fn clGetDeviceInfo(device: Handle, key: c_uint, room: usize, value: *mut c_void, size: *mut usize);
 }
 
 // SAFETY, for each call below: its pointers come from the helpers of `api`, with the type that the
@@ -67,13 +54,14 @@ fn ids(
 fn devices(api: &Api) -> Result<Vec<Device>, String> {
     const DEVICE_TYPE: c_uint = 0x1000;
     const DEVICE_NAME: c_uint = 0x102B;
+    const ROOM: c_uint = MOST_DEVICES as c_uint;
     const CPU: u64 = 2;
     const GPU: u64 = 4;
     const ANY: u64 = 0xFFFF_FFFF;
-    let platforms = ids(|room, out, count| unsafe { api.clGetPlatformIDs(room, out, count) })?;
+    let platforms = handles(|count, out| unsafe { api.clGetPlatformIDs(ROOM, out, count) })?;
     // A platform with no device answers with an error, and must not hide the others.
     let devices = platforms.into_iter().filter_map(|platform| {
-        ids(|room, out, count| unsafe { api.clGetDeviceIDs(platform, ANY, room, out, count) }).ok()
+        handles(|count, out| unsafe { api.clGetDeviceIDs(platform, ANY, ROOM, out, count) }).ok()
     });
     let describe = |device| {
         let info =

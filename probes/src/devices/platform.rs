@@ -5,10 +5,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::answer::Device;
 use super::row::Row;
-use super::{amd, nvidia, opencl};
-use crate::Host;
+use super::{amd, level_zero, nvidia, opencl};
 use crate::gpu::Vendor;
 
 /// A way to reach devices.
@@ -18,16 +16,20 @@ pub enum Platform {
     Nvidia,
     Amd,
     OpenCl,
+    #[serde(rename = "level-zero")]
+    LevelZero,
 }
 
 impl Platform {
-    pub const ALL: [Platform; 3] = [Platform::Nvidia, Platform::Amd, Platform::OpenCl];
+    pub const ALL: [Platform; 4] =
+        [Platform::Nvidia, Platform::Amd, Platform::OpenCl, Platform::LevelZero];
 
     pub(super) fn row(self) -> &'static Row {
         match self {
             Platform::Nvidia => &nvidia::ROW,
             Platform::Amd => &amd::ROW,
             Platform::OpenCl => &opencl::ROW,
+            Platform::LevelZero => &level_zero::ROW,
         }
     }
 
@@ -38,11 +40,6 @@ impl Platform {
     /// The starts of the names of the libraries that must match a node's kernel driver.
     pub fn driver_libraries(self) -> &'static [&'static str] {
         self.row().driver_libraries
-    }
-
-    /// The GPUs that the kernel shows, whatever their driver says. It runs nothing.
-    pub fn kernel_gpus(self, host: &Host) -> Vec<Device> {
-        (self.row().kernel_gpus)(host)
     }
 
     /// Shell patterns for files that show such a GPU, for a node where these probes cannot run.

@@ -28,6 +28,8 @@ pub struct Query<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Reply {
     devices: Vec<Device>,
+    /// Whether there was no library to ask.
+    is_missing: bool,
     failure: Option<String>,
     cuda: Option<Version>,
 }
@@ -46,7 +48,7 @@ impl Query<'_> {
     pub fn ask(self, platform: Platform) -> Answer {
         let (host, row) = (self.host, platform.row());
         let (soname, driver) = (row.soname, (row.driver_version)(host));
-        let Reply { devices, failure, cuda } = match self.run_child(platform) {
+        let Reply { devices, is_missing, failure, cuda } = match self.run_child(platform) {
             Ok(reply) => reply,
             Err(what) => {
                 let reason = format!("the query of {soname} {what}");
@@ -71,7 +73,10 @@ impl Query<'_> {
                 reason += &format!("; {name} is set");
             }
         }
-        let devices = platform.kernel_gpus(host);
+        // A display chip is a dead GPU only where someone has installed the means to compute on it.
+        let shown = (row.kernel_gpus)(host).into_iter();
+        let dead = shown.filter(|gpu| gpu.is_for_compute || !is_missing);
+        let devices: Vec<_> = dead.map(|gpu| gpu.device).collect();
         let (state, reason) = match devices.first() {
             None => (State::None, reason),
             Some(gpu) => (State::Unusable, format!("the kernel shows {}, but {reason}", gpu.name)),
@@ -127,7 +132,7 @@ pub fn answer_in_child(platform: Platform, libraries: &[Utf8PathBuf]) -> String 
 
 fn load_and_ask(platform: Platform, libraries: &[Utf8PathBuf]) -> Reply {
     let row = platform.row();
-    let mut failure = format!("{} is not installed", row.soname);
+    let mut failure = None;
     for path in libraries {
         // SAFETY: loading runs the library's own code, whose faults end this child and no more.
         match unsafe { Library::new(path.as_str()) } {
@@ -136,15 +141,18 @@ fn load_and_ask(platform: Platform, libraries: &[Utf8PathBuf]) -> Reply {
                 let api = &ManuallyDrop::new(Api(library));
                 let (cuda, devices) = ((row.api_version)(api), (row.devices)(api));
                 let failure = devices.as_ref().err().cloned();
-                return Reply { devices: devices.unwrap_or_default(), failure, cuda };
+                let devices = devices.unwrap_or_default();
+                return Reply { devices, is_missing: false, failure, cuda };
             }
             Err(error) => {
                 let said = std::error::Error::source(&error).unwrap_or(&error).to_string();
                 if !said.starts_with(&format!("{path}: cannot open shared object file: No such")) {
-                    failure = format!("{} does not load: {said}", row.soname);
+                    failure = Some(format!("{} does not load: {said}", row.soname));
                 }
             }
         }
     }
-    Reply { failure: Some(failure), ..Reply::default() }
+    let is_missing = failure.is_none();
+    let failure = failure.or(Some(format!("{} is not installed", row.soname)));
+    Reply { is_missing, failure, ..Reply::default() }
 }

@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 
 use super::answer::Device;
 use super::api::Api;
+use super::kernel::Shown;
 use crate::{Host, Version};
 
 pub(super) struct Row {
@@ -21,6 +22,7 @@ pub(super) struct Row {
     pub devices: fn(&Api) -> Result<Vec<Device>, String>,
     pub api_version: fn(&Api) -> Option<Version>,
     pub driver_version: fn(&Host) -> Option<Version>,
-    pub kernel_gpus: fn(&Host) -> Vec<Device>,
+    /// The GPUs that the kernel shows, whatever their driver says.
+    pub kernel_gpus: fn(&Host) -> Vec<Shown>,
     pub device_files: &'static [&'static str],
 }

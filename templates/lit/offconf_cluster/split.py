@@ -50,7 +50,7 @@ def _keep_copy(program: str, copy: str) -> None:
 
 def _fall_back_on(copy: str, suite: Suite) -> None:
     """Only if it starts here: one that fails to would satisfy `not` and XFAIL."""
-    is_needed = not shutil.which(suite.tools.get("FileCheck", "FileCheck"))
+    is_needed = not shutil.which(suite.tool("FileCheck"))
     with contextlib.suppress(OSError):
         if is_needed and subprocess.run([copy, "--version"], capture_output=True).returncode == 0:
             suite.tools["FileCheck"] = copy
@@ -67,8 +67,7 @@ class _Split(Extension):
         self.suite, self.places = suite, index.roots.places
         variables = (f"{name}={value}\n" for name, value in sorted(suite.environment.items()))
         self.settings = files.digest_of(index.roots.as_configured("".join(variables)))
-        fortran = suite.attributes.get("test_fortran_compiler")
-        self.compilers = [*suite.cc[:1], *suite.cxx[:1], *([fortran] if fortran else [])]
+        self.compilers = [*suite.cc[:1], *suite.cxx[:1], *filter(None, [suite.fortran])]
 
     def execute(self, test: Any, lit_config: Any, run: Run) -> Any:
         test_format = getattr(run, "__self__", None)
@@ -118,7 +117,7 @@ class _Split(Extension):
         if self.recorder:
             folders = (os.path.join(suite.source, *inside[:depth]) for depth in range(len(inside)))
             configs = [os.path.join(f, n) for f in folders for n in _LOCAL_CONFIGS]
-            configs += filter(None, (suite.own_config, suite.site_template))
+            configs += filter(None, (suite.own_config, suite.site_config or suite.site_template))
         return Session(
             recorder=self.recorder,
             source=test.getSourcePath(),
@@ -199,7 +198,7 @@ class Replaying(_Split):
 
 
 def _is_supported(test: Any) -> bool:
-    return isinstance(lit.TestRunner.parseIntegratedTestScript(test), list)
+    return isinstance(lit.TestRunner.parseIntegratedTestScript(test, require_script=False), list)
 
 
 def _scratch_paths(session: Session) -> list[str]:

@@ -29,7 +29,7 @@ def main(bundle: str, args: list[str]) -> int:
     description = _load(bundle)
     _refuse(_damage(bundle, description) or _wrong_machine(description))
     # Tests write beside themselves, and lit's shell and the loader cannot carry every path.
-    if os.access(f"{bundle}/build/test", os.W_OK) and not re.search(r"""[:;%$'"\\\n]""", bundle):
+    if os.access(_tests(bundle), os.W_OK) and not re.search(r"""[:;%$'"\\\n]""", bundle):
         return _run(bundle, description, args)
     with tempfile.TemporaryDirectory(prefix="offconf-") as folder:
         copy = os.path.join(os.path.realpath(folder), "bundle")
@@ -37,9 +37,15 @@ def main(bundle: str, args: list[str]) -> int:
         return _run(copy, description, args)
 
 
+def _tests(bundle: str) -> str:
+    """The two folders are named in `project/suites.rs`."""
+    of_cmake = f"{bundle}/build/lit-suites"
+    return of_cmake if os.path.exists(f"{of_cmake}/index.json") else f"{bundle}/build/test"
+
+
 def _run(bundle: str, description: Any, args: list[str]) -> int:
     _refuse(_prepare_libraries(bundle, description))
-    offconf, tests = f"{bundle}/bin/offconf", f"{bundle}/build/test"
+    offconf, tests = f"{bundle}/bin/offconf", _tests(bundle)
     if not _starts(offconf):
         return standalone.main(tests, args)
     variables = {**os.environ, "PYTHON": sys.executable}

@@ -4,7 +4,8 @@
 |---|---|
 | files, roots, layout | what `configure` wrote, wherever it lies now |
 | request, journal, node | what offconf asks, what it is told, and what it is asked |
-| environment, substitutions, site, foreign | what a suite's config and tests get |
+| environment, substitutions, attributes | what a suite's config and tests get |
+| site, foreign | loading a config that is not ours |
 | script, evidence | one test's run lines, and what they prove |
 | leftovers, limit, extension | before a test, its time limit, and the hook of split runs |
 | process, guard, configs | the main lit process, the test format, and the configs |

@@ -11,7 +11,17 @@ from typing import Any
 import lit.formats
 import lit.TestingConfig
 
-from . import environment, extension, files, foreign, process, request, site, substitutions
+from . import (
+    attributes,
+    environment,
+    extension,
+    files,
+    foreign,
+    process,
+    request,
+    site,
+    substitutions,
+)
 from .guard import Guard, Run
 from .journal import Gate
 from .layout import Problem, Suite, describe
@@ -20,13 +30,6 @@ from .process import LitProcess
 from .request import Mode
 
 USM = "unified_shared_memory"
-# libomptarget's features that follow from an attribute.
-FEATURE_OF = {
-    "libomptarget_debug": "libomptarget-debug",
-    "has_libomptarget_ompt": "ompt",
-    "libomptarget_has_libc": "libc",
-    "test_fortran_compiler": "flang",
-}
 
 
 class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
@@ -42,6 +45,7 @@ class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
         with process.ending_on_error(), foreign.external_shell_allowed():
             with open(path, "rb") as file:
                 source = file.read()
+            source = self._prepare(path, source)
             try:
                 exec(compile(source, path, "exec"), {**vars(lit.TestingConfig), **names})
             except SystemExit as end:
@@ -53,6 +57,16 @@ class Config(lit.TestingConfig.TestingConfig):  # type: ignore[misc]
             except Exception as error:
                 raise Problem(self._complaint(path, os.fsdecode(source), error)) from None
         self.finish(lit_config)
+
+    def _prepare(self, path: str, source: bytes) -> bytes:
+        """A CMake project's site config holds paths as they were configured, and loads the rest."""
+        suite = getattr(self, "offconf_adjusts", None)
+        if suite and path == suite.site_config:
+            return os.fsencode(self.offconf_roots.as_now(os.fsdecode(source)))
+        if suite:
+            self.offconf_adjusts = None
+            foreign.adjust(suite, self)
+        return source
 
     def finish(self, lit_config: Any) -> None:
         super().finish(lit_config)
@@ -120,22 +134,28 @@ def _configure(main: LitProcess, suite: Suite, config: Any, lit_config: Any) -> 
     forwarded = environment.forwarded(suite)
     main.journal.add("variables", environment.portable(forwarded))
     config.environment.update(forwarded)
-    values = foreign.attributes(suite, fit.archs, stubs)
+    values = dict(suite.attributes)
+    if not suite.site_config:
+        values = attributes.of(suite, fit.archs, stubs, main.node.abilities.get(suite.id, {}))
     vars(config).update(values)
     features = _features(suite, fit.archs, executes)
     if fit.refusal:
         # No test will run. This is for those who read `lit --show-suites`.
         features.update(arch.partition(":")[0] for arch in fit.archs)
-    features.update(feature for name, feature in FEATURE_OF.items() if values[name])
+    features |= attributes.features(values)
     canary_commands = None
     if suite.is_foreign:
-        foreign.load(suite, config, lit_config, values)
+        if suite.site_config:
+            config.offconf_roots = main.index.roots
+            foreign.load_configured(suite, config, lit_config)
+        else:
+            foreign.load(suite, config, lit_config, values)
         canary_commands = foreign.canary_commands(suite, config.substitutions)
-        if USM not in features:
+        if USM not in features and (suite.archs or not suite.site_config):
             config.available_features = set(config.available_features) - {USM}
         elif canary_commands:
             # libomptarget's configs know which of their tests can use it.
-            features.remove(USM)
+            features.discard(USM)
     config.available_features = {*config.available_features, *features}
     config.name, config.test_exec_root = suite.id, suite.folder
     config.test_format = config.test_format or lit.formats.ShTest()
@@ -149,9 +169,9 @@ def _configure(main: LitProcess, suite: Suite, config: Any, lit_config: Any) -> 
     config.environment = {**forwarded, **config.environment}
     environment.complete(suite, config.environment, stubs)
     environment.store(suite.output("env.sh"), environment.exports(suite, config.environment))
-    if executes and (suite.vendor or suite.target.endswith("-gpu")):
+    if executes and suite.needs_gpu:
         jobs = request.number(lit_config, "gpu_jobs", asked.gpu_jobs, suite.gpu_jobs)
-        _limit_jobs(config, lit_config, f"offconf-{suite.vendor or 'gpu'}", jobs)
+        _limit_jobs(config, lit_config, f"offconf-{suite.platform or 'gpu'}", jobs)
 
     fit.refusal = _unready(main, suite) or fit.refusal
     paths = [*values.values(), *suite.library_dirs, *suite.tools.values(), suite.source]
@@ -172,7 +192,7 @@ def _configure(main: LitProcess, suite: Suite, config: Any, lit_config: Any) -> 
 def _unready(main: LitProcess, suite: Suite) -> Gate | None:
     if main.node.stale:
         return Gate("not run", main.node.stale, fatal=True)
-    if "FileCheck" not in suite.tools:
+    if "FileCheck" not in suite.tools and not (suite.site_config and suite.model != "openmp"):
         advice = "install LLVM's tools, or configure with -Dfilecheck=PROGRAM"
         return Gate("not run", f"FileCheck was not found; {advice}", fatal=True)
     return None
@@ -187,6 +207,9 @@ def _features(suite: Suite, archs: list[str], executes: bool) -> set[str]:
     by_arch = [set(suite.archs[arch]) for arch in archs]
     if by_arch:
         features |= set.intersection(*by_arch) if executes else set.union(*by_arch)
+    # One architecture is sold both as a card and as an APU, and LLVM's tests leave it to the user.
+    if "gfx942" in features and os.environ.get("IS_APU", "").lower() in ("1", "on", "true"):
+        features.add("apu")
     return features
 
 

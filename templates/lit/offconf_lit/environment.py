@@ -93,10 +93,10 @@ def for_programs(suite: Suite, variables: dict[str, str]) -> dict[str, str]:
 
 
 def provide_tools(suite: Suite) -> None:
-    """Puts FileCheck and `not` in a folder of their own, under their plain names."""
+    """Puts FileCheck, `not` and the like in a folder of their own, under their plain names."""
     tools = {}
-    for name in ("FileCheck", "not"):
-        found = shutil.which(suite.tools.get(name, name)) or shutil.which(name)
+    for name in dict.fromkeys(["FileCheck", "not", *suite.tools]):
+        found = shutil.which(suite.tool(name)) or shutil.which(name)
         path = suite.output(f"bin/{name}")
         if found and found != path:
             files.link(path, os.path.abspath(found))

@@ -165,7 +165,7 @@ def _built_elsewhere(suite: Suite, live: list[Command], needs_flags: bool) -> st
     fitting = [c for c in offloading if any(t.startswith(ours) for t in _offload_targets(c))]
     if offloading and not fitting:
         return f"it is built for {_offload_targets(offloading[0])[0]}, and not for {suite.target}"
-    if compiles and not fitting and suite.vendor and needs_flags:
+    if compiles and not fitting and suite.platform and needs_flags:
         return f"the suite's config builds it with no flags for {suite.target}"
     has_variant = any(flag in command for command in fitting for flag in suite.variant_flags)
     if fitting and suite.variant_flags and suite.is_foreign and not has_variant:

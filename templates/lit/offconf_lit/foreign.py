@@ -7,65 +7,20 @@ import importlib
 import inspect
 import os
 import re
-import sys
 from typing import Any, Iterator
 
 import lit.formats
 
-from . import files, site, substitutions
+from . import attributes, files, site, substitutions
 from .evidence import does_nothing
 from .layout import Suite
 from .substitutions import END, LAUNCH, Substitutions
 
 # What configs put in place of a command for another target.
 IDLE = re.compile(r"(echo|true) +ignored[-\w]*")
-# Configs point this into a build tree's layout, which an installed runtime does not have.
-BITCODE_PATH = re.compile(r"--libomptarget-\w+-bc-path=(/[^\s'\"%]+/DeviceRTL)(?=\s|$)")
-
-
-def attributes(suite: Suite, archs: list[str], stub_folders: set[str]) -> dict[str, Any]:
-    """Everything that libomptarget's configs of any release read, then the user's own."""
-    first = archs[0] if archs else ""
-    filecheck = suite.tools.get("FileCheck", "FileCheck")
-    values: dict[str, Any] = {
-        "test_c_compiler": _command(suite.cc),
-        "test_cxx_compiler": _command(suite.cxx),
-        "test_openmp_flags": substitutions.words(suite.openmp_flags),
-        "test_extra_flags": substitutions.words([*suite.flags, *suite.link_flags]),
-        "libomptarget_obj_root": suite.folder,
-        "operating_system": "Linux",
-        "llvm_tools_dir": os.path.dirname(os.path.realpath(filecheck)),
-        "python_executable": sys.executable,
-        "libomptarget_system_targets": [suite.triple],
-        "libomptarget_current_target": suite.target,
-        "libomptarget_filecheck": filecheck,
-        "libomptarget_not": suite.tools["not"],
-        "cuda_test_arch": re.sub(r"\D", "", first) if suite.vendor == "nvidia" else "",
-        "amdgpu_test_arch": ";".join(archs) if suite.vendor == "amd" else "",
-        "libomptarget_debug": False,
-        "has_libomptarget_ompt": False,
-        "libomptarget_has_libc": False,
-        "libomptarget_test_pgo": False,
-        "has_libacctarget": False,
-        "offload_device_info": "llvm-offload-device-info",
-        "offload_tblgen": "offload-tblgen",
-        "omp_kernel_replay": "llvm-omp-kernel-replay",
-    }
-    switches = [name for name, value in values.items() if value is False]
-    values.update(suite.attributes)
-    # Configs define substitutions in this order, and one name may be the start of another.
-    others = {*substitutions.TRIPLES, *values["libomptarget_all_targets"]} - {suite.target}
-    longest_first = sorted(others, key=lambda name: (-len(name), name))
-    values["libomptarget_all_targets"] = [*longest_first, suite.target]
-    if os.path.realpath(str(values.get("cuda_libdir"))) in stub_folders:
-        values["cuda_libdir"] = ""
-    for attribute, names in site.VARIABLES.items():
-        for name in values.keys() & names.split():
-            values[attribute] = values[name]
-    site.follow_references(suite, values)
-    for name in switches:
-        values[name] = str(values[name]).lower() not in ("", "0", "false", "off", "no")
-    return values
+BITCODE_PATH = re.compile(r"--libomptarget-\w+-bc-path=(/[^\s'\"%]+)(?=\s|$)")
+# How the name of a tool that offconf provides may end in a site config.
+TOOL = re.compile(r".*/(FileCheck|not)(-\d+)?")
 
 
 def load(suite: Suite, config: Any, lit_config: Any, values: dict[str, Any]) -> None:
@@ -85,12 +40,40 @@ def load(suite: Suite, config: Any, lit_config: Any, values: dict[str, Any]) -> 
     config.substitutions = _mended(suite, config.substitutions)
 
 
+def load_configured(suite: Suite, config: Any, lit_config: Any) -> None:
+    """Loads the site config that a CMake project wrote."""
+    lit_config.params = {**suite.parameters, **lit_config.params}
+    config.offconf_adjusts = suite
+    lit_config.load_config(config, suite.site_config)
+    config.offconf_adjusts = None
+    config.substitutions = _mended(suite, config.substitutions)
+
+
+def adjust(suite: Suite, config: Any) -> None:
+    """Changes what a project's site config has set, before its main config reads that."""
+    for name, value in vars(config).items():
+        tool = TOOL.fullmatch(value) if isinstance(value, str) else None
+        # A run node may have it nowhere else.
+        if tool and not os.path.exists(value):
+            setattr(config, name, suite.tool(tool[1]))
+    if hasattr(config, "libomptarget_system_targets"):
+        config.libomptarget_system_targets = [suite.triple]
+    if suite.flags and hasattr(config, "test_extra_flags"):
+        config.test_extra_flags += " " + substitutions.words(suite.flags)
+    vars(config).update(suite.attributes)
+
+
 def canary_commands(suite: Suite, table: Substitutions) -> str | None:
-    """How this suite's own tests build and run a program, if it is in libomptarget's way."""
+    """How this suite's own tests build and run a program, if it does so as LLVM's do."""
     names = _live(table)
-    for target in ("generic", suite.triple, suite.target):
-        if {f"%libomptarget-compile-{target}", f"%libomptarget-run-{target}"} <= names:
-            return f"%libomptarget-compile-{target} && %libomptarget-run-{target}"
+    targets = ("generic", suite.triple, suite.target)
+    forms = (
+        ["%libomp-{}"] if suite.model == "host" else [f"%libomptarget-{{}}-{t}" for t in targets]
+    )
+    for form in forms:
+        commands = [form.format("compile"), form.format("run")]
+        if names.issuperset(commands):
+            return " && ".join(commands)
     return None
 
 
@@ -99,27 +82,41 @@ def _live(table: Substitutions) -> set[str]:
     return {name for name, value in table if not does_nothing(name, value)}
 
 
-def _command(words: list[str]) -> str:
-    """A lone program stays a plain path, since configs also run it and take its folder."""
-    return words[0] if len(words) == 1 else substitutions.words(words)
-
-
 def _mended(suite: Suite, table: Substitutions) -> Substitutions:
     """Teaches a config our variants, our launcher and the selection in the run line."""
     live = _live(table)
     # A config cuts only the suffixes that it knows from the target's name.
     uncut = re.compile(rf"(-fopenmp-targets={re.escape(suite.triple)})-[-\w]+")
-    mended = []
+    # Otherwise `%clang` takes the start of this, which only works if the compiler has that name.
+    mended = [(r"%clang\+\+", value) for name, value in table if name in ("%clangxx", "%clangXX")]
+    flags = next((value for name, value in table if name == "%flags"), "%flags")
     for name, value in table:
         if isinstance(name, str) and isinstance(value, str):
             value = uncut.sub(r"\1", value)
-            value = BITCODE_PATH.sub(lambda flag: flag[0] if os.path.exists(flag[1]) else "", value)
-            if name.startswith("%libomptarget-run-"):
+            value = BITCODE_PATH.sub(lambda flag: _bitcode_flag(suite, flag), value)
+            if re.match(r"%flang\b", value) or suite.fortran and value.startswith(suite.fortran):
+                value = _for_flang(suite, value, flags)
+            if name.startswith("%libomptarget-run-") or name == "%libomp-run":
                 value = re.sub(r"(^| )(%t\S*)$", rf"\1{LAUNCH} \2", value)
             if IDLE.fullmatch(value):
                 name, value = _revived(suite, name, live)
         mended.append((name, value))
     return mended
+
+
+def _bitcode_flag(suite: Suite, flag: re.Match[str]) -> str:
+    """A config points this into the layout of LLVM's build tree, and the last such flag wins."""
+    if suite.site_config or flag[1] == suite.bitcode_dir:
+        return flag[0]
+    return flag[0] if not suite.bitcode_dir and os.path.exists(flag[1]) else ""
+
+
+def _for_flang(suite: Suite, command: str, flags: str) -> str:
+    """Configs give `test_extra_flags` to both compilers, and flang refuses some of clang's."""
+    if suite.fortran_flags is None or suite.fortran_flags == suite.flags:
+        return command
+    old, new = (attributes.extra_flags(suite, one) for one in (suite.flags, suite.fortran_flags))
+    return re.sub("%flags" + END, lambda _: flags, command).replace(old, new)
 
 
 def _revived(suite: Suite, name: str, live: set[str]) -> tuple[str, str]:

@@ -14,7 +14,7 @@ import lit.formats
 import lit.Test
 from lit.Test import FAIL, PASS, TIMEOUT, UNRESOLVED, UNSUPPORTED, Result
 
-from . import environment, evidence, files, leftovers, limit, process, script
+from . import environment, evidence, files, leftovers, limit, process, script, substitutions
 from .extension import Extension
 from .journal import NOT_RUN, Gate, Journal, name_of
 from .layout import Problem, Suite, describe
@@ -22,7 +22,12 @@ from .node import Fit
 from .request import Mode
 
 CANARIES = os.path.join(os.path.dirname(os.path.abspath(__file__)), "canaries")
-BUILT_IN = {"openmp": "offconf-canary.c", "opencl": "offconf-opencl.c", "sycl": "offconf-sycl.cpp"}
+BUILT_IN = {
+    "openmp": "offconf-canary.c",
+    "opencl": "offconf-opencl.c",
+    "sycl": "offconf-sycl.cpp",
+    "host": "offconf-threads.c",
+}
 # What a canary prints when its runtime works and offers no such device.
 NO_DEVICE = re.compile(r"^(?:# \| )?canary: no device: (.*)", re.M)
 # The first line of a canary's output that is likely to say what went wrong.
@@ -33,6 +38,7 @@ CAUSE = re.compile(
 )
 # Failures that say nothing about the test, and so are not those that XFAIL expects.
 ACCIDENT = re.compile(r"\S+: command not found|No space left on device|Disk quota exceeded")
+EXIT_CODE = re.compile(r"^Exit Code: (\d+)$", re.M)
 # The least that a canary gets, however short the limit for tests.
 CANARY_SECONDS = 60.0
 # A folder with one of these is a build directory or a bundle.
@@ -112,7 +118,8 @@ class Guard:
             run.journal.add_test(test, NOT_RUN, result)
             return result
         start = time.monotonic()
-        result = self._execute(self.inner, test, lit_config, run.timeout)
+        inner = script.with_run_lines(self.inner, test, run.suite.run)
+        result = self._execute(inner, test, lit_config, run.timeout)
         result.elapsed = time.monotonic() - start
         finished = _with_result(test, result)
         for part in _parts(finished):
@@ -128,7 +135,12 @@ class Guard:
     def _try_canary(self, test: Any, lit_config: Any) -> Gate:
         run, fit = self.run, self.run.fit
         seconds = run.timeout and max(run.timeout, CANARY_SECONDS)
-        result = self._execute(lit.formats.ShTest(), self._canary(test), lit_config, seconds)
+        # Of a CMake project's suite in a style of its own, nothing says how it builds a program.
+        if run.suite.site_config and not (run.suite.canary or run.canary_commands):
+            return Gate("ready")
+        canary = self._canary(test)
+        form = script.with_run_lines(lit.formats.ShTest(), canary, run.suite.run or ["%canary"])
+        result = self._execute(form, canary, lit_config, seconds)
         if result.code == PASS or not (run.extension.executes or result.code.isFailure):
             return Gate("ready")
         absent = NO_DEVICE.search(result.output)
@@ -192,6 +204,8 @@ class Guard:
             if unreadable:
                 return Result(UNRESOLVED, unreadable + "\n")
             lines = script.written_lines(test, inner)
+        if run.suite.fortran_flags is None and substitutions.is_fortran(test.getSourcePath()):
+            return Result(UNSUPPORTED, f"flang does not take {' '.join(run.suite.variant_flags)}\n")
         script.fit(run.suite, test, lines, run.paths)
         found = evidence.Evidence()
         if lines:
@@ -208,6 +222,9 @@ class Guard:
         if result.code == FAIL and environment.NO_CXX in result.output:
             advice = "configure with -Dtest-cxx=PROGRAM"
             return Result(UNRESOLVED, f"no C++ compiler was found; {advice}\n")
+        ended = EXIT_CODE.search(result.output) if result.code == FAIL else None
+        if ended and int(ended[1]) == run.suite.skip_code:
+            return Result(UNSUPPORTED, f"it ended with the skip code\n\n{result.output}")
         is_expected = result.code == FAIL and not _with_result(test, result).result.code.isFailure
         if is_expected or not (result.code.isFailure or result.code == UNSUPPORTED):
             result = self._doubt(test, result, found) or result

@@ -1,6 +1,6 @@
 """What `configure` wrote under `<build>/test`, with its paths as they are now.
 
-The fields are described in `graph/tests/description.rs`.
+The fields are described in `project/suites.rs`.
 """
 
 from __future__ import annotations
@@ -37,19 +37,27 @@ class Suite:
     plugin: str | None
     backend: str
     vendor: str | None
+    platform: str | None
     triple: str
     variant: str | None
     model: str
     forced: bool
     source: str
+    site_config: str | None
+    parameters: dict[str, str]
     canary: str | None
+    run: list[str]
+    skip_code: int | None
     cc: list[str]
     cxx: list[str]
     openmp_flags: list[str]
     target_flags: list[str]
     flags: list[str]
     variant_flags: list[str]
+    fortran_flags: list[str] | None
     link_flags: list[str]
+    bitcode_dir: str | None
+    own_runtime: str | None
     library_dirs: list[str]
     foreign_llvm_dirs: list[str]
     vendor_dirs: list[str]
@@ -84,7 +92,19 @@ class Suite:
 
     @property
     def is_foreign(self) -> bool:
-        return bool(self.own_config or self.site_template)
+        return bool(self.site_config or self.own_config or self.site_template)
+
+    @property
+    def needs_gpu(self) -> bool:
+        return self.platform not in (None, "opencl") or self.target.endswith("-gpu")
+
+    @property
+    def fortran(self) -> str:
+        """The Fortran compiler, or nothing."""
+        return str(self.attributes.get("test_fortran_compiler", ""))
+
+    def tool(self, name: str) -> str:
+        return self.tools.get(name, name)
 
     def _first_of(self, *names: str) -> str | None:
         return next(filter(os.path.isfile, (os.path.join(self.source, n) for n in names)), None)

@@ -38,22 +38,25 @@ class Node:
         answer = self._ask(["--check-build"] if checks_build else [])
         self.stale: str | None = answer["stale"] if answer else None
         self.stub_folders = set(map(os.path.realpath, answer["stub_folders"] if answer else []))
+        self.abilities: dict[str, dict[str, bool]] = answer["abilities"] if answer else {}
         if checks_build and not answer:
             advice = "set OFFCONF to an offconf that runs on this node"
             self.stale = f"offconf must say if the build is current, and {self.silence}; {advice}"
 
     def fit(self, suite: Suite) -> Fit:
-        built, vendor = list(suite.archs), suite.vendor
-        if vendor is None:
+        built, platform, vendor = list(suite.archs), suite.platform, suite.vendor
+        if platform is None:
             return Fit(built)
-        if vendor not in self.fits:
-            answer = self._ask([vendor])
-            self.fits[vendor] = answer and answer["fits"]
-        fits = self.fits[vendor]
+        if platform not in self.fits:
+            answer = self._ask([platform])
+            self.fits[platform] = answer and answer["fits"]
+        fits = self.fits[platform]
         if fits:
             fit = fits[suite.id]
             return Fit(fit["archs"], fit["refusal"] and Gate(**fit["refusal"]), fit["remark"])
         # As on a node with another CPU. The canary alone decides.
+        if vendor is None:
+            return Fit(built)
         if self._shows_gpu(vendor):
             return Fit(built, remark=f"built for {', '.join(built) or 'no architecture'}")
         return Fit(built, remark=f"this node shows no {vendor.upper()} GPU", may_be_absent=True)

@@ -17,13 +17,14 @@ import lit.Test
 
 from . import request
 from .journal import NOT_RUN, Journal, name_of
-from .layout import Index, Suite, describe
+from .layout import Index, Problem, Suite, describe
 from .leftovers import SharedFiles
 from .node import Node
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # lit's pool cannot end if the same signal has killed a worker that held its lock.
 SECONDS_TO_STOP = 10
+OLDEST_LIT = 15
 
 
 class LitProcess:
@@ -45,6 +46,11 @@ class LitProcess:
         self._problems: list[str] | None = None
         atexit.register(self._end, os.getpid())
         _processes[folder] = self
+        if lit.__versioninfo__[0] < OLDEST_LIT:
+            advice = "`pip install lit`, or configure with -Dlit=PROGRAM"
+            raise Problem(
+                f"lit {lit.__version__} is too old: {OLDEST_LIT} is needed\nhelp: {advice}"
+            )
         seconds = request.number(lit_config, "query_timeout", None, self.index.query_timeout)
         self.node = Node(self.index, self.request, seconds)
 

@@ -10,6 +10,7 @@ import re
 import shlex
 from typing import Any
 
+import lit.formats
 import lit.TestRunner
 
 from . import environment, substitutions
@@ -22,6 +23,9 @@ SPLITS_A_WORD = re.compile(r"[\s;|&<>]")
 IS_ODD = re.compile(r"[\s;|&<>%]")
 # How lit holds `%%` while it substitutes.
 PERCENT = "#_MARKER_#"
+# A test that hides the GPUs wants to see what a program does without them.
+HIDES_GPUS = r"""(?:(?:CUDA|ROCR|HIP)_VISIBLE_DEVICES|ZE_AFFINITY_MASK)=(?:""|''|-1)?(?:\s|$)"""
+POLICY = "OMP_TARGET_OFFLOAD"
 LINE_MARK = re.compile(r"^%dbg\([^)]*\)\s*")
 
 
@@ -81,18 +85,20 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     chosen.update(suite.selection)
     config.environment = {**config.environment, **chosen}
     chosen.update(environment.for_programs(suite, config.environment))
-    # The test's own `env NAME=value` stands before ours, and would lose.
     text = "\n".join(lines)
+    if POLICY in chosen and POLICY not in text and re.search(HIDES_GPUS, text):
+        del chosen[POLICY]
+        _allow_fallback(config, text)
+    # The test's own `env NAME=value` stands before ours, and would lose.
     shown = [
         f"{name}={value}"
         for name, value in chosen.items()
         if not re.search(rf"\b{name}=|(-u|unset) *{name}\b", text)
     ]
-    is_c = test.getSourcePath().endswith(".c") and suite.model != "sycl"
     config.substitutions = [
         *config.substitutions,
         (substitutions.LAUNCH, words([*(["env", *shown] if shown else []), *suite.launcher])),
-        (substitutions.COMPILER, words(suite.cc if is_c else suite.cxx)),
+        (substitutions.COMPILER, substitutions.compile_command(suite, test.getSourcePath())),
     ]
     folder, base = lit.TestRunner.getTempPaths(test)
     source = test.getSourcePath()
@@ -100,6 +106,27 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     odd = sorted(filter(IS_ODD.search, known), key=len, reverse=True)
     if odd:
         config.substitutions = _carrying(test, odd)
+
+
+def _allow_fallback(config: Any, text: str) -> None:
+    """Only the commands that hide the GPUs may run on the host."""
+    if re.search(f"export +{HIDES_GPUS}", text):
+        config.environment[POLICY] = "default"
+    else:
+        before = rf"(?<!=default )\b(?={HIDES_GPUS})"
+        config.substitutions = [(before, f"{POLICY}=default "), *config.substitutions]
+
+
+def with_run_lines(form: Any, test: Any, lines: list[str]) -> Any:
+    """The format for a test, which gets `lines` if its file has no run line."""
+    if not (lines and isinstance(form, lit.formats.ShTest)) or form.preamble_commands:
+        return form
+    with open(test.getSourcePath(), "rb") as file:
+        if b"RUN:" in file.read():
+            return form
+    form = copy.copy(form)
+    form.preamble_commands = lines
+    return form
 
 
 def _carrying(test: Any, paths: list[str]) -> Substitutions:

@@ -10,7 +10,7 @@ from typing import Any
 from . import files, substitutions
 from .layout import Problem, Suite
 
-# The CMake variables of libomptarget's `lit.site.cfg.in` files, by the attribute they fill.
+# The CMake variables of the OpenMP runtimes' `lit.site.cfg.in` files, by the attribute they fill.
 VARIABLES = {
     "test_c_compiler": "OPENMP_TEST_C_COMPILER CMAKE_C_COMPILER",
     "test_cxx_compiler": "OPENMP_TEST_CXX_COMPILER CMAKE_CXX_COMPILER",
@@ -18,7 +18,7 @@ VARIABLES = {
     "test_compiler_features": "OPENMP_TEST_COMPILER_FEATURES",
     "test_openmp_flags": "OPENMP_TEST_OPENMP_FLAGS",
     "test_extra_flags": "OPENMP_TEST_FLAGS LIBOMPTARGET_NVPTX_TEST_FLAGS",
-    "library_dir": "LIBOMPTARGET_LIBRARY_DIR",
+    "library_dir": "LIBOMPTARGET_LIBRARY_DIR LIBOMP_LIBRARY_DIR",
     "llvm_library_dir": "LIBOMPTARGET_LLVM_LIBRARY_DIR LLVM_LIBRARY_DIR LLVM_LIBS_DIR",
     "llvm_library_intdir": "LIBOMPTARGET_LLVM_LIBRARY_INTDIR",
     "bin_llvm_tools_dir": "LLVM_TOOLS_BINARY_DIR OPENMP_LLVM_TOOLS_DIR",
@@ -44,6 +44,18 @@ VARIABLES = {
     "offload_device_info": "OFFLOAD_DEVICE_INFO_EXECUTABLE",
     "offload_tblgen": "OFFLOAD_TBLGEN_EXECUTABLE",
     "omp_kernel_replay": "OMP_KERNEL_REPLAY",
+    "target_arch": "LIBOMP_ARCH",
+    "test_compiler_has_omp_h": "OPENMP_TEST_COMPILER_HAS_OMP_H",
+    "has_omit_frame_pointer_flag": "OPENMP_TEST_COMPILER_HAS_OMIT_FRAME_POINTER_FLAGS",
+    "is_standalone_build": "OPENMP_STANDALONE_BUILD",
+    "has_libm": "LIBOMP_HAVE_LIBM",
+    "has_libatomic": "LIBOMP_HAVE_LIBATOMIC",
+    "has_ompt": "LIBOMP_OMPT_SUPPORT LIBOMP_OMPT_OPTIONAL",
+    "has_ompx_taskgraph": "LIBOMP_OMPX_TASKGRAPH",
+    "using_hwloc": "LIBOMP_USE_HWLOC",
+    "hwloc_library_dir": "LIBOMP_HWLOC_LIBRARY_DIR",
+    "compiler_frontend_variant": "CMAKE_C_COMPILER_FRONTEND_VARIANT",
+    "compiler_simulate_id": "CMAKE_C_SIMULATE_ID",
 }
 # What LLVM's `configure_lit_site_cfg` puts at the top of a site config.
 HEADER = "import os; path = lambda p: p and os.path.join(os.path.dirname(__file__), p)"
@@ -93,6 +105,9 @@ def _known(suite: Suite, values: dict[str, Any]) -> dict[str, Any]:
         "CMAKE_SOURCE_DIR": values["PROJECT_SOURCE_DIR"],
         "CMAKE_BINARY_DIR": values["PROJECT_BINARY_DIR"],
         "LIBOMPTARGET_BASE_DIR": os.path.dirname(suite.source),
+        "LIBOMP_BASE_DIR": os.path.dirname(suite.source),
+        "LIBOMP_BINARY_DIR": values["PROJECT_BINARY_DIR"],
+        "LLVM_TARGET_TRIPLE": suite.triple,
         # The device runtime's own suite leaves the choice of target to these flags.
         "LIBOMPTARGET_NVPTX_TEST_OPENMP_FLAGS": substitutions.words(
             [*suite.openmp_flags, *suite.target_flags]

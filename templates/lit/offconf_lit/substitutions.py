@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 import shlex
 from typing import Iterable, List, Tuple
@@ -13,7 +14,7 @@ from .layout import Suite
 
 Substitutions = List[Tuple[str, str]]
 
-# These two are filled in for each test, after all others.
+# These two are filled in for each test, after all others. The second has the flags too.
 LAUNCH = "%offconf-launch"
 COMPILER = "%offconf-compiler"
 
@@ -29,9 +30,10 @@ HOST_TRIPLES = [
     "riscv64-unknown-linux-gnu",
     "loongarch64-unknown-linux-gnu",
 ]
-TRIPLES = [*HOST_TRIPLES, "nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa"]
+AMD_TRIPLES = ["amdgcn-amd-amdhsa", "amdgpu-amd-amdhsa"]
+TRIPLES = [*HOST_TRIPLES, *AMD_TRIPLES, "nvptx64-nvidia-cuda", "spirv64-intel"]
 DEVICE_TYPES = ("CPU", "GPU", "HOST", "ACC")
-_FOR_TARGET = r"%(?:libomptarget-[-a-z]+?|clang|clangxx|flang|fcheck)-"
+_FOR_TARGET = r"%(?:libomptarget-[-a-z]+?|clang|clangxx|clangxxx-force-usm|flang|fcheck)-"
 _SHORT = "(?:compile|run|compile-and-run|compile-run-and-check)"
 # A command that is meant for one target only.
 PER_TARGET = r"{}(?:{})[-\w]*|%(?:{})_(?:RUN|CHECK)_PLACEHOLDER".format(
@@ -41,12 +43,22 @@ PER_TARGET = r"{}(?:{})[-\w]*|%(?:{})_(?:RUN|CHECK)_PLACEHOLDER".format(
 
 def spellings(suite: Suite) -> list[str]:
     """The suite's triple, and the name that other releases of LLVM have for it."""
-    same = HOST_TRIPLES[:2]
-    return (
-        sorted(same, key=lambda one: one != suite.triple)
-        if suite.triple in same
-        else [suite.triple]
-    )
+    for same in (HOST_TRIPLES[:2], AMD_TRIPLES):
+        if suite.triple in same:
+            return sorted(same, key=lambda one: one != suite.triple)
+    return [suite.triple]
+
+
+def is_fortran(path: str) -> bool:
+    return bool(re.search(r"\.f(or|77|90|95|03|08|18)?$", path, re.I))
+
+
+def compile_command(suite: Suite, path: str) -> str:
+    """The compiler for a test's file, with all flags that go before that."""
+    if is_fortran(path):
+        return f"{_fortran(suite)} {_flags(suite, suite.fortran_flags or [])}"
+    is_c = path.endswith(".c") and suite.model != "sycl"
+    return f"{words(suite.cc if is_c else suite.cxx)} {_flags(suite, suite.flags)}"
 
 
 def for_this_target(suite: Suite) -> str:
@@ -63,11 +75,12 @@ def for_another_target(suite: Suite) -> str:
 
 def ours(suite: Suite) -> Substitutions:
     """No value uses another's name, so these also work after those of a suite's own config."""
-    flags = words([*suite.openmp_flags, *suite.target_flags, *suite.flags])
+    flags = _flags(suite, suite.flags)
     link = words(suite.link_flags)
     cc, cxx = words(suite.cc), words(suite.cxx)
-    check, negate = (words([suite.tools.get(name, name)]) for name in ("FileCheck", "not"))
-    build = f"{COMPILER} {flags} %s {link}"
+    check, negate = (words([suite.tool(name)]) for name in ("FileCheck", "not"))
+    build = f"{COMPILER} %s {link}"
+    tools = suite.attributes.get("bin_llvm_tools_dir", "")
     short = {
         "compile-run-and-check": f"{build} -o %t && {LAUNCH} %t | {check} %s",
         "compile-and-run": f"{build} -o %t && {LAUNCH} %t",
@@ -78,6 +91,7 @@ def ours(suite: Suite) -> Substitutions:
         "check": f"{check} %s",
         "cc": cc,
         "cxx": cxx,
+        r"clang\+\+": cxx,
         "clang": cc,
         "clangxx": cxx,
         "not": negate,
@@ -93,6 +107,11 @@ def ours(suite: Suite) -> Substitutions:
         "flags_clang": "",
         "flags_flang": "",
         "flang": _fortran(suite),
+        "fortran_flags": words([*(suite.fortran_flags or []), *suite.link_flags]),
+        "offload-device-info": words([suite.tool("llvm-offload-device-info")]),
+        "omp-kernel-replay": words([suite.tool("llvm-omp-kernel-replay")]),
+        "offload-tblgen": words([suite.tool("offload-tblgen")]),
+        "profdata": words([os.path.join(tools, "llvm-profdata")]),
     }
     found = _libomptarget(suite, cc, cxx, flags, link, check, negate) + _placeholders(suite, check)
     found += [(for_another_target(suite), IGNORED), (r"%\{build\}", build), (r"%\{run\}", LAUNCH)]
@@ -124,6 +143,10 @@ def _backslash_is_escape() -> bool:
     return bool(lit.TestRunner.applySubstitutions(["x"], [("x", "\\\\")]) == ["\\"])
 
 
+def _flags(suite: Suite, own: list[str]) -> str:
+    return words([*suite.openmp_flags, *suite.target_flags, *own])
+
+
 def _current(suite: Suite) -> str:
     variant = f"(?:-{re.escape(suite.variant)})?" if suite.variant else ""
     return "(?:generic|(?:{}){}){}".format("|".join(spellings(suite)), variant, END)
@@ -134,12 +157,15 @@ def _libomptarget(
 ) -> Substitutions:
     if suite.model != "openmp":
         return []
-    fortran = _fortran(suite)
+    # libomptarget's Fortran tests count on this version.
+    fortran = f"{compile_command(suite, '.f90')} -fopenmp-version=52"
+    forced = f"{cxx} -fopenmp-force-usm {flags}"
     compilers = {
-        "compile": cc,
-        "compilexx": cxx,
-        "compileopt": f"{cc} -O3",
-        "compileoptxx": f"{cxx} -O3",
+        "compile": f"{cc} {flags}",
+        "compilexx": f"{cxx} {flags}",
+        "compileopt": f"{cc} -O3 {flags}",
+        "compileoptxx": f"{cxx} -O3 {flags}",
+        "compilexxx-force-usm": forced,
         "compile-fortran": fortran,
     }
     commands = {
@@ -147,22 +173,22 @@ def _libomptarget(
         "libomptarget-run-fail": f"{negate} --crash {LAUNCH} %t",
         "clang": f"{cc} {flags} {link}",
         "clangxx": f"{cxx} {flags} {link}",
-        "flang": f"{fortran} {flags} {link}",
+        "clangxxx-force-usm": f"{forced} {link}",
+        "flang": f"{fortran} {link}",
         "fcheck": f"{check} %s",
         "fcheck-plain": check,
     }
     for name, compiler in compilers.items():
-        build = f"{compiler} {flags} %s {link} -o %t"
+        build = f"{compiler} %s {link} -o %t"
         commands[f"libomptarget-{name}"] = build
         commands[f"libomptarget-{name}-and-run"] = f"{build} && {LAUNCH} %t"
         commands[f"libomptarget-{name}-run-and-check"] = f"{build} && {LAUNCH} %t | {check} %s"
     found = [(f"%{name}-{_current(suite)}", value) for name, value in commands.items()]
-    forced = f"{cxx} -fopenmp-force-usm {flags} %s {link} -o %t"
-    return [*found, ("%libomptarget-compilexxx-generic-force-usm", forced)]
+    return [*found, ("%libomptarget-compilexxx-generic-force-usm", f"{forced} %s {link} -o %t")]
 
 
 def _fortran(suite: Suite) -> str:
-    return words([suite.attributes["test_fortran_compiler"] or "flang"])
+    return words([suite.fortran or "flang"])
 
 
 def _device_type(suite: Suite) -> str:

@@ -20,5 +20,6 @@ pub const ROW: Row = Row {
     triple: |_| Vendor::Amd.triple().to_owned(),
     runs_openmp: true,
     sycl_name: Some("hip"),
-    is_in_llvm: true,
+    llvm_name: Some("amdgpu"),
+    features: &["gpu", "amd", "amdgpu"],
 };

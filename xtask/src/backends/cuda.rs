@@ -20,5 +20,6 @@ pub const ROW: Row = Row {
     triple: |_| Vendor::Nvidia.triple().to_owned(),
     runs_openmp: true,
     sycl_name: Some("cuda"),
-    is_in_llvm: true,
+    llvm_name: Some("cuda"),
+    features: &["gpu", "nvidia", "nvidiagpu"],
 };

@@ -11,7 +11,8 @@ pub const ROW: Row = Row {
     triple,
     runs_openmp: true,
     sycl_name: None,
-    is_in_llvm: true,
+    llvm_name: Some("host"),
+    features: &["unified_shared_memory"],
 };
 
 /// As libomptarget spells it.

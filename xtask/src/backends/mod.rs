@@ -3,6 +3,7 @@
 mod amdgpu;
 mod cuda;
 mod host;
+mod level_zero;
 mod opencl;
 mod row;
 
@@ -16,10 +17,12 @@ pub enum Backend {
     Cuda,
     AmdGpu,
     OpenCl,
+    LevelZero,
 }
 
 impl Backend {
-    pub const ALL: [Backend; 4] = [Backend::Host, Backend::Cuda, Backend::AmdGpu, Backend::OpenCl];
+    pub const ALL: [Backend; 5] =
+        [Backend::Host, Backend::Cuda, Backend::AmdGpu, Backend::OpenCl, Backend::LevelZero];
 
     pub const fn row(self) -> &'static Row {
         match self {
@@ -27,6 +30,7 @@ impl Backend {
             Backend::Cuda => &cuda::ROW,
             Backend::AmdGpu => &amdgpu::ROW,
             Backend::OpenCl => &opencl::ROW,
+            Backend::LevelZero => &level_zero::ROW,
         }
     }
 

@@ -19,5 +19,6 @@ pub const ROW: Row = Row {
     triple: |_| "opencl".to_owned(),
     runs_openmp: false,
     sycl_name: Some("opencl"),
-    is_in_llvm: false,
+    llvm_name: None,
+    features: &[],
 };

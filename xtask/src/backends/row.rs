@@ -21,8 +21,10 @@ pub struct Row {
     pub runs_openmp: bool,
     /// Its name in a SYCL device selector.
     pub sycl_name: Option<&'static str>,
-    /// Whether LLVM's offload runtime has a plugin of this name.
-    pub is_in_llvm: bool,
+    /// The name of its plugin in LLVM's offload runtime.
+    pub llvm_name: Option<&'static str>,
+    /// What its test targets offer to `REQUIRES`, besides their names.
+    pub features: &'static [&'static str],
 }
 
 #[derive(Debug)]

@@ -9,6 +9,7 @@ use offconf_probes::Host;
 use offconf_probes::devices::{self, Platform, Query};
 use offconf_probes::gpu::{Arch, Form};
 use offconf_probes::host::Environment;
+use offconf_probes::llvm::Abilities;
 use serde::Serialize;
 use serde_json::json;
 
@@ -20,7 +21,7 @@ use crate::runner::node::{Fit, Node};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// nvidia, amd or opencl [default: all three]
+    /// nvidia, amd, opencl or level-zero [default: all]
     platforms: Vec<Platform>,
     /// Seconds that a driver may take
     #[arg(long, default_value = "60", value_parser = seconds)]
@@ -55,6 +56,8 @@ struct ForTests {
     stub_folders: Vec<Utf8PathBuf>,
     /// By `suite/target`.
     fits: BTreeMap<String, Fit>,
+    /// Those of a runtime that the project builds, by `suite/target`.
+    abilities: BTreeMap<String, Abilities>,
     untested: Vec<String>,
 }
 
@@ -89,8 +92,13 @@ fn for_tests(folder: &Utf8Path, args: &Args) -> Result<ForTests> {
     let mut answer = ForTests::default();
     answer.stub_folders.extend(node.stub_folders());
     for suite in &suites.all {
-        if let Some(vendor) = suite.vendor.filter(|it| args.platforms.contains(&(*it).into())) {
-            answer.fits.insert(suite.id(), node.fit(suite, vendor));
+        if let Some(platform) = suite.platform.filter(|it| args.platforms.contains(it)) {
+            answer.fits.insert(suite.id(), node.fit(suite, platform));
+        }
+        if let Some(library) = &suite.own_runtime {
+            let abilities =
+                Abilities::of(&Host::new(Environment::default()), &suites.relocate(library));
+            answer.abilities.insert(suite.id(), abilities);
         }
     }
     if args.untested {

@@ -40,7 +40,7 @@ pub enum Need {
 }
 
 impl Need {
-    pub fn path(self, gpu: &GpuFacts) -> Option<&Utf8PathBuf> {
+    pub fn path<'a>(self, gpu: &'a GpuFacts, arch: &Arch) -> Option<&'a Utf8PathBuf> {
         let (llvm, toolkit) = (&gpu.llvm_tools, gpu.toolkit.found());
         match self {
             Need::Opt => llvm.get("opt"),
@@ -48,14 +48,14 @@ impl Need {
             Need::Packager => {
                 llvm.get("llvm-offload-binary").or(llvm.get("clang-offload-packager"))
             }
-            Need::RocmLibraries => gpu.rocm_bitcode.found(),
+            Need::RocmLibraries => gpu.rocm_bitcode_for(std::slice::from_ref(arch)),
             Need::Ptxas => toolkit?.ptxas.as_ref(),
             Need::Libdevice => toolkit?.libdevice.as_ref(),
             Need::CudaHeaders => toolkit?.include_dir.as_ref(),
         }
     }
 
-    fn absence(self, gpu: &GpuFacts) -> String {
+    fn absence(self, gpu: &GpuFacts, arch: &Arch) -> String {
         let release = gpu.clang.found().map_or(0, |clang| clang.version.major());
         let of_llvm = |tool| format!("LLVM {release} has no {tool}; install it, or set -Dclang");
         let of_cuda = |part| format!("no CUDA toolkit with {part} was found; set -Dcuda-root");
@@ -66,6 +66,9 @@ impl Need {
             Need::Ptxas => of_cuda("ptxas"),
             Need::Libdevice => of_cuda("libdevice"),
             Need::CudaHeaders => of_cuda("headers"),
+            Need::RocmLibraries if gpu.rocm.found().is_some() => {
+                format!("ROCm's device libraries lack {arch}; set -Dhsa-root to a newer ROCm")
+            }
             Need::RocmLibraries => {
                 "ROCm's device libraries were not found; set -Dhsa-root".to_owned()
             }
@@ -115,9 +118,9 @@ fn steps(
 ) -> Steps {
     let (mut files, mut dropped) = (BTreeMap::new(), Vec::new());
     let mut can_make = |what: &str, need: Need, is_embedded: bool| {
-        let present = need.path(gpu).is_some();
+        let present = need.path(gpu, arch).is_some();
         if !present {
-            let reason = format!("`{}` gets no {what}: {}", library.name, need.absence(gpu));
+            let reason = format!("`{}` gets no {what}: {}", library.name, need.absence(gpu, arch));
             missing.insert(reason.clone(), is_embedded);
             dropped.push(reason);
         }

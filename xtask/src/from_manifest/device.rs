@@ -24,11 +24,12 @@ fn resolve_one(
     for (arch, steps) in &context.decisions.device_libraries[library.name.as_str()] {
         let device = &context.decisions.devices[arch];
         let vendor = device.arch.vendor();
-        let Some(tools) = tools(context, library, vendor) else { continue };
+        let Some(tools) = tools(context, library, device) else { continue };
         let sources = library.parts(vendor).flat_map(|part| &part.sources);
         builds.push(ArchBuild {
             arch: device.arch.clone(),
             ptx: device.ptx,
+            code_object: device.code_object,
             sources: sources.map(|source| source.value.clone()).collect(),
             flags: flags(library, device, headers),
             files: steps.files.clone(),
@@ -42,6 +43,7 @@ fn resolve_one(
         // A generator may need this library, so only those that need nothing are waited for.
         after: headers.wait_for(&library.needs, true),
         openmp: library.openmp,
+        per_vendor: library.per_vendor,
         exports: library.internalize.as_ref().map(|list| context.input(list)),
         opt: library.opt.clone(),
         builds,
@@ -56,9 +58,11 @@ fn resolve_one(
 }
 
 fn flags(library: &declared::DeviceLibrary, device: &Device, headers: &Headers) -> Vec<String> {
+    // AMD's architectures differ in these, so a file for all of them cannot know.
+    let is_known = !library.per_vendor || device.arch.vendor() == Vendor::Nvidia;
     let macros = [
-        ("LANE_MASK_BITS", Some(device.lane_mask_bits)),
-        ("WAVEFRONT_SIZE", Some(device.wavefront)),
+        ("LANE_MASK_BITS", Some(device.lane_mask_bits).filter(|_| is_known)),
+        ("WAVEFRONT_SIZE", Some(device.wavefront).filter(|_| is_known)),
         ("SYNCWARP_MASK_BITS", Some(device.syncwarp_mask_bits)),
         ("PTX_VERSION", device.ptx.map(|ptx| ptx.0)),
     ];
@@ -73,24 +77,31 @@ fn flags(library: &declared::DeviceLibrary, device: &Device, headers: &Headers) 
 fn tools(
     context: Context,
     library: &declared::DeviceLibrary,
-    vendor: Vendor,
+    device: &Device,
 ) -> Option<DeviceTools> {
     let Context { facts, decisions, .. } = context;
-    let tool = |need: Need| need.path(&facts.gpu).cloned();
-    let toolkit = decisions.cuda.as_ref().filter(|_| library.cuda_headers);
-    let (vendor_library, toolkit) = match vendor {
-        Vendor::Nvidia => (tool(Need::Libdevice).filter(|_| library.libdevice), toolkit),
-        Vendor::Amd => (tool(Need::RocmLibraries).filter(|_| library.rocm_libraries), None),
+    let clang = facts.gpu.clang.found()?;
+    let tool = |need: Need| need.path(&facts.gpu, &device.arch).cloned();
+    let toolkit = facts.gpu.toolkit.found().filter(|_| library.cuda_headers);
+    let (vendor_libraries, toolkit) = match device.arch.vendor() {
+        Vendor::Nvidia => {
+            (Vec::from_iter(tool(Need::Libdevice).filter(|_| library.libdevice)), toolkit)
+        }
+        Vendor::Amd => {
+            let rocm = facts.gpu.rocm.found().filter(|_| library.rocm_libraries);
+            let code_object = device.code_object.unwrap_or(clang.code_object());
+            (rocm.map(|it| it.files(&device.arch, code_object)).unwrap_or_default(), None)
+        }
     };
     Some(DeviceTools {
-        clang: facts.gpu.clang.found()?.clone(),
+        clang: clang.clone(),
         llvm_link: decisions.tools.llvm_link.as_ref()?.path.clone(),
         opt: tool(Need::Opt),
         ptxas: tool(Need::Ptxas),
         lld: tool(Need::Lld),
         packager: tool(Need::Packager),
-        vendor_library,
-        cuda_path: toolkit.map(|toolkit| toolkit.clang_path.clone()),
+        vendor_libraries,
+        cuda_headers: toolkit.map(|it| it.clang_header_flags(context.build)).unwrap_or_default(),
         host: facts.toolchain.target.clone(),
         host_flags: facts.toolchain.clang_flags.clone(),
     })

@@ -18,9 +18,8 @@ pub fn add(
     linker: &Linker,
     graph: &mut Graph,
 ) -> Result<()> {
-    // With no suite, it is there to say so.
-    graph.jobs.push(job("check".to_owned(), None));
-    let Some(Suites { index, runs }) = suites else { return Ok(()) };
+    add_checks(suites, graph);
+    let Some(Suites { folder, index, runs }) = suites else { return Ok(()) };
     if build.as_str().contains('=') {
         let message = format!("the path of the build directory holds an equals sign (=): {build}");
         return Err(Error::new(message).help(
@@ -31,18 +30,26 @@ pub fn add(
         let link_flags = [linker.for_outsider(items, rpath), suite.link_flags.clone()].concat();
         let suite = &Suite { link_flags, ..suite.clone() };
         let id = suite.id();
-        add_json(graph, format!("test/{id}/suite.json"), suite)?;
+        add_json(graph, format!("{folder}/{id}/suite.json"), suite)?;
         let config = Content::Text(lit::SUITE_CONFIG.to_owned());
-        graph.files.insert(format!("test/{id}/lit.site.cfg.py"), config);
-        graph.jobs.push(job(format!("check-{}-{}", suite.name, suite.target), Some(&id)));
+        graph.files.insert(format!("{folder}/{id}/lit.site.cfg.py"), config);
     }
-    add_json(graph, "test/index.json".to_owned(), index)?;
+    add_json(graph, format!("{folder}/index.json"), index)?;
     let config = Content::Text(lit::TOP_CONFIG.to_owned());
-    graph.files.insert("test/lit.site.cfg.py".to_owned(), config);
+    graph.files.insert(format!("{folder}/lit.site.cfg.py"), config);
     for (name, bytes) in lit::helpers() {
         graph.files.insert(format!("lit/{name}"), Content::Bytes(bytes.to_vec()));
     }
     Ok(())
+}
+
+/// For a project that has no targets of its own for testing.
+pub fn add_checks(suites: Option<&Suites>, graph: &mut Graph) {
+    // With no suite, it is there to say so.
+    graph.jobs.push(job("check".to_owned(), None));
+    for Linked { suite, .. } in suites.iter().flat_map(|suites| &suites.runs) {
+        graph.jobs.push(job(format!("check-{}-{}", suite.name, suite.target), Some(&suite.id())));
+    }
 }
 
 /// A Ninja target that runs one suite on one target, or else all.

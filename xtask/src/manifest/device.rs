@@ -1,6 +1,7 @@
 //! Device libraries.
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use offconf_probes::gpu::{Ptx, Vendor};
 
 use super::install::{self, Placement};
@@ -9,7 +10,7 @@ use super::shape::{Key, Shape, TEXTS};
 use super::sources::SourceTree;
 use super::table::Table;
 use super::{Text, names};
-use crate::facts::needs::Form;
+use crate::facts::needs::{Form, llvm_family};
 use crate::languages::{Language, is_header};
 
 const VENDORS: [(&str, Vendor); 2] = [("nvidia", Vendor::Nvidia), ("amd", Vendor::Amd)];
@@ -28,7 +29,8 @@ const PART: &[Key] = &[
     Key::new(
         "file-name",
         Shape::Text,
-        "The bitcode's name, with `{arch}` in it. Default: `lib<name>-{arch}.bc`.",
+        "The bitcode's name, with `{arch}` in it, or `{vendor}` under `per-vendor`. \
+         Default: `lib<name>-{arch}.bc`.",
     ),
 ];
 const WHOLE: &[Key] = &[
@@ -41,6 +43,11 @@ const WHOLE: &[Key] = &[
     Key::new("amd", Shape::Table(PART), "Additions for AMD architectures."),
     Key::new("needs", TEXTS, "Generators, targets and groups to build before it."),
     Key::new("openmp", Shape::Bool, "Compiles its C and C++ as OpenMP device code."),
+    Key::new(
+        "per-vendor",
+        Shape::Bool,
+        "Builds one bitcode file for all of a vendor's architectures.",
+    ),
     Key::new("min-ptx", Shape::Text, "The lowest PTX version that its code needs."),
     Key::new("cuda-headers", Shape::Bool, "Gives its CUDA sources the toolkit's headers."),
     Key::new("libdevice", Shape::Bool, "Links the functions of NVIDIA's libdevice that it calls."),
@@ -69,6 +76,7 @@ pub struct DeviceLibrary {
     /// The vendors that it is built for, each with its additions.
     vendors: Vec<(Vendor, Part)>,
     pub openmp: bool,
+    pub per_vendor: bool,
     pub min_ptx: Option<Ptx>,
     pub cuda_headers: bool,
     pub libdevice: bool,
@@ -100,11 +108,51 @@ impl DeviceLibrary {
         own.flat_map(|(_, part)| [&self.common, part])
     }
 
-    /// The name of its bitcode for a vendor, with `{arch}` in it.
+    /// The name of its bitcode for a vendor, with `{arch}` in it unless it is `per_vendor`.
     pub fn file_pattern(&self, vendor: Vendor) -> String {
-        match self.parts(vendor).filter_map(|part| part.file_name.as_ref()).last() {
+        let pattern = match self.parts(vendor).filter_map(|part| part.file_name.as_ref()).last() {
             Some(pattern) => pattern.value.clone(),
+            None if self.per_vendor => format!("lib{}-{{vendor}}.bc", self.name.value),
             None => format!("lib{}-{{arch}}.bc", self.name.value),
+        };
+        pattern.replace("{vendor}", llvm_family(vendor))
+    }
+
+    /// Each file must have a name of its own, and one for a whole vendor can know no architecture.
+    fn check_files(&self, table: &Table) {
+        let parts = || self.vendors.iter().map(|(_, part)| part).chain([&self.common]);
+        for name in parts().filter_map(|part| part.file_name.as_ref()) {
+            if name.value.contains("{arch}") && self.per_vendor {
+                let error = name.error("a `per-vendor` library has no file for each architecture");
+                table.report(error.help("write `{vendor}` in place of `{arch}`"));
+            } else if !name.value.contains("{arch}") && !self.per_vendor {
+                let error = name.error("every architecture would get this one file");
+                table.report(error.help("put `{arch}` in the name, or set `per-vendor = true`"));
+            }
+        }
+        if !self.per_vendor {
+            return;
+        }
+        let refuse = |at: &Text, what: &str| {
+            let error = at.error(format!("{what} needs an architecture"));
+            table.report(error.help("leave it out, or build the library without `per-vendor`"));
+        };
+        for source in parts().flat_map(|part| &part.sources) {
+            if matches!(Language::of(source.as_str()), Some(Language::Cuda | Language::Hip)) {
+                refuse(source, source.as_str());
+            }
+        }
+        if self.rocm_libraries {
+            refuse(&self.name, "`rocm-libraries`");
+        }
+        if parts().flat_map(|part| part.usage.args()).any(|flag| flag.contains("{arch}")) {
+            refuse(&self.name, "`{arch}` in a flag or macro");
+        }
+        if Vendor::ALL.iter().all(|vendor| self.builds_for(*vendor))
+            && Vendor::ALL.iter().map(|vendor| self.file_pattern(*vendor)).all_equal()
+        {
+            let error = self.name.error("both vendors would get one file");
+            table.report(error.help("put `{vendor}` in `file-name`"));
         }
     }
 
@@ -138,13 +186,14 @@ pub fn read(name: Text, table: &Table, tree: &SourceTree) -> DeviceLibrary {
         let names = table.strings(key);
         Form::ALL.into_iter().filter(|form| names.iter().any(|name| name == form.name())).collect()
     };
-    DeviceLibrary {
+    let library = DeviceLibrary {
         name,
         home: table.file.home.clone(),
         needs: names::read(table, "needs", &names::BUILDABLE),
         common: read_part(table, tree),
         vendors,
         openmp: table.bool("openmp").unwrap_or(false),
+        per_vendor: table.bool("per-vendor").unwrap_or(false),
         min_ptx: table.text("min-ptx").and_then(|text| {
             table.keep(text.value.parse().map_err(|reason: String| text.error(reason)))
         }),
@@ -157,15 +206,13 @@ pub fn read(name: Text, table: &Table, tree: &SourceTree) -> DeviceLibrary {
         embed: forms("embed"),
         archive_name: install::file_name(table, "archive-name"),
         install: Placement::read(table),
-    }
+    };
+    library.check_files(table);
+    library
 }
 
 fn read_part(table: &Table, tree: &SourceTree) -> Part {
     let file_name = install::file_name(table, "file-name");
-    if let Some(name) = file_name.as_ref().filter(|name| !name.value.contains("{arch}")) {
-        let error = name.error("every architecture would get this one file");
-        table.report(error.help("put `{arch}` in the name"));
-    }
     let mut sources = tree.files(table, "sources");
     sources.retain(|source| is_compiled(source, table));
     Part { sources, usage: Usage::private(table), file_name }

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::Host;
 use serde_json::Value;
 
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
 use super::{Text, names};
-use crate::backends;
+use crate::backends::{self, Backend};
 use crate::facts::needs::{BUILT_IN_VARIANTS, Model};
-use crate::options::Named;
+use crate::facts::tests::lit_config;
+use crate::options::{Named, opt};
 use crate::place::Place;
 
 const BY_NAME: Shape = Shape::Named(&Shape::Text);
@@ -29,12 +31,18 @@ const SUITE: &[Key] = &[
     Key::required("dir", Shape::Text, "The folder of tests."),
     Key::new(
         "model",
-        Shape::Choice(&["openmp", "native", "sycl", "opencl"]),
+        Shape::Choice(&["openmp", "native", "host", "sycl", "opencl"]),
         "How its tests reach a device. Default: `openmp`.",
     ),
     Key::new("links", TEXTS, "The project's libraries that each test is built against."),
     Key::new("link-flags", TEXTS, "Flags that follow the test's source."),
     Key::new("canary", Shape::Text, "A test that passes only on the device. `native` needs one."),
+    Key::new("run", TEXTS, "The run lines of test files that have none."),
+    Key::new(
+        "skip-code",
+        Shape::Integer,
+        "The exit code by which a test says that it does not apply.",
+    ),
     Key::new("variants", TEXTS, "The variants of an OpenMP suite. Default: all but `JIT-LTO`."),
     Key::new("devices", TEXTS, "What a SYCL or OpenCL suite runs on, such as `opencl:cpu`."),
     Key::new("substitutions", BY_NAME, "Further names for run lines, each with its `%`."),
@@ -64,10 +72,14 @@ pub struct Suite {
     pub folder: Utf8PathBuf,
     /// `None` leaves it to an option.
     pub model: Option<Model>,
+    /// What its own lit config suggests, where neither the manifest nor that option says.
+    pub likely_model: Model,
     pub settings: RunSettings,
     pub links: Vec<Text>,
     pub link_flags: Vec<String>,
     pub canary: Option<Text>,
+    pub run: Vec<String>,
+    pub skip_code: Option<u8>,
     pub variants: Option<Vec<Text>>,
     pub devices: Vec<Text>,
     pub substitutions: BTreeMap<String, String>,
@@ -95,10 +107,21 @@ pub struct RunSettings {
 
 impl Tests {
     pub fn of_folder(folder: &Utf8Path) -> Tests {
+        let host = &Host::new(Default::default());
         let name = folder.file_name().unwrap_or_default().replace(|c| !is_name_character(c), "_");
         let name = if is_name(&name) { name } else { "suite".to_owned() };
-        let suite = Suite { name, folder: folder.to_owned(), ..Suite::default() };
+        let likely_model = lit_config::model_in(host, folder);
+        let suite = Suite { name, folder: folder.to_owned(), likely_model, ..Suite::default() };
         Tests { suites: vec![suite], variants: Vec::new() }
+    }
+
+    /// The back ends of a project that has no plugins. A bare suite gets all that LLVM has.
+    pub fn usual_backends(&self) -> Vec<Backend> {
+        let mut backends = vec![Backend::Host, Backend::Cuda, Backend::AmdGpu];
+        if self.suites.iter().any(|suite| suite.place.is_none()) {
+            backends.push(Backend::LevelZero);
+        }
+        backends
     }
 }
 
@@ -115,6 +138,8 @@ impl Suite {
         if let Some(Err(_)) = timeout {
             table.report(name.error("`timeout` is negative").help("give seconds, or 0 for none"));
         }
+        let code = table.integer("skip-code").map(opt::skip_code);
+        let skip_code = code.and_then(|code| table.keep(code.map_err(|reason| name.error(reason))));
         let is_substitution = |name: &str| name.len() > 1 && name.starts_with('%');
         let substitutions = by_name(table, "substitutions", is_substitution, "`%` and a name");
         Some(Suite {
@@ -122,10 +147,13 @@ impl Suite {
             folder: folder.path(),
             place: Some(folder.place),
             model,
+            likely_model: Model::default(),
             settings: RunSettings::read(table),
             links: names::read(table, "links", &names::SUITE_LINK),
             link_flags: table.strings("link-flags"),
             canary: table.text("canary"),
+            run: table.strings("run"),
+            skip_code,
             variants: table
                 .has("variants")
                 .then(|| names::read(table, "variants", &names::VARIANT)),

@@ -44,6 +44,7 @@ pub const RULES: &[(&str, Rule)] = &[
     ("LIBOMPTARGET_FORCE_DLOPEN_LIBHSA", Rule::Flag(Backend::AmdGpu, PluginSwitch::Dlopen)),
     ("LIBOMPTARGET_FORCE_NVIDIA_TESTS", Rule::Flag(Backend::Cuda, PluginSwitch::Test)),
     ("LIBOMPTARGET_FORCE_AMDGPU_TESTS", Rule::Flag(Backend::AmdGpu, PluginSwitch::Test)),
+    ("LIBOMPTARGET_FORCE_LEVELZERO_TESTS", Rule::Flag(Backend::LevelZero, PluginSwitch::Test)),
     ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITIES", Rule::Archs(Vendor::Nvidia)),
     ("LIBOMPTARGET_NVPTX_COMPUTE_CAPABILITY", Rule::Archs(Vendor::Nvidia)),
     ("CMAKE_CUDA_ARCHITECTURES", Rule::Archs(Vendor::Nvidia)),
@@ -65,6 +66,11 @@ pub fn llvm_switches() -> impl Iterator<Item = (&'static str, Backend, PluginSwi
         Rule::Flag(backend, switch) => Some((*name, backend, switch)),
         _ => None,
     })
+}
+
+/// The names that a list may give for a plugin.
+fn spellings(plugin: &str, backend: Backend) -> impl Iterator<Item = &str> {
+    [plugin, backend.row().name].into_iter().chain(backend.row().llvm_name)
 }
 
 impl PluginSwitch {
@@ -103,11 +109,13 @@ impl Rule {
             }
             Rule::Build | Rule::Dlopen => {
                 let listed = names(written.text);
-                let known = plugins.iter().flat_map(|(name, backend)| [name, backend.name]);
+                let known = plugins.iter().flat_map(|(name, backend)| spellings(name, *backend));
                 let mut known: Vec<_> = known.chain(["all", "host"]).collect();
                 if let Rule::Dlopen = self {
                     // How to load a plugin that does not exist is a harmless wish.
-                    known.extend(crate::backends::NAMES);
+                    known.extend(
+                        Backend::ALL.into_iter().flat_map(|it| spellings(it.row().name, it)),
+                    );
                 }
                 known.sort_unstable();
                 known.dedup();
@@ -118,7 +126,7 @@ impl Rule {
                 let (build, link) = (opt::PLUGIN.spec.name, opt::LINK.spec.name);
                 let all = listed.contains(&"all");
                 let options = plugins.iter().map(|(name, backend)| {
-                    let named = listed.contains(&name.as_str()) || listed.contains(&backend.name);
+                    let named = spellings(name, *backend).any(|name| listed.contains(&name));
                     match (self, &backend.library) {
                         (Rule::Build, _) if named => set(build, name, "on"),
                         // The host plugin comes with any list, as it does in LLVM.
@@ -134,10 +142,17 @@ impl Rule {
             }
             Rule::Archs(vendor) => {
                 // `all` and `native` belong to neither vendor, and give way to names.
-                let is_other =
-                    |name: &&str| name.parse().is_ok_and(|it: Arch| it.vendor() != vendor);
-                let given = names(written.text).into_iter();
-                let given = given.filter(|arch| !crate::cmake::is_off(arch));
+                let is_other = |name: &&str| match name.parse::<Arch>() {
+                    Ok(arch) => arch.vendor() != vendor,
+                    Err(_) => *name == "off" && vendor == Vendor::Amd,
+                };
+                // Only for CUDA does a false value mean something: the flags choose.
+                let given = names(written.text).into_iter().filter_map(|arch| {
+                    match crate::cmake::is_off(arch) {
+                        true => (vendor == Vendor::Nvidia).then_some("off"),
+                        false => Some(arch),
+                    }
+                });
                 let list: Vec<_> = names(archs).into_iter().filter(is_other).chain(given).collect();
                 Ok(vec![(opt::ARCH.to_string(), list.join(";"))])
             }

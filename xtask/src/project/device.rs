@@ -1,8 +1,9 @@
-//! Device libraries: sources that become one bitcode file for each architecture.
+//! Device libraries: sources that become one bitcode file for each architecture or vendor.
 
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use offconf_probes::Target;
 use offconf_probes::gpu::{Arch, Ptx};
 use offconf_probes::llvm::Clang;
@@ -19,6 +20,8 @@ pub struct DeviceLibrary {
     pub after: Vec<String>,
     /// Whether its C and C++ are OpenMP device code.
     pub openmp: bool,
+    /// Whether a vendor's builds share one bitcode file, which names no architecture.
+    pub per_vendor: bool,
     /// The file of the symbols that stay visible.
     pub exports: Option<String>,
     /// Arguments for a run of `opt` over the merged bitcode.
@@ -32,6 +35,8 @@ pub struct DeviceLibrary {
 pub struct ArchBuild {
     pub arch: Arch,
     pub ptx: Option<Ptx>,
+    /// The version of AMD's code objects, where clang's own will not do.
+    pub code_object: Option<u32>,
     pub sources: Vec<String>,
     /// Those of the project, which follow the ones that choose the target.
     pub flags: Vec<String>,
@@ -49,10 +54,10 @@ pub struct DeviceTools {
     pub ptxas: Option<Utf8PathBuf>,
     pub lld: Option<Utf8PathBuf>,
     pub packager: Option<Utf8PathBuf>,
-    /// libdevice, or the folder of ROCm's libraries, if the project links it.
-    pub vendor_library: Option<Utf8PathBuf>,
-    /// The toolkit whose headers CUDA sources get.
-    pub cuda_path: Option<Utf8PathBuf>,
+    /// libdevice, or ROCm's libraries for this architecture, if the project links them.
+    pub vendor_libraries: Vec<Utf8PathBuf>,
+    /// The flags that give CUDA sources the toolkit's headers, if the project wants them.
+    pub cuda_headers: Vec<String>,
     /// The machine that device code shares its types with.
     pub host: Target,
     /// What makes this clang build for that machine.
@@ -71,6 +76,11 @@ pub struct Embedding {
 }
 
 impl DeviceLibrary {
+    /// Every file that is made of it, once.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.builds.iter().flat_map(|build| build.files.values()).unique()
+    }
+
     /// Each file that goes into a host object.
     pub fn embedded(&self) -> impl Iterator<Item = (&ArchBuild, Form, &str)> {
         self.builds.iter().flat_map(move |build| {

@@ -3,15 +3,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
+use offconf_probes::devices::Platform;
 use offconf_probes::gpu::{Arch, Vendor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::platform::Rpath;
 use super::target::LinkItem;
+use crate::error::{Error, Result};
+use crate::lexical;
+pub use crate::options::opt::Model;
+use crate::options::{Options, opt};
 
 pub const FORMAT: u32 = 2;
+
+/// Where the files lie in the build directory of a manifest.
+pub const FOLDER: &str = "test";
+/// In that of a CMake project, where `test` is often the project's own.
+pub const CMAKE_FOLDER: &str = "lit-suites";
 
 /// `test/index.json`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -54,6 +64,7 @@ pub struct Untested {
 /// A project's lit suites, each on each of its test targets.
 #[derive(Debug)]
 pub struct Suites {
+    pub folder: &'static str,
     pub index: Index,
     pub runs: Vec<Linked>,
 }
@@ -67,7 +78,7 @@ pub struct Linked {
 }
 
 /// `test/<suite>/<target>/suite.json`: one suite on one test target.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Suite {
     pub format: u32,
     pub name: String,
@@ -75,13 +86,21 @@ pub struct Suite {
     pub plugin: Option<String>,
     pub backend: String,
     pub vendor: Option<Vendor>,
+    /// What to ask for a device before the canary runs. With none, the canary alone decides.
+    pub platform: Option<Platform>,
     pub triple: String,
     pub variant: Option<String>,
     pub model: Model,
     /// Whether the user demanded these tests with `-Dtests.NAME=on`.
     pub forced: bool,
     pub source: Utf8PathBuf,
+    /// The config that a CMake project made for it, and the parameters that it gives to lit.
+    pub site_config: Option<Utf8PathBuf>,
+    pub parameters: BTreeMap<String, String>,
     pub canary: Option<Utf8PathBuf>,
+    /// The run lines of files that have none.
+    pub run: Vec<String>,
+    pub skip_code: Option<u8>,
     pub cc: Vec<String>,
     pub cxx: Vec<String>,
     pub openmp_flags: Vec<String>,
@@ -90,7 +109,13 @@ pub struct Suite {
     pub flags: Vec<String>,
     /// Those of `flags` that the variant adds to its base target.
     pub variant_flags: Vec<String>,
+    /// What stands for `flags` in Fortran, unless that compiler cannot build this variant.
+    pub fortran_flags: Option<Vec<String>>,
     pub link_flags: Vec<String>,
+    /// Where `flags` tell clang to take the device runtime's bitcode from.
+    pub bitcode_dir: Option<Utf8PathBuf>,
+    /// The OpenMP runtime, if the project builds it. What it can do is known only once it has.
+    pub own_runtime: Option<Utf8PathBuf>,
     pub library_dirs: Vec<Utf8PathBuf>,
     /// Those of them whose libLLVM would displace the compiler's.
     pub foreign_llvm_dirs: Vec<Utf8PathBuf>,
@@ -120,22 +145,72 @@ pub struct Suite {
     pub notes: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Model {
-    OpenMp,
-    Native,
-    Sycl,
-    OpenCl,
+impl Index {
+    /// With no suite yet. `folder` is where it will lie, and `program` is offconf.
+    pub fn new<'a>(
+        folder: &Utf8Path,
+        roots: impl IntoIterator<Item = &'a Utf8Path>,
+        options: &Options,
+        program: &Utf8Path,
+    ) -> Index {
+        let way = |root: &Utf8Path| (root.to_owned(), lexical::between(folder, root));
+        let device_files = |vendor| {
+            let globs = Platform::from(vendor).device_files().iter();
+            (vendor, globs.map(ToString::to_string).collect())
+        };
+        Index {
+            format: FORMAT,
+            roots: roots.into_iter().map(way).collect(),
+            bundled: false,
+            lit: None,
+            lit_args: options.get(opt::LIT_ARGS),
+            offconf: Some(program.to_owned()),
+            image: options.get(opt::ROOT),
+            query_timeout: options.get(opt::PROBE_TIMEOUT).as_secs_f64(),
+            slurm: [(String::new(), options.get(opt::SLURM))].into(),
+            suites: Vec::new(),
+            plugins: BTreeMap::new(),
+            off: BTreeMap::new(),
+            off_suites: BTreeMap::new(),
+            untested: BTreeMap::new(),
+            device_files: Vendor::ALL.into_iter().map(device_files).collect(),
+        }
+    }
+
+    pub fn add_target(&mut self, plugin: &str, target: &str, options: &Options) {
+        let targets = self.plugins.entry(plugin.to_owned()).or_default();
+        if targets.iter().all(|known| known != target) {
+            targets.push(target.to_owned());
+        }
+        self.slurm.insert(plugin.to_owned(), options.get(opt::SLURM_FOR.of(plugin)));
+    }
 }
 
 impl Suite {
+    /// With what the options say of every suite.
+    pub fn new(options: &Options) -> Result<Suite> {
+        let code = Some(options.get(opt::TEST_SKIP_CODE)).filter(|code| *code != 0);
+        let code = code.map(|code| opt::skip_code(code as i64)).transpose();
+        Ok(Suite {
+            format: FORMAT,
+            canary: options.get(opt::TEST_CANARY),
+            run: options.get(opt::TEST_RUN),
+            skip_code: code
+                .map_err(|reason| Error::usage(format!("-Dtest-skip-code: {reason}")))?,
+            forward: options.get(opt::TEST_FORWARD),
+            timeout: options.get(opt::TEST_TIMEOUT),
+            gpu_jobs: options.get(opt::GPU_JOBS),
+            ..Suite::default()
+        })
+    }
+
     /// `suite/target`, which is also its folder under `test`.
     pub fn id(&self) -> String {
         format!("{}/{}", self.name, self.target)
     }
 
     pub fn needs_gpu(&self) -> bool {
-        self.vendor.is_some() || self.target.ends_with("-gpu")
+        let has_only_gpus = self.platform.is_some_and(|platform| platform != Platform::OpenCl);
+        has_only_gpus || self.target.ends_with("-gpu")
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
-use offconf_probes::devices::{Answer, Device, Query, State};
+use offconf_probes::devices::{Answer, Device, Platform, Query, State};
 use offconf_probes::gpu::{Arch, Form, Vendor};
 use offconf_probes::host::Environment;
 use offconf_probes::{Host, cuda};
@@ -26,11 +26,15 @@ pub struct Fit {
     remark: String,
 }
 
-/// Asks about each vendor once.
+/// The variables of a suite that change what a driver offers.
+type Variables = BTreeMap<String, String>;
+const DRIVER_VARIABLES: [&str; 5] = ["CUDA_", "HSA_", "ROCR_", "ZE_", "OCL_"];
+
+/// Asks each platform once for each setting of its variables.
 pub struct Node<'a> {
     suites: &'a Suites,
     timeout: Duration,
-    answers: BTreeMap<Vendor, Answer>,
+    answers: BTreeMap<(Platform, Variables), Answer>,
 }
 
 impl<'a> Node<'a> {
@@ -39,9 +43,15 @@ impl<'a> Node<'a> {
         Node { suites, timeout, answers: BTreeMap::new() }
     }
 
-    pub fn fit(&mut self, suite: &Suite, vendor: Vendor) -> Fit {
+    pub fn fit(&mut self, suite: &Suite, platform: Platform) -> Fit {
         let form = if suite.exact_arch { Form::Binary } else { Form::Ptx };
-        fit(suite.archs.keys().cloned().collect(), form, vendor, self.answer(vendor))
+        let mut variables = suite.environment.clone();
+        variables.retain(|name, _| DRIVER_VARIABLES.iter().any(|start| name.starts_with(start)));
+        let answer = self.answer(platform, variables);
+        match suite.vendor {
+            Some(vendor) => fit(suite.archs.keys().cloned().collect(), form, vendor, answer),
+            None => fit_any_device(platform, answer),
+        }
     }
 
     /// Why a whole run is not green although these plugins have no test to fail. A missing driver
@@ -50,7 +60,7 @@ impl<'a> Node<'a> {
         let mut problems = self.suites.forced_in_vain();
         for (name, plugin) in &self.suites.index.untested {
             if let Some(vendor) = plugin.vendor.filter(|_| !plugin.forced) {
-                let Answer { state, reason, .. } = self.answer(vendor);
+                let Answer { state, reason, .. } = self.answer(vendor.into(), Variables::new());
                 let state = match state {
                     State::Devices | State::None => continue,
                     State::Unusable => "unusable",
@@ -83,30 +93,61 @@ impl<'a> Node<'a> {
         folders
     }
 
-    fn answer(&mut self, vendor: Vendor) -> &Answer {
-        if !self.answers.contains_key(&vendor) {
-            let mut answer = self.ask(vendor, None);
-            let image = self.suites.index.image.as_ref().map(|it| self.suites.relocate(it));
-            if answer.state == State::None && image.as_deref().is_some_and(Utf8Path::is_dir) {
-                answer = self.ask(vendor, image);
-            }
-            self.answers.insert(vendor, answer);
-        }
-        &self.answers[&vendor]
+    fn answer(&mut self, platform: Platform, variables: Variables) -> &Answer {
+        let (suites, timeout) = (self.suites, self.timeout);
+        self.answers.entry((platform, variables)).or_insert_with_key(|(_, variables)| {
+            let own = suites.all.iter().filter(|suite| suite.platform == Some(platform));
+            let folders = own.flat_map(|suite| &suite.vendor_dirs).unique();
+            let library_dirs: Vec<_> = folders.map(|folder| suites.relocate(folder)).collect();
+            let ask = |root| ask_with(variables, platform, timeout, &library_dirs, root);
+            let image = suites.index.image.as_ref().map(|it| suites.relocate(it));
+            let answer = ask(None);
+            let tries_image =
+                answer.state == State::None && image.as_deref().is_some_and(Utf8Path::is_dir);
+            if tries_image { ask(image) } else { answer }
+        })
     }
+}
 
-    /// With the library path that the tests will have.
-    fn ask(&self, vendor: Vendor, root: Option<Utf8PathBuf>) -> Answer {
-        let host = Host::new(Environment::current());
-        let mut path = host.var_paths("LD_LIBRARY_PATH");
-        path.retain(|folder| !cuda::holds_stub(&host, folder));
-        let host = host.with_var("LD_LIBRARY_PATH", Some(&path.iter().join(":")));
-        let host = &host.with_root(root).with_timeout(self.timeout);
-        let own = self.suites.all.iter().filter(|suite| suite.vendor == Some(vendor));
-        let folders = own.flat_map(|suite| &suite.vendor_dirs).unique();
-        let library_dirs: Vec<_> = folders.map(|folder| self.suites.relocate(folder)).collect();
-        Query { host, library_dirs: &library_dirs }.ask(vendor.into())
+/// Asks a platform with the library path that tests will have.
+pub fn ask(
+    platform: Platform,
+    timeout: Duration,
+    library_dirs: &[Utf8PathBuf],
+    root: Option<Utf8PathBuf>,
+) -> Answer {
+    ask_with(&Variables::new(), platform, timeout, library_dirs, root)
+}
+
+fn ask_with(
+    variables: &Variables,
+    platform: Platform,
+    timeout: Duration,
+    library_dirs: &[Utf8PathBuf],
+    root: Option<Utf8PathBuf>,
+) -> Answer {
+    let mut host = Host::new(Environment::current());
+    for (name, value) in variables {
+        host = host.with_var(name, Some(value));
     }
+    let mut path = host.var_paths("LD_LIBRARY_PATH");
+    path.retain(|folder| !cuda::holds_stub(&host, folder));
+    let host = host.with_var("LD_LIBRARY_PATH", Some(&path.iter().join(":")));
+    Query { host: &host.with_root(root).with_timeout(timeout), library_dirs }.ask(platform)
+}
+
+/// For a platform whose driver compiles the kernels.
+fn fit_any_device(platform: Platform, Answer { state, reason, .. }: &Answer) -> Fit {
+    let refusal = match state {
+        State::Devices => None,
+        State::None => Some(Gate::not_run(format!("no {platform} device: {reason}"), false)),
+        State::Unusable => Some(Gate::not_run(format!("the GPU is unusable: {reason}"), true)),
+        State::Unknown => Some(Gate::not_run(
+            format!("whether this node has a {platform} device is unknown: {reason}"),
+            true,
+        )),
+    };
+    Fit { archs: Vec::new(), refusal, remark: String::new() }
 }
 
 fn fit(built: Vec<Arch>, form: Form, vendor: Vendor, answer: &Answer) -> Fit {

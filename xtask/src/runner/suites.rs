@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::results::{Gate, GateState, Results};
 use crate::error::{Error, Result, check_format};
 use crate::lexical;
-use crate::project::suites::{FORMAT, Index, Suite};
+use crate::project::suites::{CMAKE_FOLDER, FOLDER, FORMAT, Index, Suite};
 
 /// Their paths are as they were configured; see [`Suites::relocate`].
 pub struct Suites {
@@ -26,6 +26,12 @@ pub struct Selection<'a> {
 }
 
 impl Suites {
+    /// The folder of a build directory that holds its lit suites, if it has any.
+    pub fn folder_in(build: &Utf8Path) -> Utf8PathBuf {
+        let is_cmake = build.join(CMAKE_FOLDER).join("index.json").exists();
+        build.join(if is_cmake { CMAKE_FOLDER } else { FOLDER })
+    }
+
     pub fn load(folder: &Utf8Path) -> Result<Suites> {
         let folder =
             folder.canonicalize_utf8().map_err(|error| Error::io("open", folder, error))?;

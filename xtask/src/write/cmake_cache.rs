@@ -6,7 +6,7 @@ use offconf_templates::cmake::{self, CacheEntry, CacheValue};
 
 use crate::backends::Backend;
 use crate::decide::Decisions;
-use crate::decide::plugins::Linkage;
+use crate::decide::plugins::{Linkage, Plugin};
 use crate::facts::toolchain::{Linked, Machine, Toolchain, language_of};
 use crate::languages::Language;
 use crate::options::{Options, PluginSwitch, llvm_switches, opt};
@@ -80,13 +80,16 @@ impl Script {
         if decisions.plugins.is_empty() {
             return;
         }
-        let of = |backend| decisions.plugins.values().filter(move |it| it.backend == backend);
+        // LLVM 21 and earlier stop at the name of a plugin that they lack.
+        let counts = |plugin: &&Plugin| plugin.backend != Backend::LevelZero || plugin.tests;
+        let plugins = || decisions.plugins.values().filter(counts);
+        let of = |backend| plugins().filter(move |plugin| plugin.backend == backend);
         let is_built = |backend| of(backend).any(|plugin| plugin.build);
         let dlopens = |backend| of(backend).any(|plugin| plugin.linkage == Some(Linkage::Dlopen));
         // An empty list says something here: CMake's default is every plugin.
         let those = |wanted: &dyn Fn(Backend) -> bool| {
-            let backends = Backend::ALL.into_iter().filter(|it| it.is_in_llvm && wanted(*it));
-            CacheValue::List(backends.map(|backend| backend.to_string()).collect())
+            let backends = Backend::ALL.into_iter().filter(|backend| wanted(*backend));
+            CacheValue::List(backends.filter_map(|it| it.llvm_name.map(String::from)).collect())
         };
         self.add("LIBOMPTARGET_PLUGINS_TO_BUILD", those(&is_built));
         self.add("LIBOMPTARGET_DLOPEN_PLUGINS", those(&dlopens));

@@ -17,7 +17,8 @@ fn cases() -> Cases {
             if let Some(run) = decisions.tests.runs.iter().find(|run| run.device.name == *name) {
                 let recipe = &run.recipe;
                 let selection = recipe.selection.iter().map(|(name, it)| format!("{name}={it}"));
-                let flags = [&recipe.target_flags[..], &recipe.flags, &recipe.link_flags].concat();
+                let flags =
+                    [&recipe.target_flags[..], &recipe.all_flags(), &recipe.link_flags].concat();
                 lines.push(format!("{name}: {}", Vec::from_iter(selection.chain(flags)).join(" ")));
             } else if target.variant.is_none() {
                 lines.push(format!("{name} is off: {}", target.reason));
@@ -52,7 +53,7 @@ fn openmp_with_a_piece_missing() {
     let mut cases = cases();
     let base = |release| openmp(release, &["-Dvariants=none"]);
     for release in [15, 19, 22] {
-        let machine = base(release).with(|facts| facts.gpu.rocm_bitcode = Default::default());
+        let machine = base(release).with(|facts| facts.gpu.rocm = Default::default());
         cases.add(&format!("clang {release}, no ROCm bitcode"), machine);
     }
     cases.add("no toolkit", base(19).with(|facts| facts.gpu.toolkit = Default::default()));

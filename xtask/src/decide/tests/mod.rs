@@ -1,7 +1,9 @@
 //! Which test targets are enabled, and how each suite is compiled for each of them.
 
+mod gpu;
 mod openmp;
 mod portable;
+mod program;
 mod recipe;
 mod variants;
 
@@ -12,13 +14,16 @@ use offconf_probes::gpu::Vendor;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::openmp::{OwnRuntime, Request};
+pub use self::program::{Offload, offload};
 use self::recipe::Attempt;
 pub use self::recipe::{Destination, Recipe};
 use self::variants::Variant;
 use super::{Choice, Decisions};
+use crate::backends::Backend;
 use crate::error::Result;
 use crate::facts::Facts;
-use crate::facts::needs::{Link, Model, Suite};
+use crate::facts::needs::{Link, Model, Plugin, Suite};
 use crate::facts::tests::Tools;
 use crate::options::{Options, Switch, opt};
 
@@ -52,6 +57,9 @@ pub struct TestTarget {
     pub variant: Option<String>,
     /// Each suite that is meant for it.
     pub suites: BTreeMap<String, Choice>,
+    /// Whether a run should say so if it is off.
+    #[serde(skip)]
+    pub is_expected: bool,
 }
 
 /// One suite on one enabled test target.
@@ -69,9 +77,10 @@ pub fn decide(facts: &Facts, options: &Options, decisions: &Decisions) -> Result
     let variants = variants::all(needs, options)?;
     let mut decided =
         TestDecisions { test_tools: facts.tests.tools.clone(), ..TestDecisions::default() };
+    let host = Destination::of(facts, Backend::Host);
     for plugin in &needs.plugins {
         let backend = plugin.backend;
-        let triple = (backend.triple)(facts.toolchain.target.triple.cpu());
+        let triple = openmp::triple(facts, backend);
         // A second plugin of one back end is a device of its own only to native suites.
         let is_first = !decided.test_targets.contains_key(&triple);
         let base = if is_first { triple.clone() } else { format!("{triple}-{}", plugin.name) };
@@ -79,29 +88,34 @@ pub fn decide(facts: &Facts, options: &Options, decisions: &Decisions) -> Result
         for &variant in [Variant::Base].iter().chain(variants.iter().filter(|_| offloads)) {
             let device = Destination {
                 name: [base.as_str()].into_iter().chain(variant.name()).join("-"),
-                triple: triple.clone(),
                 plugin: Some(plugin.name.value.clone()),
-                backend: backend.name.to_owned(),
-                ours: Some(backend),
-                vendor: backend.vendor,
                 variant: variant.name().map(str::to_owned),
+                ..Destination::of(facts, backend)
             };
             let mut attempts = Vec::new();
             for (at, suite) in needs.suites.iter().enumerate() {
                 let attempt = match suite.model {
                     _ if !suite.backends.contains(&backend) => continue,
                     Model::OpenMp if offloads => {
-                        openmp::recipe(facts, options, decisions, suite, &device, backend, variant)
+                        offload_suite(facts, options, decisions, suite, &device, backend, variant)
                     }
                     Model::Native if device.variant.is_none() => {
                         recipe::native(facts, options, decisions, suite, &device)
                     }
-                    Model::OpenMp | Model::Native | Model::Sycl | Model::OpenCl => continue,
+                    Model::Host if device.name == host.name => openmp::for_threads(facts, options),
+                    Model::OpenMp | Model::Native | Model::Host | Model::Sycl | Model::OpenCl => {
+                        continue;
+                    }
                 };
                 attempts.push((at, attempt));
             }
             decided.add(facts, options, decisions, device, attempts);
         }
+    }
+    if needs.has_suites(Model::Host) && !decided.test_targets.contains_key(&host.name) {
+        let own = needs.suites.iter().positions(|suite| suite.model == Model::Host);
+        let attempts = own.map(|at| (at, openmp::for_threads(facts, options))).collect();
+        decided.add(facts, options, decisions, host, attempts);
     }
     for (device, attempts) in portable::targets(facts, options, decisions)?.into_values() {
         decided.add(facts, options, decisions, device, attempts);
@@ -109,6 +123,39 @@ pub fn decide(facts: &Facts, options: &Options, decisions: &Decisions) -> Result
     decided.note_untested(facts, options);
     decided.warn(facts, options);
     Ok(decided)
+}
+
+fn offload_suite(
+    facts: &Facts,
+    options: &Options,
+    decisions: &Decisions,
+    suite: &Suite,
+    device: &Destination,
+    backend: Backend,
+    variant: Variant,
+) -> Attempt {
+    let found = openmp::offloading(facts, options)?;
+    // That a variant would change nothing says more than that it is not wanted.
+    variant.flags(found, backend)?;
+    variant.check_wanted(suite, options, found, backend)?;
+    let of_variant = match variant {
+        Variant::Own(own) => own.device_library.as_deref(),
+        _ => None,
+    };
+    let folder = &format!("test/{}/{}/device-runtime", suite.name, device.name);
+    let library = of_variant.or(suite.device_library.as_deref());
+    let own_runtime = library.map(|library| OwnRuntime { library, folder });
+    openmp::recipe(facts, found, decisions, Request { backend, variant, own_runtime })
+}
+
+/// Few runtimes have Level Zero, so its absence is no news unless the project or the user wants it.
+fn is_expected(facts: &Facts, options: &Options, plugin: &Plugin) -> bool {
+    let can_offload =
+        || facts.tests.offloading.as_ref().is_some_and(|it| openmp::lack_of_spirv(it).is_none());
+    plugin.is_own
+        || plugin.backend != Backend::LevelZero
+        || options.get(opt::TESTS.of(plugin.name.as_str())) == Switch::On
+        || can_offload()
 }
 
 impl TestDecisions {
@@ -147,7 +194,10 @@ impl TestDecisions {
             _ => sum_up(&choices),
         };
         let Destination { name, plugin, variant, .. } = device;
-        let target = TestTarget { enabled, reason, plugin, variant, suites: choices };
+        let mut own =
+            facts.needs.plugins.iter().filter(|it| Some(&it.name.value) == plugin.as_ref());
+        let is_expected = variant.is_none() && own.all(|it| is_expected(facts, options, it));
+        let target = TestTarget { enabled, reason, plugin, variant, suites: choices, is_expected };
         self.test_targets.insert(name, target);
     }
 
@@ -201,6 +251,22 @@ impl TestDecisions {
             self.warnings.push(format!(
                 "-Druntime-dir={folder} holds no device runtime, so GPU tests use the compiler's"
             ));
+        }
+    }
+}
+
+impl Destination {
+    /// The base target of a back end.
+    fn of(facts: &Facts, backend: Backend) -> Destination {
+        let triple = openmp::triple(facts, backend);
+        Destination {
+            name: triple.clone(),
+            triple,
+            plugin: None,
+            backend: backend.name.to_owned(),
+            ours: Some(backend),
+            vendor: backend.vendor,
+            variant: None,
         }
     }
 }

@@ -54,7 +54,7 @@ fn selectors(facts: &Facts, options: &Options, suite: &Suite) -> Result<Vec<Sele
         }
         Model::Sycl => (opt::SYCL_DEVICES, &["opencl:cpu", "opencl:gpu", "level_zero:gpu"]),
         Model::OpenCl => (opt::OPENCL_DEVICES, &["cpu", "gpu"]),
-        Model::OpenMp | Model::Native => return Ok(Vec::new()),
+        Model::OpenMp | Model::Native | Model::Host => return Ok(Vec::new()),
     };
     let parse = |text: &str, error: &dyn Fn(String) -> Error| {
         Selector::parse(text, model).ok_or_else(|| {
@@ -131,6 +131,16 @@ fn is_legacy(facts: &Facts, options: &Options) -> bool {
     }
 }
 
+pub fn with_sycl_compiler(facts: &Facts) -> Attempt {
+    let found = facts.tests.sycl.as_ref().ok_or("no SYCL compiler was found; set -Dsycl-cxx")?;
+    Ok(Recipe {
+        cc: vec![found.compiler.to_string()],
+        cxx: vec![found.compiler.to_string()],
+        library_dirs: found.library_dir.iter().cloned().collect(),
+        ..Recipe::default()
+    })
+}
+
 fn sycl(
     facts: &Facts,
     options: &Options,
@@ -138,15 +148,10 @@ fn sycl(
     selector: Selector,
     device: &Destination,
 ) -> Attempt {
-    let found = facts.tests.sycl.as_ref();
-    let found = found.ok_or("no SYCL compiler was found; set -Dsycl-cxx")?;
     let mut recipe = Recipe {
-        cc: vec![found.compiler.to_string()],
-        cxx: vec![found.compiler.to_string()],
         target_flags: vec!["-fsycl".to_owned(), format!("-fsycl-targets={}", device.triple)],
-        library_dirs: found.library_dir.iter().cloned().collect(),
         features: selector.features(),
-        ..Recipe::default()
+        ..with_sycl_compiler(facts)?
     };
     if is_legacy(facts, options) {
         recipe.selection.insert("SYCL_DEVICE_TYPE".to_owned(), selector.kind.to_uppercase());

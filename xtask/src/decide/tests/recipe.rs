@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use offconf_probes::gpu::{Arch, Vendor};
+use offconf_probes::gpu::{Arch, Ptx, Vendor};
 
 use crate::backends::Backend;
 use crate::decide::Decisions;
 use crate::facts::Facts;
 use crate::facts::needs::Suite;
+use crate::facts::tests::Flang;
 use crate::facts::toolchain::Linked;
 use crate::options::Options;
 
@@ -34,10 +35,17 @@ pub struct Recipe {
     /// What a suite's own config writes for itself, such as `-fopenmp-targets`.
     pub target_flags: Vec<String>,
     pub flags: Vec<String>,
+    /// Further ones, which must not reach the code of another vendor.
+    pub device_flags: Vec<String>,
+    /// Those of `flags` that make the variant.
+    pub variant_flags: Vec<String>,
     pub link_flags: Vec<String>,
     pub library_dirs: Vec<Utf8PathBuf>,
     /// Where clang is told to take the OpenMP device runtime's bitcode from.
     pub bitcode_dir: Option<Utf8PathBuf>,
+    /// The toolkit and the highest PTX version that `flags` name.
+    pub cuda_path: Option<Utf8PathBuf>,
+    pub ptx: Option<Ptx>,
     pub archs: Vec<Arch>,
     /// Whether programs hold machine code, which no driver can compile for another GPU.
     pub exact_arch: bool,
@@ -51,6 +59,44 @@ pub struct Recipe {
 
 /// A recipe, or why the suite cannot be compiled.
 pub type Attempt = Result<Recipe, String>;
+
+impl Recipe {
+    pub fn all_flags(&self) -> Vec<String> {
+        [&self.device_flags[..], &self.flags].concat()
+    }
+
+    /// What stands for `all_flags` in Fortran. There is nothing if flang cannot build the variant.
+    pub fn flags_for(&self, flang: &Flang) -> Option<Vec<String>> {
+        if !self.variant_flags.iter().all(|flag| flang.takes(flag) || flag.starts_with("-W")) {
+            return None;
+        }
+        let mut flags = self.all_flags();
+        flags.retain(|flag| flang.takes(flag));
+        if let Some(toolkit) = self.cuda_path.as_ref().filter(|_| !flang.takes("--cuda-path")) {
+            // The first leads to ptxas, and the second is read by clang's linker wrapper.
+            flags.extend([format!("-B{toolkit}/bin"), format!("-Wl,--cuda-path={toolkit}")]);
+        }
+        if let Some(ptx) = self.ptx.filter(|_| !flang.takes("--cuda-feature")) {
+            flags.extend(
+                ["-Xflang", "-target-feature", "-Xflang", &ptx.feature()].map(String::from),
+            );
+        }
+        Some(flags)
+    }
+
+    /// Adds the flags of another vendor's recipe, less those that both start with.
+    pub fn merge(&mut self, other: &Recipe) {
+        for (own, more) in
+            [(&mut self.flags, &other.flags), (&mut self.link_flags, &other.link_flags)]
+        {
+            let shared = own.iter().zip(more).take_while(|(a, b)| a == b).count();
+            own.extend_from_slice(&more[shared..]);
+        }
+        self.device_flags.extend_from_slice(&other.device_flags);
+        self.cuda_path = self.cuda_path.take().or(other.cuda_path.clone());
+        self.ptx = self.ptx.max(other.ptx);
+    }
+}
 
 /// For host programs that drive the project's own plugins.
 pub fn native(

@@ -59,6 +59,9 @@ impl<'a> Variant<'a> {
         let (release, is_gpu) = (found.clang.version.major(), backend.vendor.is_some());
         let own: &[&str] = match (self, release) {
             (Variant::Base | Variant::Own(_), _) => &[],
+            _ if !is_gpu && backend.platform.is_some() => {
+                return Err("it changes nothing for SPIR-V".to_owned());
+            }
             (Variant::NewRuntime | Variant::JitLto, _) if !is_gpu => {
                 return Err("it changes only GPU code".to_owned());
             }
@@ -88,15 +91,28 @@ impl<'a> Variant<'a> {
     }
 
     /// The error says why the user does not want it for this suite.
-    pub fn check_wanted(self, suite: &Suite, options: &Options) -> Result<(), &'static str> {
+    pub fn check_wanted(
+        self,
+        suite: &Suite,
+        options: &Options,
+        found: &Offloading,
+        backend: Backend,
+    ) -> Result<(), &'static str> {
         let Some(name) = self.name().map(str::to_owned) else { return Ok(()) };
         let chosen = options.get(opt::VARIANTS);
+        // LLVM's tests no longer say whether they should pass on these.
+        let is_dropped = matches!(self, Variant::Lto)
+            && found.clang.version.major() >= 21
+            && backend != Backend::Cuda;
         match &suite.variants {
             _ if !chosen.is_empty() && !chosen.contains(&name) => Err("-Dvariants leaves it out"),
             Some(listed) if !listed.contains(&name) => Err("the suite's `variants` leave it out"),
             // Packaged runtimes, such as Debian's, have no JIT back end and crash.
             None if chosen.is_empty() && matches!(self, Variant::JitLto) => {
                 Err("it needs a runtime built with a JIT; ask for it with -Dvariants")
+            }
+            None if chosen.is_empty() && is_dropped => {
+                Err("LLVM now tests it only on NVIDIA; ask for it with -Dvariants")
             }
             _ => Ok(()),
         }

@@ -9,7 +9,8 @@ use crate::options::Name;
 #[derive(Debug, Clone, Default)]
 pub struct DeviceLibrary {
     pub name: Name,
-    /// For each vendor that it is built for, the name of its bitcode with `{arch}` in it.
+    /// For each vendor that it is built for, the name of its bitcode. One with no `{arch}` in it
+    /// serves all of the vendor's architectures.
     pub file_names: BTreeMap<Vendor, String>,
     pub min_ptx: Option<Ptx>,
     pub cuda_headers: bool,
@@ -42,7 +43,8 @@ impl DeviceLibrary {
 
     /// Where one of its forms is built, relative to the build directory.
     pub fn file(&self, arch: &Arch, form: Form) -> String {
-        let name = self.file_names[&arch.vendor()].replace("{arch}", &in_file_name(arch));
+        let (pattern, arch) = (&self.file_names[&arch.vendor()], in_file_name(arch));
+        let name = pattern.replace("{arch}", &arch);
         let suffix = match form {
             Form::Bitcode => return format!("lib/{name}"),
             Form::Ptx => "ptx",
@@ -50,7 +52,20 @@ impl DeviceLibrary {
             Form::CodeObject => "hsaco",
             Form::Package => "offload",
         };
-        format!("lib/{}.{suffix}", name.strip_suffix(".bc").unwrap_or(&name))
+        let stem = name.strip_suffix(".bc").unwrap_or(&name);
+        if pattern.contains("{arch}") {
+            format!("lib/{stem}.{suffix}")
+        } else {
+            format!("lib/{stem}-{arch}.{suffix}")
+        }
+    }
+}
+
+/// What LLVM calls a vendor in the names of files and flags.
+pub fn llvm_family(vendor: Vendor) -> &'static str {
+    match vendor {
+        Vendor::Nvidia => "nvptx",
+        Vendor::Amd => "amdgpu",
     }
 }
 

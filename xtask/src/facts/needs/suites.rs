@@ -20,6 +20,8 @@ pub struct Suite {
     pub variants: Option<Vec<String>>,
     /// What a SYCL or OpenCL suite runs on, such as `opencl:cpu`.
     pub devices: Vec<Name>,
+    /// An `omp.h` that the project generates, relative to the build directory.
+    pub own_header: Option<String>,
 }
 
 /// A library that a suite's tests are built against.

@@ -1,15 +1,18 @@
 //! Facts for tests that touch no machine. The clangs are what Debian's said of themselves.
 
 use clap::{Args, FromArgMatches};
+use offconf_probes::compiler::gpu::{GpuCompiler, Kind};
 use offconf_probes::compiler::{Compiler, Dialect, Family};
 use offconf_probes::cuda::{Driver, Toolkit};
 use offconf_probes::host::Environment;
+use offconf_probes::hsa::Bitcode;
 use offconf_probes::libraries::Library;
 use offconf_probes::llvm::{Clang, OpenMp, Tool};
 use offconf_probes::{Host, Search, Target, Triple, Version};
 use serde_json::json;
 
 use super::Facts;
+use super::gpu::Programs;
 use super::needs::{Model, Needs};
 use super::nodes::{ArchRequest, NodeFacts, RunNode};
 use super::nvcc::Nvcc;
@@ -56,6 +59,9 @@ impl Recorded {
             gpu: Default::default(),
             nodes: NodeFacts { request: ArchRequest::of(&options).unwrap(), ..Default::default() },
             nvcc: Err("no CUDA toolkit was found".to_owned()),
+            cuda: Err("no CUDA toolkit was found".to_owned()),
+            hip: Err("no HIP runtime was found".to_owned()),
+            fortran: Err("no Fortran compiler was found".to_owned()),
             tests: TestFacts {
                 tools: Tools { lit: tool("lit"), filecheck: tool("FileCheck"), not: tool("not") },
                 cc: gcc(Dialect::C).words(),
@@ -87,17 +93,12 @@ impl Recorded {
         gpu.llvm_link = Search::of(linker, "clang's folder");
         let tools = ["opt", "ld.lld", "clang-offload-packager"];
         gpu.llvm_tools = tools.map(|name| (name, bin.join(name))).into();
-        if self.facts.needs.has_suites(Model::OpenMp) {
+        if self.facts.needs.uses(Model::OpenMp) {
             gpu.openmp = Some(openmp(&clang));
             self.facts.tests.offloading = Some(Offloading {
-                clang: clang.clone(),
                 cxx: Some(bin.join("clang++")),
-                runtime: openmp(&clang),
-                has_named_device_runtime: false,
-                mismatch: None,
-                foreign_llvm: None,
                 has_lld: true,
-                useless: Default::default(),
+                ..Offloading::new(clang.clone(), openmp(&clang))
             });
         }
         gpu.clang = Search::of(clang, "PATH");
@@ -121,6 +122,22 @@ impl Recorded {
         };
         self.facts.gpu.toolkit = Search::of(toolkit, "PATH");
         if self.facts.needs.nvcc() {
+            let (nvcc, cxx) = ("/cuda/bin/nvcc", gcc(Dialect::Cxx).driver);
+            let command = [nvcc, "-ccbin", cxx.as_str(), "-forward-unknown-to-host-compiler"];
+            let compiler = GpuCompiler {
+                kind: Kind::Nvcc,
+                path: nvcc.into(),
+                version: Version::leading(release),
+                clang: None,
+                command: command.map(String::from).into(),
+                host_compiler: Some(cxx),
+                environment_flags: Vec::new(),
+                tools: vec![nvcc.to_owned()],
+                newest_standard: None,
+                remedies: Vec::new(),
+            };
+            let runtime = vec!["/cuda/lib64/libcudart_static.a".into()];
+            self.facts.cuda = Ok(Programs { runtime, ..Programs::new(compiler) });
             self.facts.nvcc = Ok(Nvcc {
                 path: "/cuda/bin/nvcc".into(),
                 host_compiler: gcc(Dialect::Cxx).driver,
@@ -139,7 +156,10 @@ impl Recorded {
 
     /// The HSA runtime and the device bitcode, in `/rocm`.
     pub fn rocm(mut self) -> Recorded {
-        self.facts.gpu.rocm_bitcode = Search::of("/rocm/amdgcn/bitcode".into(), "ROCM_PATH");
+        let isas = ["90a", "942", "1100"].map(|isa| format!("oclc_isa_version_{isa}.bc"));
+        let names = isas.into_iter().chain(["ocml.bc".to_owned()]).collect();
+        let bitcode = Bitcode { folder: "/rocm/amdgcn/bitcode".into(), names };
+        self.facts.gpu.rocm = Search::of(bitcode, "ROCM_PATH");
         let library = Library {
             path: "/rocm/lib/libhsa-runtime64.so".into(),
             include_dirs: vec!["/rocm/include".into()],

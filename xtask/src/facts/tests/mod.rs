@@ -1,5 +1,8 @@
 //! The tools and runtimes that test suites need.
 
+mod flang;
+pub mod lit_attributes;
+pub mod lit_config;
 mod openmp;
 mod tools;
 
@@ -8,8 +11,9 @@ use offconf_probes::compiler::{Dialect, Family, names};
 use offconf_probes::libraries::Library;
 use offconf_probes::{Host, Search, Version};
 
+pub use self::flang::Flang;
 pub use self::openmp::Offloading;
-pub use self::tools::Tools;
+pub use self::tools::{Tools, find as find_tools};
 use super::gpu::GpuFacts;
 use super::named;
 use super::needs::{Model, Needs, Suite};
@@ -22,6 +26,7 @@ use crate::options::{Options, opt};
 #[derive(Debug, Default)]
 pub struct TestFacts {
     pub tools: Tools,
+    /// The one that the user named.
     pub fortran: Option<Utf8PathBuf>,
     pub offloading: Option<Offloading>,
     /// The commands that compile native and OpenCL tests. Either may be empty.
@@ -40,6 +45,19 @@ pub struct Sycl {
     pub legacy: bool,
 }
 
+impl TestFacts {
+    /// The flang of a model whose C and C++ are compiled by clang.
+    pub fn flang_for(&self, model: Model) -> Option<&Flang> {
+        let found =
+            self.offloading.as_ref().filter(|_| matches!(model, Model::OpenMp | Model::Host));
+        found?.flang.as_ref()
+    }
+
+    pub fn fortran_for(&self, model: Model) -> Option<&Utf8PathBuf> {
+        self.fortran.as_ref().or(self.flang_for(model).map(|flang| &flang.path))
+    }
+}
+
 const FIRST_LIBSYCL_WITH_SELECTOR: u64 = 6;
 
 pub fn gather(
@@ -53,23 +71,33 @@ pub fn gather(
     check_paths(host, needs)?;
     let fortran = named::program(host, options, opt::TEST_FORTRAN)?;
     let mut facts = TestFacts { fortran, ..TestFacts::default() };
-    if needs.has_suites(Model::OpenMp) {
-        facts.offloading = openmp::find(host, options, needs, &toolchain.target, gpu, build)?;
+    if needs.uses(Model::OpenMp) || needs.has_suites(Model::Host) {
+        facts.offloading = openmp::find(host, options, needs, toolchain, gpu, build)?;
     }
-    if needs.has_suites(Model::Native) || needs.has_suites(Model::OpenCl) {
+    if let Some(found) = &mut facts.offloading {
+        found.flang = flang::find(host, facts.fortran.as_deref(), &found.clang)?;
+    }
+    if [Model::Native, Model::Host, Model::OpenCl].into_iter().any(|it| needs.has_suites(it)) {
         (facts.cc, facts.cxx) = host_compilers(host, options, toolchain)?;
     }
-    if needs.has_suites(Model::Sycl) {
+    if needs.uses(Model::Sycl) {
         facts.sycl = find_sycl(host, options)?;
     }
     let clang = facts.offloading.as_ref().map(|found| &found.clang).or(gpu.clang.found());
-    facts.tools = tools::find(host, options, clang)?;
+    if !needs.suites.is_empty() {
+        facts.tools = tools::find(host, options, clang)?;
+    }
     Ok(facts)
 }
 
 fn check_paths(host: &Host, needs: &Needs) -> Result<()> {
     let mut problems = Error::default();
-    for Suite { folder, canary, .. } in &needs.suites {
+    for Suite { name, folder, canary, model, .. } in &needs.suites {
+        if *model == Model::Native && canary.is_none() {
+            let error = folder.error(format!("the native suite `{name}` has no `canary`"));
+            problems
+                .add(error.help("name a test that passes only on the device with -Dtest-canary"));
+        }
         if !host.is_dir(folder.as_str().into()) {
             problems.add(folder.error(format!("{folder} is not a folder")));
         }

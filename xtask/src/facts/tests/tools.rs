@@ -1,5 +1,7 @@
 //! lit, FileCheck and `not`, which distributions tend to keep off PATH.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::llvm::Clang;
@@ -18,6 +20,14 @@ pub struct Tools {
     pub filecheck: Option<Utf8PathBuf>,
     #[schemars(with = "Option<String>")]
     pub not: Option<Utf8PathBuf>,
+}
+
+impl Tools {
+    /// Those that run lines call, by the names that they use.
+    pub fn by_name(&self) -> BTreeMap<String, Utf8PathBuf> {
+        let tools = [("FileCheck", &self.filecheck), ("not", &self.not)].into_iter();
+        tools.filter_map(|(name, path)| Some((name.to_owned(), path.clone()?))).collect()
+    }
 }
 
 /// The releases whose packages are looked for, when nothing nearer has a tool.

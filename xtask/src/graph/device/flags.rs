@@ -1,6 +1,5 @@
 //! Clang's command line for device code. It suits every release from 14 on.
 
-use offconf_probes::cuda::CCCL;
 use offconf_probes::gpu::Vendor;
 
 use crate::languages::{CompiledBy, Language};
@@ -8,9 +7,6 @@ use crate::project::device::{ArchBuild, DeviceLibrary};
 
 /// Of several PTX versions the highest wins, so clang must not find a toolkit and add its own.
 const NO_TOOLKIT: &str = "--cuda-path=/dev/null";
-
-/// A folder in the build directory for headers that a toolkit may lack.
-pub const FALLBACKS: &str = ".offconf/cuda-fallbacks";
 
 /// What the vendors' headers would define as `__device__` and so on.
 const QUALIFIERS: [&str; 5] = ["host", "device", "global", "shared", "constant"];
@@ -24,14 +20,13 @@ pub fn for_source(library: &DeviceLibrary, build: &ArchBuild, language: Language
         command.extend(plain(library, build, language));
     }
     command.extend(words("-O2 -emit-llvm"));
-    match (build.arch.vendor(), &build.tools.vendor_library) {
-        (Vendor::Nvidia, Some(file)) => {
-            command.extend(words("-Xclang -mlink-builtin-bitcode -Xclang"));
-            command.push(file.to_string());
-        }
-        (Vendor::Nvidia, None) => {}
-        (Vendor::Amd, Some(folder)) => command.push(format!("--rocm-device-lib-path={folder}")),
-        (Vendor::Amd, None) => command.push("-nogpulib".to_owned()),
+    if build.arch.vendor() == Vendor::Amd {
+        command.push("-nogpulib".to_owned());
+    }
+    // Only some releases of the driver would link these, and only into some languages.
+    for file in &build.tools.vendor_libraries {
+        command.extend(words("-Xclang -mlink-builtin-bitcode -Xclang"));
+        command.push(file.to_string());
     }
     command.extend_from_slice(&build.flags);
     command
@@ -53,12 +48,25 @@ pub fn depfile(object: &str) -> Vec<String> {
 /// Makes the GPU clang's own target.
 pub fn for_target(build: &ArchBuild) -> Vec<String> {
     let arch = &build.arch;
-    let mut flags = vec![format!("--target={}", arch.vendor().triple())];
-    flags.extend(words(&match arch.vendor() {
+    let mut flags = words(&match arch.vendor() {
         Vendor::Nvidia => format!("-march={arch} {NO_TOOLKIT}"),
         Vendor::Amd => format!("-mcpu={arch}"),
-    }));
+    });
     flags.extend(version(build));
+    with_triple(build, flags)
+}
+
+/// The same for all of a vendor's GPUs. Whatever links the bitcode settles the rest.
+fn for_vendor(build: &ArchBuild) -> Vec<String> {
+    let flags = match build.arch.vendor() {
+        Vendor::Nvidia => [words(&format!("-march= {NO_TOOLKIT}")), version(build)].concat(),
+        Vendor::Amd => words("-Xclang -mcode-object-version=none"),
+    };
+    with_triple(build, flags)
+}
+
+fn with_triple(build: &ArchBuild, mut flags: Vec<String>) -> Vec<String> {
+    flags.insert(0, format!("--target={}", build.arch.vendor().triple()));
     // Distributions harden host code with a flag that GPU targets refuse.
     if !build.tools.clang.configurations.is_empty() {
         flags.push("-fcf-protection=none".to_owned());
@@ -73,7 +81,7 @@ fn is_single_source(language: Language) -> bool {
 
 /// C or C++, bare or as OpenMP device code.
 fn plain(library: &DeviceLibrary, build: &ArchBuild, language: Language) -> Vec<String> {
-    let mut flags = for_target(build);
+    let mut flags = if library.per_vendor { for_vendor(build) } else { for_target(build) };
     flags.extend(words("-Xclang -fconvergent-functions -nostdlibinc"));
     if language == Language::Cxx {
         flags.extend(words("-fno-exceptions -fno-rtti"));
@@ -102,27 +110,21 @@ fn single_source(build: &ArchBuild) -> Vec<String> {
         Vendor::Amd => format!("-x hip --offload-arch={arch} --no-gpu-bundle-output"),
     }));
     flags.extend(version(build));
-    match &tools.cuda_path {
-        Some(toolkit) => {
-            flags.push(format!("--cuda-path={toolkit}"));
-            flags.push(format!("-isystem{toolkit}/include/{CCCL}"));
-            flags.extend(words(&format!("-Wno-unknown-cuda-version -idirafter{FALLBACKS}")));
+    flags.extend_from_slice(&tools.cuda_headers);
+    if tools.cuda_headers.is_empty() {
+        if arch.vendor() == Vendor::Nvidia {
+            flags.push(NO_TOOLKIT.to_owned());
         }
-        None => {
-            if arch.vendor() == Vendor::Nvidia {
-                flags.push(NO_TOOLKIT.to_owned());
-            }
-            flags.push("-nogpuinc".to_owned());
-            flags.extend(QUALIFIERS.map(|name| format!("-D__{name}__=__attribute__(({name}))")));
-        }
+        flags.push("-nogpuinc".to_owned());
+        flags.extend(QUALIFIERS.map(|name| format!("-D__{name}__=__attribute__(({name}))")));
     }
     flags
 }
 
 /// The version of PTX, or of AMD's code objects where clang's own may not do.
 fn version(build: &ArchBuild) -> Vec<String> {
-    if build.arch.processor().ends_with("-generic") {
-        return words("-mcode-object-version=6");
+    if let Some(version) = build.code_object {
+        return vec![format!("-mcode-object-version={version}")];
     }
     let Some(feature) = build.ptx.map(|ptx| ptx.feature()) else { return Vec::new() };
     // From release 15 on the driver picks a version even with no toolkit, and only this replaces it.

@@ -4,7 +4,10 @@
 mod embed;
 mod flags;
 
+use std::collections::BTreeSet;
+
 use camino::Utf8Path;
+use offconf_probes::cuda::FALLBACK_HEADER;
 use offconf_probes::gpu::Vendor;
 
 use super::model::{Graph, Step};
@@ -20,14 +23,18 @@ struct Unit<'a> {
 }
 
 pub fn add(library: &DeviceLibrary, graph: &mut Graph) {
-    let mut files: Vec<String> = Vec::new();
+    let mut files: Vec<String> = library.files().cloned().collect();
+    let mut merged = BTreeSet::new();
     for build in &library.builds {
-        Unit { library, build }.add(graph);
-        files.extend(build.files.values().cloned());
-        if build.tools.cuda_path.is_some() {
-            // Clang includes this part of cuRAND only to mend it, and small toolkits leave it out.
-            let header = format!("{}/curand_mtgp32_kernel.h", flags::FALLBACKS);
-            graph.files.insert(header, Content::Text(String::new()));
+        let Some(bitcode) = build.files.get(&Form::Bitcode) else { continue };
+        let unit = Unit { library, build };
+        // Where a vendor's builds share their bitcode, the first makes it.
+        if merged.insert(bitcode) {
+            unit.merge(unit.compile(graph), bitcode, graph);
+        }
+        unit.add_forms(bitcode, graph);
+        if !build.tools.cuda_headers.is_empty() {
+            graph.files.insert(FALLBACK_HEADER.to_owned(), Content::Text(String::new()));
         }
     }
     if let Some(embedding) = &library.embedding {
@@ -39,10 +46,8 @@ pub fn add(library: &DeviceLibrary, graph: &mut Graph) {
 }
 
 impl Unit<'_> {
-    fn add(self, graph: &mut Graph) -> Option<()> {
+    fn add_forms(self, bitcode: &str, graph: &mut Graph) -> Option<()> {
         let ArchBuild { files, tools, .. } = self.build;
-        let bitcode = files.get(&Form::Bitcode)?;
-        self.merge(self.compile(graph), bitcode, graph);
         for (form, file) in files {
             match form {
                 Form::Bitcode => {}
@@ -72,10 +77,7 @@ impl Unit<'_> {
     fn compile(self, graph: &mut Graph) -> Vec<String> {
         let Unit { library, build } = self;
         let mut tools = build.tools.clang_files();
-        tools.extend(build.tools.vendor_library.iter().map(|path| match build.arch.vendor() {
-            Vendor::Nvidia => path.to_string(),
-            Vendor::Amd => path.join("ocml.bc").into_string(),
-        }));
+        tools.extend(build.tools.vendor_libraries.iter().map(ToString::to_string));
         let mut objects = Vec::new();
         let can_share = |a: &String, b: &String| {
             let shared = Language::of(a).filter(|language| Some(*language) == Language::of(b));

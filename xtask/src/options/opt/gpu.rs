@@ -29,6 +29,8 @@ section! {
     HSA_ROOT: Paths = paths("hsa-root", "The HSA runtime.").aliases(&["hsa-runtime64_ROOT"]);
     OPENCL_ROOT: Paths = paths("opencl-root", "The OpenCL headers and loader.")
         .aliases(&["OpenCL_ROOT"]);
+    LEVEL_ZERO_ROOT: Paths = paths("level-zero-root", "The Level Zero headers and loader.")
+        .aliases(&["LevelZero_ROOT"]);
     ARCH: Words = names("arch",
         "GPU architectures such as `sm_90,gfx90a`, or `all` or `native`. Unset: those of the \
          node files, else a short list.")
@@ -53,5 +55,6 @@ pub fn root_of(backend: Backend) -> Option<Paths> {
         Backend::Cuda => Some(CUDA_ROOT),
         Backend::AmdGpu => Some(HSA_ROOT),
         Backend::OpenCl => Some(OPENCL_ROOT),
+        Backend::LevelZero => Some(LEVEL_ZERO_ROOT),
     }
 }

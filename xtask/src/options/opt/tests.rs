@@ -4,10 +4,13 @@ use crate::options::key::*;
 
 named_enum! {
     /// How the tests of a suite reach a device.
+    #[derive(serde::Deserialize)]
     Model {
         #[default] OpenMp = "openmp",
         /// Host programs that drive the project's own plugins.
         Native = "native",
+        /// OpenMP programs that run on the host's threads.
+        Host = "host",
         Sycl = "sycl",
         OpenCl = "opencl",
     }
@@ -21,15 +24,21 @@ section! {
         .aliases(&["OPENMP_TEST_C_COMPILER"]);
     TEST_CXX: Text = program("test-cxx", "The C++ compiler of the tests.")
         .aliases(&["OPENMP_TEST_CXX_COMPILER"]);
-    TEST_FORTRAN: Text = program("test-fortran", "The Fortran compiler of the tests.")
+    TEST_FORTRAN: Text = program("test-fortran", "The Fortran compiler of the tests, if not clang's own flang.")
         .aliases(&["OPENMP_TEST_Fortran_COMPILER"]);
     TEST_FLAGS: Words = flags("test-flags", "Further flags for compiling every test.")
         .aliases(&["OPENMP_TEST_FLAGS"]);
     TEST_OPENMP_FLAGS: Words = flags("test-openmp-flags", "The flags that turn OpenMP on.")
         .default("-fopenmp").aliases(&["OPENMP_TEST_OPENMP_FLAGS"]);
-    TEST_MODEL: Is<Model> = choice_among("test-model", &["openmp", "sycl", "opencl"],
+    TEST_MODEL: Is<Model> = choice("test-model",
         "The model of a suite that names none, such as that of `--suite`.")
         .default("openmp");
+    TEST_RUN: Words = list("test-run",
+        "The run lines of test files that have none, such as `%compile-and-run`.");
+    TEST_SKIP_CODE: Is<u64> = count("test-skip-code",
+        "The exit code by which a test says that it does not apply; 0 is none.")
+        .default("0");
+    TEST_CANARY: Path = path("test-canary", "The canary of suites that name none.");
     VARIANTS: Words =
         names("variants", "The variants to test, or `none`. By default all but `JIT-LTO`.");
     RUNTIME_DIR: Path = path("runtime-dir", "The folder of the libomptarget.so to test.")
@@ -63,4 +72,14 @@ section! {
         .default("300");
     GPU_JOBS: Is<u64> = count("gpu-jobs", "How many tests may use one vendor's GPUs at once.")
         .default("4");
+}
+
+/// A program's exit code keeps only the last byte of what it returns.
+pub fn skip_code(written: i64) -> Result<u8, String> {
+    match written as u8 {
+        0 | 1 => {
+            Err(format!("{written} cannot be a skip code: 0 is a pass, and 1 a failed compile"))
+        }
+        code => Ok(code),
+    }
 }

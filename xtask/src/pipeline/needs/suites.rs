@@ -11,17 +11,22 @@ pub fn add(manifest: &Manifest, options: &Options, needs: &mut Needs) {
         Backend::ALL.into_iter().filter(|backend| settings.serves(backend.name)).collect()
     };
     let value = |text: &Text| text.value.clone();
+    let chosen_model =
+        Some(options.get(opt::TEST_MODEL)).filter(|_| options.is_chosen(opt::TEST_MODEL));
+    let chosen_canary = options.get(opt::TEST_CANARY).map(|path| Name::from(path.as_str()));
     for suite in &manifest.tests.suites {
+        let canary = suite.canary.as_ref().map(|it| (&it.with(it.path())).into());
         needs.suites.push(Suite {
             name: suite.name.clone(),
             folder: Name { value: suite.folder.to_string(), place: suite.place.clone() },
-            canary: suite.canary.as_ref().map(|it| (&it.with(it.path())).into()),
-            model: suite.model.unwrap_or(options.get(opt::TEST_MODEL)),
+            canary: canary.or(chosen_canary.clone()),
+            model: suite.model.or(chosen_model).unwrap_or(suite.likely_model),
             backends: backends(&suite.settings),
             device_library: suite.settings.device_library.as_ref().map(value),
             links: suite.links.iter().map(|name| link(manifest, value(name))).collect(),
             variants: suite.variants.as_ref().map(|names| names.iter().map(value).collect()),
             devices: suite.devices.iter().map(Name::from).collect(),
+            own_header: generated_header(manifest),
         });
     }
     for variant in &manifest.tests.variants {
@@ -48,6 +53,13 @@ fn link(manifest: &Manifest, name: String) -> Link {
     } else {
         Link::Off(name)
     }
+}
+
+fn generated_header(manifest: &Manifest) -> Option<String> {
+    let of_templates = manifest.templates.iter().map(|template| &template.output);
+    let of_generators = manifest.generators.iter().flat_map(|generator| &generator.outputs);
+    let mut files = of_templates.chain(of_generators).map(Text::as_str);
+    files.find(|file| file.rsplit('/').next() == Some("omp.h")).map(String::from)
 }
 
 fn built_file(manifest: &Manifest, ending: &str) -> Option<String> {

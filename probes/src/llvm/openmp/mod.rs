@@ -1,11 +1,14 @@
 //! The pieces that a clang needs to build and run OpenMP offload programs.
 
+mod abilities;
+
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use self::abilities::Abilities;
 use super::{Clang, Install};
 use crate::gpu::{Arch, Vendor};
 use crate::libraries::{self, System, folders_of, under};
@@ -29,6 +32,9 @@ pub struct OpenMp {
     pub linker_wrapper: Option<Utf8PathBuf>,
     /// `clang-offload-packager`, or the tool that does its job in this release.
     pub packager: Option<Utf8PathBuf>,
+    /// Those of `libomptarget`.
+    #[serde(default)]
+    pub abilities: Abilities,
 }
 
 impl OpenMp {
@@ -47,6 +53,27 @@ impl OpenMp {
         names.find_map(|name| self.device_bitcode.get(&name)).map(Utf8PathBuf::as_path)
     }
 
+    /// The vendor's triple as this runtime spells it. Clang 23 takes two for AMD, and a program
+    /// must be built for the one that its device runtime was.
+    pub fn triple(&self, vendor: Vendor) -> &str {
+        let files = self.vendor_archives.values().chain(self.device_bitcode.values());
+        let mut folders = files.filter_map(|file| file.parent()?.file_name());
+        folders.find(|name| vendor_of(name) == Some(vendor)).unwrap_or(vendor.triple())
+    }
+
+    /// Whether it can load what a toolkit of this release assembles for `arch`. Blackwell brought
+    /// a new form of cubin, which CUDA 13 writes for every architecture. LLVM learnt the first in
+    /// 21.1.0 and the second in 21.1.2.
+    pub fn loads_cubins(&self, llvm: &Version, toolkit: &Version, arch: &Arch) -> bool {
+        let is_blackwell = Version::after("sm_", arch.as_str()).is_some_and(|it| it.major() >= 100);
+        let is_early_21 = llvm.major() == 21 && (llvm.minor(), llvm.patch()) < (1, 2);
+        if self.abilities.reads_only_old_cubins {
+            toolkit.major() < 13 && !is_blackwell
+        } else {
+            toolkit.major() < 13 || is_blackwell || !is_early_21
+        }
+    }
+
     /// Takes the whole device runtime from these library folders, so that two are never mixed.
     /// If they hold none it changes nothing, and says so.
     pub fn take_device_runtime(
@@ -58,15 +85,22 @@ impl OpenMp {
         let system = System::new(host, target);
         let (mut bitcode, mut archives) = (BTreeMap::new(), BTreeMap::new());
         let mut places = folders.to_vec();
-        for (vendor, folder) in Vendor::ALL.into_iter().cartesian_product(folders) {
+        for folder in folders {
             // LLVM's own build gives each triple a folder, the host's among them.
             let is_hosts = folder.file_name().is_some_and(|name| name.contains("-linux-"));
             let lib = folder.parent().filter(|_| is_hosts).unwrap_or(folder);
-            let own = lib.join(vendor.triple());
-            if let Some(archive) = system.file(own.join("libompdevice.a")) {
-                archives.entry(vendor).or_insert(archive);
+            // A build tree may keep `amdgcn` from before `amdgpu`.
+            for name in system.list(lib).into_iter().sorted().rev() {
+                let (own, vendor) = (lib.join(&name), vendor_of(&name));
+                if let Some(vendor) = vendor
+                    && let Some(archive) = system.file(own.join("libompdevice.a"))
+                {
+                    archives.entry(vendor).or_insert(archive);
+                }
+                if vendor.is_some() || name.starts_with("spirv64-") {
+                    places.push(own);
+                }
             }
-            places.push(own);
         }
         for folder in &places {
             for name in system.list(folder) {
@@ -98,6 +132,11 @@ impl OpenMp {
     }
 }
 
+fn vendor_of(triple: &str) -> Option<Vendor> {
+    let ending = |triple: &'static str| triple.trim_start_matches(|c| c != '-');
+    Vendor::ALL.into_iter().find(|vendor| triple.ends_with(ending(vendor.triple())))
+}
+
 /// Looks in `clang`'s install, or its twin in the sysroot, and then where the user points.
 pub fn find_openmp(host: &Host, target: &Target, clang: &Clang) -> OpenMp {
     let system = System::new(host, target);
@@ -123,6 +162,7 @@ pub fn find_openmp(host: &Host, target: &Target, clang: &Clang) -> OpenMp {
         header: headers.find_map(|prefix| system.file(prefix.join("include/omp.h"))),
         linker_wrapper: tool(wrappers),
         packager: tool(packagers),
+        abilities: libomptarget.as_ref().map(|it| Abilities::of(host, it)).unwrap_or_default(),
         libomptarget,
         libomp,
         ..OpenMp::default()
