@@ -11,7 +11,7 @@ use offconf_probes::{Host, Target, Version, libraries};
 
 use super::flang::Flang;
 use crate::error::{Error, Result};
-use crate::facts::gpu::{self, GpuFacts};
+use crate::facts::gpu::GpuFacts;
 use crate::facts::named;
 use crate::facts::needs::{Model, Needs, Variant};
 use crate::facts::toolchain::Toolchain;
@@ -86,11 +86,7 @@ pub fn find(
     let (clang, runtime) = match named::program(host, options, opt::TEST_CC)? {
         Some(path) => (llvm::identify(host, &path)?.ok(), None),
         None if needs.uses(Model::OpenMp) => (gpu.clang.found().cloned(), gpu.openmp.clone()),
-        None => {
-            let wanted = llvm::Needs { openmp: true, ..Default::default() };
-            let chosen = gpu::find_llvm(host, options, toolchain, &wanted, true)?;
-            (chosen.clang.found().cloned(), chosen.openmp)
-        }
+        None => (clang_for_threads(host, options, target)?, None),
     };
     let Some(clang) = clang else { return Ok(None) };
     let runtime = runtime.unwrap_or_else(|| llvm::find_openmp(host, target, &clang));
@@ -137,6 +133,15 @@ pub fn find(
         }
     }
     Ok(Some(found))
+}
+
+/// For a project with no device code, where nothing else has looked for one.
+fn clang_for_threads(host: &Host, options: &Options, target: &Target) -> Result<Option<Clang>> {
+    if let Some(path) = named::program(host, options, opt::CLANG)? {
+        return Ok(llvm::identify(host, &path)?.ok());
+    }
+    let needs = llvm::Needs { openmp: true, ..Default::default() };
+    Ok(llvm::choose(host, target, None, &needs)?.found().cloned())
 }
 
 /// Notes what tests may ask for, beyond a runtime that works.
