@@ -13,7 +13,7 @@ from typing import Any
 import lit.formats
 import lit.TestRunner
 
-from . import environment, substitutions
+from . import environment, files, substitutions
 from .layout import Suite
 from .substitutions import Substitutions, words
 
@@ -95,13 +95,19 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
         for name, value in chosen.items()
         if not re.search(rf"\b{name}=|(-u|unset) *{name}\b", text)
     ]
+    folder, base = lit.TestRunner.getTempPaths(test)
+    source = test.getSourcePath()
+    # Fortran tests that run side by side often define a module of one name.
+    modules = f"{base}.modules"
+    if substitutions.is_fortran(source) or "fortran" in text or "%flang" in text:
+        files.remove(modules)
+        os.makedirs(modules)
     config.substitutions = [
         *config.substitutions,
         (substitutions.LAUNCH, words([*(["env", *shown] if shown else []), *suite.launcher])),
-        (substitutions.COMPILER, substitutions.compile_command(suite, test.getSourcePath())),
+        (substitutions.COMPILER, substitutions.compile_command(suite, source)),
+        (substitutions.MODULES, words([modules])),
     ]
-    folder, base = lit.TestRunner.getTempPaths(test)
-    source = test.getSourcePath()
     known = {*paths, source, os.path.dirname(source), base, folder}
     odd = sorted(filter(IS_ODD.search, known), key=len, reverse=True)
     if odd:

@@ -14,9 +14,10 @@ from .layout import Suite
 
 Substitutions = List[Tuple[str, str]]
 
-# These two are filled in for each test, after all others. The second has the flags too.
+# These are filled in for each test, after all others. The second has the flags too.
 LAUNCH = "%offconf-launch"
 COMPILER = "%offconf-compiler"
+MODULES = "%offconf-modules"
 
 END = r"(?![-\w])"
 IGNORED = "true ignored-command"
@@ -56,7 +57,7 @@ def is_fortran(path: str) -> bool:
 def compile_command(suite: Suite, path: str) -> str:
     """The compiler for a test's file, with all flags that go before that."""
     if is_fortran(path):
-        return f"{_fortran(suite)} {_flags(suite, suite.fortran_flags or [])}"
+        return f"{_fortran(suite)} {_flags(suite, suite.fortran_flags or [])} -J {MODULES}"
     is_c = path.endswith(".c") and suite.model != "sycl"
     return f"{words(suite.cc if is_c else suite.cxx)} {_flags(suite, suite.flags)}"
 

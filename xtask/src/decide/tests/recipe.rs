@@ -73,8 +73,11 @@ impl Recipe {
         let mut flags = self.all_flags();
         flags.retain(|flag| flang.takes(flag));
         if let Some(toolkit) = self.cuda_path.as_ref().filter(|_| !flang.takes("--cuda-path")) {
-            // The first leads to ptxas, and the second is read by clang's linker wrapper.
-            flags.extend([format!("-B{toolkit}/bin"), format!("-Wl,--cuda-path={toolkit}")]);
+            // `-B` leads to ptxas. The other flag is for clang's linker wrapper, which from release
+            // 20 on leaves the device link to clang.
+            let for_clang = format!("--device-compiler={}=", Vendor::Nvidia.triple());
+            let way = if flang.release < 20 { "" } else { &for_clang };
+            flags.extend([format!("-B{toolkit}/bin"), format!("-Wl,{way}--cuda-path={toolkit}")]);
         }
         if let Some(ptx) = self.ptx.filter(|_| !flang.takes("--cuda-feature")) {
             flags.extend(

@@ -1,15 +1,16 @@
 //! The Fortran compiler of OpenMP tests, and which of clang's flags it takes.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use offconf_probes::Host;
 use offconf_probes::host::Command;
 use offconf_probes::llvm::Clang;
+use offconf_probes::{Host, Version};
 
 use crate::error::Result;
 
 #[derive(Debug)]
 pub struct Flang {
     pub path: Utf8PathBuf,
+    pub release: u64,
     /// Flags that it does not know, up to any `=`.
     pub unknown: Vec<String>,
 }
@@ -43,7 +44,8 @@ pub fn find(host: &Host, named: Option<&Utf8Path>, clang: &Clang) -> Result<Opti
     let said = host.ask(&Command::new(&path).args(["-###"]).args(DOUBTFUL))?.stderr;
     let complaints = said.lines().filter(|line| line.contains("unknown argument"));
     let unknown = complaints.filter_map(|line| line.split('\'').nth(1)).map(name_of);
-    Ok(Some(Flang { unknown: unknown.map(String::from).collect(), path }))
+    let release = Version::after("version", &said).unwrap_or(clang.version.clone()).major();
+    Ok(Some(Flang { release, unknown: unknown.map(String::from).collect(), path }))
 }
 
 fn name_of(flag: &str) -> &str {
