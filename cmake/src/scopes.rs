@@ -296,6 +296,11 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// What it binds anew, or unbinds.
+    pub fn changes(&self) -> impl Iterator<Item = (Symbol, Option<&Value>, Place)> {
+        self.changes.iter().map(|(name, (value, place))| (*name, value.as_ref(), *place))
+    }
+
     pub fn get(&self, name: Symbol) -> Option<(&Value, Place)> {
         let mut snapshots = std::iter::successors(Some(self), |snapshot| snapshot.base.as_deref());
         let (value, place) = snapshots.find_map(|snapshot| snapshot.changes.get(&name))?;

@@ -124,6 +124,15 @@ impl Interpreter {
         variable.or_else(|| Some(self.cache.get(name)?.place))
     }
 
+    /// The variables that a folder which has ended set or unset, as it left them.
+    pub fn variables_left(
+        &self,
+        id: DirectoryId,
+    ) -> impl Iterator<Item = (&Value, Option<&Value>, Place)> {
+        let changes = self.directory(id).left.iter().flat_map(|left| left.changes());
+        changes.map(|(name, value, place)| (self.name_of(name), value, place))
+    }
+
     /// Runs the top `CMakeLists.txt`.
     pub fn run_project(&mut self) -> Result<()> {
         let result = self.run_directory();

@@ -2,6 +2,7 @@
 
 pub mod cache;
 mod machine;
+pub mod origins;
 pub mod package;
 mod project;
 mod run;
@@ -84,8 +85,9 @@ pub fn resolve_with<T>(
     let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
     let tools = &|language: Language| machine.tools(language.row().cmake_name);
     let mut converter = Converter { build, platform, places: Places::new(cx.files()), tools };
+    let origins = origins::files(&cx, &generated, build)?;
     let mut project = converter.project(generated)?;
-    project.files.extend(files);
+    project.files.extend(files.into_iter().chain(origins));
     let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
     let compilers = machine.explanations();
     Ok((Resolved { name, project, evidence, compilers, notes, warnings }, seen))

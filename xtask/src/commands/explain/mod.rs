@@ -1,13 +1,18 @@
-//! `offconf explain`: prints the records that `configure` left in the plan. It probes nothing.
+//! `offconf explain`: prints the records that `configure` left. It probes and runs nothing.
 
+mod file;
+mod lines;
 pub mod plan_head;
+mod variable;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
+use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::gpu::Arch;
 use serde::Deserialize;
 
+use self::lines::Lines;
 use super::BuildArg;
 use crate::configure::LOG;
 use crate::decide::explanations::Explanation;
@@ -17,18 +22,20 @@ use crate::write::summary::{self, Row};
 
 #[derive(Debug, clap::Args)]
 #[command(
-    after_help = "Examples:\n  offconf explain                 lists the topics\n  offconf explain sm_90"
+    after_help = "Examples:\n  offconf explain                 lists the topics\n  offconf explain sm_90\n  offconf explain src/main.cpp    each flag, and where it comes from"
 )]
 pub struct Args {
     #[command(flatten)]
     build: BuildArg,
     /// cuda, hsa, clang, llvm-link, ptx, arch, bitcode, or the name of an architecture, plugin,
-    /// test target, check, dependency or option [default: a line for every decision]
+    /// test target, check, dependency or option; a source file; a variable of a CMake project
+    /// [default: a line for every decision]
     topic: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct Records {
+    source: Utf8PathBuf,
     explanations: Vec<Explanation>,
     options: BTreeMap<String, Setting>,
     warnings: Vec<String>,
@@ -39,7 +46,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let records: Records = plan_head::read(&dir)?;
     let mut text = match args.topic.join(" ").trim() {
         "" => overview(&records),
-        topic => about(&records, topic)?.iter().map(in_full).collect(),
+        topic => match about(&records, topic) {
+            found if found.is_empty() => {
+                return super::print(&of_project(&records, &dir.path, topic)?);
+            }
+            found => found.iter().map(in_full).collect(),
+        },
     };
     let log = dir.private(LOG);
     if log.exists() {
@@ -55,7 +67,7 @@ fn overview(records: &Records) -> String {
     text + "\n`offconf explain TOPIC` gives the evidence for a line, and what would change it.\n"
 }
 
-fn about(records: &Records, topic: &str) -> Result<Vec<Explanation>> {
+fn about(records: &Records, topic: &str) -> Vec<Explanation> {
     let arch = topic.parse::<Arch>().ok();
     let wanted = arch.as_ref().map_or(topic, Arch::as_str);
     let called = |wanted: &str| -> Vec<Explanation> {
@@ -78,15 +90,29 @@ fn about(records: &Records, topic: &str) -> Result<Vec<Explanation>> {
             ..Explanation::new(format!("option {topic}"), value, origin)
         });
     }
-    if found.is_empty() {
-        let known = records.explanations.iter().flat_map(names);
-        let known: BTreeSet<&str> =
-            known.chain(records.options.keys().map(String::as_str)).collect();
-        let error =
-            Error::usage(format!("there is no decision about `{topic}`")).suggest(topic, known);
-        return Err(error.help("`offconf explain` lists them all"));
+    found
+}
+
+/// A variable, or a source.
+fn of_project(records: &Records, build: &Utf8Path, topic: &str) -> Result<String> {
+    let lines = Lines::read(&records.source, build)?;
+    let mut text = lines.as_ref().map(|it| variable::explain(it, topic)).unwrap_or_default();
+    if text.is_empty() {
+        text = file::explain(build, lines.as_ref(), topic.as_ref())?;
     }
-    Ok(found)
+    if !text.is_empty() {
+        return Ok(text);
+    }
+    if Utf8Path::new(topic).is_file() {
+        let error = Error::usage(format!("this build does not compile {topic}"));
+        return Err(error.help("for a header, name a source that includes it"));
+    }
+    let mut known: BTreeSet<&str> = records.explanations.iter().flat_map(names).collect();
+    known.extend(records.options.keys().map(String::as_str));
+    known.extend(lines.iter().flat_map(variable::names));
+    let others = if lines.is_some() { "variable or source" } else { "source" };
+    let message = format!("there is no decision about `{topic}`, and no such {others}");
+    Err(Error::usage(message).suggest(topic, known).help("`offconf explain` lists the decisions"))
 }
 
 fn names(record: &Explanation) -> impl Iterator<Item = &str> {
