@@ -4,6 +4,7 @@ pub mod language;
 pub mod system;
 pub mod text;
 
+use crate::bail;
 use crate::error::{Error, Result};
 use crate::interpreter::Interpreter;
 use crate::symbol::Arg;
@@ -46,7 +47,11 @@ pub fn define_all(cx: &mut Interpreter) {
     }
 }
 
+/// A project has replaced those of its commands that are supported.
 fn not_scriptable(cx: &mut Interpreter, _: &[Arg]) -> Result<()> {
+    if !cx.is_script() {
+        bail!("the command `{}` is not supported", cx.command_name());
+    }
     Err(Error::new(format!("{} command is not scriptable", cx.command_name()))
         .help("it works only while a project is configured"))
 }

@@ -7,6 +7,9 @@ use std::ops::Range;
 
 use crate::place::Place;
 
+/// The group, if there is one, that `clean` builds first.
+pub const BEFORE_CLEAN: &str = "CMakeFiles/clean.additional";
+
 #[derive(Debug, Default)]
 pub struct Generated {
     pub compiles: Vec<Compiles>,
@@ -35,6 +38,8 @@ pub struct Compiles {
     /// `-c`, or what takes its place, such as nvcc's `-ptx`.
     pub stage: &'static str,
     pub parts: Parts,
+    /// The project asks for a compilation database, and not for this target in it.
+    pub is_unlisted: bool,
     pub sources: Vec<Source>,
     /// Outputs and groups that must exist first.
     pub after: Vec<String>,
@@ -99,6 +104,8 @@ pub struct Rpath {
     pub folders: Vec<String>,
     /// The text is padded with colons to this length, so that `install` can write another there.
     pub room: usize,
+    /// How many words of `libraries` come before its flag. An rpath among the rest comes after it.
+    pub position: usize,
 }
 
 /// `command -o object inputs libraries`.

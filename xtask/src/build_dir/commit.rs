@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
@@ -59,6 +59,16 @@ impl<'a> Commit<'a> {
             Content::Text(text) => self.stream(name, |out| out.write_all(text.as_bytes())),
             Content::Bytes(bytes) => self.stream(name, |out| out.write_all(bytes)),
             Content::Script(text) => self.stage(name, 0o777, |out| out.write_all(text.as_bytes())),
+            Content::WithMode(bytes, mode) => {
+                self.stage(name, *mode, |out| out.write_all(bytes))?;
+                let (staged, path) = (self.staged(name), self.dir.path.join(name));
+                fs::set_permissions(staged, fs::Permissions::from_mode(*mode))
+                    .map_err(|error| Error::io("write", &path, error))?;
+                if !path.metadata().is_ok_and(|old| old.mode() & 0o7777 == *mode) {
+                    self.keep(name, false);
+                }
+                Ok(())
+            }
             Content::Link(target) => {
                 let (staged, path) = (self.staged(name), self.dir.path.join(name));
                 std::os::unix::fs::symlink(target, &staged)

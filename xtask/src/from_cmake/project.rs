@@ -1,6 +1,9 @@
 //! What the interpreter generated, as a resolved project.
 
+use std::collections::BTreeMap;
+
 use camino::Utf8Path;
+use offconf_cmake::project::generate::shell;
 use offconf_cmake::project::generated::{self, Generated, ShellCommand};
 
 use crate::cmake::Places;
@@ -8,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::languages::Language;
 use crate::project::{
     Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method, Named,
-    Platform, Product, Project, Symlink, Target,
+    Platform, Product, Project, Rpath, Symlink, Target, for_linker,
 };
 
 pub struct Converter<'a> {
@@ -20,8 +23,15 @@ pub struct Converter<'a> {
     pub tools: &'a dyn Fn(Language) -> Vec<String>,
 }
 
+/// A longer one goes in a file, since Linux allows a whole command of Ninja's 128 KiB.
+const LONGEST_SCRIPT: usize = 16 << 10;
+
+/// The text of each script that is too long for a command, or has several lines, by its path.
+type Scripts = BTreeMap<String, String>;
+
 impl Converter<'_> {
     pub fn project(&mut self, generated: Generated) -> Result<Project> {
+        let mut scripts = Scripts::new();
         let mut compiles = Vec::with_capacity(generated.compiles.len());
         for group in generated.compiles {
             compiles.push(self.compiles(group)?);
@@ -36,15 +46,24 @@ impl Converter<'_> {
         };
         let mut targets = vec![unnamed(compiles, None)];
         for link in generated.links {
-            targets.push(unnamed(Vec::new(), Some(self.product(link)?)));
+            targets.push(unnamed(Vec::new(), Some(self.product(link, &mut scripts)?)));
         }
+        let generators =
+            generated.steps.into_iter().map(|step| self.generator(step, &mut scripts)).collect();
+        let mut files: Vec<_> = generated.files.into_iter().map(|file| self.file(file)).collect();
+        files.extend(
+            scripts.into_iter().map(|(name, text)| File {
+                path: Named::ours(&name),
+                content: Content::Text(text),
+            }),
+        );
         Ok(Project {
             build: self.build.to_owned(),
             targets,
             device_libraries: Vec::new(),
-            generators: generated.steps.into_iter().map(|step| self.generator(step)).collect(),
+            generators,
             groups: generated.groups.into_iter().map(|group| self.group(group)).collect(),
-            files: generated.files.into_iter().map(|file| self.file(file)).collect(),
+            files,
             defaults: generated.defaults,
             pools: generated.pools,
             install: None,
@@ -59,6 +78,7 @@ impl Converter<'_> {
             launcher: group.launcher,
             command: group.command,
             stage: group.stage,
+            is_unlisted: group.is_unlisted,
             after: group.after,
             depends: group.depends,
             pool: group.pool,
@@ -73,7 +93,7 @@ impl Converter<'_> {
         Ok(ours)
     }
 
-    fn product(&mut self, link: generated::Link) -> Result<Product> {
+    fn product(&mut self, link: generated::Link, scripts: &mut Scripts) -> Result<Product> {
         let mut items: Vec<_> = link.objects.into_iter().map(LinkItem::Object).collect();
         let mut post_build = Vec::new();
         let method = match link.method {
@@ -85,22 +105,26 @@ impl Converter<'_> {
                 let archive = Command::new([&archiver, "qc", &link.file]).args(flags).inputs();
                 Method::Rule(vec![Command::new(["rm", "-f", &link.file]), archive])
             }
-            generated::Method::Rule(lines) => Method::Rule(shell(lines).collect()),
-            generated::Method::Link { command, libraries, rpath } => {
-                items.extend(libraries.into_iter().map(LinkItem::Word));
+            generated::Method::Rule(lines) => Method::Rule(self.shell(lines, scripts)),
+            generated::Method::Link { command, mut libraries, rpath } => {
                 let mut folders = self.platform.rpath(&rpath.folders);
                 folders.room = rpath.room;
+                if folders != Rpath::default() {
+                    let flag = for_linker("-rpath", &folders.text());
+                    libraries.splice(rpath.position..rpath.position, flag);
+                }
+                items.extend(libraries.into_iter().map(LinkItem::Word));
                 let tools = (self.tools)(language(&link.language)?);
                 Method::Link(Box::new(Link {
                     command,
                     soname: None,
-                    rpath: folders,
+                    rpath: Rpath::default(),
                     for_install: None,
                     tools,
                 }))
             }
         };
-        post_build.extend(self.in_folders(link.post_build));
+        post_build.extend(self.in_folders(link.post_build, scripts));
         let mut depends = link.depends;
         let device_link = link.device_link.map(|device| {
             depends.extend(device.depends);
@@ -121,7 +145,7 @@ impl Converter<'_> {
             depends,
             after: link.after,
             device_link,
-            pre_link: self.in_folders(link.pre_link),
+            pre_link: self.in_folders(link.pre_link, scripts),
             post_build,
             byproducts: link.byproducts,
             pool: link.pool,
@@ -129,9 +153,9 @@ impl Converter<'_> {
         })
     }
 
-    fn generator(&mut self, step: generated::CustomStep) -> Generator {
+    fn generator(&mut self, step: generated::CustomStep, scripts: &mut Scripts) -> Generator {
         Generator {
-            commands: shell(step.command.lines).collect(),
+            commands: self.shell(step.command.lines, scripts),
             folder: step.command.folder,
             inputs: step.depends,
             outputs: step.outputs.into_iter().map(|path| self.named(path, step.place)).collect(),
@@ -153,35 +177,43 @@ impl Converter<'_> {
     }
 
     fn file(&mut self, file: generated::File) -> File {
-        let is_program = file.mode.is_some_and(|mode| mode & 0o100 != 0);
-        let content = match String::from_utf8(file.content) {
-            Ok(text) if is_program => Content::Script(text),
-            Ok(text) => Content::Text(text),
-            Err(other) => Content::Bytes(other.into_bytes()),
+        let content = match file.mode {
+            Some(mode) => Content::WithMode(file.content, mode),
+            None => Content::Bytes(file.content),
         };
         File { path: self.named(file.path, file.place), content }
     }
 
-    /// Each command in its folder, and then back in the build directory.
-    fn in_folders(&self, commands: Vec<ShellCommand>) -> Vec<Command> {
+    /// Each command in its folder.
+    fn in_folders(&self, commands: Vec<ShellCommand>, scripts: &mut Scripts) -> Vec<Command> {
         let mut all = Vec::new();
         for ShellCommand { folder, lines } in commands {
-            all.push(Command::new(["cd", &folder]));
-            all.extend(shell(lines));
-            all.push(Command::new(["cd", self.build.as_str()]));
+            all.push(format!("cd {}", shell::quote(folder.as_bytes())));
+            all.extend(lines);
         }
-        all
+        self.shell(all, scripts)
+    }
+
+    /// One shell runs them all, so that a `cd` or an `export` in one reaches the next.
+    fn shell(&self, lines: Vec<String>, scripts: &mut Scripts) -> Vec<Command> {
+        let script = lines.join(" && ");
+        if script.is_empty() {
+            return Vec::new();
+        }
+        if script.len() <= LONGEST_SCRIPT && !script.contains(['\n', '\r']) {
+            return vec![Command::new(["/bin/sh", "-c", &script])];
+        }
+        // Another text gives another name, and so another command.
+        let digest = blake3::hash(script.as_bytes()).to_hex();
+        let name = format!(".offconf/scripts/{}.sh", &digest[..16]);
+        let command = Command::new(["/bin/sh", self.build.join(&name).as_str()]);
+        scripts.insert(name, script + "\n");
+        vec![command]
     }
 
     fn named(&mut self, name: String, place: offconf_cmake::Place) -> Named {
         Named { name, place: self.places.of(place) }
     }
-}
-
-/// One shell runs them all, so that a `cd` or an `export` in one reaches the next.
-fn shell(lines: Vec<String>) -> impl Iterator<Item = Command> {
-    let script = lines.join(" && ");
-    (!script.is_empty()).then(|| Command::new(["/bin/sh", "-c", &script])).into_iter()
 }
 
 fn language(name: &str) -> Result<Language> {

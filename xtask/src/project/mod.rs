@@ -64,6 +64,8 @@ pub enum Content {
     Text(String),
     Bytes(Vec<u8>),
     Script(String),
+    /// With exactly these permissions, whatever the umask.
+    WithMode(Vec<u8>, u32),
     /// A symlink to this path.
     Link(String),
 }

@@ -11,7 +11,7 @@ pub fn write(plan: &Plan, out: &mut impl Write) -> io::Result<()> {
     let directory = escape(plan.build.as_str());
     let mut separator = "";
     out.write_all(b"[")?;
-    for group in &plan.graph.compiles {
+    for group in plan.graph.compiles.iter().filter(|group| !group.is_unlisted) {
         // All but the last few words are the same for the whole group, so they are escaped once.
         let command = shell::join(&group.command);
         let head = format!(

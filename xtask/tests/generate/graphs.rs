@@ -54,13 +54,18 @@ pub fn project(seed: u64, version: &str) -> String {
             if !has_cycles {
                 add_settings(&mut text, &mut dice, &name, kind).unwrap();
             }
+            if !matches!(*kind, "INTERFACE" | "IMPORTED") {
+                let earlier = (at > 0 && !has_cycles).then(|| dice.below(at));
+                let earlier = earlier.map(|other| (format!("g{graph}t{other}"), kinds[other]));
+                add_sources(&mut text, &mut dice, &name, earlier).unwrap();
+            }
         }
         for (at, kind) in kinds.iter().enumerate() {
             for _ in 0..dice.below(5) {
                 let other = dice.below(count);
                 let is_allowed = other < at || has_cycles && other != at;
                 let item = if is_allowed {
-                    format!("g{graph}t{other}")
+                    format!("{}g{graph}t{other}", dice.pick(&["", "", "alias::"]))
                 } else {
                     dice.pick(FOREIGN).to_owned()
                 };
@@ -77,7 +82,8 @@ fn declare(text: &mut String, dice: &mut Dice, name: &str, kind: &str) -> std::f
     match kind {
         "PROGRAM" => writeln!(
             text,
-            "add_executable({name} {source})\ninstall(TARGETS {name} DESTINATION bin)"
+            "add_executable({name} {source})\ninstall(TARGETS {name} DESTINATION bin)\n\
+             file(APPEND ${{CMAKE_BINARY_DIR}}/programs \"{name} \")"
         )?,
         "INTERFACE" => writeln!(text, "add_library({name} INTERFACE)")?,
         "IMPORTED" => {
@@ -89,7 +95,40 @@ fn declare(text: &mut String, dice: &mut Dice, name: &str, kind: &str) -> std::f
         }
         _ => writeln!(text, "add_library({name} {kind} {source})")?,
     }
+    if kind != "PROGRAM" {
+        writeln!(text, "add_library(alias::{name} ALIAS {name})")?;
+    }
     Ok(())
+}
+
+/// Sources that the build makes: by a command, which may wait for the `earlier` target, or as the
+/// objects of that one.
+fn add_sources(
+    text: &mut String,
+    dice: &mut Dice,
+    name: &str,
+    earlier: Option<(String, &str)>,
+) -> std::fmt::Result {
+    let waits = match earlier {
+        Some((other, "OBJECT")) if dice.below(2) == 0 => {
+            return writeln!(text, "target_sources({name} PRIVATE $<TARGET_OBJECTS:{other}>)");
+        }
+        Some((other, "STATIC" | "SHARED")) => other,
+        _ => String::new(),
+    };
+    let command =
+        format!("COMMAND cc -E ${{CMAKE_SOURCE_DIR}}/a.c -o {name}.c DEPENDS a.c {waits}");
+    match dice.below(6) {
+        0 => writeln!(
+            text,
+            "add_custom_command(OUTPUT {name}.c {command})\ntarget_sources({name} PRIVATE {name}.c)"
+        ),
+        1 => writeln!(
+            text,
+            "add_custom_target({name}-first {command})\nadd_dependencies({name} {name}-first)"
+        ),
+        _ => Ok(()),
+    }
 }
 
 fn add_settings(text: &mut String, dice: &mut Dice, name: &str, kind: &str) -> std::fmt::Result {

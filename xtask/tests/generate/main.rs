@@ -3,9 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod explain;
 mod graphs;
+mod tables;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
 
 use offconf_cmake::words::split_unix;
 use support::{Sandbox, tool};
@@ -35,6 +38,7 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
         let line = step["command"].as_str().unwrap().replace(&build, "");
         let Some(line) = line.split(" && ").find(|line| line.contains(" -o ")) else { continue };
         let line = line.split(" -Xlinker --trace").next().unwrap();
+        let line = line.strip_prefix("/bin/sh -c ").map_or(line, |it| it.trim_matches('\''));
         let mut words = split_unix(line.as_bytes()).into_iter().map(|word| word.to_string());
         let (mut output, mut kept) = (String::new(), Vec::new());
         while let Some(word) = words.next() {
@@ -45,18 +49,34 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
                 _ => kept.push(word),
             }
         }
-        // Where the rpath stands on the line has no effect.
-        kept.sort_by_key(|word| word.starts_with("-Wl,-rpath,"));
         all.insert(output, kept);
     }
     all
 }
 
+/// For each of these targets, the outputs that building it makes.
+fn made_for(sandbox: &Sandbox, targets: &str) -> BTreeMap<String, BTreeSet<String>> {
+    let made = |target: &str| {
+        let lines = sandbox.run("ninja", &["-C", "build", "-t", "commands", target]).ok().stdout;
+        let after = [" -o ", " qc ", " qcsD "].into_iter().flat_map(|it| lines.split(it).skip(1));
+        let outputs = after.filter_map(|rest| rest.split([' ', '\'', '\n']).next());
+        (target.to_owned(), outputs.map(String::from).collect())
+    };
+    targets.split_whitespace().map(made).collect()
+}
+
+/// The project may list targets in `build/programs`, which must then need the same outputs.
 #[track_caller]
 fn assert_same_commands(sandbox: &Sandbox, least: usize) {
-    let (theirs, ours) = after_both(sandbox, commands);
+    let listed = || std::fs::read_to_string(sandbox.path("build/programs")).unwrap_or_default();
+    let ((theirs, their_needs), (ours, our_needs)) =
+        after_both(sandbox, |sandbox| (commands(sandbox), made_for(sandbox, &listed())));
+    for (target, outputs) in their_needs {
+        assert_eq!(our_needs[&target], outputs, "{target}");
+    }
     assert!(theirs.len() >= least);
-    assert_eq!(Vec::from_iter(ours.keys()), Vec::from_iter(theirs.keys()));
+    let outputs = [&ours, &theirs].map(|all| BTreeSet::from_iter(all.keys()));
+    assert_eq!(&outputs[0] ^ &outputs[1], BTreeSet::new());
     for (output, command) in theirs {
         assert_eq!(ours[&output].join(" "), command.join(" "), "{output}");
     }
@@ -74,7 +94,8 @@ fn graphs_of_targets_compile_and_link_as_under_cmake() {
 #[test]
 fn expressions_give_what_they_give_under_cmake() {
     let sandbox = project(include_str!("expressions.cmake"));
-    let (theirs, ours) = after_both(&sandbox, |sandbox| sandbox.read("build/values.gen"));
+    let (theirs, ours) =
+        after_both(&sandbox, |it| it.read("build/values.gen") + &it.read("build/old.gen"));
     assert_eq!(ours, theirs.replace(".dir/./", ".dir/"));
 }
 
@@ -90,13 +111,58 @@ fn custom_commands_headers_and_link_features_build() {
 }
 
 #[test]
+fn each_header_of_a_set_is_compiled_alone() {
+    let sandbox = project(include_str!("headers.cmake"));
+    assert_same_commands(&sandbox, 8);
+    sandbox.run("ninja", &["-C", "build", "all_verify_header_sets"]).ok();
+    sandbox.write("build/include/deep/good.h", "size_t bad;\n");
+    sandbox.run("ninja", &["-C", "build", "only_verify_interface_header_sets"]).exits(1);
+}
+
+#[test]
+fn old_and_new_policies_give_what_they_give_under_cmake() {
+    for version in ["3.10", "4.5"] {
+        let text = include_str!("policies.cmake").replace("@VERSION@", version);
+        let sandbox = project(&text);
+        let (theirs, ours) = after_both(&sandbox, |it| (it.read("build/seen"), commands(it)));
+        assert_eq!(ours, theirs, "{version}");
+    }
+}
+
+#[test]
+fn rarer_settings_take_effect() {
+    let sandbox = project(include_str!("settings.cmake"));
+    sandbox.write("watched", "1");
+    sandbox.write("main.c", "int main(void) { return 0; }\n");
+    let look = |sandbox: &Sandbox| {
+        let mode = sandbox.path("build/secret").metadata().unwrap().mode() & 0o777;
+        let listed = sandbox.json("build/compile_commands.json").as_array().unwrap().len();
+        (mode, listed, commands(sandbox), made_for(sandbox, "lean app"))
+    };
+    let (theirs, ours) = after_both(&sandbox, look);
+    assert_eq!(ours, theirs);
+
+    sandbox.run("ninja", &["-C", "build"]).ok().says("Unused direct dependencies");
+    assert_eq!(sandbox.read("build/long").len(), 200 * 1001);
+    sandbox.write("watched", "22");
+    sandbox.run("ninja", &["-C", "build"]).ok();
+    assert_eq!(sandbox.read("build/read"), "22");
+    sandbox.run("ninja", &["-C", "build", "install"]).ok();
+    for file in ["bin/app.prog", "share/main.c", "share/a.c", "bin/watched"] {
+        assert!(sandbox.path("build/prefix").join(file).exists(), "{file}");
+    }
+    sandbox.run("ninja", &["-C", "build", "clean"]).ok();
+    assert!(!sandbox.path("build/long").exists());
+}
+
+#[test]
 fn a_mistake_is_reported_at_its_line() {
     let cases = [
         ("target_compile_options(a PRIVATE $<WRONG:x>)", "no generator expression `WRONG`"),
         ("target_link_libraries(a PRIVATE No::such)", "there is no target `No::such`"),
         ("target_sources(a PRIVATE absent.c)", "absent.c of `a` does not exist"),
         ("set_property(TARGET a PROPERTY OUTPUT_NAME $<TARGET_FILE_NAME:a>)", "depends on itself"),
-        ("set_property(TARGET a PROPERTY AUTOMOC ON)", "AUTOMOC, which `a` has, is not supported"),
+        ("set_property(TARGET a PROPERTY LINK_DIRECTORIES lib)", "link folder `lib` is relative"),
     ];
     for (line, message) in cases {
         let start = "cmake_minimum_required(VERSION 4.0)\nproject(p C)\nadd_executable(a a.c)";

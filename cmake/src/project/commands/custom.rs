@@ -54,15 +54,16 @@ pub fn add_custom_command(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         (Some(name), None) => add_event(cx, &name, event, command),
         (None, Some(_)) if appends => append(cx, command),
         (None, Some(first)) => {
-            if cx.folder_mut().command_of.contains_key(first) {
+            let keys: Vec<Value> = command.outputs.iter().map(|it| key_of(cx, it)).collect();
+            if cx.folder_mut().command_of.contains_key(&keys[0]) {
                 let error =
                     Error::new(format!("{first} is already the output of a custom command"));
                 return Err(error.help("add APPEND, or choose another output"));
             }
             mark_generated(cx, &command);
             let folder = cx.folder_mut();
-            for output in &command.outputs {
-                folder.command_of.entry(output.clone()).or_insert(folder.commands.len());
+            for key in keys {
+                folder.command_of.entry(key).or_insert(folder.commands.len());
             }
             folder.commands.push(command);
             Ok(())
@@ -166,6 +167,14 @@ fn output(cx: &Interpreter, word: &Arg) -> Result<Value> {
     Ok(paths::absolute(word, cx.binary_dir()))
 }
 
+/// One name for an output, whether it spells the build type out or has `$<CONFIG>`.
+fn key_of(cx: &Interpreter, output: &Value) -> Value {
+    if !output.contains_str("$<CONFIG>") {
+        return output.clone();
+    }
+    paths::absolute(&output.replace("$<CONFIG>", cx.value("CMAKE_BUILD_TYPE")), cx.binary_dir())
+}
+
 fn mark_generated(cx: &mut Interpreter, command: &CustomCommand) {
     let here = cx.current_directory();
     for path in
@@ -178,8 +187,9 @@ fn mark_generated(cx: &mut Interpreter, command: &CustomCommand) {
 }
 
 fn append(cx: &mut Interpreter, more: CustomCommand) -> Result<()> {
-    let (folder, first) = (cx.folder_mut(), &more.outputs[0]);
-    let Some(position) = folder.command_of.get(first) else {
+    let first = key_of(cx, &more.outputs[0]);
+    let folder = cx.folder_mut();
+    let Some(position) = folder.command_of.get(&first) else {
         bail!("no custom command of this folder makes {first}, so there is none to APPEND to")
     };
     let command = &mut folder.commands[*position];

@@ -4,10 +4,10 @@ use bstr::ByteSlice;
 
 use crate::error::{Error, Result};
 use crate::interpreter::Interpreter;
-use crate::project::model::{Entry, LinkSignature, TargetId, TargetKind};
+use crate::project::model::{Entry, LinkSignature, Target, TargetId, TargetKind};
 use crate::symbol::Arg;
 use crate::value::Value;
-use crate::{bail, list};
+use crate::{CacheType, Category, bail, list};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
@@ -46,6 +46,7 @@ pub fn target_link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             reach = next;
             continue;
         }
+        let written = (item, items.clone().next());
         let item = for_build_type(cx, item, &mut items)?;
         let is_old_interface = args[1] == "LINK_INTERFACE_LIBRARIES";
         if !is_old_interface {
@@ -54,6 +55,10 @@ pub fn target_link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             check_signature(cx, id, signature, reach)?;
         }
         check_linkable(cx, &item)?;
+        warn_if_deprecated(cx, id, &item)?;
+        if reach != Reach::Interface {
+            note_in_cache(cx, id, written);
+        }
         add(cx, id, cx.entry(item), reach);
     }
     Ok(())
@@ -74,8 +79,12 @@ pub fn add_those_of_folder(cx: &mut Interpreter, id: TargetId) {
     if !cx.model()[id].compiles() {
         return;
     }
+    if let Some(name) = old_cache_entry(&cx.model()[id]) {
+        cx.unset_cache(name);
+    }
     for entry in cx.folder_entries(cx.current_directory(), "LINK_LIBRARIES") {
         if entry.value != cx.model()[id].name {
+            note_in_cache(cx, id, (&entry.value.clone().into(), None));
             add(cx, id, entry, Reach::Public);
         }
     }
@@ -103,13 +112,17 @@ fn reach_of(word: &Arg) -> Option<Reach> {
     }
 }
 
+fn is_build_type(word: &Arg) -> bool {
+    matches!(&word[..], b"debug" | b"optimized" | b"general")
+}
+
 /// The item, or after `debug`, `optimized` or `general` the next one, for those build types.
 fn for_build_type<'a>(
     cx: &Interpreter,
     item: &Arg,
     rest: &mut impl Iterator<Item = &'a Arg>,
 ) -> Result<Value> {
-    if !matches!(&item[..], b"debug" | b"optimized" | b"general") {
+    if !is_build_type(item) {
         return Ok(item.into());
     }
     let Some(library) = rest.next() else { bail!("`{item}` must be followed by a library") };
@@ -163,6 +176,34 @@ fn check_linkable(cx: &Interpreter, item: &Value) -> Result<()> {
     Err(error.help(
         "link a library, or an executable with ENABLE_EXPORTS; `add_dependencies` only orders",
     ))
+}
+
+fn warn_if_deprecated(cx: &mut Interpreter, user: TargetId, item: &Value) -> Result<()> {
+    let reason =
+        cx.find_target(item).and_then(|id| cx.model()[id].properties.filled("DEPRECATION"));
+    let Some(reason) = reason else { return Ok(()) };
+    let user = &cx.model()[user].name;
+    let text = format!("\"{user}\" links \"{item}\", which is deprecated: {reason}");
+    cx.diagnose(Category::Author, text)
+}
+
+/// The entry in which, before policy CMP0073, a library's own libraries are listed.
+fn old_cache_entry(target: &Target) -> Option<String> {
+    let has_one =
+        matches!(target.kind, TargetKind::Static | TargetKind::Shared | TargetKind::Module);
+    (has_one && !target.is_new(73)).then(|| format!("{}_LIB_DEPENDS", target.name))
+}
+
+/// `written` is an argument that names a library or its build types, and the one after it.
+fn note_in_cache(cx: &mut Interpreter, id: TargetId, written: (&Arg, Option<&Arg>)) {
+    let Some(name) = old_cache_entry(&cx.model()[id]) else { return };
+    let text = match written {
+        (kind, Some(library)) if is_build_type(kind) => format!("{kind};{library};"),
+        (library, _) => format!("general;{library};"),
+    };
+    let mut listed = cx.cache_entry(&name).map(|it| it.value.clone()).unwrap_or_default();
+    listed.push(text.as_bytes());
+    cx.set_cache(name, listed, CacheType::Static, "Dependencies for the target");
 }
 
 fn add(cx: &mut Interpreter, id: TargetId, entry: Entry, reach: Reach) {

@@ -5,15 +5,18 @@ mod custom;
 mod file_sets;
 mod folders;
 mod linking;
+mod old_install;
 mod properties;
 mod sources;
 mod targets;
 mod test_driver;
-mod tests;
+pub mod tests;
 mod usage;
 
 pub use self::properties::{get_property, set_property, target_property};
-pub use self::sources::source_property;
+pub use self::sources::{
+    properties_mut as source_properties_mut, source_property, with_implied_suffixes,
+};
 use crate::interpreter::{Builtin, Interpreter};
 
 pub const COMMANDS: &[(&str, Builtin)] = &[
@@ -36,7 +39,12 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
     ("get_target_property", properties::get_target_property),
     ("get_test_property", tests::get_test_property),
     ("include_directories", folders::include_directories),
+    // Only Visual Studio builds such a project.
+    ("include_external_msproject", |_, _| Ok(())),
     ("include_regular_expression", folders::include_regular_expression),
+    ("install_files", old_install::install_files),
+    ("install_programs", old_install::install_programs),
+    ("install_targets", old_install::install_targets),
     ("link_directories", folders::link_directories),
     ("link_libraries", linking::link_libraries),
     ("remove_definitions", folders::remove_definitions),

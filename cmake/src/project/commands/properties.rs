@@ -95,8 +95,9 @@ pub fn target_property(cx: &Interpreter, id: TargetId, name: &Value) -> Option<V
         b"IMPORTED_GLOBAL" => truth(target.origin == Origin::ImportedGlobal),
         b"SOURCE_DIR" => cx.directory(target.directory).source_dir.clone(),
         b"BINARY_DIR" => cx.directory(target.directory).binary_dir.clone(),
-        b"HEADER_SETS" => sets(|set| set.is_for_self),
-        b"INTERFACE_HEADER_SETS" => sets(|set| set.is_for_users),
+        b"HEADER_SETS" | b"FILE_SETS_HEADERS" => sets(|set| set.is_for_self),
+        b"INTERFACE_HEADER_SETS" | b"INTERFACE_FILE_SETS_HEADERS" => sets(|set| set.is_for_users),
+        b"FILE_SET_TYPES" => if target.file_sets.is_empty() { "" } else { "HEADERS" }.into(),
         b"MANUALLY_ADDED_DEPENDENCIES" if !target.dependencies.is_empty() => {
             let names = target.dependencies.iter().map(|entry| &entry.value);
             list::join(std::collections::BTreeSet::from_iter(names))

@@ -34,6 +34,9 @@ pub fn set_source_files_properties(cx: &mut Interpreter, args: &[Arg]) -> Result
         args.retain(|word| word != "PROPERTIES");
         args.insert(at, "PROPERTIES".into());
     }
+    if args.len() > 1 && args.iter().all(|word| word != "PROPERTIES") {
+        return Ok(());
+    }
     let (words, pairs) = with_properties(&args)?;
     let chosen = choose(cx, words)?;
     for [property, value] in pairs {
@@ -82,7 +85,7 @@ pub fn choose(cx: &Interpreter, words: &[Arg]) -> Result<Chosen> {
             (_, b"TARGET_DIRECTORY") => {
                 chosen.directories.push(cx.model()[cx.require_target(word)?].directory)
             }
-            _ => chosen.files.push(word.into()),
+            _ => chosen.files.push(with_suffix(cx, word)),
         }
     }
     if keyword.is_empty() {
@@ -95,6 +98,21 @@ pub fn choose(cx: &Interpreter, words: &[Arg]) -> Result<Chosen> {
     chosen.directories.sort();
     chosen.directories.dedup();
     Ok(chosen)
+}
+
+/// Before policy CMP0115 a source's name may leave out its suffix.
+fn with_suffix(cx: &Interpreter, name: &Value) -> Value {
+    let exists = |name: &Value| cx.source_path(cx.current_directory(), name).path().exists();
+    if cx.is_new(115) || name.path().extension().is_some() || exists(name) {
+        return name.clone();
+    }
+    with_implied_suffixes(name).find(exists).unwrap_or_else(|| name.clone())
+}
+
+/// What such a name may stand for.
+pub fn with_implied_suffixes(name: &Value) -> impl Iterator<Item = Value> {
+    let suffixes = "c C c++ cc cpp cxx cu h hh h++ hpp hxx in txx".split(' ');
+    suffixes.map(|suffix| [&name[..], b".", suffix.as_bytes()].concat().into())
 }
 
 pub fn properties_mut<'a>(cx: &'a mut Interpreter, id: DirectoryId, name: &[u8]) -> &'a mut Traced {

@@ -6,7 +6,7 @@ use crate::interpreter::Interpreter;
 use crate::project::model::{Name, Origin, TargetId, TargetKind, new_target};
 use crate::symbol::Arg;
 use crate::value::Value;
-use crate::{bail, list};
+use crate::{Category, bail, list};
 
 /// Ninja targets that every project may have.
 const RESERVED: &[&str] = &[
@@ -76,7 +76,18 @@ pub fn add_library(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     }
     let is_shared = !crate::value::is_off(&cx.value("BUILD_SHARED_LIBS"));
     let usual = if is_shared { TargetKind::Shared } else { TargetKind::Static };
-    add(cx, name, &keywords, keywords.kind.unwrap_or(usual), rest)
+    let mut kind = keywords.kind.unwrap_or(usual);
+    let can_load = cx.global_properties.get("TARGET_SUPPORTS_SHARED_LIBS");
+    let is_loaded = matches!(kind, TargetKind::Shared | TargetKind::Module);
+    if is_loaded && !keywords.is_imported && can_load.is_some_and(|it| crate::value::is_off(it)) {
+        if cx.is_new(164) {
+            bail!("this platform has no shared libraries, so `{name}` cannot be one");
+        }
+        let text = format!("This platform has no shared libraries, so \"{name}\" is static.");
+        cx.diagnose(Category::Author, text)?;
+        kind = TargetKind::Static;
+    }
+    add(cx, name, &keywords, kind, rest)
 }
 
 pub fn add_dependencies(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {

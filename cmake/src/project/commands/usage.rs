@@ -47,7 +47,7 @@ pub fn target_compile_options(cx: &mut Interpreter, args: &[Arg]) -> Result<()> 
 pub fn target_include_directories(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let call = read(cx, args, &["SYSTEM", "BEFORE", "AFTER"])?;
     for section in call.sections.iter().filter(|_| call.is_system) {
-        let entry = cx.entry(list::join(section.items.iter().map(|item| in_source_dir(cx, item))));
+        let entry = cx.entry(list::join(section.items.iter().map(|item| as_folder(cx, item))));
         let target = &mut cx.model_mut()[call.target];
         if section.is_for_self {
             target.system_includes.push(entry.clone());
@@ -56,12 +56,12 @@ pub fn target_include_directories(cx: &mut Interpreter, args: &[Arg]) -> Result<
             target.properties.append("INTERFACE_SYSTEM_INCLUDE_DIRECTORIES", entry);
         }
     }
-    call.apply(cx, "INCLUDE_DIRECTORIES", in_source_dir)
+    call.apply(cx, "INCLUDE_DIRECTORIES", as_folder)
 }
 
 pub fn target_link_directories(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     read(cx, args, &["BEFORE"])?.apply(cx, "LINK_DIRECTORIES", |cx, item| {
-        crate::paths::with_forward_slashes(&in_source_dir(cx, item))
+        crate::paths::with_forward_slashes(&as_folder(cx, item))
     })
 }
 
@@ -104,6 +104,11 @@ pub fn target_sources(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// An empty name is the current source folder.
+fn as_folder(cx: &Interpreter, item: &Value) -> Value {
+    if item.is_empty() { format!("{}/", cx.source_dir()).into() } else { in_source_dir(cx, item) }
 }
 
 fn as_written(_: &Interpreter, item: &Value) -> Value {

@@ -27,6 +27,12 @@ impl Generator<'_> {
         target.imported(property, &self.build_type(target.directory))
     }
 
+    /// Whether it is imported, and has only a file to link, as the driver in a CUDA toolkit has.
+    pub(super) fn is_stub(&self, id: TargetId) -> bool {
+        let has = |property| self.imported(id, property).is_some_and(|path| !path.is_empty());
+        has("IMPORTED_IMPLIB") && !has("IMPORTED_LOCATION")
+    }
+
     fn imported_file(&self, id: TargetId) -> Result<Artifact> {
         let target = &self.model[id];
         // A stub has only a file to link.
@@ -81,9 +87,9 @@ impl Generator<'_> {
             TargetKind::Module => "SHARED_MODULE",
             _ => "STATIC_LIBRARY",
         };
-        let affix = |name: &str| {
-            let usual = || self.variable(target.directory, format!("CMAKE_{stem}_{name}"));
-            target.properties.get(name).unwrap_or_else(usual)
+        let affix = |name: &str| match target.properties.get(name) {
+            Some(own) => Ok(own),
+            None => self.usual_affix(id, &format!("CMAKE_{stem}_{name}")),
         };
         let (kind, build_type) = (output_kind(target.kind), self.build_type(target.directory));
         let build_type = build_type.text().to_uppercase();
@@ -99,8 +105,23 @@ impl Generator<'_> {
             None => target.name.clone(),
         };
         let postfix = self.evaluated(id, &format!("{build_type}_POSTFIX"))?.unwrap_or_default();
-        let (prefix, suffix) = (affix("PREFIX"), affix("SUFFIX"));
+        let (prefix, suffix) = (affix("PREFIX")?, affix("SUFFIX")?);
         Ok(Artifact { prefix, base, postfix, suffix, ..Artifact::default() })
+    }
+
+    /// A variable such as `CMAKE_EXECUTABLE_SUFFIX`, or that of the language that links.
+    fn usual_affix(&self, id: TargetId, variable: &str) -> Result<Value> {
+        let target = &self.model[id];
+        let of = |language: &Value| {
+            self.cx.directory_variable(target.directory, format!("{variable}_{language}"))
+        };
+        if target.compiles()
+            && self.model.languages.iter().any(|language| of(language).is_some())
+            && let Some(special) = of(&self.linker_language(id)?)
+        {
+            return Ok(special.clone());
+        }
+        Ok(self.variable(target.directory, variable))
     }
 
     fn output_folder(&self, id: TargetId) -> Result<Value> {

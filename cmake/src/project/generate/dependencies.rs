@@ -72,7 +72,7 @@ impl Order {
 
 impl Generator<'_> {
     /// Whether the build has anything of its name.
-    pub(super) fn is_built(&self, id: TargetId) -> bool {
+    pub fn is_built(&self, id: TargetId) -> bool {
         let target = &self.model[id];
         let has_sources = target.properties.has("SOURCES") || !target.file_sets.is_empty();
         !target.is_imported() && (target.kind != TargetKind::Interface || has_sources)
@@ -90,7 +90,7 @@ impl Generator<'_> {
         ))
     }
 
-    pub(super) fn order_targets(&self) -> Result<Order> {
+    pub fn order_targets(&self) -> Result<Order> {
         let (mut traced, mut edges) = (Vec::new(), Vec::new());
         let is_built: Vec<bool> = self.model.target_ids().map(|id| self.is_built(id)).collect();
         for id in self.model.target_ids() {
@@ -112,7 +112,10 @@ impl Generator<'_> {
         let strong: Vec<Vec<usize>> =
             edges.iter().map(|it| it.strong.iter().copied().collect()).collect();
         let strong_cycles = components(&strong);
-        let is_static = |member: &usize| self.model.targets[*member].kind == TargetKind::Static;
+        let forbids = self.cx.global_properties.get("GLOBAL_DEPENDS_NO_CYCLES");
+        let allows = !forbids.is_some_and(|it| crate::value::is_on(it));
+        let is_static =
+            |member: &usize| allows && self.model.targets[*member].kind == TargetKind::Static;
         let weak_faults = cycles.members.iter().filter(|members| !members.iter().all(is_static));
         if let Some(members) = weak_faults.chain(&strong_cycles.members).find(|it| it.len() > 1) {
             return Err(self.cycle_error(members));
@@ -140,6 +143,28 @@ impl Generator<'_> {
             }
         }
         Ok(order)
+    }
+
+    /// What the step that makes the target's file waits for.
+    pub(super) fn before_making(&self, id: TargetId, order: &Order) -> Result<Vec<String>> {
+        let (target, mut after) = (&self.model[id], order.before_compiling(self, id));
+        if target.kind != TargetKind::Static || !target.properties.is_on("OPTIMIZE_DEPENDENCIES") {
+            after.splice(..0, order.before_linking(self, id));
+            return Ok(after);
+        }
+        // An archive links nothing, so it needs only those libraries that do more than compile.
+        let named = self.named_dependencies(id)?;
+        for used in order.reached(id) {
+            let events = &self.model[used].events;
+            let has_effects = [&events.pre_build, &events.pre_link, &events.post_build]
+                .iter()
+                .any(|commands| !commands.is_empty())
+                || !order.traced(used).commands.is_empty();
+            if has_effects || named.contains(&used) || !self.is_library(used) {
+                after.push(self.output_of(used)?);
+            }
+        }
+        Ok(after)
     }
 
     fn cycle_error(&self, members: &[usize]) -> Error {
@@ -177,10 +202,10 @@ impl Generator<'_> {
             } else {
                 ordered.push(used);
             }
-            // What it links itself is built before it anyway.
+            // What it links itself is built before its file anyway.
+            let covers = is_built[used.0] && self.model[used].kind != TargetKind::Object;
             let own = self.direct_libraries(used, Usage::Link)?;
-            let own: FxHashSet<_> =
-                own.iter().filter_map(ends).filter(|_| is_built[used.0]).collect();
+            let own: FxHashSet<_> = own.iter().filter_map(ends).filter(|_| covers).collect();
             linked.extend(
                 self.link_interface(used, id, Usage::Link)?
                     .iter()
@@ -227,7 +252,10 @@ impl Generator<'_> {
             let mut members = Vec::new();
             for used in dependencies {
                 members.push(self.output_of(*used)?);
-                members.extend(order.before_linking(self, *used));
+                // Objects need none of the libraries that their target links.
+                if self.model[*used].kind != TargetKind::Object {
+                    members.extend(order.before_linking(self, *used));
+                }
             }
             generated.groups.push(Group { name, place, members });
         }

@@ -9,6 +9,7 @@ use crate::commands::system::keywords::Grammar;
 use crate::disk::{self, permissions};
 use crate::project::generated::{File, Generated};
 use crate::project::genex::Scope;
+use crate::project::model::Entry;
 use crate::{Arg, DirectoryId, Error, Interpreter, Place, Result, Value, bail, paths};
 
 const GRAMMAR: Grammar = Grammar {
@@ -26,6 +27,7 @@ struct Request {
     condition: Option<Value>,
     target: Option<Value>,
     has_dos_lines: bool,
+    spreads_libraries: bool,
     /// Without one, a file has the mode of its input.
     mode: Option<u32>,
     /// Where a relative output lies.
@@ -66,6 +68,7 @@ pub fn file(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         condition: options.value("CONDITION").cloned(),
         target: options.value("TARGET").cloned(),
         has_dos_lines,
+        spreads_libraries: cx.is_new(189),
         mode,
         base: binary.clone(),
         directory: cx.current_directory(),
@@ -73,6 +76,22 @@ pub fn file(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     };
     cx.state::<Requests>().0.push(request);
     Ok(())
+}
+
+/// Asks for a file with this text, as `file(GENERATE)` would.
+pub fn add_request(cx: &mut Interpreter, path: &Value, text: Entry) {
+    cx.state::<Requests>().0.push(Request {
+        output: path.clone(),
+        text: Text::Given(text.value),
+        condition: None,
+        target: None,
+        has_dos_lines: false,
+        spreads_libraries: false,
+        mode: None,
+        base: Value::EMPTY,
+        directory: text.directory,
+        place: text.place,
+    });
 }
 
 impl Generator<'_> {
@@ -112,7 +131,8 @@ impl Generator<'_> {
 
     /// One for each enabled language.
     fn scopes_of(&self, request: &Request) -> Result<Vec<Scope>> {
-        let mut scope = Scope::folder(request.directory);
+        let spreads_libraries = Some(request.spreads_libraries);
+        let mut scope = Scope { spreads_libraries, ..Scope::folder(request.directory) };
         if let Some(name) = &request.target {
             let missing =
                 || self.at(self.model.no_such_target(request.directory, name), request.place);

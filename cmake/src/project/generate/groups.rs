@@ -3,9 +3,10 @@
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::Generator;
-use crate::project::generated::{Generated, Group};
-use crate::{DirectoryId, Place, Result, bail, list, value};
+use super::{Generator, shell};
+use crate::project::generated::{BEFORE_CLEAN, CustomStep, Generated, Group, ShellCommand};
+use crate::project::genex::Scope;
+use crate::{DirectoryId, Place, Result, bail, list, paths, value};
 
 impl Generator<'_> {
     pub(super) fn add_names(&self, generated: &mut Generated) -> Result<()> {
@@ -86,6 +87,45 @@ impl Generator<'_> {
             let (place, members) = (self.model[id].place, vec![self.output_of(id)?]);
             generated.groups.push(Group { name, place, members });
         }
+        Ok(())
+    }
+
+    /// Adds the step that removes `ADDITIONAL_CLEAN_FILES`.
+    pub(super) fn add_cleaning(&self, generated: &mut Generated) -> Result<()> {
+        const PROPERTY: &str = "ADDITIONAL_CLEAN_FILES";
+        let mut listed = Vec::new();
+        for id in self.cx.directory_ids() {
+            if let Some(text) = self.cx.directory(id).properties.get(PROPERTY) {
+                listed.push((id, self.evaluate(text, Place::default(), &Scope::folder(id))?));
+            }
+        }
+        for id in self.model.target_ids().filter(|id| !self.model[*id].is_imported()) {
+            listed.extend(self.evaluated(id, PROPERTY)?.map(|it| (self.model[id].directory, it)));
+        }
+        let mut lines = Vec::new();
+        for (id, names) in listed {
+            for name in list::values(&names) {
+                let path = paths::absolute(&name, &self.cx.directory(id).binary_dir);
+                lines.push(format!("rm -rf {}", shell::quote(&path)));
+            }
+        }
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let (place, never_written) = (Place::default(), format!("{BEFORE_CLEAN}.util"));
+        let folder = self.cx.directory(DirectoryId::default()).binary_dir.to_string();
+        generated.steps.push(CustomStep {
+            place,
+            command: ShellCommand { folder, lines },
+            comment: Some("Cleaning further files".to_owned()),
+            outputs: vec![never_written.clone()],
+            depends: Vec::new(),
+            after: Vec::new(),
+            depfile: None,
+            pool: None,
+        });
+        let name = BEFORE_CLEAN.to_owned();
+        generated.groups.push(Group { name, place, members: vec![never_written] });
         Ok(())
     }
 

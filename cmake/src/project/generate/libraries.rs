@@ -68,15 +68,21 @@ impl Generator<'_> {
     pub fn direct_libraries(&self, id: TargetId, usage: Usage) -> Result<Rc<[LinkItem]>> {
         self.libraries.direct[usage as usize].get(self.model, id, || {
             let target = &self.model[id];
-            let mut items = Vec::new();
-            for entry in target.properties.entries("LINK_LIBRARIES") {
+            let (entries, mut items) = (target.properties.entries("LINK_LIBRARIES"), Vec::new());
+            for entry in entries {
                 let is_for_both = !target.is_new(131) && entry.value.starts_with(b"$<LINK_ONLY:");
                 let mut within =
                     self.for_libraries(id, id, if is_for_both { Usage::Link } else { usage });
                 items.extend(self.link_items(&mut within, id, std::slice::from_ref(entry))?);
             }
+            // Under the old rule a target may name itself through an alias.
+            let names_itself = |entry: &Entry| list::contains(&entry.value, &target.name);
             if let Some(own) = items.iter().find(|item| item.target == Some(id)) {
-                return Err(self.at(Error::new(format!("`{}` links itself", own.text)), own.place));
+                if target.is_new(108) || entries.iter().any(names_itself) {
+                    let error = Error::new(format!("`{}` links itself", own.text));
+                    return Err(self.at(error, own.place));
+                }
+                items.retain(|item| item.target != Some(id));
             }
             if self.libraries.has_injections { self.inject(id, items, usage) } else { Ok(items) }
         })

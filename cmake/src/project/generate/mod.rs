@@ -10,6 +10,7 @@ mod dependencies;
 mod expressions;
 mod files;
 mod groups;
+mod headers;
 mod libraries;
 mod link;
 mod memo;
@@ -18,6 +19,7 @@ mod refused;
 mod rules;
 pub mod shell;
 mod sources;
+pub mod support;
 mod usage;
 
 use std::cell::{Cell, RefCell};
@@ -32,7 +34,7 @@ use super::generated::Generated;
 pub use super::genex::{Artifact, Usage};
 use super::genex::{Expressions, Scope};
 use super::model::{Entry, Model, TargetId};
-use crate::{Builtin, DirectoryId, Error, Interpreter, Place, Result, Value, list, value};
+use crate::{Builtin, DirectoryId, Error, Interpreter, Place, Result, Value, list, paths, value};
 
 pub const COMMANDS: &[(&str, Builtin)] = &[("file", files::file)];
 
@@ -61,7 +63,13 @@ pub struct Generator<'a> {
 impl<'a> Generator<'a> {
     pub fn new(cx: &'a mut Interpreter) -> Result<Generator<'a>> {
         add_current_folders(cx);
-        let (cx, model) = (&*cx, cx.model());
+        headers::add_verifying_targets(cx)?;
+        Generator::of(cx)
+    }
+
+    /// For the model as it is.
+    fn of(cx: &'a Interpreter) -> Result<Generator<'a>> {
+        let model = cx.model();
         let build_type = |id| cx.directory_variable(id, "CMAKE_BUILD_TYPE").cloned();
         let first = build_type(DirectoryId::default()).unwrap_or_default();
         let is_shared = cx.directory_ids().all(|id| build_type(id).unwrap_or_default() == first);
@@ -95,6 +103,8 @@ impl<'a> Generator<'a> {
 
     pub fn run(&self) -> Result<Generated> {
         let mut generated = Generated::default();
+        self.check_supported()?;
+        self.consult_configure_depends();
         self.add_generated_files(&mut generated)?;
         let order = self.order_targets()?;
         for id in self.model.target_ids().filter(|id| self.is_built(*id)) {
@@ -103,6 +113,7 @@ impl<'a> Generator<'a> {
         }
         self.add_custom_steps(&order, &mut generated)?;
         self.add_unclaimed_sources(&mut generated);
+        self.add_cleaning(&mut generated)?;
         self.add_names(&mut generated)?;
         generated.pools = self.job_pools()?;
         Ok(generated)
@@ -114,7 +125,6 @@ impl<'a> Generator<'a> {
         order: &dependencies::Order,
         generated: &mut Generated,
     ) -> Result<()> {
-        self.check_supported(id)?;
         self.add_ordering(id, order, generated)?;
         if !self.model[id].compiles() {
             return self.add_custom_target(id, order, generated);
@@ -122,6 +132,16 @@ impl<'a> Generator<'a> {
         self.check_compatible(id)?;
         self.add_compiles(id, order, generated)?;
         self.add_link(id, order, generated)
+    }
+
+    /// A change to one of these files makes the next build configure again.
+    fn consult_configure_depends(&self) {
+        for directory in self.cx.directory_ids().map(|id| self.cx.directory(id)) {
+            let listed = directory.properties.get("CMAKE_CONFIGURE_DEPENDS");
+            for name in listed.into_iter().flat_map(list::values) {
+                self.cx.consult(paths::absolute(&name, &directory.source_dir).path());
+            }
+        }
     }
 
     pub fn model(&self) -> &'a Model {

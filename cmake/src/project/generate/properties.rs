@@ -38,6 +38,8 @@ pub struct InUse {
     agreements: bool,
     transitive: bool,
     pub link_overrides: bool,
+    /// Whether any target asks to be in the compilation database.
+    pub database: bool,
     /// The `SYSTEM` of each target.
     pub system: Vec<bool>,
 }
@@ -54,6 +56,7 @@ impl InUse {
                 .iter()
                 .flat_map(|it| it.properties.names())
                 .any(|it| it.starts_with(b"LINK_LIBRARY_OVERRIDE")),
+            database: model.targets.iter().any(|it| it.properties.is_on("EXPORT_COMPILE_COMMANDS")),
             system: model.targets.iter().map(|target| target.properties.is_on("SYSTEM")).collect(),
         }
     }
@@ -94,13 +97,17 @@ impl Generator<'_> {
         let is_for_libraries = matches!(within.scope.purpose, Purpose::Libraries(_));
         let stem = name.strip_prefix(b"INTERFACE_").unwrap_or(name);
         if let Some(usage) = self.transitive_usage(within, id, stem)? {
-            return self.transitive_property(within, id, name, usage);
+            let is_outermost = within.collected.is_none();
+            within.collected.get_or_insert_default();
+            let value = self.transitive_property(within, id, name, usage);
+            within.collected.take_if(|_| is_outermost);
+            return value;
         }
         if !is_for_libraries && target.compiles() {
             let agreements = self.agreements(id)?;
             if let Some((_, how)) = agreements.iter().find(|(known, _)| known == name) {
                 let agreed = self.agreed(id, &name.text(), *how)?.unwrap_or_default();
-                let is_truth = *how == Agreement::Truth;
+                let is_truth = *how == Agreement::Truth && !target.properties.has(name);
                 return Ok(if is_truth { value::is_on(&agreed).into() } else { agreed });
             }
         }
@@ -125,7 +132,8 @@ impl Generator<'_> {
             return Ok(None);
         }
         if stem == b"LINK_LIBRARIES" {
-            return Ok(is_new(189).then_some(Usage::Link));
+            let spreads = within.scope.spreads_libraries.unwrap_or_else(|| is_new(189));
+            return Ok(spreads.then_some(Usage::Link));
         }
         for (property, usage) in TRANSITIVE.into_iter().filter(|_| self.in_use.transitive) {
             let mut reached = self.follow_interfaces(vec![id], id, usage)?;
@@ -170,6 +178,9 @@ impl Generator<'_> {
             None => self.items(inner, self.model[id].properties.entries(name)),
         })?;
         for giver in givers {
+            if within.collected.as_mut().is_some_and(|all| !all.insert((giver, stem.clone()))) {
+                continue;
+            }
             let entries = self.model[giver].properties.entries(format!("INTERFACE_{stem}"));
             let scope = Scope { owner: Some(giver), ..scope.clone() };
             items.extend(within.within(scope, |inner| self.items(inner, entries))?);
@@ -224,7 +235,9 @@ impl Generator<'_> {
             let Some(before) = agreed.replace(wanted.clone()) else { continue };
             let number = |text: &Value| number(text).ok();
             match (how, number(&before).zip(number(&wanted))) {
-                (Agreement::Truth, _) if value::is_on(&before) == value::is_on(&wanted) => {}
+                (Agreement::Truth, _) if value::is_on(&before) == value::is_on(&wanted) => {
+                    agreed = Some(before)
+                }
                 (Agreement::Text, _) if before == wanted => {}
                 (Agreement::Least, Some((old, new))) if new < old => {}
                 (Agreement::Greatest, Some((old, new))) if new > old => {}

@@ -1,60 +1,100 @@
-//! What a target may ask for, and offconf does not do.
+//! Errors for the properties and variables that the tables of `support` refuse.
+
+use std::sync::LazyLock;
 
 use super::Generator;
-use crate::project::model::TargetId;
-use crate::{Error, Result, value};
+use super::support::{self, Support, Table};
+use crate::project::model::{TargetId, TargetKind};
+use crate::{Error, Place, Result, Value, value};
 
-/// Each is refused when it is on, or names a program.
-const PROPERTIES: &[&str] = &[
-    "AUTOMOC",
-    "AUTORCC",
-    "AUTOUIC",
-    "CXX_MODULE_STD",
-    "C_CLANG_TIDY",
-    "C_CPPCHECK",
-    "C_CPPLINT",
-    "C_INCLUDE_WHAT_YOU_USE",
-    "CXX_CLANG_TIDY",
-    "CXX_CPPCHECK",
-    "CXX_CPPLINT",
-    "CXX_INCLUDE_WHAT_YOU_USE",
-    "C_ICSTAT",
-    "CXX_ICSTAT",
-    "C_PVS_STUDIO",
-    "CXX_PVS_STUDIO",
-];
+/// Each name with its advice.
+type Refused = LazyLock<Vec<(String, &'static str)>>;
 
-/// These need more than one command for each source.
-const LANGUAGES: &[&str] = &["Swift", "Fortran", "ISPC", "CSharp"];
+static OF_TARGETS: Refused = LazyLock::new(|| refused_in(&support::TARGET));
+static OF_SOURCES: Refused = LazyLock::new(|| refused_in(&support::SOURCE));
+static VARIABLES: Refused = LazyLock::new(|| refused_in(&support::VARIABLES));
+
+fn refused_in(table: &Table) -> Vec<(String, &'static str)> {
+    let mut all = Vec::new();
+    for (support, name) in table.entries() {
+        if let Support::Refused(advice) = support {
+            all.extend(["C", "CXX"].map(|language| (name.replace("<LANG>", language), advice)));
+        }
+    }
+    all.dedup();
+    all
+}
+
+/// `FULL` is the usual one of the strategies that name objects.
+fn asks_for_something(value: &Value) -> bool {
+    !value::is_off(value) && value != "FULL"
+}
 
 impl Generator<'_> {
-    pub(super) fn check_supported(&self, id: TargetId) -> Result<()> {
-        let target = &self.model[id];
-        if !target.compiles() {
-            return Ok(());
-        }
-        for name in PROPERTIES {
-            let only_lints = !name.starts_with("AUTO") && *name != "CXX_MODULE_STD";
-            let is_wanted = self.evaluated(id, name)?.is_some_and(|it| !value::is_off(&it));
-            if is_wanted && !(only_lints && target.properties.is_on("SKIP_LINTING")) {
-                let error =
-                    Error::new(format!("{name}, which `{}` has, is not supported", target.name));
-                return Err(self.at(
-                    error.help(format!("leave it and CMAKE_{name} unset")),
-                    self.place_of(id, name),
-                ));
+    pub(super) fn check_supported(&self) -> Result<()> {
+        for directory in self.cx.directory_ids() {
+            for (name, advice) in VARIABLES.iter() {
+                if self.cx.directory_variable(directory, name).is_some_and(asks_for_something) {
+                    return Err(self.refusal(name, advice, self.variable_place(directory, name)));
+                }
             }
         }
-        for unit in self.units(id)?.iter() {
-            let source = &unit.source;
-            if LANGUAGES.iter().any(|language| source.language == *language) {
-                let error = Error::new(format!(
-                    "{} sources such as {} are not supported",
-                    source.language, source.path
-                ));
-                return Err(self.at(error, source.place));
+        self.model.target_ids().try_for_each(|id| self.check_target(id))
+    }
+
+    fn check_target(&self, id: TargetId) -> Result<()> {
+        let target = &self.model[id];
+        for (name, advice) in OF_TARGETS.iter() {
+            if target.properties.has(name)
+                && self.would_act(id, name)?
+                && self.evaluated(id, name)?.is_some_and(|it| asks_for_something(&it))
+            {
+                let what = format!("{name}, which `{}` has,", target.name);
+                return Err(self.refusal(&what, advice, self.place_of(id, name)));
+            }
+        }
+        for (name, advice) in OF_SOURCES.iter() {
+            if !self.would_act(id, name)? {
+                continue;
+            }
+            for source in &self.sources(id)?.files {
+                let own = self.source_properties(id, &source.path);
+                if let Some([entry, ..]) = own.map(|it| it.entries(name)) {
+                    return Err(self.refusal(name, advice, entry.place));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whether CMake would do anything for this property of the target, or of its sources.
+    fn would_act(&self, id: TargetId, property: &str) -> Result<bool> {
+        let target = &self.model[id];
+        Ok(match property.split('_').next().unwrap_or_default() {
+            "INTERFACE" => true,
+            _ if !target.compiles() => false,
+            "AUTOMOC" | "AUTORCC" | "AUTOUIC" => self.has_qt(id),
+            "INSTALL" => target.kind == TargetKind::Object && target.is_installed,
+            language @ ("C" | "CXX") => {
+                !target.properties.is_on("SKIP_LINTING")
+                    && self.units(id)?.iter().any(|unit| unit.source.language == language)
+            }
+            _ => true,
+        })
+    }
+
+    fn has_qt(&self, id: TargetId) -> bool {
+        let directory = self.model[id].directory;
+        let versions = ["QT_VERSION_MAJOR", "Qt5Core_VERSION_MAJOR", "Qt6Core_VERSION_MAJOR"];
+        let is_known = |name: &str| {
+            self.cx.directory_variable(directory, name).is_some()
+                || self.cx.directory(directory).properties.get(name).is_some()
+        };
+        let is_target = |name: &str| self.model.find(directory, name.as_bytes()).is_some();
+        versions.into_iter().any(is_known) || ["Qt5::Core", "Qt6::Core"].into_iter().any(is_target)
+    }
+
+    fn refusal(&self, what: &str, advice: &str, place: Place) -> Error {
+        self.at(Error::new(format!("{what} is not supported")).help(advice), place)
     }
 }

@@ -1,10 +1,12 @@
 //! Walks an expression, and evaluates those that steer the walk.
 
+use rustc_hash::FxHashSet;
+
 use super::syntax::{self, Call, Node};
 use super::{Purpose, Scope, Targets, Usage, lists, marker, paths, strings};
 use crate::project::model::TargetId;
 use crate::value::{self, check_size};
-use crate::{DirectoryId, Error, Result, Value, bail, list};
+use crate::{DirectoryId, Error, PolicyState, Result, Value, bail, list};
 
 /// How many evaluations may wait for one another, as through `$<GENEX_EVAL>`.
 const DEEPEST: usize = 200;
@@ -18,6 +20,8 @@ pub struct Evaluation<'a> {
     pub needed: Vec<TargetId>,
     /// Whether another head target or language might get another result.
     pub depends_on_head: bool,
+    /// While a property is being collected through libraries: each target that has given its part.
+    pub collected: Option<FxHashSet<(TargetId, Value)>>,
     /// What `$<_0>` and `$<_1>` stand for.
     operands: Vec<Value>,
 }
@@ -26,7 +30,15 @@ impl<'a> Evaluation<'a> {
     pub fn new(targets: &'a dyn Targets, scope: Scope) -> Evaluation<'a> {
         let (needed, operands) = (Vec::new(), Vec::new());
         let written_in = scope.directory;
-        Evaluation { targets, scope, written_in, needed, depends_on_head: false, operands }
+        Evaluation {
+            targets,
+            scope,
+            written_in,
+            needed,
+            depends_on_head: false,
+            collected: None,
+            operands,
+        }
     }
 
     pub fn text(&mut self, text: &Value) -> Result<Value> {
@@ -144,6 +156,7 @@ impl<'a> Evaluation<'a> {
     fn function(&mut self, name: &Value, arguments: &[Value]) -> Result<Value> {
         Ok(match (&name[..], arguments) {
             (b"BOOL", [text]) => (!value::is_off(text)).into(),
+            (b"IN_LIST", [item, _]) if item.is_empty() && !self.is_new(85) => false.into(),
             (b"NOT", [condition]) => (!truth(condition)?).into(),
             (b"_0" | b"_1", []) => match self.operands.get(usize::from(name == "_1")) {
                 Some(operand) => operand.clone(),
@@ -207,6 +220,11 @@ impl<'a> Evaluation<'a> {
             (Purpose::HostLink | Purpose::DeviceLink, _) => Value::EMPTY,
             _ => bail!("$<{name}> may only be among the link options of a target"),
         })
+    }
+
+    /// As the folder left the policy.
+    fn is_new(&self, policy: u16) -> bool {
+        self.targets.cx().directory(self.scope.directory).policies.get(policy) == PolicyState::New
     }
 
     /// The target that is being built.

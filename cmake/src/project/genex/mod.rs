@@ -44,6 +44,8 @@ pub struct Scope {
     pub purpose: Purpose,
     /// What `$<INSTALL_PREFIX>` gives, where it may be used.
     pub install_prefix: Option<Value>,
+    /// Policy CMP0189, where the command that holds the expression has its own setting.
+    pub spreads_libraries: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -27,17 +27,27 @@ impl Target {
             list::all_items(&names).map(|name| suffix(&name)).collect::<Vec<_>>()
         };
         let wanted = suffix(if build_type.is_empty() { b"NOCONFIG" } else { build_type });
-        let mut candidates = suffixes(&format!("MAP_IMPORTED_CONFIG{wanted}"));
-        if candidates.is_empty() {
-            candidates = vec![wanted, String::new()];
-            candidates.extend(suffixes("IMPORTED_CONFIGURATIONS"));
-        }
-        let found = candidates.into_iter().find(|suffix| {
-            [location, "IMPORTED_IMPLIB"]
-                .iter()
-                .any(|name| self.properties.has(format!("{name}{suffix}")))
-        });
+        let has_file = |suffix: &str| {
+            let names = [location, "IMPORTED_IMPLIB"];
+            names.iter().any(|name| self.properties.has(format!("{name}{suffix}")))
+        };
+        let is_interface = self.kind == TargetKind::Interface;
+        let mapped = suffixes(&format!("MAP_IMPORTED_CONFIG{wanted}"));
+        let offered = suffixes("IMPORTED_CONFIGURATIONS");
+        let mut candidates = if mapped.is_empty() { vec![wanted] } else { mapped.clone() };
+        let found = if !self.is_new(200) {
+            if mapped.is_empty() {
+                candidates.push(String::new());
+                candidates.extend(offered);
+            }
+            candidates.into_iter().find(|suffix| has_file(suffix))
+        } else if offered.is_empty() {
+            candidates.into_iter().find(|suffix| is_interface || has_file(suffix) || has_file(""))
+        } else {
+            let first = offered.first().filter(|_| mapped.is_empty()).cloned();
+            candidates.into_iter().find(|suffix| offered.contains(suffix)).or(first)
+        };
         // An interface library needs no file.
-        found.or((self.kind == TargetKind::Interface).then(String::new))
+        found.or(is_interface.then(String::new))
     }
 }

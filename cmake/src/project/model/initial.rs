@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::custom::BuildEvents;
 use super::target::{Origin, Target, TargetKind};
 use super::traced::{Entry, Traced};
-use crate::interpreter::Interpreter;
-use crate::symbol::Symbol;
+use crate::interpreter::{DirectoryId, Interpreter};
+use crate::symbol::{Name, Symbol};
 use crate::value::Value;
 
 /// Each is taken from `CMAKE_<name>` by a target that compiles.
@@ -23,9 +23,9 @@ const OF_COMPILED: &[&str] = &[
     "CUDA_RESOLVE_DEVICE_SYMBOLS",
     "CUDA_RUNTIME_LIBRARY",
     "CUDA_SEPARABLE_COMPILATION",
-    "CXX_MODULE_STD",
     "CXX_SCAN_FOR_MODULES",
     "DISABLE_PRECOMPILE_HEADERS",
+    "EXPORT_BUILD_DATABASE",
     "EXPORT_COMPILE_COMMANDS",
     "Fortran_FORMAT",
     "Fortran_MODULE_DIRECTORY",
@@ -120,11 +120,22 @@ struct Variables(Option<Rc<[(Value, Symbol)]>>);
 
 /// A target of the current folder, which has no name in the model yet.
 pub fn new_target(cx: &mut Interpreter, name: Value, kind: TargetKind, origin: Origin) -> Target {
+    new_target_in(cx, cx.current_directory(), name, kind, origin)
+}
+
+/// The same for any folder, with its variables as they are now or were at its end.
+pub fn new_target_in(
+    cx: &mut Interpreter,
+    directory: DirectoryId,
+    name: Value,
+    kind: TargetKind,
+    origin: Origin,
+) -> Target {
     let mut target = Target {
         name,
         kind,
         origin,
-        directory: cx.current_directory(),
+        directory,
         place: cx.place(),
         policies: cx.policies(),
         properties: Traced::default(),
@@ -136,16 +147,17 @@ pub fn new_target(cx: &mut Interpreter, name: Value, kind: TargetKind, origin: O
         is_installed: false,
         link_signature: None,
     };
-    let build_type = cx.value("CMAKE_BUILD_TYPE").text().to_uppercase();
+    let build_type = cx.directory_variable(directory, "CMAKE_BUILD_TYPE");
+    let build_type = build_type.map(|it| it.text().to_uppercase()).unwrap_or_default();
     if target.compiles() {
         add_for_compiling(cx, &mut target, &build_type);
     }
     let properties = &mut target.properties;
     if origin == Origin::Built {
-        OF_BUILT.iter().for_each(|name| take(cx, properties, name));
+        OF_BUILT.iter().for_each(|name| take(cx, directory, properties, name));
     }
     if kind != TargetKind::Utility && !build_type.is_empty() {
-        take(cx, properties, &format!("MAP_IMPORTED_CONFIG_{build_type}"));
+        take(cx, directory, properties, &format!("MAP_IMPORTED_CONFIG_{build_type}"));
     }
     if matches!(kind, TargetKind::Shared | TargetKind::Module) {
         properties.set("POSITION_INDEPENDENT_CODE", cx.entry("True"));
@@ -155,7 +167,7 @@ pub fn new_target(cx: &mut Interpreter, name: Value, kind: TargetKind, origin: O
         properties.set("SYSTEM", cx.entry("ON"));
     }
     for (property, variable) in cx.initialized_properties() {
-        if let Some(entry) = variable_entry(cx, &variable) {
+        if let Some(entry) = variable_entry(cx, directory, &variable) {
             properties.set(property, entry);
         }
     }
@@ -163,26 +175,34 @@ pub fn new_target(cx: &mut Interpreter, name: Value, kind: TargetKind, origin: O
 }
 
 fn add_for_compiling(cx: &mut Interpreter, target: &mut Target, build_type: &str) {
-    let properties = &mut target.properties;
+    let (directory, properties) = (target.directory, &mut target.properties);
     for (name, value) in DEFAULTS {
         properties.set(name, cx.entry(*value));
     }
     for (name, variable) in variables(cx).iter() {
-        if let Some(entry) = variable_entry(cx, variable) {
+        if let Some(entry) = variable_entry(cx, directory, variable) {
             properties.set(name, entry);
         }
     }
     if !build_type.is_empty() {
-        OF_BUILD_TYPE.iter().for_each(|name| take(cx, properties, &format!("{name}_{build_type}")));
+        OF_BUILD_TYPE
+            .iter()
+            .for_each(|name| take(cx, directory, properties, &format!("{name}_{build_type}")));
         if target.kind != TargetKind::Executable {
-            take(cx, properties, &format!("{build_type}_POSTFIX"));
+            take(cx, directory, properties, &format!("{build_type}_POSTFIX"));
         }
     }
     if target.kind == TargetKind::Executable {
         for name in ["CROSSCOMPILING_EMULATOR", "TEST_LAUNCHER", "ENABLE_EXPORTS"] {
-            take(cx, properties, name);
+            take(cx, directory, properties, name);
         }
-        if let Some(entry) = variable_entry(cx, "CMAKE_EXECUTABLE_ENABLE_EXPORTS") {
+        if let Some(entry) = variable_entry(cx, directory, "CMAKE_EXECUTABLE_ENABLE_EXPORTS") {
+            properties.set("ENABLE_EXPORTS", entry);
+        }
+    }
+    if target.kind == TargetKind::Shared {
+        take(cx, directory, properties, "AIX_SHARED_LIBRARY_ARCHIVE");
+        if let Some(entry) = variable_entry(cx, directory, "CMAKE_SHARED_LIBRARY_ENABLE_EXPORTS") {
             properties.set("ENABLE_EXPORTS", entry);
         }
     }
@@ -206,14 +226,15 @@ fn variables(cx: &mut Interpreter) -> Rc<[(Value, Symbol)]> {
     cx.state::<Variables>().0.insert(all).clone()
 }
 
-fn take(cx: &Interpreter, properties: &mut Traced, name: &str) {
-    if let Some(entry) = variable_entry(cx, format!("CMAKE_{name}")) {
+fn take(cx: &Interpreter, directory: DirectoryId, properties: &mut Traced, name: &str) {
+    if let Some(entry) = variable_entry(cx, directory, format!("CMAKE_{name}")) {
         properties.set(name, entry);
     }
 }
 
 /// The value of a variable, with the line that set it.
-fn variable_entry(cx: &Interpreter, variable: impl crate::symbol::Name) -> Option<Entry> {
-    let value = cx.get(&variable)?.clone();
-    Some(Entry { place: cx.place_of(&variable).unwrap_or_default(), ..cx.entry(value) })
+fn variable_entry(cx: &Interpreter, directory: DirectoryId, variable: impl Name) -> Option<Entry> {
+    let value = cx.directory_variable(directory, &variable)?.clone();
+    let place = cx.directory_variable_line(directory, &variable).unwrap_or_default();
+    Some(Entry { value, place, directory })
 }

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::custom::{BuildEvents, CustomCommand};
 pub use self::folder::{Folder, Test};
-pub use self::initial::new_target;
+pub use self::initial::{new_target, new_target_in};
 pub use self::sources::{SourceFile, Sources};
 pub use self::target::{FileSet, LinkSignature, Origin, Target, TargetId, TargetKind};
 pub use self::traced::{Entry, Traced};

@@ -18,6 +18,17 @@ pub struct Entry {
     pub directory: DirectoryId,
 }
 
+/// In these an empty value stays as an item when more is added, and projects can read that.
+const LISTS_OF_ENTRIES: &[&str] = &[
+    "COMPILE_DEFINITIONS",
+    "COMPILE_FEATURES",
+    "COMPILE_OPTIONS",
+    "INCLUDE_DIRECTORIES",
+    "INTERFACE_LINK_LIBRARIES",
+    "LINK_DIRECTORIES",
+    "LINK_OPTIONS",
+];
+
 #[derive(Debug, Clone, Default)]
 pub struct Traced(IndexMap<Value, Vec<Entry>, FxBuildHasher>);
 
@@ -90,7 +101,8 @@ impl Traced {
 
     fn filled_entries(&mut self, name: &[u8]) -> &mut Vec<Entry> {
         let entries = self.0.entry(name.into()).or_default();
-        entries.pop_if(|last| last.value.is_empty());
+        let keeps_empty = LISTS_OF_ENTRIES.iter().any(|it| it.as_bytes() == name);
+        entries.pop_if(|last| last.value.is_empty() && !keeps_empty);
         entries
     }
 }

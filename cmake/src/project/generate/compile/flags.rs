@@ -1,5 +1,6 @@
 //! The flags that follow from variables and from a target's properties.
 
+use crate::command_line::Leniency;
 use crate::project::generate::Generator;
 use crate::project::generate::properties::POSITION_INDEPENDENT;
 use crate::project::generate::shell::{self, Word};
@@ -50,7 +51,8 @@ impl Generator<'_> {
         }
         flags.extend(self.property_flags(id, "COMPILE_FLAGS"));
         flags.extend(split_options(self.required(within, id, Requirement::Options)?));
-        if properties.is_on("COMPILE_WARNING_AS_ERROR") {
+        let is_lenient = self.cx.existing_state::<Leniency>().is_some_and(|it| it.when_compiling);
+        if properties.is_on("COMPILE_WARNING_AS_ERROR") && !is_lenient {
             flags.extend(option("WARNING_AS_ERROR", "COMPILE_WARNING_AS_ERROR"));
         }
         Ok(flags)

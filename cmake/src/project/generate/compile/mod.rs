@@ -193,6 +193,8 @@ impl Generator<'_> {
             origins: command.iter().map(|word| word.place).collect(),
             command: shell::texts(&command),
             stage,
+            is_unlisted: self.in_use.database
+                && !target.properties.is_on("EXPORT_COMPILE_COMMANDS"),
             parts: Parts {
                 definitions: range_of(&definitions, &command),
                 includes: range_of(&includes, &command),

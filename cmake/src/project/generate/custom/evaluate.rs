@@ -6,11 +6,13 @@ use super::CommandId;
 use crate::project::generate::{Generator, shell};
 use crate::project::genex::{Evaluation, Scope};
 use crate::project::model::{CustomCommand, TargetId, TargetKind};
-use crate::{DirectoryId, Result, Value, list, paths, pure_path};
+use crate::{DirectoryId, PolicyState, Result, Value, list, paths, pure_path};
 
 /// The arguments that stay the shell's own, even under `VERBATIM`.
 const OPERATORS: &[&str] =
     &["<", ">", "<<", ">>", "|", "||", "&&", "&>", "1>", "2>", "2>&1", "1>&2"];
+
+const LAUNCHER: &str = "RULE_LAUNCH_CUSTOM";
 
 /// Its paths are absolute.
 #[derive(Default)]
@@ -55,8 +57,9 @@ impl Generator<'_> {
             ..Command::default()
         };
         within.needed.clear();
-        let launcher =
-            within.text(&self.inherited(directory, "RULE_LAUNCH_CUSTOM").unwrap_or_default())?;
+        let own = within.scope.head.and_then(|id| self.model[id].properties.get(LAUNCHER));
+        let launcher = own.or_else(|| self.inherited(directory, LAUNCHER));
+        let launcher = within.text(&launcher.unwrap_or_default())?;
         for words in &written.lines {
             let Some(line) = self.shell_line(within, written, words)? else { continue };
             let output = command.outputs.first().map(|it| shell::quote(it)).unwrap_or_default();
@@ -69,7 +72,7 @@ impl Generator<'_> {
         }
         for text in written.main_dependency.iter().chain(&written.depends) {
             for name in list::values(&within.text(text)?) {
-                let Some(id) = self.target_of_dependency(directory, &name)? else {
+                let Some(id) = self.target_of_dependency(written, &name)? else {
                     command.depends.push(self.dependency_path(directory, &name)?);
                     continue;
                 };
@@ -162,12 +165,13 @@ impl Generator<'_> {
     /// The target that `DEPENDS` means, by its name or by the path of its file.
     fn target_of_dependency(
         &self,
-        directory: DirectoryId,
+        written: &CustomCommand,
         name: &Value,
     ) -> Result<Option<TargetId>> {
-        let Some(id) = self.model.find(directory, pure_path::file_name(name)) else {
-            return Ok(None);
-        };
+        let last = pure_path::file_name(name);
+        let is_old = written.policies.get(212) != PolicyState::New;
+        let last = last.strip_suffix(b".exe").filter(|_| is_old).unwrap_or(last);
+        let Some(id) = self.model.find(written.directory, last) else { return Ok(None) };
         if !name.starts_with(b"/") {
             return Ok(Some(id));
         }

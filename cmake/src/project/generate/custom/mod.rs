@@ -120,7 +120,7 @@ impl Generator<'_> {
         let mut members = self.outputs_of_commands(order.traced(id))?;
         let folder = &self.cx.directory(target.directory).binary_dir;
         if let Some(written) = &target.command {
-            let mut step = self.custom_step(written, &self.evaluate_command(written, None)?)?;
+            let mut step = self.custom_step(written, &self.evaluate_command(written, Some(id))?)?;
             let (before, after) = (
                 self.events(id, &target.events.pre_build)?,
                 self.events(id, &target.events.post_build)?,

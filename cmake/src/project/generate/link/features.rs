@@ -129,7 +129,13 @@ impl Generator<'_> {
         }
     }
 
-    fn of_language_or_any(&self, id: TargetId, language: &str, name: &str) -> Option<Value> {
+    /// `CMAKE_<language>_<name>`, or else `CMAKE_<name>`.
+    pub(super) fn of_language_or_any(
+        &self,
+        id: TargetId,
+        language: &str,
+        name: &str,
+    ) -> Option<Value> {
         let get =
             |name: String| self.cx.directory_variable(self.model[id].directory, name).cloned();
         get(format!("CMAKE_{language}_{name}")).or_else(|| get(format!("CMAKE_{name}")))

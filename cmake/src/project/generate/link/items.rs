@@ -33,11 +33,19 @@ pub struct LinkedFile {
     pub target: Option<TargetId>,
 }
 
+/// What stands around a library on the line.
+struct Spelling {
+    by_name: Value,
+    name_suffix: Value,
+    by_file: Value,
+}
+
 struct Line<'g, 'a> {
     generator: &'g Generator<'a>,
     head: TargetId,
     language: &'g str,
     libraries: Libraries,
+    spelling: Spelling,
     search: SearchPath,
     runtime: SearchPath,
     indirect: SearchPath,
@@ -52,7 +60,14 @@ impl Generator<'_> {
     pub(super) fn libraries_of(&self, head: TargetId, language: &str) -> Result<Libraries> {
         let (target, directory) = (&self.model[head], self.model[head].directory);
         let starts_static = target.properties.is_on("LINK_SEARCH_START_STATIC");
+        let setting = |name| self.of_language_or_any(head, language, name).unwrap_or_default();
+        let spelling = Spelling {
+            by_name: setting("LINK_LIBRARY_FLAG"),
+            name_suffix: setting("LINK_LIBRARY_SUFFIX"),
+            by_file: setting("LINK_LIBRARY_FILE_FLAG"),
+        };
         let mut line = Line {
+            spelling,
             generator: self,
             head,
             language,
@@ -66,6 +81,12 @@ impl Generator<'_> {
         };
         let mut within = self.evaluation(Scope { purpose: Purpose::HostLink, ..self.scope(head) });
         let given = self.required(&mut within, head, Requirement::LinkFolders)?;
+        let is_relative = |folder: &&Word| !folder.text.starts_with(b"/");
+        if let Some(folder) = given.iter().find(is_relative).filter(|_| target.is_new(81)) {
+            let error = Error::new(format!("the link folder `{}` is relative", folder.text));
+            let error = error.help("start it with ${CMAKE_CURRENT_SOURCE_DIR}/");
+            return Err(self.at(error, folder.place));
+        }
         line.search.given = given.into_iter().map(|folder| folder.text).collect();
         line.runtime.given = line.search.given.clone();
 
@@ -261,6 +282,7 @@ impl Line<'_, '_> {
             TargetKind::Shared if !target.is_imported() => {
                 self.runtime.add_own(&artifact.folder, generator.homes_of(&artifact))
             }
+            TargetKind::Shared if generator.is_stub(id) => {}
             TargetKind::Shared => self.runtime.add_foreign(&file, artifact.soname.clone()),
             TargetKind::Unknown if is_shared(&file) => {
                 self.runtime.add_foreign(&file, generator.disk.soname(&file))
@@ -310,7 +332,8 @@ impl Line<'_, '_> {
         let word = Word::new(path.as_str(), place);
         match &self.feature {
             Some(feature) => self.libraries.words.extend(feature.spell(&word, &word, true)),
-            None => self.libraries.words.push(word),
+            None if self.spelling.by_file.is_empty() => self.libraries.words.push(word),
+            None => self.libraries.words.extend(flag_with_value(&self.spelling.by_file, &word)),
         }
         self.libraries.files.push(LinkedFile { path, target });
     }
@@ -345,7 +368,8 @@ impl Line<'_, '_> {
         };
         self.set_static(is_static);
         let name = Word::new(name, place);
-        let flag = name.after(&self.variable("CMAKE_LINK_LIBRARY_FLAG"));
+        let mut flag = name.after(&self.spelling.by_name);
+        flag.text.push(&self.spelling.name_suffix);
         match &self.feature {
             Some(feature) => self.libraries.words.extend(feature.spell(&name, &flag, false)),
             None => self.libraries.words.extend(shell::split(&flag.text, place)),
@@ -362,6 +386,11 @@ impl Line<'_, '_> {
                     self.runtime.add_own(&artifact.folder, generator.homes_of(&artifact));
                     self.indirect.add_own(&artifact.folder, generator.homes_of(&artifact));
                     return Ok(());
+                }
+                // No folder holds it under its soname, so the linker must be given the file.
+                if generator.is_stub(id) {
+                    self.use_feature(None);
+                    return self.add_target(id, item.place);
                 }
                 (artifact.file(), artifact.soname.clone())
             }
@@ -429,7 +458,8 @@ impl Line<'_, '_> {
 impl Libraries {
     pub fn search_flags(&self, generator: &Generator, id: TargetId, language: &str) -> Vec<Word> {
         let target = &generator.model[id];
-        let flag = generator.variable(target.directory, "CMAKE_LIBRARY_PATH_FLAG");
+        let flag =
+            generator.of_language_or_any(id, language, "LIBRARY_PATH_FLAG").unwrap_or_default();
         let name = format!("CMAKE_{language}_STANDARD_LINK_DIRECTORIES");
         let standard = list::split(&generator.variable(target.directory, name));
         let folders = self.search.iter().chain(&standard);

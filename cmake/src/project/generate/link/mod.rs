@@ -15,10 +15,10 @@ use super::dependencies::Order;
 use super::shell::{self, Word};
 use super::usage::Requirement;
 use super::{Generator, rules};
-use crate::project::generated::{Generated, Group, Link, Method};
+use crate::project::generated::{Generated, Group, Link, Method, Rpath, ShellCommand};
 use crate::project::genex::{Purpose, Scope};
 use crate::project::model::{TargetId, TargetKind};
-use crate::{Error, Result, Value, list, paths};
+use crate::{DirectoryId, Error, Result, Value, list, paths};
 
 /// How the names of variables call this kind of target.
 fn variable_stem(kind: TargetKind) -> &'static str {
@@ -73,7 +73,7 @@ impl Generator<'_> {
             device_link: self.device_link(id, &objects)?,
             objects,
             method: Method::Rule(Vec::new()),
-            after: [order.before_linking(self, id), order.before_compiling(self, id)].concat(),
+            after: self.before_making(id, order)?,
             depends: Vec::new(),
             pre_link: Vec::new(),
             post_build: Vec::new(),
@@ -84,9 +84,29 @@ impl Generator<'_> {
             TargetKind::Static => self.archive_method(id, &link)?,
             _ => self.link_method(id, &mut link)?,
         };
+        link.post_build.extend(self.check_of_unused_libraries(id, &link.file));
         self.add_build_events(id, &mut link)?;
         generated.links.push(link);
         Ok(())
+    }
+
+    /// For `LINK_WHAT_YOU_USE`. What the check finds is a warning.
+    fn check_of_unused_libraries(&self, id: TargetId, file: &str) -> Option<ShellCommand> {
+        let target = &self.model[id];
+        if !target.kind.is_linked() || !target.properties.is_on("LINK_WHAT_YOU_USE") {
+            return None;
+        }
+        let name = "CMAKE_LINK_WHAT_YOU_USE_CHECK";
+        let mut check = self.variable_words(target.directory, name, target.place);
+        check.first()?;
+        check.push(Word::new(file, target.place));
+        let line = format!(
+            "{{ said=$({} 2>&1); case $said in *'Unused direct dependencies:'*) \
+             echo \"Warning: $said\" >&2;; esac; }}",
+            shell::join(&check)
+        );
+        let folder = self.cx.directory(DirectoryId::default()).binary_dir.to_string();
+        Some(ShellCommand { folder, lines: vec![line] })
     }
 
     fn archive_method(&self, id: TargetId, link: &Link) -> Result<Method> {
@@ -196,6 +216,7 @@ impl Generator<'_> {
         {
             let libraries =
                 [&search[..], &words, &command[at..]].into_iter().flat_map(shell::texts).collect();
+            let rpath = Rpath { position: search.len(), ..rpath };
             return Ok(Method::Link { command: shell::texts(&command[..at]), libraries, rpath });
         }
         let words = [search, with_value("RUNTIME", rpath::padded(&rpath).into()), words].concat();
@@ -213,7 +234,7 @@ impl Generator<'_> {
             .filter(|file| !(skips_shared && file.target.is_some_and(is_shared)));
         let mut depends: Vec<String> = files.map(|file| file.path.clone()).collect();
         let mut within = self.evaluation(Scope { purpose: Purpose::HostLink, ..self.scope(id) });
-        let build = &self.cx.directory(crate::DirectoryId::default()).binary_dir;
+        let build = &self.cx.directory(DirectoryId::default()).binary_dir;
         for file in self.required(&mut within, id, Requirement::LinkDepends)? {
             depends.push(self.relative(&paths::absolute(&file.text, build)));
         }

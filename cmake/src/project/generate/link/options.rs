@@ -1,5 +1,6 @@
 //! The flags of a link that name no library.
 
+use crate::command_line::Leniency;
 use crate::project::generate::Generator;
 use crate::project::generate::compile::split_options;
 use crate::project::generate::properties::POSITION_INDEPENDENT;
@@ -68,7 +69,8 @@ impl Generator<'_> {
         if self.optimizes_whole_program(id, language)? {
             flags.extend(option("LINK_OPTIONS_IPO", "INTERPROCEDURAL_OPTIMIZATION")?);
         }
-        if let Some(wish) = properties.get("LINK_WARNING_AS_ERROR") {
+        let is_lenient = self.cx.existing_state::<Leniency>().is_some_and(|it| it.when_linking);
+        if let Some(wish) = properties.get("LINK_WARNING_AS_ERROR").filter(|_| !is_lenient) {
             let wants = |tool: &[u8]| value::is_on(&wish) || list::contains(&wish, tool);
             for (tool, name) in [("DRIVER", "COMPILE"), ("LINKER", "LINK")] {
                 if wants(tool.as_bytes()) {

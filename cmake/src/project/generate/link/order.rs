@@ -41,7 +41,7 @@ struct Graph<'g, 'a> {
     head: TargetId,
     entries: Vec<Entry>,
     edges: Vec<Vec<usize>>,
-    of_target: Vec<Option<usize>>,
+    of_target: FxHashMap<TargetId, usize>,
     of_text: FxHashMap<Value, usize>,
     /// For a library of unknown needs, what came after it in every list that has it.
     followers: FxHashMap<usize, BTreeSet<usize>>,
@@ -62,7 +62,7 @@ impl Generator<'_> {
             head,
             entries: Vec::new(),
             edges: Vec::new(),
-            of_target: vec![None; self.model.targets.len()],
+            of_target: FxHashMap::default(),
             of_text: FxHashMap::default(),
             followers: FxHashMap::default(),
             waiting: VecDeque::new(),
@@ -145,7 +145,7 @@ impl Graph<'_, '_> {
     fn node(&mut self, item: &LinkItem, role: Role) -> (usize, bool) {
         let next = self.entries.len();
         let node = match item.target {
-            Some(id) => *self.of_target[id.0].get_or_insert(next),
+            Some(id) => *self.of_target.entry(id).or_insert(next),
             None => *self.of_text.entry(item.text.clone()).or_insert(next),
         };
         if node == next {

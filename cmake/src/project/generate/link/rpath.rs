@@ -21,7 +21,11 @@ impl Generator<'_> {
             return Ok(Rpaths::default());
         }
         let runtime = self.libraries_of(id, &self.linker_language(id)?.text())?.runtime;
-        let install = list::join_with(self.install_rpath(id, &runtime)?, b":");
+        let mut install = list::join_with(self.install_rpath(id, &runtime)?, b":");
+        // Under the old rule projects escape a `$` from the script that installs.
+        if !self.model[id].is_new(95) {
+            install = install.text().replace("\\$", "$").into();
+        }
         Ok(Rpaths { build: padded(&self.build_rpath(id, &runtime)?).into(), install })
     }
 
@@ -34,7 +38,10 @@ impl Generator<'_> {
             return Ok(Rpath::default());
         }
         if properties.is_on("BUILD_WITH_INSTALL_RPATH") {
-            return Ok(Rpath { folders: texts(self.install_rpath(id, runtime)?), room: 0 });
+            return Ok(Rpath {
+                folders: texts(self.install_rpath(id, runtime)?),
+                ..Rpath::default()
+            });
         }
         if !properties.is_on("SKIP_BUILD_RPATH") {
             folders.extend(
@@ -70,7 +77,7 @@ impl Generator<'_> {
             let own: usize = folders.iter().map(|folder| folder.len() + 1).sum();
             room = own.max(list::join_with(self.install_rpath(id, runtime)?, b":").len());
         }
-        Ok(Rpath { folders: texts(folders), room })
+        Ok(Rpath { folders: texts(folders), room, ..Rpath::default() })
     }
 
     fn install_rpath(&self, id: TargetId, runtime: &[Value]) -> Result<IndexSet<Value>> {

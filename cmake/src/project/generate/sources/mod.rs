@@ -14,13 +14,10 @@ use super::Generator;
 use super::memo::Memo;
 use super::shell::Word;
 use super::usage::Requirement;
+use crate::project::commands::with_implied_suffixes;
 use crate::project::genex::Usage;
 use crate::project::model::{Model, TargetId, TargetKind, Traced};
 use crate::{DirectoryId, Error, Place, PolicyState, Result, Value, list, numbers, paths};
-
-/// What a source's name may leave out, before policy CMP0115.
-const SUFFIXES: &[&str] =
-    &["c", "C", "c++", "cc", "cpp", "cxx", "cu", "h", "hh", "h++", "hpp", "hxx", "in", "txx"];
 
 pub struct Known {
     listed: Memo<Sources>,
@@ -54,7 +51,7 @@ pub struct Source {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn sources(&self, id: TargetId) -> Result<Rc<Sources>> {
+    pub fn sources(&self, id: TargetId) -> Result<Rc<Sources>> {
         self.sources.listed.get(self.model, id, || self.list_sources(id))
     }
 
@@ -68,7 +65,7 @@ impl<'a> Generator<'a> {
         let mut sources =
             Sources { needed: std::mem::take(&mut within.needed), ..Sources::default() };
         if target.compiles() {
-            for item in self.direct_libraries(id, Usage::Compile)?.iter() {
+            for item in self.direct_libraries(id, Usage::Link)?.iter() {
                 let Some(used) = item.target else { continue };
                 if self.model[used].kind == TargetKind::Object && target.kind != TargetKind::Object
                 {
@@ -133,8 +130,7 @@ impl<'a> Generator<'a> {
             return Ok(path);
         }
         if self.cx.directory(directory).policies.get(115) != PolicyState::New {
-            for suffix in SUFFIXES {
-                let longer = [&name.text[..], b".", suffix.as_bytes()].concat();
+            for longer in with_implied_suffixes(&name.text) {
                 if let Some(path) = self.find_source(directory, &longer)? {
                     return Ok(path);
                 }

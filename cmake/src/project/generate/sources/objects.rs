@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::Source;
 use crate::project::generate::{Generator, is_within};
-use crate::project::model::TargetId;
+use crate::project::model::{TargetId, Traced};
 use crate::pure_path::{self, Dot};
 use crate::{DirectoryId, Result, Value, bail, disk, list, paths};
 
@@ -44,10 +44,16 @@ impl Generator<'_> {
                     let (suffix, replaces) = self.object_suffix(id, &source.language)?;
                     naming = (source.language.clone(), suffix, replaces);
                 }
-                let name = self.object_name(id, &source.path, &folder)?;
-                let name =
-                    if naming.2 { pure_path::without_extension(&name, Dot::Last) } else { &name };
-                *object = [&folder[..], b"/", name, &naming.1].concat().into();
+                let properties = self.source_properties(id, &source.path);
+                let name = self.object_name(id, &source.path, properties, &folder)?;
+                let (name, suffix) = match naming.2 {
+                    _ if properties.is_some_and(|it| it.is_on("KEEP_EXTENSION")) => {
+                        (&name[..], &b""[..])
+                    }
+                    true => (pure_path::without_extension(&name, Dot::Last), &naming.1[..]),
+                    false => (&name[..], &naming.1[..]),
+                };
+                *object = [&folder[..], b"/", name, suffix].concat().into();
             }
             Ok(units)
         })
@@ -102,8 +108,13 @@ impl Generator<'_> {
         Ok((if suffix.is_empty() { ".o".into() } else { suffix }, replaces))
     }
 
-    fn object_name(&self, id: TargetId, source: &Value, object_folder: &Value) -> Result<Value> {
-        let properties = self.source_properties(id, source);
+    fn object_name(
+        &self,
+        id: TargetId,
+        source: &Value,
+        properties: Option<&Traced>,
+        object_folder: &Value,
+    ) -> Result<Value> {
         if let Some([entry]) = properties.map(|it| it.entries("OBJECT_NAME")) {
             let name = self.evaluate(&entry.value, entry.place, &self.scope(id))?;
             if !name.is_empty() {

@@ -171,7 +171,8 @@ impl<'a> Copier<'a> {
 
     fn create_folder(&self, cx: &mut Interpreter, path: &Value, mode: u32) -> Result<()> {
         self.report(cx, path, !path.path().is_dir());
-        let made = disk::make_folders(path.path(), self.parent_mode);
+        // `file(COPY .)` gives a path that ends in a dot.
+        let made = disk::make_folders(path.path().components().as_path(), self.parent_mode);
         made.and_then(|()| set_mode(path.path(), mode))
             .map_err(cannot("create the directory", path))
     }

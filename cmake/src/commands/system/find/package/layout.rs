@@ -18,10 +18,12 @@ enum Step {
     Name,
     /// The same, followed by anything.
     NameAndMore,
+    /// The same, followed by this.
+    NameAnd(&'static str),
     Any,
 }
 
-use Step::{Any, AnyCase, Fixed, Libraries, Name, NameAndMore};
+use Step::{Any, AnyCase, Fixed, Libraries, Name, NameAnd, NameAndMore};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -29,7 +31,9 @@ pub enum Format {
     Cps,
 }
 
-const LAYOUTS: &[(Format, &[Step])] = &[
+type Layouts = &'static [(Format, &'static [Step])];
+
+const LAYOUTS: Layouts = &[
     (Format::Cps, &[Name, AnyCase("cps")]),
     (Format::Cps, &[Name, Any, AnyCase("cps")]),
     (Format::Cps, &[AnyCase("cps"), Name]),
@@ -51,6 +55,19 @@ const LAYOUTS: &[(Format, &[Step])] = &[
     (Format::Script, &[NameAndMore, Libraries, NameAndMore, AnyCase("cmake")]),
 ];
 
+#[rustfmt::skip]
+const FRAMEWORKS: Layouts = &[
+    (Format::Script, &[NameAnd(".framework"), Fixed("Resources")]),
+    (Format::Script, &[NameAnd(".framework"), Fixed("Resources"), AnyCase("cmake")]),
+    (Format::Script, &[NameAnd(".framework"), Fixed("Versions"), Any, Fixed("Resources")]),
+    (Format::Script, &[NameAnd(".framework"), Fixed("Versions"), Any, Fixed("Resources"), AnyCase("cmake")]),
+];
+
+const APPLICATIONS: Layouts = &[
+    (Format::Script, &[NameAnd(".app"), Fixed("Contents/Resources")]),
+    (Format::Script, &[NameAnd(".app"), Fixed("Contents/Resources"), AnyCase("cmake")]),
+];
+
 /// Looks into one folder, and may end the search with a file.
 pub type Visit<'a> =
     &'a mut dyn FnMut(&mut Interpreter, &Value, Format) -> Result<ControlFlow<Value>>;
@@ -60,6 +77,7 @@ pub struct Layout<'a> {
     libraries: Vec<Value>,
     order: Value,
     is_ascending: bool,
+    layouts: Vec<Layouts>,
 }
 
 impl<'a> Layout<'a> {
@@ -70,8 +88,19 @@ impl<'a> Layout<'a> {
             candidates::platform_lib_suffix(cx).map(|suffix| format!("lib{suffix}").into()),
         );
         libraries.extend(["lib".into(), "share".into()]);
-        let is_ascending = cx.value("CMAKE_FIND_PACKAGE_SORT_DIRECTION") == "ASC";
+        let is_ascending =
+            cx.get("CMAKE_FIND_PACKAGE_SORT_DIRECTION").is_some_and(|it| it != "DEC");
+        let mut layouts = vec![LAYOUTS];
+        for (name, more) in [("APPBUNDLE", APPLICATIONS), ("FRAMEWORK", FRAMEWORKS)] {
+            match &cx.value(format!("CMAKE_FIND_{name}"))[..] {
+                b"FIRST" => layouts.insert(0, more),
+                b"LAST" => layouts.push(more),
+                b"ONLY" => layouts = vec![more],
+                _ => {}
+            }
+        }
         Layout {
+            layouts,
             request,
             libraries,
             order: cx.value("CMAKE_FIND_PACKAGE_SORT_ORDER"),
@@ -88,7 +117,7 @@ impl<'a> Layout<'a> {
         if !listing::is_folder(cx, prefix) {
             return Ok(None);
         }
-        for &(format, steps) in LAYOUTS {
+        for &(format, steps) in self.layouts.iter().copied().flatten() {
             let mut folders = vec![prefix.clone()];
             for &step in steps {
                 folders =
@@ -113,6 +142,9 @@ impl<'a> Layout<'a> {
             Name => self.request.names.iter().any(|wanted| name.eq_ignore_ascii_case(wanted)),
             NameAndMore => self.request.names.iter().any(|wanted| {
                 name.get(..wanted.len()).is_some_and(|start| start.eq_ignore_ascii_case(wanted))
+            }),
+            NameAnd(end) => name.strip_suffix(end.as_bytes()).is_some_and(|start| {
+                self.request.names.iter().any(|wanted| start.eq_ignore_ascii_case(wanted))
             }),
             _ => true,
         };
