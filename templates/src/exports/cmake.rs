@@ -82,13 +82,17 @@ fn interface(
     let others = usage.libraries.iter().filter(|(used, _)| used.name != target.name);
     let library = |(used, is_whole): &(&Target, bool)| {
         let file = path(used.file.as_deref().unwrap_or_default());
-        match (is_whole, used.exported) {
+        let items = match (is_whole, used.exported) {
             (true, _) => format!("-Wl,--whole-archive;{file};-Wl,--no-whole-archive"),
-            (false, true) => format!("$<LINK_ONLY:{}>", name_of(package, used)),
+            (false, true) => return format!("$<LINK_ONLY:{}>", name_of(package, used)),
             (false, false) => file,
-        }
+        };
+        [vec![items], device_link(used)].concat().join(";")
     };
-    let links = others.map(library).chain(link_items(&usage.link_args));
+    let links = device_link(target)
+        .into_iter()
+        .chain(others.map(library))
+        .chain(link_items(&usage.link_args));
     [
         (
             "INTERFACE_COMPILE_DEFINITIONS",
@@ -97,6 +101,12 @@ fn interface(
         ("INTERFACE_COMPILE_OPTIONS", options),
         ("INTERFACE_LINK_LIBRARIES", links.collect()),
     ]
+}
+
+/// What follows an archive whose device code its user may not link.
+fn device_link(target: &Target) -> Vec<String> {
+    let pair = target.device_link.iter().zip(&target.file);
+    pair.flat_map(|(linked, file)| [path(linked), path(file)]).collect()
 }
 
 /// CMake would drop repeats among separate options, such as the second `-include`.

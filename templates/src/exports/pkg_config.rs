@@ -50,6 +50,10 @@ fn module(package: &Package, name: &str, roots: &[usize], prefix: &str) -> Strin
             true => format!("-Wl,--whole-archive,{flag},--no-whole-archive"),
             false => flag,
         });
+        if let Some(linked) = library.device_link.as_deref().and_then(|it| it.rsplit('/').next()) {
+            // The library is spelt another way here, or pkg-config would drop one of the two.
+            libs.extend([linked, name].map(|file| word(&format!("-l:{file}"))));
+        }
     }
     libs.extend(usage.link_args.iter().map(|arg| word(arg)));
     format!(

@@ -8,7 +8,6 @@ pub mod gpu;
 mod named;
 pub mod needs;
 pub mod nodes;
-pub mod nvcc;
 mod once;
 mod prober;
 #[cfg(test)]
@@ -37,8 +36,6 @@ pub struct Facts {
     pub dependencies: dependencies::Found,
     pub gpu: gpu::GpuFacts,
     pub nodes: nodes::NodeFacts,
-    /// A working nvcc or why there is none, which matters only if one of its sources is built.
-    pub nvcc: Verdict<nvcc::Nvcc>,
     /// The compilers of CUDA, HIP and Fortran sources, or why there is none.
     pub cuda: Verdict<gpu::Programs>,
     pub hip: Verdict<gpu::Programs>,

@@ -12,13 +12,12 @@ use offconf_probes::libraries::Library;
 use offconf_probes::{Host, Search, Target, Verdict, each};
 
 use super::checks::{self, Answers};
-use super::dependencies::{self, Dependency, Found};
+use super::dependencies::{self, Dependency, Found, PackageFinder};
 use super::gpu::{
     self, Bench, GpuFacts, GpuNeeds, Llvm, LlvmNeeds, Programs, cuda_compiler, hip_compiler,
 };
 use super::needs::{self, Needs};
 use super::nodes::{self, ArchRequest, RunNode};
-use super::nvcc::Nvcc;
 use super::once::{Once, OnceEach, outcome_of, side_by_side};
 use super::toolchain::{Compilers, Machine, Toolchain};
 use super::{Facts, foreign_paths, fortran, named, tests};
@@ -30,6 +29,7 @@ use crate::options::{Options, opt};
 pub struct Prober<'a> {
     /// Its trail takes all that the answers rest on.
     pub host: Host,
+    pub find_package: Option<&'a PackageFinder<'a>>,
     options: &'a Options,
     build: &'a Utf8Path,
     warnings: Vec<String>,
@@ -59,8 +59,14 @@ impl<'a> Prober<'a> {
             return Err(error.help("name a node image, or search this machine with -Uroot"));
         }
         let host = host.with_root(root).with_timeout(options.get(opt::PROBE_TIMEOUT));
-        let prober =
-            |(host, warnings)| Prober { host, options, build, warnings, known: Known::default() };
+        let prober = |(host, warnings)| Prober {
+            host,
+            options,
+            build,
+            warnings,
+            find_package: None,
+            known: Known::default(),
+        };
         // A fault here comes up again, and is reported, when the project asks for the target.
         if foreign_paths::is_any_set(&host)
             && let Ok(target) = prober((host.fork(), Vec::new())).target()
@@ -115,9 +121,9 @@ impl<'a> Prober<'a> {
 
     /// Every required dependency that is missing is reported at once.
     pub fn dependencies(&self, wanted: &[needs::Dependency]) -> Result<Found> {
-        let toolchain = &self.compilers()?.toolchain;
+        self.compilers()?;
         let results = each(wanted, |wanted| {
-            let find = || dependencies::find(&self.host, self.options, toolchain, wanted);
+            let find = || dependencies::find(self, wanted);
             Ok(self.known.dependencies.get(wanted.clone(), find))
         })?;
         let (mut found, mut problems) = (Found::new(), Error::default());
@@ -202,13 +208,6 @@ impl<'a> Prober<'a> {
         let ((mut toolchain, dependencies, checks), (tests, gpu)) = (host_side?, device_side?);
         let (cuda, hip, fortran) = (cuda?, hip?, fortran?);
         toolchain.clang_flags.extend_from_slice(&gpu.cures);
-        let nvcc = cuda.clone().map(|Programs { compiler, runtime, .. }| Nvcc {
-            path: compiler.path,
-            host_compiler: compiler.host_compiler.unwrap_or_default(),
-            host_flags: Vec::new(),
-            tools: compiler.tools,
-            runtime,
-        });
         let (host, clang) = (&self.host, gpu.clang.found());
         let nodes =
             nodes::gather(host, self.options, self.nodes()?, &toolchain.target, clang, || {
@@ -224,7 +223,6 @@ impl<'a> Prober<'a> {
             dependencies,
             gpu,
             nodes,
-            nvcc,
             cuda,
             hip,
             fortran,

@@ -16,14 +16,15 @@ use self::generated::Headers;
 use self::layout::Layout;
 use self::targets::Web;
 use crate::error::Result;
-use crate::project::{Content, File, Named, Project};
+use crate::project::{Content, File, Named, Project, Target};
 
 pub fn resolve(context: Context) -> Result<Project> {
     let (headers, layout) = (&Headers::of(context), &Layout::new(context));
     let device_libraries = device::resolve(context, headers);
     let web = Web::of_target(context, &device_libraries)?;
     let mut targets = web.resolve(headers, layout)?;
-    let install = install::list(context, layout, &web, &mut targets, &device_libraries)?;
+    let (install, for_install) =
+        install::list(context, layout, &web, &mut targets, &device_libraries)?;
     let suites = suites::resolve(&web, headers, &targets)?;
 
     let mut programs = web.programs(&targets);
@@ -34,6 +35,7 @@ pub fn resolve(context: Context) -> Result<Project> {
         targets.extend(native.resolve(headers, layout)?);
         programs = native.programs(&targets);
     }
+    targets.extend(for_install.into_iter().map(Target::unnamed));
     let generators = generated::generators(context, &programs)?;
     let groups = generated::groups(context, &targets, &device_libraries);
     let of_suites = context.decisions.tests.runs.iter().flat_map(|run| &run.recipe.links);
@@ -44,7 +46,7 @@ pub fn resolve(context: Context) -> Result<Project> {
         .map(|(path, content)| File { path: Named::ours(path), content })
         .collect();
     files.extend(headers.listing(context).into_iter().chain(generated::templates(context)));
-    files.extend(test_files);
+    files.extend(test_files.into_iter().chain(web.module_folders()));
     let expected = context.manifest.generated_inputs.iter();
     Ok(Project {
         build: context.build.to_owned(),

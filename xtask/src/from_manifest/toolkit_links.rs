@@ -18,6 +18,10 @@ pub fn files(context: Context) -> BTreeMap<String, Content> {
     for (link, to) in context.facts.toolchain.sysroot_links.iter().chain(&gpu.hsa_links) {
         files.insert(link.clone(), Content::Link(to.to_string()));
     }
+    for programs in [&context.facts.cuda, &context.facts.hip].into_iter().flatten() {
+        let empty = |name: &String| (name.clone(), Content::Text(String::new()));
+        files.extend(programs.build_files.iter().map(empty));
+    }
     files
 }
 

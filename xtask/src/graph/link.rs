@@ -151,7 +151,7 @@ impl<'a> Linker<'a> {
                 }
                 LinkItem::Object(file) => inputs.push(file.clone()),
                 LinkItem::Word(word) => words.push(word),
-                LinkItem::Library(_) | LinkItem::Outside(_) => {}
+                LinkItem::Library(_) | LinkItem::Outside(_) | LinkItem::RunFolder(_) => {}
             }
         }
         let inputs: Vec<String> = inputs.into_iter().unique().collect();
@@ -185,7 +185,7 @@ impl<'a> Linker<'a> {
                     }
                 }
                 LinkItem::Word(word) => line.rest.push(word.clone()),
-                LinkItem::Outside(_) => {}
+                LinkItem::Outside(_) | LinkItem::RunFolder(_) => {}
             }
         }
         // Two targets may hold the objects of one device library.
@@ -203,13 +203,12 @@ impl<'a> Linker<'a> {
     fn behind(&self, items: &[LinkItem]) -> Behind {
         let libraries = items.iter().filter_map(LinkItem::library);
         let own = libraries.filter_map(|id| self.targets[id].shared_folder()).dedup();
-        let outside = || items.iter().filter_map(LinkItem::outside);
         let folders = (own.map(|folder| self.build.join(folder).into_string()))
-            .chain(outside().flat_map(|library| &library.run_folder).map(ToString::to_string))
+            .chain(items.iter().filter_map(LinkItem::run_folder).map(ToString::to_string))
             .chain(self.linked(items).flat_map(|behind| &behind.folders).dedup().cloned());
         Behind {
             folders: folders.unique().collect(),
-            has_stub: outside().any(|library| library.is_stub)
+            has_stub: items.iter().filter_map(LinkItem::outside).any(|library| library.is_stub)
                 || self.linked(items).any(|behind| behind.has_stub),
         }
     }

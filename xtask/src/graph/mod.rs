@@ -32,8 +32,9 @@ pub fn build(mut project: Project) -> Result<Graph> {
     graph.pools = std::mem::take(&mut project.pools);
     if let Some(list) = &project.install {
         add_install(list, &mut graph)?;
-        suites::add(project.suites.as_ref(), &project.build, &linker, &mut graph)?;
+        suites::add_checks(project.suites.as_ref(), &mut graph);
     }
+    suites::add(project.suites.as_ref(), &project.build, &linker, &mut graph)?;
 
     // These come last, so that one that takes the place of another file is noticed.
     let mut problems = Error::default();

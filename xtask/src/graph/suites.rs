@@ -18,7 +18,6 @@ pub fn add(
     linker: &Linker,
     graph: &mut Graph,
 ) -> Result<()> {
-    add_checks(suites, graph);
     let Some(Suites { folder, index, runs }) = suites else { return Ok(()) };
     if build.as_str().contains('=') {
         let message = format!("the path of the build directory holds an equals sign (=): {build}");

@@ -11,6 +11,6 @@ pub const ROW: Row = Row {
     suffixes: &["s", "S", "sx"],
     compiled_by: CompiledBy::HostCompiler,
     dialect: Dialect::C,
-    force_flag: "-xassembler-with-cpp",
+    driver_name: "assembler-with-cpp",
     runtimes: &[],
 };

@@ -11,6 +11,6 @@ pub const ROW: Row = Row {
     suffixes: &["c"],
     compiled_by: CompiledBy::HostCompiler,
     dialect: Dialect::C,
-    force_flag: "-xc",
+    driver_name: "c",
     runtimes: &[],
 };

@@ -11,6 +11,6 @@ pub const ROW: Row = Row {
     suffixes: &["cu"],
     compiled_by: CompiledBy::Nvcc,
     dialect: Dialect::Cxx,
-    force_flag: "-x=cu",
+    driver_name: "cuda",
     runtimes: &[Runtime::Cuda, Runtime::Cxx],
 };

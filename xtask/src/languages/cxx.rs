@@ -11,6 +11,6 @@ pub const ROW: Row = Row {
     suffixes: &["cc", "cpp", "cxx", "c++", "C", "CPP", "cp"],
     compiled_by: CompiledBy::HostCompiler,
     dialect: Dialect::Cxx,
-    force_flag: "-xc++",
+    driver_name: "c++",
     runtimes: &[Runtime::Cxx],
 };

@@ -1,7 +1,6 @@
 //! Fortran.
 
 use offconf_probes::compiler::Dialect;
-use serde::{Deserialize, Serialize};
 
 use super::row::{CompiledBy, Row, Runtime};
 
@@ -15,24 +14,6 @@ pub const ROW: Row = Row {
     ],
     compiled_by: CompiledBy::Fortran,
     dialect: Dialect::C,
-    force_flag: "-xf95-cpp-input",
+    driver_name: "f95-cpp-input",
     runtimes: &[Runtime::Fortran],
 };
-
-/// The compilers differ in their flags, and in the files that they write for modules.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum FortranFamily {
-    Gnu,
-    Flang,
-}
-
-impl FortranFamily {
-    /// The words that make it write modules to `folder`.
-    pub fn module_flags(self, folder: &str) -> Vec<String> {
-        match self {
-            FortranFamily::Gnu => vec![format!("-J{folder}")],
-            FortranFamily::Flang => vec!["-module-dir".to_owned(), folder.to_owned()],
-        }
-    }
-}

@@ -11,6 +11,6 @@ pub const ROW: Row = Row {
     suffixes: &["hip"],
     compiled_by: CompiledBy::DeviceClang,
     dialect: Dialect::Cxx,
-    force_flag: "-xhip",
+    driver_name: "hip",
     runtimes: &[Runtime::Hip, Runtime::Cxx],
 };

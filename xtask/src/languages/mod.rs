@@ -8,7 +8,10 @@ mod fortran;
 mod hip;
 mod row;
 
-pub use self::fortran::FortranFamily;
+use std::collections::BTreeSet;
+
+pub use offconf_probes::fortran::Family as FortranFamily;
+
 pub use self::row::{CompiledBy, Row, Runtime};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,6 +68,46 @@ impl Language {
     pub fn of(source: &str) -> Option<Language> {
         let suffix = suffix(source);
         Language::ALL.into_iter().find(|language| language.row().suffixes.contains(&suffix))
+    }
+}
+
+/// A set of languages. A large project joins a million of these, so it is one byte.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Languages(u8);
+
+impl Languages {
+    pub fn has(self, language: Language) -> bool {
+        self.0 & 1 << language as u8 != 0
+    }
+
+    pub fn and(self, more: Languages) -> Languages {
+        Languages(self.0 | more.0)
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Language> {
+        Language::ALL.into_iter().filter(move |language| self.has(*language))
+    }
+
+    /// What their objects must be linked with, in the order of a link.
+    pub fn runtimes(self) -> BTreeSet<Runtime> {
+        self.iter().flat_map(|language| language.row().runtimes).copied().collect()
+    }
+
+    /// The language whose compiler links their objects.
+    pub fn linker(self) -> Language {
+        if self.iter().any(|language| language.row().runtimes.contains(&Runtime::Cxx)) {
+            Language::Cxx
+        } else if self.has(Language::Fortran) {
+            Language::Fortran
+        } else {
+            Language::C
+        }
+    }
+}
+
+impl FromIterator<Language> for Languages {
+    fn from_iter<I: IntoIterator<Item = Language>>(languages: I) -> Languages {
+        Languages(languages.into_iter().fold(0, |bits, language| bits | 1 << language as u8))
     }
 }
 

@@ -14,8 +14,8 @@ pub struct Row {
     pub compiled_by: CompiledBy,
     /// The host compiler that compiles it, or its host half, and that links its objects.
     pub dialect: Dialect,
-    /// Makes the compiler take a source for this language, whatever its suffix.
-    pub force_flag: &'static str,
+    /// As the `-x` of gcc and clang takes it.
+    pub driver_name: &'static str,
     /// What its objects must be linked with.
     pub runtimes: &'static [Runtime],
 }
@@ -23,8 +23,9 @@ pub struct Row {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum CompiledBy {
     HostCompiler,
+    /// Or a clang that the user names in its place.
     Nvcc,
-    /// Only device libraries take it.
+    /// Or hipcc, which starts one.
     DeviceClang,
     Fortran,
 }

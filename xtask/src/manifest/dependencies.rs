@@ -6,9 +6,12 @@ use super::Text;
 use super::shape::{Key, Shape, TEXTS};
 use super::table::Table;
 use crate::error::Result;
-use crate::facts::needs::{Dependency, Package, Source};
+use crate::facts::needs::{CMakePackage, Dependency, Package, Source};
 
 const NAMES: Shape = Shape::Either(&[Shape::Text, TEXTS]);
+const BUILT_IN: &[&str] = &["threads", "dl", "m", "rt", "mpi", "openmp"];
+/// A dependency has one of these, or else keys of a [`Package`].
+const OWN_SOURCES: [&str; 5] = ["llvm", "program", "builtin", "cuda", "cmake"];
 
 pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::new("pkg-config", NAMES, "A pkg-config module, or several to try in turn."),
@@ -16,7 +19,11 @@ pub const SHAPE: Shape = Shape::Named(&Shape::Table(&[
     Key::new("header", Shape::Text, "A header that comes with the library, or stands alone."),
     Key::new("llvm", TEXTS, "LLVM components, as llvm-config names them."),
     Key::new("program", NAMES, "A program of the build machine, or several to try."),
-    Key::new("builtin", Shape::Choice(&["threads", "dl", "m", "rt"]), "A part of the C library."),
+    Key::new("builtin", Shape::Choice(BUILT_IN), "A part of the C library, MPI or host OpenMP."),
+    Key::new("cuda", NAMES, "Libraries of the CUDA toolkit, such as `cublas`."),
+    Key::new("cmake", Shape::Text, "A package that CMake's `find_package` finds."),
+    Key::new("components", TEXTS, "The components of that package."),
+    Key::new("targets", TEXTS, "Its targets to link. Default: `NAME::NAME`."),
     Key::new("version", Shape::Text, "The versions that will do, such as `>=3.2, <4`."),
     Key::new("version-macro", NAMES, "The macros of `header` that give its version."),
     Key::new("variables", TEXTS, "Variables of the .pc file to read."),
@@ -47,24 +54,48 @@ pub fn read(name: Text, table: &Table) -> Result<Dependency> {
         version_macros: names("version-macro")?,
     };
     let is_package = ["pkg-config", "library", "header"].iter().any(|key| table.has(key));
-    let source = match (is_package, table.has("llvm"), table.has("program"), table.has("builtin")) {
-        (true, false, false, false) => Source::Package(package),
-        (false, true, false, false) => Source::Llvm(names("llvm")?),
-        (false, false, true, false) => Source::Program(names("program")?),
-        (false, false, false, true) => Source::Builtin(table.string("builtin").unwrap_or_default()),
+    let own: Vec<&str> = OWN_SOURCES.into_iter().filter(|key| table.has(key)).collect();
+    let mut source = match (is_package, &own[..]) {
+        (true, []) => Source::Package(package),
+        (false, ["llvm"]) => Source::Llvm(names("llvm")?),
+        (false, ["program"]) => Source::Program(names("program")?),
+        (false, ["cuda"]) => Source::Toolkit(names("cuda")?),
+        (false, ["builtin"]) => match table.string("builtin").unwrap_or_default().as_str() {
+            "mpi" => Source::Mpi,
+            "openmp" => Source::OpenMp,
+            other => Source::Builtin(other.to_owned()),
+        },
+        (false, ["cmake"]) => Source::CMake(CMakePackage {
+            name: names("cmake")?.pop().unwrap_or_default(),
+            version: None,
+            components: names("components")?,
+            targets: names("targets")?,
+        }),
         _ => {
             let error = name.error(format!("dependency `{}` must have one source", name.value));
             return Err(error.help(
-                "give `llvm`, `program` or `builtin`, or any of `pkg-config`, `library` and `header`",
+                "give `llvm`, `program`, `builtin`, `cuda` or `cmake`, or any of `pkg-config`, \
+                 `library` and `header`",
             ));
         }
     };
-    let version = match table.text("version") {
-        Some(text) if matches!(source, Source::Builtin(_)) => {
+    if let Some(key) = ["components", "targets"].into_iter().find(|key| table.has(key))
+        && !table.has("cmake")
+    {
+        return Err(name.error(format!("dependency `{}` has `{key}` but no `cmake`", name.value)));
+    }
+    let is_bare = |text: &Text| text.value.chars().all(|it| it.is_ascii_digit() || it == '.');
+    let version = match (table.text("version"), &mut source) {
+        (None, _) => Requirement::default(),
+        (Some(text), Source::Builtin(_)) => {
             return Err(text.error("a builtin dependency has no version"));
         }
-        Some(text) => text.value.parse().map_err(|reason: String| text.error(reason))?,
-        None => Requirement::default(),
+        // The package itself says which versions can stand in for this one.
+        (Some(text), Source::CMake(package)) if is_bare(&text) => {
+            package.version = Some(text.value);
+            Requirement::default()
+        }
+        (Some(text), _) => text.value.parse().map_err(|reason: String| text.error(reason))?,
     };
     Ok(Dependency {
         name: (&name).into(),

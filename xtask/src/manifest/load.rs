@@ -1,5 +1,7 @@
 //! The steps from a source folder to its manifest: parsing, the options, and then the rest.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use camino::Utf8Path;
 use offconf_probes::Host;
 
@@ -76,7 +78,13 @@ impl<'a> ManifestFiles<'a> {
     pub fn read(&self, options: &OptionValues, machine: &dyn Machine) -> Result<Manifest> {
         let mut problems = validate::check(&self.files, Some(&options.values));
         if problems.is_empty() {
-            return self.read_with(options, Some(machine));
+            let is_read = AtomicBool::new(false);
+            return std::thread::scope(|threads| {
+                threads.spawn(|| self.list_source_folders(&is_read));
+                let manifest = self.read_with(options, Some(machine));
+                is_read.store(true, Ordering::Relaxed);
+                manifest
+            });
         }
         // Nothing is probed for a manifest that is already known to be wrong.
         problems.add(self.read_with(options, None).err().unwrap_or_default());
@@ -85,6 +93,22 @@ impl<'a> ManifestFiles<'a> {
 
     pub fn missing_sources(&self, manifest: &Manifest) -> Error {
         self.tree.missing(manifest.sources())
+    }
+
+    /// Does the slow part of [`ManifestFiles::missing_sources`] ahead, on a core that would be idle.
+    fn list_source_folders(&self, is_over: &AtomicBool) {
+        for file in &self.files.list {
+            let sections = file.document.values().filter_map(|it| it.get_ref().as_table());
+            for target in sections.flat_map(|section| section.values()) {
+                if is_over.load(Ordering::Relaxed) {
+                    return;
+                }
+                let sources =
+                    target.get_ref().get("sources").and_then(|it| it.get_ref().as_array());
+                let names = sources.into_iter().flatten().filter_map(|it| it.get_ref().as_str());
+                self.tree.list_ahead(file.source.folder(), names);
+            }
+        }
     }
 
     fn read_with(&self, options: &OptionValues, machine: Option<&dyn Machine>) -> Result<Manifest> {

@@ -90,17 +90,17 @@ pub struct Manifest {
 
 impl Manifest {
     /// The project that `configure --suite` stands for.
-    pub fn of_suite(folder: &Utf8Path) -> Manifest {
+    pub fn of_suite(host: &offconf_probes::Host, folder: &Utf8Path) -> Manifest {
         Manifest {
             name: folder.file_name().unwrap_or("suite").to_owned(),
             folder: folder.to_owned(),
-            tests: suites::Tests::of_folder(folder),
+            tests: suites::Tests::of_folder(host, folder),
             ..Manifest::default()
         }
     }
 
     /// Each plugin's name and back end. A project with suites or device libraries and no plugins
-    /// gets the three usual back ends, with no target behind them.
+    /// gets the usual back ends, with no target behind them.
     pub fn plugins(&self) -> Vec<(&str, Backend, Option<&Target>)> {
         let has_own = self.outline.names("plugins").next().is_some();
         if has_own || self.tests.suites.is_empty() && self.device_libraries.is_empty() {
@@ -109,7 +109,7 @@ impl Manifest {
             });
             return declared.collect();
         }
-        let usual = [Backend::Host, Backend::Cuda, Backend::AmdGpu].into_iter();
+        let usual = self.tests.usual_backends().into_iter();
         usual.map(|backend| (backend.name, backend, None)).collect()
     }
 

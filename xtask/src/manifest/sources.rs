@@ -102,7 +102,7 @@ impl<'a> SourceTree<'a> {
             }
             path.push_str(file.as_str());
             let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-            let entries = self.listed.get(folder, || self.listing.entries(folder.into()).into());
+            let entries = self.entries(folder);
             let found = entries.binary_search_by(|(known, _)| known.as_str().cmp(name));
             // A folder may let us open its files and yet not list them.
             if found.is_ok_and(|at| entries[at].1.is_file()) || self.listing.is_file(path.as_ref())
@@ -117,6 +117,18 @@ impl<'a> SourceTree<'a> {
             }
         }
         problems
+    }
+
+    /// Lists the folders of those entries that plainly lie below `home`.
+    pub(super) fn list_ahead<'e>(&self, home: &Utf8Path, entries: impl Iterator<Item = &'e str>) {
+        let folders = entries.filter_map(|entry| Some(entry.rsplit_once('/')?.0)).dedup();
+        for folder in folders.filter(|it| !it.contains(['$', '!', '.']) && !is_pattern(it)) {
+            self.entries(&format!("{home}/{folder}"));
+        }
+    }
+
+    fn entries(&self, folder: &str) -> Listing {
+        self.listed.get(folder, || self.listing.entries(folder.into()).into())
     }
 
     pub(super) fn is_generated(&self, file: &Text) -> bool {

@@ -106,8 +106,7 @@ pub struct RunSettings {
 }
 
 impl Tests {
-    pub fn of_folder(folder: &Utf8Path) -> Tests {
-        let host = &Host::new(Default::default());
+    pub fn of_folder(host: &Host, folder: &Utf8Path) -> Tests {
         let name = folder.file_name().unwrap_or_default().replace(|c| !is_name_character(c), "_");
         let name = if is_name(&name) { name } else { "suite".to_owned() };
         let likely_model = lit_config::model_in(host, folder);

@@ -18,6 +18,7 @@ use crate::languages::{self, Language, is_header, is_object};
 const PER_FILE: &[Key] = &[
     Key::required("sources", TEXTS, "Those of the target's sources that this is for."),
     Key::new("language", Shape::Choice(languages::NAMES), "Overrides what the suffix says."),
+    Key::new("cuda-flags", TEXTS, "Flags for the CUDA compiler, as it spells them."),
 ];
 const COMMON: &[Key] = &[
     Key::new("sources", TEXTS, "Files or globs. `!` takes out some of those before it."),
@@ -106,6 +107,7 @@ pub struct Target {
 #[derive(Debug)]
 pub struct PerFile {
     pub usage: Usage,
+    pub cuda_flags: Vec<String>,
     pub language: Option<Language>,
 }
 
@@ -251,7 +253,8 @@ fn read_per_file<'a>(
             by_source.entry(file.value).or_default().push(per_file.len());
         }
         let language = rule.string("language").and_then(|name| Language::named(&name));
-        per_file.push(PerFile { usage: Usage::private(&rule), language });
+        let cuda_flags = settings::words(&rule, "cuda-flags");
+        per_file.push(PerFile { usage: Usage::private(&rule), cuda_flags, language });
     }
     (per_file, by_source)
 }

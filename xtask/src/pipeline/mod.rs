@@ -2,7 +2,9 @@
 
 #[cfg(test)]
 mod cases;
+mod cmake_packages;
 mod cmake_project;
+mod dependencies;
 mod machine;
 pub mod needs;
 mod values;
@@ -15,7 +17,9 @@ use offconf_probes::compiler::Dialect;
 use offconf_probes::host::Trail;
 
 use self::machine::ProbedMachine;
+use crate::decide::tests::offload;
 use crate::error::{Error, Result};
+use crate::facts::dependencies::PackageRequest;
 use crate::facts::{Prober, side_by_side};
 use crate::from_manifest::{self, Context};
 use crate::graph;
@@ -67,7 +71,7 @@ fn plan_manifest(
     };
     let declared = match &files {
         Some(files) => files.declarations()?,
-        None => Manifest::of_suite(&source.folder),
+        None => Manifest::of_suite(project, &source.folder),
     };
     let declarations = needs::declarations(&declared);
     let options =
@@ -75,7 +79,11 @@ fn plan_manifest(
             // A misspelt section may be why an option is unknown.
             files.as_ref().map(ManifestFiles::mistakes).filter(|it| !it.is_empty()).unwrap_or(error)
         })?;
-    let prober = Prober::new(host, &options, build)?;
+    let find_package = |prober: &Prober, request: &PackageRequest| {
+        cmake_packages::find(prober, request, build, program)
+    };
+    let mut prober = Prober::new(host, &options, build)?;
+    prober.find_package = Some(&find_package);
     let whole = match &files {
         Some(files) => {
             read(files, &values::of_options(&declarations, &options, program)?, &options, &prober)?
@@ -86,12 +94,18 @@ fn plan_manifest(
     let manifest = &whole;
     let missing_sources =
         || files.as_ref().map(|it| it.missing_sources(manifest)).unwrap_or_default();
-    let (facts, mut decisions) = machine::decide(&prober, manifest, &options).map_err(|error| {
-        let mut problems = missing_sources();
-        problems.add(error);
-        problems
-    })?;
+    let (mut facts, mut decisions) =
+        machine::decide(&prober, manifest, &options).map_err(|error| {
+            let mut problems = missing_sources();
+            problems.add(error);
+            problems
+        })?;
+    dependencies::add_languages(&prober, manifest, &mut facts)?;
     decisions.warnings.extend_from_slice(&manifest.warnings);
+    for model in &facts.needs.offload {
+        let left_out = offload(&facts, &options, &decisions, *model).map(|it| it.left_out);
+        decisions.warnings.extend(left_out.unwrap_or_default());
+    }
     let context = Context {
         manifest,
         options: &options,

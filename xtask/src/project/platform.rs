@@ -21,7 +21,7 @@ pub struct OutsideLibrary {
     pub path: Utf8PathBuf,
     /// Its folder, if the loader must be told of it.
     pub run_folder: Option<Utf8PathBuf>,
-    /// It is good only for linking, and the real one is on the node that runs the program.
+    /// It, or one that it loads, is here only for linking: the real one is on the run node.
     pub is_stub: bool,
 }
 
@@ -44,16 +44,22 @@ impl Platform<'_> {
         OutsideLibrary { path: file.to_owned(), run_folder: self.run_folder(file), is_stub }
     }
 
-    /// The folder of a shared library, unless the loader looks there anyway or must never look there.
+    /// The folder of a shared library, if the loader must be told of it.
     fn run_folder(&self, file: &Utf8Path) -> Option<Utf8PathBuf> {
-        let (folder, name, target) = (file.parent()?, file.file_name()?, self.target);
+        let (folder, name) = (file.parent()?, file.file_name()?);
         let is_shared = name.ends_with(".so") || name.contains(".so.");
-        let is_driver = self.holds_stubs(folder) || name.starts_with("libcuda.so");
+        let is_needed = is_shared && !name.starts_with("libcuda.so") && self.needs_rpath(folder);
+        if is_needed { Some(folder.to_owned()) } else { None }
+    }
+
+    /// False where the loader looks anyway, and where it must never look.
+    pub fn needs_rpath(&self, folder: &Utf8Path) -> bool {
+        let target = self.target;
         let plain = folder.parent().filter(|_| folder.ends_with(target.triple.multiarch()));
         let is_system = SYSTEM_FOLDERS.contains(&plain.unwrap_or(folder).as_str())
             || target.sysroot.as_ref().is_some_and(|sysroot| folder.starts_with(sysroot))
             || target.cross && target.library_dirs.iter().any(|known| known == folder);
-        if is_shared && !is_driver && !is_system { Some(folder.to_owned()) } else { None }
+        !is_system && !self.holds_stubs(folder)
     }
 
     /// Package managers list the folders of stubs among all the others, so they are dropped here.

@@ -2,6 +2,8 @@
 
 use std::ops::Index;
 
+use camino::Utf8PathBuf;
+
 use super::command::Command;
 use super::compiles::Compiles;
 use super::named::Named;
@@ -104,9 +106,17 @@ pub enum LinkItem {
     Word(String),
     /// A library that some word names. This adds no word itself.
     Outside(OutsideLibrary),
+    /// A folder of libraries that the compiler adds itself, and that the loader must be told of.
+    RunFolder(Utf8PathBuf),
 }
 
 impl Target {
+    /// One that compiles nothing, and is made only when something needs its file.
+    pub fn unnamed(product: Product) -> Target {
+        let (compiles, given_objects) = (Vec::new(), Vec::new());
+        Target { name: None, compiles, given_objects, product: Some(product), by_default: false }
+    }
+
     pub fn objects(&self) -> impl Iterator<Item = String> {
         self.given_objects.iter().cloned().chain(self.compiles.iter().flat_map(Compiles::objects))
     }
@@ -156,6 +166,14 @@ impl Product {
 impl LinkItem {
     pub fn library(&self) -> Option<TargetId> {
         if let LinkItem::Library(id) = self { Some(*id) } else { None }
+    }
+
+    pub fn run_folder(&self) -> Option<&Utf8PathBuf> {
+        match self {
+            LinkItem::Outside(library) => library.run_folder.as_ref(),
+            LinkItem::RunFolder(folder) => Some(folder),
+            _ => None,
+        }
     }
 
     pub fn outside(&self) -> Option<&OutsideLibrary> {

@@ -23,6 +23,28 @@ pub enum Source {
     Program(Vec<String>),
     /// A part of the C library.
     Builtin(String),
+    /// Libraries of the CUDA toolkit.
+    Toolkit(Vec<String>),
+    Mpi,
+    /// For threads on the host.
+    OpenMp,
+    CMake(CMakePackage),
+}
+
+/// As `find_package` takes it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct CMakePackage {
+    pub name: String,
+    pub version: Option<String>,
+    pub components: Vec<String>,
+    /// The imported targets that its users link. With none, it is `NAME::NAME`.
+    pub targets: Vec<String>,
+}
+
+impl Source {
+    pub fn differs_by_language(&self) -> bool {
+        matches!(self, Source::Mpi | Source::OpenMp | Source::CMake(_))
+    }
 }
 
 /// The pkg-config modules are tried first, and then the library and header.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use camino::Utf8PathBuf;
 
-use self::package::name_of;
+use self::package::{Installed, name_of};
 use super::context::Context;
 use super::layout::Layout;
 use super::targets::{Node, Web, install_rpath};
@@ -25,32 +25,49 @@ struct Lister<'a> {
     entries: Vec<Entry>,
 }
 
-/// A target whose installed rpath differs gets its second link here.
+/// A target whose installed rpath differs gets its second link here. Also gives the files that are
+/// built only to be installed.
 pub fn list(
     context: Context,
     layout: &Layout,
     web: &Web,
     targets: &mut [Target],
     devices: &[DeviceLibrary],
-) -> Result<List> {
+) -> Result<(List, Vec<Product>)> {
     let installed = choose(web, targets)?;
     let mut lister = Lister { context, layout, entries: Vec::new() };
-    for (at, node) in web.nodes.iter().enumerate().filter(|(at, _)| installed[*at]) {
+    let (mut described, mut further) = (Vec::with_capacity(installed.len()), Vec::new());
+    for (at, node) in web.nodes.iter().enumerate() {
+        if !installed[at] {
+            described.push(None);
+            continue;
+        }
+        let mut own = Installed::default();
         if let Some(product) = &mut targets[at].product {
             let file = file_to_install(web, layout, at, product);
             lister.file_of(node, product, file);
+            let device_link = web.device_link_for_users(at, &product.file.name);
+            if let Some(archive) = device_link.map_err(|reason| node.target.name.error(reason))? {
+                let to = layout.of_target(node.target).join(name_of(&archive.file.name));
+                own.device_link = Some(to.to_string());
+                lister.add(&node.target.install, DEVELOPMENT, to, plain(&archive.file.name));
+                further.push(archive);
+            }
         }
         lister.headers_of(node);
+        lister.modules_of(web, at);
+        described.push(Some(own));
     }
     lister.device_libraries(devices);
     lister.further_files();
-    Ok(List {
+    let list = List {
         format: List::FORMAT,
         prefix: context.options.get(opt::STAGING_PREFIX).unwrap_or_else(|| layout.prefix.clone()),
         strip: strip_names(context),
         entries: lister.entries,
-        package: package::describe(web, layout, &installed),
-    })
+        package: package::describe(web, layout, &described)?,
+    };
+    Ok((list, further))
 }
 
 /// Whether each target is installed: by its own key, by default, or because another needs it.
@@ -145,6 +162,20 @@ impl Lister<'_> {
         }
     }
 
+    /// A library's Fortran modules, which stand for its headers.
+    fn modules_of(&mut self, web: &Web, at: usize) {
+        let node = &web.nodes[at];
+        if node.target.kind == TargetKind::Executable || !package::is_exported(node) {
+            return;
+        }
+        let held = [at].into_iter().chain(web.loose_in(at));
+        for folder in held.filter_map(|at| web.nodes[at].module_folder()) {
+            let (from, matching) = (self.context.build.join(folder), vec!["*.mod".to_owned()]);
+            let item = Item::Folder { from, matching, excluding: Vec::new() };
+            self.add(&node.target.install, DEVELOPMENT, self.layout.resolve("{includedir}"), item);
+        }
+    }
+
     fn device_libraries(&mut self, devices: &[DeviceLibrary]) {
         let manifest = self.context.manifest;
         for (library, resolved) in manifest.device_libraries.iter().zip(devices) {
@@ -153,8 +184,7 @@ impl Lister<'_> {
                 continue;
             }
             let folder = self.layout.resolve(placement.to.as_deref().unwrap_or("{libdir}"));
-            let decided = resolved.builds.iter();
-            let forms = decided.flat_map(|build| build.files.values()).map(|file| (RUNTIME, file));
+            let forms = resolved.files().map(|file| (RUNTIME, file));
             let archive = library.archive();
             for (component, file) in forms.chain(archive.iter().map(|file| (DEVELOPMENT, file))) {
                 self.add(placement, component, folder.join(name_of(file)), plain(file));

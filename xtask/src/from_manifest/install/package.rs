@@ -3,30 +3,39 @@
 use camino::Utf8Path;
 use offconf_templates::exports::{self, Package};
 
+use crate::error::Result;
 use crate::from_manifest::layout::Layout;
-use crate::from_manifest::targets::{Node, Web, runtime_args};
+use crate::from_manifest::targets::{Node, Web};
+use crate::languages::Language;
 use crate::manifest::targets::TargetKind;
 
 /// Flags whose value is the next word.
 const TAKE_A_PATH: &[&str] =
     &["-I", "-L", "-isystem", "-idirafter", "-iquote", "-include", "-Xlinker"];
 
-pub fn describe(web: &Web, layout: &Layout, installed: &[bool]) -> Package {
+/// What is known of a target that is installed.
+#[derive(Default)]
+pub struct Installed {
+    /// Where the device link for its users goes, if it has one.
+    pub device_link: Option<String>,
+}
+
+pub fn describe(web: &Web, layout: &Layout, installed: &[Option<Installed>]) -> Result<Package> {
     let manifest = web.context.manifest;
     let install = &manifest.install;
     let project = exports::plain_name(&manifest.name);
     let name = install.package.clone().unwrap_or_else(|| project.clone());
     let wants = |kind| install.exports.as_ref().is_none_or(|all| all.iter().any(|it| it == kind));
     let includedir = layout.resolve("{includedir}").into_string();
-    let describe_one = |(node, is_installed): (&Node, &bool)| {
-        let mut target = target(web, layout, node, *is_installed);
+    let describe_one = |(at, installed): (usize, &Option<Installed>)| {
+        let mut target = target(web, layout, at, installed.as_ref())?;
         if target.includes.is_empty() {
             target.includes.push(includedir.clone());
         }
-        target
+        Ok(target)
     };
-    Package {
-        targets: web.nodes.iter().zip(installed).map(describe_one).collect(),
+    Ok(Package {
+        targets: installed.iter().enumerate().map(describe_one).collect::<Result<_>>()?,
         project,
         version: manifest.version.clone(),
         namespace: install.namespace.clone().unwrap_or_else(|| format!("{name}::")),
@@ -36,7 +45,7 @@ pub fn describe(web: &Web, layout: &Layout, installed: &[bool]) -> Package {
         includedir,
         cmake: wants("cmake"),
         pkg_config: wants("pkg-config"),
-    }
+    })
 }
 
 pub fn is_exported(node: &Node) -> bool {
@@ -44,8 +53,15 @@ pub fn is_exported(node: &Node) -> bool {
     target.kind != TargetKind::Object && target.install.export.unwrap_or(target.plugin.is_none())
 }
 
-fn target(web: &Web, layout: &Layout, node: &Node, is_installed: bool) -> exports::Target {
+fn target(
+    web: &Web,
+    layout: &Layout,
+    at: usize,
+    installed: Option<&Installed>,
+) -> Result<exports::Target> {
+    let (node, is_installed) = (&web.nodes[at], installed.is_some());
     let target = node.target;
+    let link_args = web.args_for_users(at).map_err(|reason| target.name.error(reason))?;
     let kind = match target.kind {
         TargetKind::Shared => exports::Kind::Shared,
         TargetKind::Static => exports::Kind::Static,
@@ -55,32 +71,27 @@ fn target(web: &Web, layout: &Layout, node: &Node, is_installed: bool) -> export
     let artifact = target.artifact.as_ref();
     let file = artifact.map(|artifact| artifact.file.as_str()).filter(|_| is_installed);
     let is_linked = matches!(target.kind, TargetKind::Shared | TargetKind::Executable);
-    exports::Target {
+    Ok(exports::Target {
         name: exports::plain_name(target.name.as_str()),
         kind,
         exported: is_installed && is_exported(node),
         pkg_config: target.install.pkg_config.clone(),
         file: file.map(|file| layout.of_target(target).join(name_of(file)).into()),
+        device_link: installed.and_then(|it| it.device_link.clone()),
         link_name: link_name(node).map(String::from),
         soname: artifact.and_then(|artifact| artifact.soname.clone()),
         includes: target.install.includes.iter().map(|to| layout.resolve(to).into()).collect(),
         flags: flags(web, node),
-        language_flags: [&target.public.c_flags, &target.public.cxx_flags]
-            .map(|flags| lasting(web, flags)),
-        link_args: if is_linked {
-            lasting(web, &node.public_link_args)
-        } else {
-            // A user who links with the C compiler would lack the runtimes of its languages.
-            [
-                lasting(web, &node.link_args),
-                runtime_args(web.context, node.runtimes.iter().copied()),
-            ]
-            .concat()
-        },
+        language_flags: [
+            (Language::C, &target.public.c_flags),
+            (Language::Cxx, &target.public.cxx_flags),
+        ]
+        .map(|(language, own)| lasting(web, own.iter().chain(node.dependency_flags(language)))),
+        link_args: lasting(web, &link_args),
         public: node.public_uses.clone(),
         linked: if is_linked { node.public_uses.clone() } else { node.uses().collect() },
         whole: if is_linked { Vec::new() } else { node.whole_archives.clone() },
-    }
+    })
 }
 
 /// Its usage, less the project's own header folders, for which the installed ones stand.

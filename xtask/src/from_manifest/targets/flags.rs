@@ -1,91 +1,55 @@
 //! The flags that the options put on host commands.
 
-use std::collections::BTreeMap;
-
+use offconf_probes::Version;
 use offconf_probes::compiler::Family;
+use offconf_probes::compiler::gpu::age_of_standard;
 
 use crate::facts::toolchain::{Linked, Toolchain};
-use crate::from_manifest::context::Context;
-use crate::languages::{CompiledBy, Language, Runtime};
+use crate::languages::Language;
 use crate::manifest::targets::{Target, TargetKind};
 use crate::options::opt::{self, BuildType};
 use crate::options::{Options, Origin, Switch};
 
-/// What all the compiles for one machine share, worked out once for each language.
-pub struct Flags<'a> {
-    options: &'a Options,
-    toolchain: &'a Toolchain,
-    languages: BTreeMap<Language, Common>,
-}
-
-pub struct Common {
-    /// The launcher and the compiler.
-    pub program: Vec<String>,
-    /// The user's flags and those of the build type.
-    pub flags: Vec<String>,
-    pub tools: Vec<String>,
-    standard: Option<String>,
-    extensions: bool,
-    /// Compilers before gcc 10 and clang 10 know C++20 only by its draft's name.
-    is_old: bool,
-}
-
-impl<'a> Flags<'a> {
-    pub fn new(options: &'a Options, toolchain: &'a Toolchain) -> Flags<'a> {
-        Flags { options, toolchain, languages: BTreeMap::new() }
-    }
-
-    pub fn common(&mut self, language: Language) -> &Common {
-        let Flags { options, toolchain, languages } = self;
-        languages.entry(language).or_insert_with(|| Common::new(options, toolchain, language))
-    }
-}
-
-impl Common {
-    fn new(options: &Options, toolchain: &Toolchain, language: Language) -> Common {
-        let compiler = toolchain.compiler(language);
-        let keys = opt::of_language(language);
-        let mut program = driver(options, toolchain, language);
-        let mut flags = program.split_off(compiler.words().len());
-        if language.row().compiled_by == CompiledBy::Nvcc {
-            // nvcc has flags of its own for what the user gives the host compiler.
-            flags = of_build_type(options, language, &options.get(keys.flags));
-        } else if language == Language::Assembly && compiler.family == Family::Clang {
-            // Clang warns of each preprocessor flag that a `.s` file has no use for.
-            flags.push("-Wno-unused-command-line-argument".to_owned());
+/// The year of a target's standard for C or C++, which is no older than any of `needed`.
+pub fn standard<'a>(
+    options: &Options,
+    target: &Target,
+    language: Language,
+    needed: impl Iterator<Item = &'a String>,
+) -> Option<String> {
+    let (own, key) = match language {
+        Language::C => (&target.settings.c_standard, opt::C_STANDARD),
+        Language::Cxx | Language::Cuda | Language::Hip => {
+            (&target.settings.cxx_standard, opt::CXX_STANDARD)
         }
-        Common {
-            program: [options.get(keys.launcher), program].concat(),
-            flags,
-            tools: toolchain.compile_tools(language),
-            standard: keys.standard.and_then(|key| options.get(key)),
-            extensions: options.get(keys.extensions),
-            is_old: compiler.version.major() < 10,
-        }
-    }
-
-    pub fn standard(&self, target: &Target, language: Language) -> Option<String> {
-        let settings = &target.settings;
-        let (own, plus) = match language {
-            Language::C => (&settings.c_standard, ""),
-            Language::Cxx | Language::Cuda => (&settings.cxx_standard, "++"),
-            Language::Assembly | Language::Hip | Language::Fortran => return None,
-        };
-        // The names of the drafts work in more releases than the years do.
-        let year = match (language, own.as_ref().or(self.standard.as_ref())?.as_str()) {
-            (Language::C, "23") => "2x",
-            (Language::Cxx, "20") if self.is_old => "2a",
-            (Language::Cxx, "23") => "2b",
-            (Language::Cxx, "26") => "2c",
-            (_, year) => year,
-        };
-        let dialect = if settings.extensions.unwrap_or(self.extensions) { "gnu" } else { "c" };
-        Some(format!("-std={dialect}{plus}{year}"))
-    }
+        Language::Assembly | Language::Fortran => return None,
+    };
+    let chosen = own.clone().or_else(|| options.get(key));
+    needed.cloned().chain(chosen).max_by_key(|year| age_of_standard(year))
 }
 
-/// The start of a link: the compiler, with every flag that the options give it.
-pub fn linker(
+/// The flag for that year. The names of the drafts work in more releases than the years do.
+pub fn standard_flag(
+    options: &Options,
+    toolchain: &Toolchain,
+    target: &Target,
+    language: Language,
+    year: &str,
+) -> String {
+    let name = match (language, year) {
+        (Language::C, "23") => "2x",
+        (Language::Cxx, "20") if toolchain.compiler(language).version.major() < 10 => "2a",
+        (Language::Cxx, "23") => "2b",
+        (Language::Cxx, "26") => "2c",
+        _ => year,
+    };
+    let usual = || options.get(opt::of_language(language).extensions);
+    let dialect = if target.settings.extensions.unwrap_or_else(usual) { "gnu" } else { "c" };
+    format!("-std={dialect}{}{name}", if language == Language::Cxx { "++" } else { "" })
+}
+
+/// What the options add to a link, after the flags of the compiler that does it.
+pub fn for_link(
     options: &Options,
     toolchain: &Toolchain,
     language: Language,
@@ -96,35 +60,12 @@ pub fn linker(
         _ if target.plugin.is_some() => (Linked::Module, opt::MODULE_LDFLAGS_FOR),
         _ => (Linked::Shared, opt::SHARED_LDFLAGS_FOR),
     };
-    let mut words = driver(options, toolchain, language);
-    words.extend(toolchain.link_flags(linked, options));
+    let mut words = toolchain.link_flags(linked, options);
     words.extend(options.get(for_build_type.of(&options.get(opt::BUILD_TYPE).member())));
     if target.kind == TargetKind::Executable {
         words.extend(options.get(opt::of_language(language).link_flags));
     }
     words
-}
-
-/// The libraries behind `runtimes`, for a link whose compiler does not add them.
-pub fn runtime_args(context: Context, runtimes: impl IntoIterator<Item = Runtime>) -> Vec<String> {
-    let mut args = Vec::new();
-    for runtime in runtimes {
-        match runtime {
-            Runtime::Cuda => {
-                let files = context.facts.nvcc.iter().flat_map(|nvcc| &nvcc.runtime);
-                args.extend(files.map(ToString::to_string));
-                args.extend(["-lrt", "-lpthread", "-ldl"].map(String::from));
-            }
-            Runtime::Hip | Runtime::Fortran => {}
-            Runtime::Cxx => {
-                let command = context.facts.toolchain.command(Language::Cxx, context.options);
-                let chosen = command.iter().rev().find_map(|flag| flag.strip_prefix("-stdlib="));
-                let library = if chosen == Some("libc++") { "-lc++" } else { "-lstdc++" };
-                args.extend([library, "-lm"].map(String::from));
-            }
-        }
-    }
-    args
 }
 
 /// Whether a target is compiled as position-independent code.
@@ -143,23 +84,18 @@ pub fn is_strict(options: &Options, target: &Target) -> bool {
     }
 }
 
-fn driver(options: &Options, toolchain: &Toolchain, language: Language) -> Vec<String> {
-    let mut words = toolchain.command(language, options);
-    words.extend(of_build_type(options, language, &words));
-    if options.get(opt::LTO) && language != Language::Assembly {
-        let compiler = toolchain.compiler(language);
-        // With machine code beside its IR, gcc's objects can be indexed by any `ar`.
-        let flags: &[&str] = match compiler.family {
-            Family::Clang => &["-flto=thin"],
-            Family::Gcc if compiler.version.major() < 10 => &["-flto", "-ffat-lto-objects"],
-            Family::Gcc => &["-flto=auto", "-ffat-lto-objects"],
-        };
-        words.extend(flags.iter().map(ToString::to_string));
-    }
-    words
+pub fn for_lto(options: &Options, family: Family, version: &Version) -> Vec<String> {
+    // With machine code beside its IR, gcc's objects can be indexed by any `ar`.
+    let flags: &[&str] = match family {
+        _ if !options.get(opt::LTO) => &[],
+        Family::Clang => &["-flto=thin"],
+        Family::Gcc if version.major() < 10 => &["-flto", "-ffat-lto-objects"],
+        Family::Gcc => &["-flto=auto", "-ffat-lto-objects"],
+    };
+    flags.iter().map(ToString::to_string).collect()
 }
 
-fn of_build_type(options: &Options, language: Language, before: &[String]) -> Vec<String> {
+pub fn of_build_type(options: &Options, language: Language, before: &[String]) -> Vec<String> {
     let (keys, build_type) = (opt::of_language(language), options.get(opt::BUILD_TYPE));
     let name = build_type.member();
     if options.is_chosen(keys.flags_for.of(&name)) {

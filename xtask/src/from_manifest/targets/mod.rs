@@ -1,10 +1,15 @@
 //! Libraries, executables and plugins.
 
+mod compilers;
+mod device_link;
+mod exported;
 mod flags;
+mod fortran;
+mod gpu;
 mod link;
-mod nvcc;
 mod parts;
 mod rpath;
+mod runtimes;
 mod sources;
 mod usage;
 mod web;
@@ -13,7 +18,6 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-pub use self::flags::runtime_args;
 use self::parts::Parts;
 pub use self::rpath::for_install as install_rpath;
 use self::sources::Sorter;
@@ -45,7 +49,12 @@ impl<'a> Web<'a> {
         for (at, node) in self.nodes.iter().enumerate() {
             let sources = problems.keep(sorter.sort(at)).unwrap_or_default();
             let is_for_target = !self.is_for_build_machine();
-            let product = link::product(self, layout, at, sources.is_empty());
+            // A compiler that is missing would be reported again for each link.
+            let mut product = None;
+            if problems.is_empty() {
+                product =
+                    problems.keep(link::product(self, layout, at, sources.is_empty())).flatten();
+            }
             bytes += sorter.bytes_passed_on(at) + size(&sources.compiles, product.as_ref());
             if bytes > MOST_BYTES {
                 let name = &node.target.name;
@@ -89,10 +98,11 @@ impl<'a> Web<'a> {
         let parts = Parts::of_roots(self, &roots);
         let mut items = parts.items();
         let words = found.flat_map(|dependency| dependency.link_flags.clone());
-        items.extend(words.chain(runtime_args(context, parts.runtimes())).map(LinkItem::Word));
+        items.extend(words.map(LinkItem::Word));
+        items.extend(self.runtime_items(parts.languages().runtimes()));
         let own = items.iter().filter_map(|item| targets[item.library()?].shared_folder());
         let own = own.map(|folder| context.build.join(folder));
-        let outside = items.iter().filter_map(|item| item.outside()?.run_folder.clone());
+        let outside = items.iter().filter_map(|item| item.run_folder().cloned());
         let rpath = self.platform.rpath(&own.chain(outside).map(String::from).collect_vec());
         SuiteLinks { compile_flags, items, rpath }
     }

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::gpu::DeviceCode;
 use super::web::{Node, Web, reach};
-use crate::languages::Runtime;
+use crate::facts::dependencies::Dependency;
+use crate::languages::Languages;
 use crate::manifest::targets::TargetKind;
 use crate::project::{LinkItem, OutsideLibrary};
 
@@ -14,7 +16,7 @@ pub struct Parts<'w, 'a> {
     /// Each target whose code or flags it gets, users first.
     members: Vec<Member<'w, 'a>>,
     /// The targets whose objects it holds.
-    held: Vec<usize>,
+    pub held: Vec<usize>,
     pub libraries: Vec<usize>,
 }
 
@@ -23,12 +25,6 @@ struct Member<'w, 'a> {
     /// False for a shared library other than the one being linked, which keeps its private links
     /// to itself.
     is_embedded: bool,
-}
-
-/// The objects of an archive: its own, and those of the object libraries that it links.
-pub fn of_archive(web: &Web, at: usize) -> Vec<LinkItem> {
-    let held = loose(web, web.nodes[at].uses());
-    [at].into_iter().chain(held).map(|at| LinkItem::Objects(web.id(at))).collect()
 }
 
 impl<'w, 'a> Parts<'w, 'a> {
@@ -56,7 +52,7 @@ impl<'w, 'a> Parts<'w, 'a> {
             wholes.filter(|at| nodes[*at].target.kind == TargetKind::Static).unique().collect_vec();
         let behind_wholes = wholes.iter().flat_map(|at| nodes[*at].uses());
         let mut held = Vec::from_iter(own);
-        held.extend(loose(web, uses.iter().copied().chain(behind_wholes)));
+        held.extend(web.loose(uses.iter().copied().chain(behind_wholes)));
         held.extend(&wholes);
 
         let wholes = BTreeSet::from_iter(wholes);
@@ -76,8 +72,35 @@ impl<'w, 'a> Parts<'w, 'a> {
         self.members.iter().filter(|member| member.is_embedded).map(|member| member.node)
     }
 
-    pub fn runtimes(&self) -> BTreeSet<Runtime> {
-        self.embedded().flat_map(|node| &node.runtimes).copied().collect()
+    /// Those of its objects, and those whose runtimes the archives of its dependencies call.
+    pub fn languages(&self) -> Languages {
+        let of_node = |node: &Node| {
+            let usages = node.dependencies.iter().flat_map(|linked| linked.found.usages.values());
+            node.languages.and(usages.filter_map(|usage| usage.linked_as).collect())
+        };
+        self.embedded().map(of_node).fold(Languages::default(), Languages::and)
+    }
+
+    pub fn device_code(&self) -> DeviceCode {
+        self.embedded()
+            .map(|node| node.device_code.get())
+            .fold(DeviceCode::default(), DeviceCode::and)
+    }
+
+    /// What a dependency puts before the compiler that links.
+    pub fn link_launcher(&self) -> Vec<String> {
+        let mut usages = self.dependencies().flat_map(|found| found.link_usages(self.languages()));
+        let with_launcher = usages.find(|usage| !usage.link_launcher.is_empty());
+        with_launcher.map(|usage| usage.link_launcher.clone()).unwrap_or_default()
+    }
+
+    /// Each once, after those that may use it.
+    fn dependencies(&self) -> impl Iterator<Item = &'a Dependency> {
+        let all = self.members.iter().flat_map(|Member { node, is_embedded }| {
+            node.dependencies.iter().filter(move |linked| *is_embedded || linked.is_public)
+        });
+        let last_first = all.rev().map(|it| it.found).unique_by(|found| std::ptr::from_ref(*found));
+        last_first.collect_vec().into_iter().rev()
     }
 
     pub fn items(&self) -> Vec<LinkItem> {
@@ -96,18 +119,20 @@ impl<'w, 'a> Parts<'w, 'a> {
             let (path, run_folder) = (vendor.path.clone(), vendor.run_dir.clone());
             LinkItem::Outside(OutsideLibrary { path, run_folder, is_stub: vendor.stub })
         }));
-        for Member { node, is_embedded } in &self.members {
-            let linked = node.dependencies.iter().filter(|it| *is_embedded || it.is_public);
-            let files = linked.flat_map(|linked| &linked.found.libraries);
-            items.extend(files.map(|file| LinkItem::Outside(web.platform.library(file))));
+        for found in self.dependencies() {
+            let mut files = found.libraries.clone();
+            for usage in found.link_usages(self.languages()) {
+                items.extend(usage.link_flags.iter().cloned().map(LinkItem::Word));
+                let folders = usage.run_folders.iter().filter(|it| web.platform.needs_rpath(it));
+                items.extend(folders.cloned().map(LinkItem::RunFolder));
+                files.extend_from_slice(&usage.libraries);
+            }
+            for file in files.iter().unique() {
+                let mut library = web.platform.library(file);
+                library.is_stub |= found.loads_driver;
+                items.push(LinkItem::Outside(library));
+            }
         }
         items
     }
-}
-
-/// The object and interface libraries among `uses`, with those that they link in turn. Their
-/// objects go into the first file above them, and no further.
-fn loose(web: &Web, uses: impl Iterator<Item = usize>) -> Vec<usize> {
-    let is_loose = |at: &usize| web.nodes[*at].target.artifact.is_none();
-    reach(&uses.filter(is_loose).collect_vec(), |at| web.nodes[at].uses().filter(is_loose))
 }

@@ -7,7 +7,7 @@ use super::web::{Node, Web};
 use crate::from_manifest::layout::Layout;
 use crate::manifest::targets::TargetKind;
 use crate::options::{Switch, opt};
-use crate::project::{Product, Rpath, from_origin};
+use crate::project::{LinkItem, Product, Rpath, from_origin};
 
 pub fn for_build(web: &Web, layout: &Layout, at: usize, product: &Product) -> Rpath {
     let options = web.context.options;
@@ -71,5 +71,5 @@ fn relative(
 }
 
 fn outside(product: &Product) -> impl Iterator<Item = &Utf8PathBuf> {
-    product.items.iter().filter_map(|item| item.outside()?.run_folder.as_ref())
+    product.items.iter().filter_map(LinkItem::run_folder)
 }

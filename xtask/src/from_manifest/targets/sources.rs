@@ -1,22 +1,29 @@
 //! Sorting a target's sources into groups that share a command.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::flags::{self, Flags};
-use super::nvcc;
+use offconf_probes::Verdict;
+
+use super::compilers::Driver;
+use super::gpu::{self, GpuFlags};
 use super::usage::{self, Piece, Slot, Usages};
 use super::web::{Node, Web};
+use super::{flags, fortran};
 use crate::error::Result;
+use crate::facts::needs::Model;
 use crate::from_manifest::generated::Headers;
 use crate::languages::{CompiledBy, Language, is_object};
 use crate::manifest::targets::TargetKind;
+use crate::options::opt;
 use crate::project::{Compiles, GENERATED_FOLDER};
 
 /// Takes the targets of one machine in the order of building.
 pub struct Sorter<'w, 'a> {
     web: &'w Web<'a>,
     headers: &'w Headers<'w>,
-    flags: Flags<'a>,
+    /// Each that was asked for so far.
+    drivers: Vec<((Language, Option<Model>), Rc<Driver>)>,
     usages: Usages,
     /// For each target: whether its objects end up in a shared library.
     is_in_shared: Vec<bool>,
@@ -51,8 +58,7 @@ impl<'w, 'a> Sorter<'w, 'a> {
                 node.uses().for_each(|used| is_in_shared[used] = true);
             }
         }
-        let flags = Flags::new(web.context.options, web.toolchain);
-        Sorter { web, headers, flags, usages: Usages::default(), is_in_shared }
+        Sorter { web, headers, drivers: Vec::new(), usages: Usages::default(), is_in_shared }
     }
 
     pub fn sort(&mut self, at: usize) -> Result<Sorted> {
@@ -94,7 +100,10 @@ impl<'w, 'a> Sorter<'w, 'a> {
                 group.object_dir.extend(["/", GENERATED_FOLDER]);
                 group.source_dir = context.build.to_string();
             }
-            self.fill_command(&mut group, at, &sort, &inherited)?;
+            self.fill_command(&mut group, at, &sort, &inherited).map_err(|reason| {
+                let (name, title) = (&target.name, sort.language.row().title);
+                name.error(format!("`{}` has {title} sources, but {reason}", name.value))
+            })?;
             compiles.push(group);
         }
         Ok(Sorted { compiles, given_objects })
@@ -104,67 +113,102 @@ impl<'w, 'a> Sorter<'w, 'a> {
         size_of_val(self.usages.passed_on[at].as_slice())
     }
 
+    fn driver(&mut self, language: Language, offload: Option<Model>) -> Verdict<Rc<Driver>> {
+        if let Some((_, known)) = self.drivers.iter().find(|(key, _)| *key == (language, offload)) {
+            return Ok(known.clone());
+        }
+        let driver = Rc::new(self.web.driver(language, offload)?);
+        self.drivers.push(((language, offload), driver.clone()));
+        Ok(driver)
+    }
+
     fn fill_command(
         &mut self,
         group: &mut Compiles,
         at: usize,
         sort: &Sort,
         inherited: &[u32],
-    ) -> Result<()> {
-        let (context, node, language) = (self.web.context, &self.web.nodes[at], sort.language);
-        let (target, row) = (node.target, language.row());
+    ) -> Verdict<()> {
+        let (web, language) = (self.web, sort.language);
+        let (options, node) = (web.context.options, &web.nodes[at]);
+        let (target, compiled_by) = (node.target, language.row().compiled_by);
+        let driver = self.driver(language, target.settings.offload)?;
         let rules = || sort.rules.iter().map(|at| &target.per_file[*at]);
-        let mut private: Vec<Piece> = usage::pieces(&target.private).collect();
-        let words = target.settings.asm_flags.clone();
-        private.push(Piece { slot: Slot::Only(Language::Assembly), words });
-        let of_rules: Vec<Piece> = rules().flat_map(|rule| usage::pieces(&rule.usage)).collect();
+        let private =
+            usage::own_pieces(&target.private, language, target.settings.flags_of(language));
+        let of_rules =
+            rules().flat_map(|it| usage::own_pieces(&it.usage, Language::Cuda, &it.cuda_flags));
+        let of_rules: Vec<Piece> = of_rules.collect();
         let inherited = || inherited.iter().map(|number| self.usages.get(*number));
         let words = |slot: Slot| {
             let pieces = private.iter().chain(inherited()).chain(&of_rules);
-            pieces.filter(move |piece| piece.slot == slot).flat_map(|piece| &piece.words).cloned()
+            pieces.filter(move |piece| piece.slot == slot).flat_map(|piece| &piece.words)
         };
-        let common = self.flags.common(language);
-        let is_pic = flags::is_pic(context.options, target, self.is_in_shared[at]);
 
         let mut flags = Vec::new();
-        if let Some(plugin) = target.plugin.as_ref().filter(|_| node.is_dlopen) {
-            flags.push("-DOFFCONF_DLOPEN=1".to_owned());
-            flags.extend(plugin.dlopen_includes.iter().map(|dir| format!("-I{}", dir.path())));
+        if compiled_by == CompiledBy::Fortran {
+            let (modules, for_modules) = fortran::modules(web, at)?;
+            (group.modules, flags) = (Some(modules), for_modules);
         }
-        flags.extend(words(Slot::Preprocessor));
-        flags.extend_from_slice(&node.plugin_macros);
-        let tables = node.device_libraries.iter().filter_map(|library| library.header_folder());
-        flags.extend(tables.map(|folder| format!("-I{}", context.build.join(folder))));
-        flags.extend(self.headers.includes(target.home.as_str()));
-        flags.extend(node.vendor.iter().flat_map(|library| library.include_args()));
-        flags.extend_from_slice(&common.flags);
-        flags.extend(common.standard(target, language));
-        if is_pic && row.compiled_by == CompiledBy::HostCompiler {
-            flags.push(
-                if target.kind == TargetKind::Executable { "-fPIE" } else { "-fPIC" }.to_owned(),
-            );
+        flags.extend(node.dlopen_flags());
+        flags.extend(words(Slot::Preprocessor).cloned());
+        flags.extend(self.found_headers(node, language));
+        flags.extend_from_slice(&driver.flags);
+        flags.extend_from_slice(web.offload_flags(language, target.settings.offload)?);
+        let standard = flags::standard(options, target, language, words(Slot::Standard(language)));
+        if let Some(year) = standard.as_ref().filter(|_| compiled_by == CompiledBy::HostCompiler) {
+            flags.push(flags::standard_flag(options, web.toolchain, target, language, year));
         }
-        if flags::is_strict(context.options, target) {
+        if flags::is_pic(options, target, self.is_in_shared[at]) {
+            let is_program = target.kind == TargetKind::Executable;
+            flags.push(if is_program { "-fPIE" } else { "-fPIC" }.to_owned());
+        }
+        if flags::is_strict(options, target) {
             flags.push("-Werror".to_owned());
         }
-        flags.extend(words(Slot::Flags).chain(words(Slot::Only(language))));
-        if rules().any(|rule| rule.language.is_some()) {
-            flags.push(row.force_flag.to_owned());
+        flags.extend(words(Slot::Flags).chain(words(Slot::Only(language))).cloned());
+
+        let mut own = Vec::from_iter(words(Slot::Verbatim(language)).cloned());
+        if rules().any(|rule| rule.language.is_some()) || language == Language::Hip {
+            own.extend(web.force_flags(language)?);
         }
-        match row.compiled_by {
-            CompiledBy::HostCompiler => {
-                flags.splice(..0, common.program.iter().cloned());
-                (group.command, group.tools) = (flags, common.tools.clone());
+        if compiled_by == CompiledBy::Fortran {
+            fortran::without_system_folders(&mut flags);
+        }
+        let mut command = options.get(opt::of_language(language).launcher);
+        command.extend(words(Slot::Launcher(language)).cloned());
+        match compiled_by {
+            CompiledBy::HostCompiler | CompiledBy::Fortran => {
+                command.extend(driver.program.iter().cloned().chain(flags).chain(own));
             }
-            CompiledBy::Nvcc => nvcc::fill_command(context, target, &flags, is_pic, group)?,
-            CompiledBy::DeviceClang | CompiledBy::Fortran => {
-                let (name, title) = (&target.name, row.title);
-                let error = name.error(format!("`{}` has {title} sources", name.value));
-                return Err(error.help("build them in a device library"));
+            CompiledBy::Nvcc | CompiledBy::DeviceClang => {
+                let flags = GpuFlags { common: &flags, own, cxx_standard: standard.as_deref() };
+                let (rest, code) = gpu::command(web, target, language, flags)?;
+                command.extend(rest);
+                node.device_code.set(node.device_code.get().and(code));
             }
         }
         let header = node.vendor.and_then(|library| library.header.as_ref());
-        group.tools.extend(words(Slot::Stamped).chain(header.map(ToString::to_string)));
+        (group.command, group.tools) = (command, driver.compile_tools.clone());
+        group.tools.extend(words(Slot::Stamped).cloned().chain(header.map(ToString::to_string)));
         Ok(())
+    }
+
+    /// The macros and folders that follow from what was decided, generated and found.
+    fn found_headers(&self, node: &Node, language: Language) -> Vec<String> {
+        let (web, mut flags) = (self.web, node.plugin_macros.clone());
+        let tables = node.device_libraries.iter().filter_map(|library| library.header_folder());
+        flags.extend(tables.map(|folder| format!("-I{}", web.context.build.join(folder))));
+        flags.extend(self.headers.includes(node.target.home.as_str()));
+        flags.extend(node.vendor_headers.iter().flat_map(|library| library.include_args()));
+        if matches!(language, Language::C | Language::Cxx) {
+            // The host code beside a kernel calls the same runtime.
+            for gpu in
+                [Language::Cuda, Language::Hip].into_iter().filter(|it| node.languages.has(*it))
+            {
+                flags.extend(web.gpu(gpu).into_iter().flat_map(|it| it.include_flags.clone()));
+            }
+        }
+        flags
     }
 }

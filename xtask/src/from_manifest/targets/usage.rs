@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::web::Node;
+use crate::facts::dependencies::Dependency;
 use crate::languages::Language;
 use crate::manifest::settings::Usage;
 
@@ -16,6 +17,12 @@ pub enum Slot {
     Preprocessor,
     Flags,
     Only(Language),
+    /// Flags that are spelt for that language's own compiler, and are not translated for nvcc.
+    Verbatim(Language),
+    /// What a dependency puts before the compiler.
+    Launcher(Language),
+    /// The year of the oldest standard that a dependency takes.
+    Standard(Language),
     /// No words, but files of a dependency. An upgrade keeps the dates of its headers, so only
     /// these show it.
     Stamped,
@@ -34,12 +41,12 @@ pub struct Usages {
     numbers: FxHashMap<Piece, u32>,
     /// For each target so far, the pieces that its users get.
     pub passed_on: Vec<Vec<u32>>,
-    /// For each piece, the last target that got it, plus node.
+    /// For each piece, the last target that got it, plus one.
     last_user: Vec<usize>,
 }
 
 /// The pieces of one usage, in order.
-pub fn pieces(usage: &Usage) -> impl Iterator<Item = Piece> {
+fn pieces(usage: &Usage) -> impl Iterator<Item = Piece> {
     let lists = [
         (Slot::Flags, &usage.flags),
         (Slot::Only(Language::C), &usage.c_flags),
@@ -51,6 +58,27 @@ pub fn pieces(usage: &Usage) -> impl Iterator<Item = Piece> {
     all.map(|(slot, words)| Piece { slot, words })
 }
 
+/// The same, with flags for the compiler of one language.
+pub fn own_pieces(usage: &Usage, language: Language, flags: &[String]) -> Vec<Piece> {
+    let verbatim = Piece { slot: Slot::Verbatim(language), words: flags.to_vec() };
+    pieces(usage).chain([verbatim]).collect()
+}
+
+fn of_dependency(found: &Dependency) -> Vec<Piece> {
+    let files = found.libraries.iter().map(ToString::to_string).collect();
+    let mut all = vec![(Slot::Stamped, files)];
+    if found.usages.is_empty() {
+        all.push((Slot::Flags, found.compile_flags.clone()));
+    }
+    for (language, usage) in &found.usages {
+        let slot = if usage.is_for_cuda { Slot::Verbatim } else { Slot::Only };
+        all.push((slot(*language), usage.compile_flags.clone()));
+        all.push((Slot::Launcher(*language), usage.launcher.clone()));
+        all.push((Slot::Standard(*language), Vec::from_iter(usage.standard.clone())));
+    }
+    all.into_iter().map(|(slot, words)| Piece { slot, words }).collect()
+}
+
 impl Usages {
     /// Takes the next target in the order of building, and gives the pieces that it gets from its
     /// own public usage and from what it links.
@@ -58,13 +86,7 @@ impl Usages {
         let of_dependencies = |is_public: bool| {
             let chosen =
                 node.dependencies.iter().filter(move |linked| linked.is_public == is_public);
-            chosen.flat_map(|linked| {
-                let files = linked.found.libraries.iter().map(ToString::to_string).collect();
-                [
-                    Piece { slot: Slot::Flags, words: linked.found.compile_flags.clone() },
-                    Piece { slot: Slot::Stamped, words: files },
-                ]
-            })
+            chosen.flat_map(|linked| of_dependency(linked.found))
         };
         let own = pieces(&node.target.public).chain(of_dependencies(true));
         let mut numbers = Vec::new();

@@ -1,16 +1,22 @@
 //! The targets that are built for one machine, with the names that they link followed.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+use offconf_probes::Verdict;
 use offconf_probes::libraries::Library;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::gpu::DeviceCode;
 use crate::decide::plugins::Linkage;
+use crate::decide::tests::{Offload, offload};
 use crate::error::{Error, Result};
 use crate::facts::dependencies::Dependency;
+use crate::facts::needs::Model;
 use crate::facts::toolchain::Toolchain;
 use crate::from_manifest::context::Context;
-use crate::languages::Runtime;
+use crate::languages::{Language, Languages};
 use crate::manifest::Text;
 use crate::manifest::paths::BUILD_MACHINE;
 use crate::manifest::targets::{Target, TargetKind};
@@ -23,6 +29,8 @@ pub struct Web<'a> {
     pub platform: Platform<'a>,
     /// Each library comes before its users.
     pub nodes: Vec<Node<'a>>,
+    /// How each model that some target names is built.
+    pub(super) offloads: Vec<(Model, Verdict<Offload>)>,
     positions: FxHashMap<&'a str, usize>,
     /// The id of the first node. Those for the build machine follow those for the target.
     first_id: usize,
@@ -45,9 +53,16 @@ pub struct Node<'a> {
     pub vendor: Option<&'a Library>,
     /// Whether it is a plugin that opens its vendor's library at run time instead.
     pub is_dlopen: bool,
-    /// Those of the languages of its sources.
-    pub runtimes: BTreeSet<Runtime>,
-    /// Its outside libraries and flags, which whatever its objects end up in is linked with.
+    /// The vendor library whose headers it gets. A dlopen form with none of its own needs them too.
+    pub vendor_headers: Option<&'a Library>,
+    /// Those of its sources.
+    pub languages: Languages,
+    /// Known once its sources have their commands.
+    pub device_code: Cell<DeviceCode>,
+    /// The targets whose separable code its file has linked, once that is known.
+    pub device_linked: OnceCell<Vec<usize>>,
+    /// Its outside libraries and flags, which whatever its objects end up in is linked with. Those
+    /// of a dependency that differs by language are not among them.
     pub link_args: Vec<String>,
     /// Those that a shared library passes on.
     pub public_link_args: Vec<String>,
@@ -97,6 +112,24 @@ impl<'a> Web<'a> {
         libraries.map(|id| &self.nodes[id.0 - self.first_id]).filter(|node| node.is_shared())
     }
 
+    /// The object and interface libraries among `uses`, with those that they link in turn. Their
+    /// objects go into the first file above them, and no further.
+    pub fn loose(&self, uses: impl Iterator<Item = usize>) -> Vec<usize> {
+        let is_loose = |at: &usize| self.nodes[*at].target.artifact.is_none();
+        reach(&uses.filter(is_loose).collect_vec(), |at| self.nodes[at].uses().filter(is_loose))
+    }
+
+    /// Those whose objects an archive holds beside its own.
+    pub fn loose_in(&self, archive: usize) -> Vec<usize> {
+        self.loose(self.nodes[archive].uses())
+    }
+
+    pub fn device_code(&self, targets: impl Iterator<Item = usize>) -> DeviceCode {
+        targets
+            .map(|at| self.nodes[at].device_code.get())
+            .fold(DeviceCode::default(), DeviceCode::and)
+    }
+
     pub fn is_for_build_machine(&self) -> bool {
         self.first_id > 0
     }
@@ -120,7 +153,10 @@ impl<'a> Web<'a> {
         let manifest = context.manifest;
         let (nodes, positions) = (Vec::with_capacity(manifest.targets.len()), FxHashMap::default());
         let platform = context.platform();
-        let mut web = Web { context, toolchain, platform, nodes, positions, first_id };
+        let decide =
+            |model| (model, offload(context.facts, context.options, context.decisions, model));
+        let offloads = context.facts.needs.offload.iter().copied().map(decide).collect();
+        let mut web = Web { context, toolchain, platform, offloads, nodes, positions, first_id };
         let mut problems = Error::default();
         for at in manifest.build_order.targets.iter().copied() {
             let target = &manifest.targets[at];
@@ -164,9 +200,12 @@ impl<'a> Web<'a> {
             if is_public { &mut node.public_uses } else { &mut node.private_uses }.push(used);
         } else if let Some(found) = facts.dependencies.get(name).filter(|it| it.found) {
             node.dependencies.push(LinkedDependency { found, is_public });
-            node.link_args.extend_from_slice(&found.link_flags);
+            let mut flags =
+                if found.usages.is_empty() { found.link_flags.clone() } else { Vec::new() };
+            flags.extend(found.loads_driver.then(|| "-Wl,--allow-shlib-undefined".to_owned()));
+            node.link_args.extend_from_slice(&flags);
             if is_public {
-                node.public_link_args.extend_from_slice(&found.link_flags);
+                node.public_link_args.extend(flags);
             }
         } else if let Some(device) = devices.iter().find(|device| device.name.name == name) {
             if device.embedding.is_none() {
@@ -190,6 +229,24 @@ impl<'a> Node<'a> {
         self.target.kind == TargetKind::Shared
     }
 
+    /// The model that its objects are built for, if it has any.
+    pub fn offload(&self) -> Option<Model> {
+        self.target.settings.offload.filter(|model| match model {
+            Model::Sycl => self.languages.has(Language::Cxx),
+            _ => [Language::C, Language::Cxx, Language::Fortran]
+                .iter()
+                .any(|it| self.languages.has(*it)),
+        })
+    }
+
+    pub fn dlopen_flags(&self) -> Vec<String> {
+        let Some(plugin) = self.target.plugin.as_ref().filter(|_| self.is_dlopen) else {
+            return Vec::new();
+        };
+        let folders = plugin.dlopen_includes.iter().map(|folder| format!("-I{}", folder.path()));
+        ["-DOFFCONF_DLOPEN=1".to_owned()].into_iter().chain(folders).collect()
+    }
+
     /// A glob may well match a source of the dlopen form too, which is then in that form alone.
     pub fn sources(&self) -> impl Iterator<Item = &'a Text> + use<'a> {
         let (plugin, is_dlopen) = (self.target.plugin.as_ref(), self.is_dlopen);
@@ -208,12 +265,21 @@ impl<'a> Node<'a> {
             .chain(public.flat_map(|linked| linked.found.compile_flags.clone()))
     }
 
+    /// What its public dependencies give one language beyond that, since they differ by language.
+    pub fn dependency_flags(&self, language: Language) -> impl Iterator<Item = &String> {
+        let public = self.dependencies.iter().filter(|it| it.is_public).map(|it| it.found);
+        let usages = public.filter_map(move |found| Some((found, found.usages.get(&language)?)));
+        let differing = usages.filter(|(found, own)| own.compile_flags != found.compile_flags);
+        differing.flat_map(|(_, own)| &own.compile_flags)
+    }
+
     fn new(context: Context<'a>, target: &'a Target, feeds_headers: bool) -> Node<'a> {
         let plugin = target.plugin.as_ref();
         let linkage =
             plugin.and_then(|_| context.decisions.plugins.get(target.name.as_str())?.linkage);
-        let linked = plugin.filter(|_| linkage == Some(Linkage::Link));
-        let vendor = linked.and_then(|it| context.facts.gpu.library(it.backend));
+        let library = plugin.and_then(|it| context.facts.gpu.library(it.backend));
+        let vendor = library.filter(|_| linkage == Some(Linkage::Link));
+        let lacks_headers = plugin.is_some_and(|it| it.dlopen_includes.is_empty());
         let mut node = Node {
             target,
             feeds_headers,
@@ -225,12 +291,14 @@ impl<'a> Node<'a> {
             plugin_macros: Vec::new(),
             vendor,
             is_dlopen: linkage == Some(Linkage::Dlopen),
-            runtimes: BTreeSet::new(),
+            vendor_headers: vendor.or(library.filter(|_| lacks_headers)),
+            languages: Languages::default(),
+            device_code: Cell::default(),
+            device_linked: OnceCell::new(),
             link_args: vendor.iter().map(|library| library.path.to_string()).collect(),
             public_link_args: Vec::new(),
         };
-        let languages = node.sources().filter_map(|source| target.language_of(source.as_str()));
-        node.runtimes.extend(languages.flat_map(|language| language.row().runtimes));
+        node.languages = node.sources().filter_map(|it| target.language_of(it.as_str())).collect();
         node
     }
 

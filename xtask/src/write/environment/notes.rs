@@ -86,10 +86,13 @@ pub fn trace_link(args: &[String]) -> String {
     let prints = |word: &str| {
         printing.contains(&word) || word.starts_with("--print-") || word.starts_with("--trace")
     };
+    // Flang has only the one spelling, and nvcc only the other.
+    let is_nvcc = args.iter().any(|arg| arg == "nvcc" || arg.ends_with("/nvcc"));
+    let flag = if is_nvcc { "-Xlinker --trace" } else { "-Wl,--trace" };
     if args.iter().flat_map(|arg| arg.split(',')).any(prints) {
-        return format!(" -Xlinker --trace >{file} && cat {file}");
+        return format!(" {flag} >{file} && cat {file}");
     }
-    format!(" -Xlinker --trace >{file}")
+    format!(" {flag} >{file}")
 }
 
 /// The shell functions behind all this. They start no process.

@@ -1,113 +1,56 @@
-//! Finding a project's dependencies.
+//! Where each kind of dependency is looked for.
 
 use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use itertools::Itertools;
 use offconf_probes::compiler::Family;
 use offconf_probes::packages::pkg_config::PkgConfig;
 use offconf_probes::packages::{Package, Query, library, llvm, program};
-use offconf_probes::{Candidate, Host, Outcome, Rejected, Search};
+use offconf_probes::{Candidate, Host, Search};
 
-use super::named;
-use super::needs::{self, Source};
-use super::toolchain::{Toolchain, prefixes, rooted};
-use crate::error::Result;
+use super::{PackageRequest, Usages};
+use crate::error::{Error, Result};
+use crate::facts::needs::{self, CMakePackage, Source};
+use crate::facts::toolchain::{Toolchain, prefixes, rooted};
+use crate::facts::{Prober, named};
 use crate::languages::Language;
 use crate::options::opt::{self, RootMode};
-use crate::options::{Is, Key, Options, Paths, Switch};
-
-/// By dependency name.
-pub type Found = BTreeMap<String, Dependency>;
-
-#[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
-pub struct Dependency {
-    pub found: bool,
-    pub version: Option<String>,
-    pub compile_flags: Vec<String>,
-    /// The whole of its link line, in order.
-    pub link_flags: Vec<String>,
-    /// Library files: a change to one relinks its users, and a shared one's folder joins their rpath.
-    #[schemars(with = "Vec<String>")]
-    pub libraries: Vec<Utf8PathBuf>,
-    /// The path of a program.
-    #[schemars(with = "Option<String>")]
-    pub path: Option<Utf8PathBuf>,
-    /// Further answers, such as LLVM's `rtti` and the variables of a .pc file.
-    pub values: BTreeMap<String, String>,
-    pub reason: String,
-    /// Each candidate that was passed over, with why.
-    pub rejected: Vec<String>,
-}
-
-/// It is an error not to find one that is required, or that the user asked for.
-pub fn find(
-    host: &Host,
-    options: &Options,
-    toolchain: &Toolchain,
-    wanted: &needs::Dependency,
-) -> Result<Dependency> {
-    let name = &wanted.name;
-    let (switch, root) =
-        (opt::DEPENDENCY.of(name.as_str()), opt::DEPENDENCY_ROOT.of(name.as_str()));
-    if options.get(switch) == Switch::Off {
-        let reason = format!("{} turns it off", options.origin(switch));
-        if wanted.required {
-            return Err(name.error(format!("dependency `{name}` is required, but {reason}")));
-        }
-        return Ok(Dependency { reason, ..Dependency::default() });
-    }
-    let search = DependencySearch { host, options, toolchain, wanted }.run(root)?;
-    let explain =
-        |Rejected { candidate, reason }: &Rejected| format!("{}: {reason}", candidate.path);
-    let rejected: Vec<String> = search.rejected.iter().map(explain).collect();
-    let has_root = !options.get(root).is_empty();
-    let (reason, is_error) = match search.outcome {
-        Outcome::Found { value, origin } => {
-            let Package { location, version, compile_flags, link_flags, libraries, values } = value;
-            return Ok(Dependency {
-                found: true,
-                reason: format!("found {location} through {origin}"),
-                path: Some(location).filter(|_| matches!(wanted.source, Source::Program(_))),
-                version,
-                compile_flags,
-                link_flags,
-                libraries,
-                values,
-                rejected,
-            });
-        }
-        Outcome::Broken(reason) => (reason, true),
-        Outcome::Absent => (
-            absence(&wanted.source, toolchain.target.triple.cpu()),
-            wanted.required || has_root || options.get(switch) == Switch::On,
-        ),
-    };
-    let advice = format!("install it, or name its prefix with -D{root}=DIR or -Dprefix-path=DIR");
-    if !is_error {
-        let reason = format!("{reason}; {advice}");
-        return Ok(Dependency { reason, rejected, ..Dependency::default() });
-    }
-    let mut message = format!("dependency `{name}` cannot be used: {reason}");
-    if has_root {
-        message += &format!(" in {} ({})", options.written(root), options.origin(root));
-    }
-    message.extend(rejected.iter().map(|line| format!("\n{line}")));
-    Err(name.error(message).help(advice))
-}
+use crate::options::{Is, Key, Options, Paths};
 
 #[derive(Clone, Copy)]
-struct DependencySearch<'a> {
+pub struct DependencySearch<'a> {
+    prober: &'a Prober<'a>,
     host: &'a Host,
     options: &'a Options,
     toolchain: &'a Toolchain,
     wanted: &'a needs::Dependency,
 }
 
-impl DependencySearch<'_> {
+impl<'a> DependencySearch<'a> {
+    pub fn new(prober: &'a Prober<'a>, wanted: &'a needs::Dependency) -> Result<Self> {
+        let (options, toolchain) = (prober.options(), prober.toolchain_so_far()?);
+        Ok(DependencySearch { prober, host: &prober.host, options, toolchain, wanted })
+    }
+
+    /// `compilers` holds the further languages to ask about, with the compiler of each.
+    pub fn cmake_package(
+        self,
+        package: &CMakePackage,
+        compilers: BTreeMap<Language, Vec<String>>,
+    ) -> Result<(Search<Package>, Usages)> {
+        // Many packages need both of these, whatever their users are written in.
+        let mut languages = vec![Language::C];
+        languages.extend(self.prober.compiler_if_any(Language::Cxx)?.map(|_| Language::Cxx));
+        languages.extend(compilers.keys());
+        let (wanted, roots) = (self.wanted, self.roots());
+        let find = self.prober.find_package;
+        let find = find.ok_or_else(|| Error::new("this command cannot look for CMake packages"))?;
+        find(self.prober, &PackageRequest { wanted, package, roots, languages, compilers })
+    }
+
     /// A root from an option is the only place. One from a module's `NAME_ROOT` is merely the first.
-    fn run(self, root: Key<Vec<Utf8PathBuf>>) -> Result<Search<Package>> {
-        let mut roots = self.listed(root);
+    pub fn run(self, language: Language) -> Result<(Search<Package>, Usages)> {
+        let mut roots = self.roots();
         if let (Source::Llvm(_), Some(folder)) =
             (&self.wanted.source, self.options.get(opt::LLVM_DIR))
         {
@@ -121,16 +64,20 @@ impl DependencySearch<'_> {
             hinted.extend(folders.map(|folder| Candidate::new(folder, &variable)));
         }
         if roots.is_empty() && !hinted.is_empty() && !self.toolchain.target.cross {
-            let search = self.search(&hinted)?;
+            let (search, usages) = self.search(&hinted, language)?;
             if search.found().is_some() {
-                return Ok(search);
+                return Ok((search, usages));
             }
         }
-        self.search(&roots)
+        self.search(&roots, language)
     }
 
-    fn search(self, roots: &[Candidate]) -> Result<Search<Package>> {
-        let DependencySearch { host, options, toolchain, wanted } = self;
+    fn roots(self) -> Vec<Candidate> {
+        self.listed(opt::DEPENDENCY_ROOT.of(self.wanted.name.as_str()))
+    }
+
+    fn search(self, roots: &[Candidate], language: Language) -> Result<(Search<Package>, Usages)> {
+        let DependencySearch { prober, host, options, toolchain, wanted } = self;
         let query = Query {
             host,
             target: &toolchain.target,
@@ -138,7 +85,11 @@ impl DependencySearch<'_> {
             prefers_static: wanted.prefers_static,
             roots,
         };
-        Ok(match &wanted.source {
+        let search = match &wanted.source {
+            Source::CMake(package) => return self.cmake_package(package, BTreeMap::new()),
+            Source::Toolkit(names) => prober.toolkit_libraries(query, names)?,
+            Source::Mpi => prober.mpi(query, language)?,
+            Source::OpenMp => prober.host_openmp(query, language)?,
             Source::Package(package) => self.package(query, package)?,
             Source::Llvm(components) => {
                 let mut prefixes = self.prefixes(opt::FIND_ROOT_MODE_PACKAGE);
@@ -164,7 +115,8 @@ impl DependencySearch<'_> {
                 let package = Package { location, link_flags: vec![flag], ..Package::default() };
                 Search::of(package, "the C library")
             }
-        })
+        };
+        Ok((search, Usages::new()))
     }
 
     fn package(self, query: Query, package: &needs::Package) -> Result<Search<Package>> {
@@ -175,13 +127,16 @@ impl DependencySearch<'_> {
         // Beside pkg-config, a header alone would give a package with nothing to link.
         if search.found().is_none() && (package.modules.is_empty() || !package.libraries.is_empty())
         {
-            let wanted = library::Wanted {
+            let mut wanted = library::Wanted {
                 names: &package.libraries,
                 header: package.header.as_deref(),
                 version_macros: &package.version_macros,
                 library_folders: self.rooted(opt::LIBRARY_PATH, opt::FIND_ROOT_MODE_LIBRARY),
                 include_folders: self.rooted(opt::INCLUDE_PATH, opt::FIND_ROOT_MODE_INCLUDE),
             };
+            let of_toolkit = self.prober.toolkit_prefixes(&package.libraries)?;
+            wanted.library_folders.extend_from_slice(&of_toolkit);
+            wanted.include_folders.extend(of_toolkit);
             let by_name = library::find(query, &wanted);
             search.outcome = by_name.outcome;
             search.rejected.extend(by_name.rejected);
@@ -223,21 +178,6 @@ impl DependencySearch<'_> {
 
 fn candidates(folders: Vec<Utf8PathBuf>, origin: impl ToString) -> Vec<Candidate> {
     folders.into_iter().map(|folder| Candidate::new(folder, origin.to_string())).collect()
-}
-
-fn absence(source: &Source, cpu: &str) -> String {
-    let sought = match source {
-        Source::Package(needs::Package { modules, libraries, header, .. }) => {
-            let modules = modules.iter().map(|module| format!("{module}.pc"));
-            let names =
-                modules.chain(libraries.iter().map(|name| format!("library {name}"))).join(" or ");
-            if names.is_empty() { header.clone().unwrap_or_default() } else { names }
-        }
-        Source::Llvm(_) => "LLVM".to_owned(),
-        Source::Program(names) => return format!("no usable {} was found", names.join(" or ")),
-        Source::Builtin(name) => name.clone(),
-    };
-    format!("no usable {sought} was found for {cpu}")
 }
 
 /// The prefix of LLVM, given that or the folder of its CMake package.

@@ -1,0 +1,45 @@
+//! `offload` on libraries and programs.
+
+use crate::{build, command_for, cuda_root, project, run};
+
+const TWICE: &str = "int twice(int x) {\n#pragma omp target map(x)\n  x *= 2;\n  return x;\n}\n";
+const MAIN: &str = "int twice(int); int main(void) { return twice(21) != 42; }";
+
+#[test]
+fn a_static_library_has_its_users_linked_by_clang_and_a_shared_one_does_not() {
+    let manifest = r#"
+        [libraries.archive]
+        sources = ["twice.c"]
+        offload = "openmp"
+        [libraries.loaded]
+        kind = "shared"
+        whole-archives = ["archive"]
+        [executables.a]
+        sources = ["main.c"]
+        links = ["archive"]
+        [executables.b]
+        sources = ["main.c"]
+        links = ["loaded"]
+    "#;
+    let mut sandbox = project(manifest, &[("twice.c", TWICE), ("main.c", MAIN)]);
+    build(&sandbox, &[&cuda_root(), "-Dclang=clang-19", "-Darch=sm_80"]);
+    command_for(&sandbox, "obj/archive/twice.c.o").says("sm_80").says("--cuda-feature=+ptx");
+    command_for(&sandbox, "obj/a/main.c.o").never_says("clang").never_says("-fopenmp");
+    command_for(&sandbox, "bin/b").never_says("clang");
+    sandbox.offconf(&["install", "--prefix=out"]).ok();
+    sandbox.set("OMP_TARGET_OFFLOAD", "disabled");
+    for program in ["a", "b", "../../out/bin/a", "../../out/bin/b"] {
+        run(&sandbox, program).ok();
+    }
+}
+
+#[test]
+fn what_cannot_be_offloaded_is_named_at_configure_time() {
+    let manifest = "[executables.app]\nsources = ['main.f90']\noffload = 'openmp'";
+    let sandbox = project(manifest, &[("main.f90", "end"), ("main.cpp", "int main() {}")]);
+    let run = sandbox.offconf(&["configure", "-Dclang=clang-19", "-Dfc=gfortran", "-Darch=gfx90a"]);
+    run.exits(1).says("`app` has Fortran sources").says("flang");
+
+    crate::write_manifest(&sandbox, "[executables.app]\nsources = ['main.cpp']\noffload = 'sycl'");
+    sandbox.offconf(&["configure"]).exits(1).says("-Dsycl-cxx");
+}
