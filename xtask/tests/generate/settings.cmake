@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.31)
-project(settings C)
+project(settings C CXX)
 set(CMAKE_INSTALL_PREFIX ${CMAKE_BINARY_DIR}/prefix)
 file(GENERATE OUTPUT secret CONTENT x FILE_PERMISSIONS OWNER_READ GROUP_WRITE)
 set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS watched)
@@ -19,6 +19,13 @@ add_library(stub SHARED IMPORTED)
 set_property(TARGET stub PROPERTY IMPORTED_IMPLIB ${CMAKE_BINARY_DIR}/libdriver.so)
 add_library(unused SHARED a.c)
 target_link_libraries(unused PRIVATE stub)
+
+# A file that is not compiled still has its language, and Ninja reads these dollars first.
+add_executable(mixed main.c b.cpp)
+set_property(SOURCE b.cpp PROPERTY HEADER_FILE_ONLY ON)
+target_link_libraries(mixed "-Wl,-rpath,'$$ORIGIN'")
+set_property(TARGET mixed PROPERTY COMPILE_FLAGS "'-DOWN=$$'")
+string(APPEND CMAKE_C_FLAGS " '-DALL=$$'")
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_EXECUTABLE_SUFFIX_C .prog)

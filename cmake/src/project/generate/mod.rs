@@ -7,6 +7,7 @@ mod compile;
 mod components;
 mod custom;
 mod dependencies;
+mod disk;
 mod expressions;
 mod files;
 mod groups;
@@ -51,7 +52,7 @@ pub struct Generator<'a> {
     requirements: usage::Known,
     sources: sources::Known,
     commands: custom::Known,
-    disk: link::Disk,
+    disk: disk::Disk,
     in_use: properties::InUse,
     linker_languages: RefCell<FxHashMap<TargetId, Value>>,
     /// Whether `$<LINK_LANGUAGE>` was asked for before it was known.
@@ -84,7 +85,7 @@ impl<'a> Generator<'a> {
             requirements: usage::Known::new(model),
             sources: sources::Known::new(model),
             commands: custom::Known::default(),
-            disk: link::Disk::default(),
+            disk: disk::Disk::default(),
             in_use: properties::InUse::new(model),
             linker_languages: RefCell::default(),
             has_guessed_language: Cell::new(false),

@@ -1,5 +1,7 @@
 //! The words of commands, and the shell's text for them.
 
+use bstr::ByteSlice;
+
 use crate::words::is_space;
 use crate::{Place, Value};
 
@@ -35,6 +37,11 @@ pub fn split(text: &[u8], place: Place) -> Vec<Word> {
         at += length;
     }
     words
+}
+
+/// The same for text that CMake hands to Ninja as it is, so that projects write `$$` for `$`.
+pub fn split_from_ninja(text: &[u8], place: Place) -> Vec<Word> {
+    if text.contains(&b'$') { split(&text.replace("$$", "$"), place) } else { split(text, place) }
 }
 
 fn first_word(text: &[u8], place: Place) -> (Word, usize) {

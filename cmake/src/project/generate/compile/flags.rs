@@ -47,9 +47,11 @@ impl Generator<'_> {
             flags.extend(option(name, name));
         }
         for entry in &self.model.folder(directory).flags {
-            flags.extend(shell::split(&entry.value, entry.place));
+            flags.extend(shell::split_from_ninja(&entry.value, entry.place));
         }
-        flags.extend(self.property_flags(id, "COMPILE_FLAGS"));
+        if let Some(text) = properties.get("COMPILE_FLAGS") {
+            flags.extend(shell::split_from_ninja(&text, self.place_of(id, "COMPILE_FLAGS")));
+        }
         flags.extend(split_options(self.required(within, id, Requirement::Options)?));
         let is_lenient = self.cx.existing_state::<Leniency>().is_some_and(|it| it.when_compiling);
         if properties.is_on("COMPILE_WARNING_AS_ERROR") && !is_lenient {
@@ -81,7 +83,11 @@ impl Generator<'_> {
         step: Step,
     ) -> Result<Vec<Word>> {
         let directory = self.model[id].directory;
-        let mut flags = self.flags_of_build_type(id, &format!("CMAKE_{language}_FLAGS"));
+        let mut flags = Vec::new();
+        for name in self.with_build_type(directory, &format!("CMAKE_{language}_FLAGS")) {
+            let place = self.variable_place(directory, &name);
+            flags.extend(shell::split_from_ninja(&self.variable(directory, name), place));
+        }
         if step == Step::Compile {
             flags.extend(self.standard_flags(id, language)?);
         }
@@ -98,7 +104,7 @@ impl Generator<'_> {
         Ok(flags)
     }
 
-    /// A variable such as `CMAKE_C_FLAGS`, and then that of the build type.
+    /// A variable such as `CMAKE_EXE_LINKER_FLAGS`, and then that of the build type.
     pub(in crate::project::generate) fn flags_of_build_type(
         &self,
         id: TargetId,

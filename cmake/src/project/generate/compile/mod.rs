@@ -155,7 +155,7 @@ impl Generator<'_> {
         flags.extend_from_slice(&settings.flags);
         if let (Some(text), [entry, ..]) = (own.get("COMPILE_FLAGS"), own.entries("COMPILE_FLAGS"))
         {
-            flags.extend(shell::split(
+            flags.extend(shell::split_from_ninja(
                 &self.evaluate(&text, entry.place, &within.scope)?,
                 entry.place,
             ));

@@ -1,44 +1,12 @@
 //! Lists of folders in which libraries are searched for.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
-use crate::{Value, elf, paths, pure_path};
-
-/// What was seen on the disk, which is looked at once.
-#[derive(Default)]
-pub struct Disk {
-    real: RefCell<FxHashMap<Value, Value>>,
-    names: RefCell<FxHashMap<Value, Rc<FxHashSet<Value>>>>,
-    sonames: RefCell<FxHashMap<Value, Option<Value>>>,
-    /// For each soname of the project, the folders that will hold a library of it.
-    pub(super) built: OnceCell<FxHashMap<Value, Vec<Value>>>,
-}
-
-impl Disk {
-    /// The path without symlinks, if it exists.
-    pub fn real(&self, path: &Value) -> Value {
-        let resolve = || path.path().canonicalize().map_or_else(|_| path.clone(), Value::from);
-        self.real.borrow_mut().entry(path.clone()).or_insert_with(resolve).clone()
-    }
-
-    pub fn soname(&self, library: &Value) -> Option<Value> {
-        let read = || Some(elf::read(library.path()).ok()??.soname?.into());
-        self.sonames.borrow_mut().entry(library.clone()).or_insert_with(read).clone()
-    }
-
-    fn names(&self, folder: &Value) -> Rc<FxHashSet<Value>> {
-        let read = || {
-            let entries = std::fs::read_dir(folder.path()).into_iter().flatten().flatten();
-            Rc::new(entries.map(|entry| Value::from(&*entry.file_name())).collect())
-        };
-        self.names.borrow_mut().entry(folder.clone()).or_insert_with(read).clone()
-    }
-}
+use crate::project::generate::disk::Disk;
+use crate::{Value, paths, pure_path};
 
 #[derive(Default)]
 pub struct SearchPath {
@@ -83,7 +51,7 @@ impl SearchPath {
         for (file, name) in &self.foreign {
             let Some(home) = folders.get_index_of(&paths::folder(file)) else { continue };
             for (other, folder) in folders.iter().enumerate().filter(|(other, _)| *other != home) {
-                if disk.names(folder).contains(name)
+                if disk.entries(folder).contains_key(name)
                     && disk.real(&paths::absolute(name, folder)) != disk.real(file)
                 {
                     before[other].insert(home);

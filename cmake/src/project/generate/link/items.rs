@@ -352,7 +352,7 @@ impl Line<'_, '_> {
         let is_flag = b"-$`".contains(&text[0]);
         if is_flag && !(text.starts_with(b"-l") && self.feature.is_some()) {
             self.set_static(self.starts_static);
-            self.libraries.words.extend(shell::split(text, place));
+            self.libraries.words.extend(shell::split_from_ninja(text, place));
             return Ok(());
         }
         let stem = |suffix: &[u8]| {

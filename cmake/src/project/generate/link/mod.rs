@@ -8,7 +8,6 @@ mod options;
 mod order;
 mod rpath;
 
-pub use self::folders::Disk;
 pub use self::rpath::Rpaths;
 use super::compile::{Step, split_options};
 use super::dependencies::Order;

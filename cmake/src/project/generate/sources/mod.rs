@@ -40,6 +40,8 @@ pub struct Sources {
     pub objects: Vec<Value>,
     /// The targets that its list of sources needs built, such as the makers of those objects.
     pub needed: Vec<TargetId>,
+    /// Those of its files, also of one that is not compiled.
+    languages: BTreeSet<Value>,
 }
 
 #[derive(Clone)]
@@ -85,6 +87,8 @@ impl<'a> Generator<'a> {
             {
                 let path = self.locate(id, &header)?;
                 if seen.insert(path.clone()) {
+                    let own = self.source_properties(id, &path);
+                    sources.languages.extend(own.and_then(|it| it.filled("LANGUAGE")));
                     sources.files.push(Source {
                         path,
                         language: Value::EMPTY,
@@ -110,6 +114,9 @@ impl<'a> Generator<'a> {
             }
             let own = properties.and_then(|it| it.filled("LANGUAGE"));
             let mut language = own.unwrap_or_else(|| last_suffix.1.clone());
+            if !sources.languages.contains(&language) {
+                sources.languages.insert(language.clone());
+            }
             let is_object = is_on("EXTERNAL_OBJECT") || matches!(suffix, b".o" | b".obj" | b".lo");
             if !target.compiles() || is_on("HEADER_FILE_ONLY") || commands.is_main_dependency(&path)
             {
@@ -157,7 +164,7 @@ impl<'a> Generator<'a> {
             let path = known.clone().unwrap_or_else(|| paths::absolute(name, folder));
             let is_made =
                 self.model.generated.contains(&path) || self.generated_files.contains(&path);
-            if is_made || path.path().exists() || self.folder_commands(directory)?.makes(&path) {
+            if is_made || self.disk.exists(&path) || self.folder_commands(directory)?.makes(&path) {
                 return Ok(Some(path));
             }
         }
@@ -175,9 +182,11 @@ impl<'a> Generator<'a> {
                 let listed = self.imported(id, "IMPORTED_LINK_INTERFACE_LANGUAGES");
                 return Ok(list::split(&listed.unwrap_or_default()));
             }
+            if !self.model[id].compiles() {
+                return Ok(Vec::new());
+            }
             let sources = self.sources(id)?;
-            let mut languages: BTreeSet<Value> =
-                sources.files.iter().map(|it| it.language.clone()).collect();
+            let mut languages = sources.languages.clone();
             for maker in sources.needed.iter().filter(|it| **it != id) {
                 if self.objects(*maker)?.first().is_some_and(|it| sources.objects.contains(it)) {
                     languages.extend(self.languages(*maker)?);
