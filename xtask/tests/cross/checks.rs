@@ -39,6 +39,34 @@ fn many_checks_share_few_runs_and_are_not_asked_twice() {
 }
 
 #[test]
+fn a_symbol_counts_only_under_its_own_headers_when_many_are_read_together() {
+    let cases = [
+        ("getenv", "stdlib.h", "1"),
+        ("getenv", "stdio.h", ""),
+        ("O_CLOEXEC", "fcntl.h", "1"),
+        ("O_CLOEXEC", "unistd.h", ""),
+        // stdio.h declares it, and unistd.h only for X/Open.
+        ("ctermid", "stdio.h", "1"),
+        ("ctermid", "unistd.h", ""),
+        // The second gets them from files that the first has read already.
+        ("kill", "signal.h", "1"),
+        ("kill", "sys/wait.h", "1"),
+        ("stdout", "stdio.h", "1"),
+        ("size_t", "stdlib.h", ""),
+        ("kqueue", "unistd.h", ""),
+        ("__GNUC__", "stdlib.h", "1"),
+    ];
+    let line = |(at, (symbol, header, _))| {
+        format!("C{at} = {{ symbol = '{symbol}', headers = ['{header}'] }}\n")
+    };
+    let lines: String = cases.into_iter().enumerate().map(line).collect();
+    let plan = project(&format!("[checks]\n{lines}")).configure(&[]);
+    for (at, (symbol, header, answer)) in cases.into_iter().enumerate() {
+        assert_eq!(plan["checks"][format!("C{at}")], answer, "{symbol} in {header}");
+    }
+}
+
+#[test]
 fn a_header_that_hides_a_standard_one_is_tried_alone() {
     let mut sandbox =
         project("[checks]\nA = { header = \"inttypes.h\" }\nB = { header = \"poll.h\" }");

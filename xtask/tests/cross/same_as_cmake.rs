@@ -179,11 +179,6 @@ fn compilers(c: &str, cxx: &str) -> Vec<String> {
 }
 
 #[test]
-fn under_gcc() {
-    compare("", |_| compilers("gcc", "g++"));
-}
-
-#[test]
 fn under_clang() {
     compare("", |_| compilers("clang-19", "clang++-19"));
 }
@@ -195,26 +190,18 @@ fn under_a_toolchain_file() {
     });
 }
 
+/// `scripts/compare-checks` also asks for the flags that packagers pass, which takes longer.
 #[test]
-#[ignore = "slow: run scripts/compare-checks"]
-fn with_gcc_with_errors_for_warnings() {
-    compare("-O2 -Wall -Wextra -Werror", |_| compilers("gcc", "g++"));
-}
-
-#[test]
-#[ignore = "slow: run scripts/compare-checks"]
-fn with_clang_with_errors_for_warnings() {
-    compare("-O2 -Wall -Wextra -Werror", |_| compilers("clang-19", "clang++-19"));
-}
-
-#[test]
-#[ignore = "slow: run scripts/compare-checks"]
-fn with_link_time_optimisation() {
-    compare("-O2 -flto -ffunction-sections -Wl,--gc-sections", |_| compilers("gcc", "g++"));
-}
-
-#[test]
-#[ignore = "slow: run scripts/compare-checks"]
-fn with_strict_c89() {
-    compare("-std=c89 -pedantic-errors", |_| compilers("gcc", "g++"));
+fn under_gcc_and_further_flags() {
+    let cases = [
+        ("", "gcc", "g++"),
+        ("-O2 -Wall -Wextra -Werror", "gcc", "g++"),
+        ("-O2 -Wall -Wextra -Werror", "clang-19", "clang++-19"),
+        ("-O2 -flto -ffunction-sections -Wl,--gc-sections", "gcc", "g++"),
+        ("-std=c89 -pedantic-errors", "gcc", "g++"),
+    ];
+    let count = if std::env::var_os("OFFCONF_ALL_FLAGS").is_some() { cases.len() } else { 1 };
+    for (flags, cc, cxx) in &cases[..count] {
+        compare(flags, |_| compilers(cc, cxx));
+    }
 }

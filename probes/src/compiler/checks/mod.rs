@@ -6,6 +6,7 @@
 mod evidence;
 mod session;
 mod source;
+mod survey;
 mod symbols;
 mod units;
 

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use itertools::Itertools;
+
 use super::evidence::Evidence;
+use super::survey::{self, Finding};
 use super::symbols::Symbols;
 use super::units::{self, Plan, Unit};
 use super::{Answer, Bench, Check, Question, source};
@@ -35,6 +38,8 @@ struct Object {
 #[derive(Default)]
 struct Progress {
     answers: Vec<(usize, Answer)>,
+    /// Symbols that a survey left to their own headers.
+    unclear: Vec<usize>,
     screened: Vec<usize>,
     to_compile: Vec<Unit>,
     to_link: Vec<Object>,
@@ -51,8 +56,17 @@ pub fn run(host: &Host, bench: &Bench, checks: &[&Check]) -> Result<Vec<Answer>>
         evidence: Evidence::default(),
     };
     let Plan { answers, screens, screened, units } = units::plan(host, bench, checks);
-    let mut all = Progress { answers, screened, to_compile: units, to_link: Vec::new() };
-    each(&screens, |unit| session.screen(unit))?.into_iter().for_each(|step| all.add(step));
+    let mut all = Progress { answers, screened, to_compile: units, ..Progress::default() };
+    let (surveys, others) = units::surveys(bench, checks, screens);
+    let first: Vec<_> =
+        surveys.iter().map(|it| (it, true)).chain(others.iter().map(|it| (it, false))).collect();
+    let start = |(unit, is_survey): &(&Unit, bool)| match is_survey {
+        true => session.survey(unit),
+        false => session.screen(unit),
+    };
+    each(&first, start)?.into_iter().for_each(|step| all.add(step));
+    let unclear = units::by_headers(checks, std::mem::take(&mut all.unclear));
+    each(&unclear, |unit| session.screen(unit))?.into_iter().for_each(|step| all.add(step));
     // These are the largest, so they start first.
     all.to_compile.splice(0..0, units::merge(bench, checks, std::mem::take(&mut all.screened)));
     while !all.to_compile.is_empty() || !all.to_link.is_empty() {
@@ -74,6 +88,7 @@ impl Progress {
 
     fn add(&mut self, other: Progress) {
         self.answers.extend(other.answers);
+        self.unclear.extend(other.unclear);
         self.screened.extend(other.screened);
         self.to_compile.extend(other.to_compile);
         self.to_link.extend(other.to_link);
@@ -83,16 +98,19 @@ impl Progress {
 impl Session<'_> {
     /// Runs the compiler on the source of a unit.
     fn translate(&self, unit: &Unit, action: &[&str]) -> Result<Output> {
-        let checks = || unit.checks.iter().map(|index| (*index, self.checks[*index]));
+        let checks = unit.checks.iter().map(|index| (*index, self.checks[*index]));
+        self.translate_text(unit, source::program(checks, self.bench.dialect), action)
+    }
+
+    fn translate_text(&self, unit: &Unit, text: String, action: &[&str]) -> Result<Output> {
         let file = self.new_file(if self.bench.dialect == Dialect::C { "c" } else { "cpp" });
-        let text = source::program(checks(), self.bench.dialect);
         std::fs::write(self.folder.join(&file), &text).map_err(|error| Error::Scratch {
             path: self.folder.join(&file).to_string_lossy().as_ref().into(),
             reason: error.to_string(),
         })?;
         let command =
             (self.start().args(units::compile_flags(self.bench, self.checks[unit.checks[0]])))
-                .args(checks().flat_map(|(_, check)| tried_flags(check)))
+                .args(unit.checks.iter().flat_map(|index| tried_flags(self.checks[*index])))
                 .args(["-H", &file])
                 .args(action);
         let output = self.run(&command)?;
@@ -101,6 +119,40 @@ impl Session<'_> {
             self.host.note(&format!("{file} was:\n{text}"));
         }
         Ok(output)
+    }
+
+    /// Preprocesses the headers of many symbols together, and settles those that the text shows.
+    fn survey(&self, unit: &Unit) -> Result<Progress> {
+        let is_symbol = |index: &usize| units::symbol_of(self.checks[*index]).is_some();
+        let (symbols, headers): (Vec<_>, Vec<_>) = unit.checks.iter().copied().partition(is_symbol);
+        let unit = &Unit { checks: symbols, links_alone: false };
+        let mut progress = Progress { screened: headers, ..Progress::default() };
+        let checks = || unit.checks.iter().map(|index| self.checks[*index]);
+        let file = self.new_file("i");
+        let text = source::includes(checks().flat_map(|check| &check.setting.headers).unique());
+        let output = self.translate_text(unit, text, &["-E", "-dD", "-o", &file])?;
+        let (true, Ok(bytes)) = (output.succeeded(), std::fs::read(self.folder.join(file))) else {
+            return Ok(Progress { unclear: unit.checks.clone(), ..progress });
+        };
+        let wanted: Vec<_> = checks()
+            .map(|check| {
+                (
+                    units::symbol_of(check).unwrap_or_default(),
+                    units::header_files(self.host, self.bench, check),
+                )
+            })
+            .collect();
+        let findings = survey::read(&String::from_utf8_lossy(&bytes), &wanted);
+        for ((index, finding), (name, _)) in unit.checks.iter().zip(findings).zip(&wanted) {
+            match finding {
+                Finding::Present => progress.screened.push(*index),
+                Finding::Unclear => progress.unclear.push(*index),
+                Finding::Absent => {
+                    progress.answers.push((*index, Answer::No(format!("'{name}' is undeclared"))));
+                }
+            }
+        }
+        Ok(progress)
     }
 
     /// Parses a unit. An error in one check's function hides none in the next, so one run judges all.

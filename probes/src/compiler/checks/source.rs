@@ -52,8 +52,11 @@ pub fn program<'a>(checks: impl Iterator<Item = (usize, &'a Check)>, dialect: Di
         };
         let _ = writeln!(body, "#line 1 \"{FILE}{index}\"\n{code}");
     }
-    let includes = lists.iter().flatten().map(|header| format!("#include <{header}>\n"));
-    includes.collect::<String>() + &body + main
+    includes(lists.iter().flatten()) + &body + main
+}
+
+pub fn includes<'a>(headers: impl Iterator<Item = &'a String>) -> String {
+    headers.map(|header| format!("#include <{header}>\n")).collect()
 }
 
 /// A constructor, which no optimiser or linker may drop. It never runs.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::{Answer, Bench, Check, Question, Setting, source};
+use super::{Answer, Bench, Check, Question, Setting, is_identifier, source};
 use crate::Host;
 
 /// Headers that ISO C, POSIX or glibc promise to compile on their own. Any other header gets a run
@@ -133,6 +133,61 @@ pub fn plan(host: &Host, bench: &Bench, checks: &[&Check]) -> Plan {
         plan.units.append(&mut plan.screens);
     }
     plan
+}
+
+/// Takes the symbols out of `screens`, as one unit for each set of flags that has several headers.
+/// Gives those units, and what is left to screen.
+pub fn surveys(bench: &Bench, checks: &[&Check], screens: Vec<Unit>) -> (Vec<Unit>, Vec<Unit>) {
+    let (mut surveys, mut others) = (Vec::new(), Vec::new());
+    let mut groups = BTreeMap::<_, Vec<Unit>>::new();
+    for unit in screens {
+        let is_plain = |index: &usize| {
+            symbol_of(checks[*index]).is_some()
+                || matches!(checks[*index].question, Question::Header(_))
+        };
+        match unit.checks.iter().find(|index| symbol_of(checks[**index]).is_some()) {
+            Some(index) if unit.checks.iter().all(is_plain) => {
+                groups.entry(compile_flags(bench, checks[*index])).or_default().push(unit);
+            }
+            _ => others.push(unit),
+        }
+    }
+    for units in groups.into_values() {
+        if units.len() < FEWEST_SCREENS {
+            others.extend(units);
+        } else {
+            let checks = units.into_iter().flat_map(|unit| unit.checks).collect();
+            surveys.push(Unit { checks, links_alone: false });
+        }
+    }
+    (surveys, others)
+}
+
+/// One unit for the checks of each setting.
+pub fn by_headers(checks: &[&Check], indices: Vec<usize>) -> Vec<Unit> {
+    let mut units: Vec<Unit> = Vec::new();
+    for index in indices {
+        match units.iter_mut().find(|unit| checks[unit.checks[0]].setting == checks[index].setting)
+        {
+            Some(unit) => unit.checks.push(index),
+            None => units.push(Unit { checks: vec![index], links_alone: false }),
+        }
+    }
+    units
+}
+
+/// The name that a check asks for, if it is a plain symbol.
+pub fn symbol_of(check: &Check) -> Option<&str> {
+    match &check.question {
+        Question::Symbol(name) if is_identifier(name) => Some(name),
+        _ => None,
+    }
+}
+
+/// Where the compiler finds the headers of a check.
+pub fn header_files(host: &Host, bench: &Bench, check: &Check) -> Vec<Utf8PathBuf> {
+    let file = |header: &String| Some(folder_of(host, bench.include_dirs(), header)?.join(header));
+    check.setting.headers.iter().filter_map(file).collect()
 }
 
 /// One unit for all the screened checks that have the same flags.
