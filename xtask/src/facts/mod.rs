@@ -5,7 +5,7 @@ pub mod dependencies;
 mod foreign_paths;
 mod fortran;
 pub mod gpu;
-mod named;
+pub mod named;
 pub mod needs;
 pub mod nodes;
 mod once;

@@ -296,18 +296,8 @@ impl<'a> Prober<'a> {
         };
         let Some(of_llvm) = &wanted.llvm else { return vendor_software() };
         let (llvm, facts) = side_by_side(|| self.llvm(bench, of_llvm), vendor_software);
-        let (facts, llvm) = (facts?, llvm?);
-        let Llvm { clang, llvm_link, llvm_tools, openmp, cures, remedies, header_fault } = llvm;
-        let mut facts = GpuFacts {
-            clang,
-            llvm_link,
-            llvm_tools,
-            openmp,
-            cures,
-            remedies,
-            header_fault,
-            ..facts
-        };
+        let mut facts = facts?;
+        facts.add_llvm(llvm?);
         if wanted.rocm_bitcode {
             facts.add_rocm(host, target, &named::folders(self.options, opt::HSA_ROOT))?;
         }

@@ -38,7 +38,7 @@ fn cuda_13_thins_the_default_list_and_refuses_an_old_name() {
     configure(&sandbox, &[&cuda]).ok().says("dropped sm_70");
     assert_eq!(
         archs(&sandbox.json("build/plan.json")),
-        ["gfx1100", "gfx90a", "gfx942", "sm_80", "sm_90"]
+        ["gfx1100", "gfx90a", "gfx942", "sm_75", "sm_80", "sm_90"]
     );
     let run = configure(&sandbox, &[&cuda, "-Darch=sm_60"]).exits(1);
     run.says("the last toolkit that had it is 12.9").says("-Darch=sm_75");

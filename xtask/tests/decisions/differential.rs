@@ -12,8 +12,13 @@ use crate::support::{Sandbox, tool};
 const EVERY_PTX: &str = "3.2 4.0 4.1 4.2 4.3 5.0 6.0 6.1 6.2 6.3 6.4 6.5 6.6 7.0 7.1 7.2 7.3 7.4 \
                          7.5 7.6 7.7 7.8 7.9 8.0 8.1 8.2 8.3 8.4 8.5 8.6 8.7 8.8 8.9 9.0 9.1 9.5";
 
+/// The whole matrix takes minutes and more toolkits, and `scripts/ptx-matrix` asks for it.
 #[test]
-fn a_sample_of_the_matrix() {
+fn decisions_agree_with_the_real_tools() {
+    if std::env::var_os("OFFCONF_WHOLE_MATRIX").is_some() { the_whole_matrix() } else { a_sample() }
+}
+
+fn a_sample() {
     let nvidia = ["sm_35", "sm_60", "sm_80", "sm_90a", "sm_101", "sm_110"];
     let cases =
         [(14, "ptxas-13.0"), (16, "ptxas-11.8"), (19, "conda-cuda-12.4"), (22, "ptxas-13.0")];
@@ -24,8 +29,6 @@ fn a_sample_of_the_matrix() {
     }
 }
 
-#[test]
-#[ignore = "takes minutes and needs more toolkits: run scripts/ptx-matrix"]
 fn the_whole_matrix() {
     let known: Vec<Arch> = Arch::known().collect();
     let [nvidia, amd] = Vendor::ALL.map(|vendor| {

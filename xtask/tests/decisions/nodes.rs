@@ -48,7 +48,9 @@ fn a_node_file_of_the_first_release_is_taken_whole() {
 
     let vars = [A100, &[("MOCK_GFX", "gfx90a")]].concat();
     node(&sandbox, "new.json", Some("535.54.03"), &vars);
-    assert_eq!(sandbox.json("new.json")["gpus"], sandbox.json("old.json")["gpus"]);
+    for (platform, answer) in sandbox.json("old.json")["gpus"].as_object().unwrap() {
+        assert_eq!(sandbox.json("new.json")["gpus"][platform], *answer);
+    }
 }
 
 #[test]

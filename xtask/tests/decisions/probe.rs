@@ -105,6 +105,6 @@ fn only_a_node_file_is_overwritten() {
 fn bad_arguments_are_refused() {
     let sandbox = project("");
     sandbox.offconf(&["probe", "-Dcuda-rot=x"]).exits(2).says("cuda-root");
-    sandbox.offconf(&["probe", "-Dprobe-timeout=inf"]).exits(2).says("seconds");
+    sandbox.offconf(&["probe", "-Dprobe-timeout=inf"]).exits(2).says("not a number");
     sandbox.offconf(&["probe", "--root", "a.c"]).exits(1).says("cannot open the root");
 }

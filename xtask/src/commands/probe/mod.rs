@@ -5,7 +5,6 @@ mod problems;
 mod software;
 
 use std::process::ExitCode;
-use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use offconf_probes::Host;
@@ -15,15 +14,16 @@ use offconf_probes::node::Node;
 use serde::Serialize;
 
 use self::problems::Problem;
-use self::software::{Named, Software};
-use super::query_devices::seconds;
+use self::software::{Software, named_library_dirs};
+use crate::backends::Backend;
 use crate::decide::explanations::Explanation;
 use crate::error::{Error, Result, say};
 use crate::facts::side_by_side;
+use crate::options::{self, Edit, Options, Request, opt};
 use crate::write::summary::{self, Row};
 
-/// Enough for a driver to start eight cold GPUs.
-const TIMEOUT: Duration = Duration::from_secs(30);
+/// Enough seconds for a driver to start eight cold GPUs.
+const TIMEOUT: u32 = 30;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -54,19 +54,18 @@ struct Report {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (named, timeout) = settings(&args.defines)?;
-    let root = args.root.map(|root| {
-        root.join(".").canonicalize_utf8().map_err(|error| Error::io("open the root", &root, error))
-    });
-    let host =
-        &Host::new(Environment::current()).with_root(root.transpose()?).with_timeout(timeout);
+    let options = options(&args)?;
+    let host = &Host::new(Environment::current())
+        .with_root(options.get(opt::ROOT))
+        .with_timeout(options.get(opt::PROBE_TIMEOUT));
     let output = args.output.map(|path| node_file::claim(host, &path)).transpose()?;
 
-    let library_dirs = named.library_dirs();
+    let library_dirs = named_library_dirs(&options);
     let (node, software) = side_by_side(
         || Node::describe(Query { host, library_dirs: &library_dirs }),
-        || Software::find(host, &named),
+        || Software::find(host, &options),
     );
+    let software = software?;
     if let Some(path) = &output {
         node_file::write(path, &node)?;
     }
@@ -83,22 +82,30 @@ pub fn run(args: Args) -> Result<ExitCode> {
     code
 }
 
-fn settings(defines: &[String]) -> Result<(Named, Duration)> {
-    let (mut named, mut timeout) = (Named::default(), TIMEOUT);
-    for define in defines {
-        let refuse = |reason: &str| Error::usage(format!("-D{define}: {reason}"));
-        match define.split_once('=').ok_or_else(|| refuse("write -DNAME=VALUE"))? {
-            ("probe-timeout", value) => timeout = seconds(value).map_err(refuse)?,
-            (name, value) if Named::options().any(|known| known == name) => {
-                named.0.insert(name.to_owned(), value.to_owned());
-            }
-            (name, _) => {
-                let known = Named::options().chain(["probe-timeout"]);
-                return Err(refuse("`probe` has no such option").suggest(name, known));
-            }
-        }
+/// The options that `probe` takes, as `configure` would read them. Of the variables that set
+/// options, only `CC` counts.
+fn options(args: &Args) -> Result<Options> {
+    let roots = Backend::ALL.into_iter().filter_map(opt::root_of).map(|root| root.spec);
+    let others = [opt::CLANG.spec, opt::LLVM_LINK.spec, opt::PROBE_TIMEOUT.spec];
+    let known: Vec<_> = roots.chain(others).map(|spec| spec.name).collect();
+    let mut request = Request::default();
+    request.add_edit(Edit::Define(format!("{}={TIMEOUT}", opt::PROBE_TIMEOUT)));
+    if let Some(root) = &args.root {
+        let real = root.join(".").canonicalize_utf8();
+        let real = real.map_err(|error| Error::io("open the root", root, error))?;
+        request.add_edit(Edit::Define(format!("{}={real}", opt::ROOT)));
     }
-    Ok((named, timeout))
+    for define in &args.defines {
+        if let Some((name, _)) = define.split_once('=').filter(|(name, _)| !known.contains(name)) {
+            let error = Error::usage(format!("-D{define}: `probe` has no such option"));
+            return Err(error.suggest(name, known));
+        }
+        request.add_edit(Edit::Define(define.clone()));
+    }
+    let all = Environment::current();
+    let variables = ["CC", "HOME"].into_iter().filter_map(|name| Some((name, all.get(name)?)));
+    let host = &Host::new(variables.collect());
+    options::resolve(host, host, &request, &mut Default::default(), &Default::default())
 }
 
 fn screen(report: &Report) -> String {

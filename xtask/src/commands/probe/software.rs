@@ -3,23 +3,23 @@
 use std::collections::BTreeMap;
 
 use camino::Utf8PathBuf;
-use offconf_probes::compiler::{self, Compiler, Dialect, Family, Invocation};
+use offconf_probes::compiler::Compiler;
 use offconf_probes::gpu::{Arch, Ptx, Vendor};
 use offconf_probes::libraries::folders_of;
-use offconf_probes::llvm::{self, Clang, Needs};
-use offconf_probes::{Candidate, Host, Outcome, Result, Search, Target, cuda};
+use offconf_probes::llvm::Needs;
+use offconf_probes::{Host, Outcome, Search, Target, cuda};
 
-use crate::backends::{Backend, Finder};
+use crate::backends::Backend;
 use crate::decide::explanations::{Explanation, tools};
 use crate::decide::ptx_range::Demands;
 use crate::decide::solver::Solver;
-use crate::facts::gpu::GpuFacts;
+use crate::error::Result;
+use crate::facts::gpu::{self, Bench, GpuFacts, Llvm, LlvmNeeds};
 use crate::facts::nodes::ask_min_ptx;
-use crate::options::{Key, Text, opt};
-
-/// What the user named with `-D`.
-#[derive(Default)]
-pub struct Named(pub BTreeMap<String, String>);
+use crate::facts::toolchain::{Machine, Toolchain};
+use crate::facts::{Prober, named};
+use crate::languages::Language;
+use crate::options::{Options, opt};
 
 pub struct Software {
     pub cc: Search<Compiler>,
@@ -27,64 +27,45 @@ pub struct Software {
     min_ptx: BTreeMap<Arch, Ptx>,
 }
 
-impl Named {
-    pub fn options() -> impl Iterator<Item = &'static str> {
-        let roots = Backend::ALL.into_iter().filter_map(opt::root_of).map(|root| root.spec.name);
-        [opt::CLANG.spec.name, opt::LLVM_LINK.spec.name].into_iter().chain(roots)
-    }
-
-    /// Where a named runtime has its library. A toolkit's libcuda is no driver.
-    pub fn library_dirs(&self) -> Vec<Utf8PathBuf> {
-        let runtimes = Backend::ALL.into_iter().filter(|backend| *backend != Backend::Cuda);
-        let roots = runtimes.filter_map(opt::root_of).flat_map(|root| self.paths(root));
-        roots.flat_map(|root| folders_of(&root.path, &Target::native())).collect()
-    }
-
-    fn paths<T>(&self, key: Key<T>) -> Vec<Candidate> {
-        let items = self.0.get(key.spec.name).into_iter().flat_map(|value| value.split(';'));
-        let paths = items.filter_map(|item| camino::absolute_utf8(item).ok());
-        paths.map(|path| Candidate::new(path, format!("-D{key}"))).collect()
-    }
-
-    fn program(&self, host: &Host, key: Text) -> Option<Candidate> {
-        let given = self.paths(key).pop()?;
-        Some(Candidate { path: host.which(&self.0[key.spec.name]).unwrap_or(given.path), ..given })
-    }
+/// Where a named runtime has its library. A toolkit's libcuda is no driver.
+pub fn named_library_dirs(options: &Options) -> Vec<Utf8PathBuf> {
+    let runtimes = Backend::ALL.into_iter().filter(|backend| *backend != Backend::Cuda);
+    let roots = runtimes.filter_map(opt::root_of).flat_map(|root| options.get(root));
+    roots.flat_map(|root| folders_of(&root, &Target::native())).collect()
 }
 
 impl Software {
     /// A probe that gets no answer leaves its own search broken, and the others go on.
-    pub fn find(host: &Host, named: &Named) -> Software {
-        let (target, cc) = (&Target::native(), or_broken(find_cc(host)));
-        let toolkit = cuda::find_toolkit(host, target, &named.paths(opt::CUDA_ROOT))
-            .and_then(|mut search| cuda::ask_assembler(host, &mut search).map(|()| search));
+    pub fn find(host: &Host, options: &Options) -> Result<Software> {
+        let (target, build) = (&Target::native(), "/".into());
+        let cc = or_broken(find_cc(&Prober::new(host.fork(), options, build)?));
+        // Whatever that compiler builds for, the rest is about this machine.
+        let prober = Prober::new(host.fork(), options, build)?;
+        prober.assume_target(target.clone());
         let mut gpu = GpuFacts {
-            clang: or_broken(find_clang(host, named, cc.found())),
-            toolkit: or_broken(toolkit),
-            driver: or_broken(cuda::find_driver(host, target)),
+            toolkit: or_broken(prober.toolkit_for_ptx().cloned()),
+            driver: or_broken(cuda::find_driver(host, target).map_err(Into::into)),
             ..GpuFacts::default()
         };
-        for backend in Backend::ALL {
-            let Some((library, root)) = backend.library.as_ref().zip(opt::root_of(backend)) else {
-                continue;
-            };
-            let search = match library.finder {
-                Finder::InRoots(find) => find(host, target, &named.paths(root)),
-                Finder::InToolkit(find) => find(host, target, gpu.toolkit.found()),
-            };
-            gpu.libraries.insert(backend, or_broken(search));
+        for backend in Backend::ALL.into_iter().filter(|backend| backend.library.is_some()) {
+            gpu.libraries.insert(backend, or_broken(prober.library(backend)));
         }
-        let linker = named.program(host, opt::LLVM_LINK);
-        gpu.llvm_link = or_broken(llvm::linker(host, linker, gpu.clang.found()));
-        let mut min_ptx = BTreeMap::new();
-        if let Err(error) = gpu.add_rocm(host, target, &named.paths(opt::HSA_ROOT)) {
-            gpu.rocm = or_broken(Err(error));
+
+        let mut toolchain = Toolchain::new(target.clone(), Machine::Target);
+        toolchain.compilers.extend(cc.found().map(|cc| (Language::C.row().dialect, cc.clone())));
+        let bench = Bench { host, options, toolchain: &toolchain, build, archs: &[] };
+        let (vendors, tools) = (Vendor::ALL.into(), vec!["llvm-link"]);
+        let clang = Needs { vendors, tools, openmp: true, ..Needs::default() };
+        let needs = LlvmNeeds { clang, only_for_tests: false, cuda_headers: false };
+        let found = gpu::find_llvm(bench, &needs, None);
+        gpu.add_llvm(
+            found.unwrap_or_else(|error| Llvm { clang: or_broken(Err(error)), ..Llvm::default() }),
+        );
+        if let Err(error) = gpu.add_rocm(host, target, &named::folders(options, opt::HSA_ROOT)) {
+            gpu.rocm = or_broken(Err(error.into()));
         }
-        if let Some(clang) = gpu.clang.found() {
-            gpu.openmp = Some(llvm::find_openmp(host, target, clang));
-            min_ptx = ask_min_ptx(host, clang, |_| true).unwrap_or_default();
-        }
-        Software { cc, gpu, min_ptx }
+        let asked = gpu.clang.found().and_then(|clang| ask_min_ptx(host, clang, |_| true).ok());
+        Ok(Software { cc, gpu, min_ptx: asked.unwrap_or_default() })
     }
 
     pub fn solver(&self) -> Solver<'_> {
@@ -136,39 +117,15 @@ impl Software {
 }
 
 fn or_broken<T>(result: Result<Search<T>>) -> Search<T> {
-    result.unwrap_or_else(|error| Search {
-        outcome: Outcome::Broken(error.to_string()),
-        ..Search::absent()
+    result.unwrap_or_else(|error| {
+        let reason = error.to_string();
+        let reason = reason.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        Search { outcome: Outcome::Broken(reason.to_owned()), ..Search::absent() }
     })
 }
 
-fn find_cc(host: &Host) -> Result<Search<Compiler>> {
-    let given = host.var("CC").and_then(|value| shlex::split(&value)).unwrap_or_default();
-    let (candidate, args) = match given.split_first() {
-        Some((name, args)) => (host.which(name).map(|path| Candidate::new(path, "CC")), args),
-        None => {
-            let path = ["cc", "gcc", "clang"].into_iter().find_map(|name| host.which(name));
-            (path.map(|path| Candidate::new(path, "PATH")), &[][..])
-        }
-    };
-    Search::first(candidate, |Candidate { path, .. }| {
-        compiler::identify(
-            host,
-            Invocation { path, args, dialect: Dialect::C, flags: &[], link_flags: &[] },
-        )
-    })
-}
-
-fn find_clang(host: &Host, named: &Named, cc: Option<&Compiler>) -> Result<Search<Clang>> {
-    if let Some(named) = named.program(host, opt::CLANG) {
-        return llvm::named(host, named);
-    }
-    let needs = Needs {
-        vendors: Vendor::ALL.into(),
-        tools: vec!["llvm-link"],
-        openmp: true,
-        ..Needs::default()
-    };
-    let cc = cc.filter(|cc| cc.family == Family::Clang).map(|cc| cc.driver.as_path());
-    llvm::choose(host, &Target::native(), cc, &needs)
+fn find_cc(prober: &Prober) -> Result<Search<Compiler>> {
+    let origin = if prober.options().written(opt::CC).is_empty() { "PATH" } else { "CC" };
+    let found = prober.compiler_if_any(Language::C)?.cloned();
+    Ok(found.map_or_else(Search::absent, |cc| Search::of(cc, origin)))
 }

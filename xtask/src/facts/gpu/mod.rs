@@ -39,8 +39,6 @@ pub struct GpuFacts {
     pub llvm_tools: BTreeMap<&'static str, Utf8PathBuf>,
     /// That clang's OpenMP runtime for the target.
     pub openmp: Option<OpenMp>,
-    /// The folder for `--rocm-device-lib-path`.
-    pub rocm_bitcode: Search<Utf8PathBuf>,
     /// ROCm's device libraries, if that clang can read any.
     pub rocm: Search<hsa::Bitcode>,
     /// The version of AMD's code objects, where that clang's own is too new for this ROCm.
@@ -69,6 +67,18 @@ impl GpuFacts {
         archs.iter().all(|arch| bitcode.covers(arch)).then_some(&bitcode.folder)
     }
 
+    pub fn add_llvm(&mut self, found: Llvm) {
+        Llvm {
+            clang: self.clang,
+            llvm_link: self.llvm_link,
+            llvm_tools: self.llvm_tools,
+            openmp: self.openmp,
+            cures: self.cures,
+            remedies: self.remedies,
+            header_fault: self.header_fault,
+        } = found;
+    }
+
     /// Looks for the device libraries of its clang, and for the code objects that will load.
     pub fn add_rocm(&mut self, host: &Host, target: &Target, named: &[Candidate]) -> Probed<()> {
         let Some(clang) = self.clang.found() else { return Ok(()) };
@@ -77,7 +87,6 @@ impl GpuFacts {
             None => hsa::find_runtime(host, target, named)?.found().cloned(),
         };
         self.rocm = hsa::find_device_bitcode(host, target, named, runtime.as_ref(), clang)?;
-        self.rocm_bitcode = self.rocm.clone().map(|bitcode| bitcode.folder);
         let loadable = runtime.and_then(|runtime| hsa::newest_code_object(host, target, &runtime));
         self.code_object = hsa::lowered_code_object(clang, self.rocm.found(), loadable);
         Ok(())
