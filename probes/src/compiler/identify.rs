@@ -147,6 +147,11 @@ fn release(macros: &str) -> Option<(Family, Version)> {
     clang.map(|version| (Family::Clang, version)).or_else(|| Some((Family::Gcc, gcc()?)))
 }
 
+/// A macro that is 1 when compiling for this CPU.
+pub(super) fn macro_of_cpu(cpu: &str) -> Option<&'static str> {
+    CPU_MACROS.iter().find(|(_, known)| *known == cpu).map(|(names, _)| names[0])
+}
+
 fn cpu(macros: &str) -> Option<&'static str> {
     let defines = |names: &[&str]| names.iter().all(|name| macro_value(macros, name).is_some());
     CPU_MACROS.iter().find(|(names, _)| defines(names)).map(|(_, cpu)| *cpu)

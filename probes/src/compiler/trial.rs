@@ -94,7 +94,9 @@ impl Trial<'_> {
             }
         });
         let command = Command::new(&self.command[0]).args(args).args([flag, &name, "-o", "trial"]);
-        host.run(&command.folder(scratch).var("TMPDIR", &folder).steady())
+        let command = command.folder(scratch).steady();
+        // nvcc hands the names of its temporary files to a shell, and they show by their start.
+        host.run(&if self.is_nvcc { command } else { command.var("TMPDIR", &folder) })
     }
 
     fn write_files(self, scratch: &Path, name: &str) -> io::Result<()> {

@@ -100,7 +100,9 @@ impl Toolkit {
     pub fn clang_header_flags(&self, build: &Utf8Path) -> Vec<String> {
         let fallbacks = Utf8Path::new(FALLBACK_HEADER).parent().into_iter();
         let mut flags = vec![format!("--cuda-path={}", self.clang_path(build))];
-        flags.extend(self.include_dir.iter().map(|folder| format!("-isystem{folder}/{CCCL}")));
+        if self.version.as_ref().is_none_or(|cuda| cuda.major() >= 13) {
+            flags.extend(self.include_dir.iter().map(|folder| format!("-isystem{folder}/{CCCL}")));
+        }
         flags.push("-Wno-unknown-cuda-version".to_owned());
         flags.extend(fallbacks.map(|folder| format!("-idirafter{folder}")));
         flags

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use offconf_probes::Verdict;
 use offconf_probes::compiler::gpu::{GpuCompiler, Kind};
-use offconf_probes::gpu::{Arch, Vendor};
+use offconf_probes::gpu::{Arch, Ptx, Vendor};
 
 use super::Decisions;
 use super::devices::Device;
@@ -94,18 +94,16 @@ fn ptx_flags(clang: &GpuCompiler, devices: &[&Device]) -> Vec<String> {
     if clang.version.as_ref().is_some_and(|version| version.major() < 15) {
         return flags;
     }
-    let feature = |device: &&Device| Some(format!("--cuda-feature={}", device.ptx?.feature()));
-    match devices.iter().map(feature).all_equal_value() {
-        Ok(common) => flags.extend(common),
-        Err(_) => {
-            for device in devices {
-                flags.extend(
-                    feature(device)
-                        .into_iter()
-                        .flat_map(|it| [format!("-Xarch_{}", device.arch), it]),
-                );
-            }
-        }
-    }
+    let versions = devices.iter().filter_map(|device| Some((&device.arch, device.ptx?)));
+    flags.extend(ptx_features(&versions.collect::<Vec<_>>()));
     flags
+}
+
+/// Replaces clang's own choice of PTX version, for all architectures at once if they share one.
+pub(super) fn ptx_features(versions: &[(&Arch, Ptx)]) -> Vec<String> {
+    let feature = |ptx: Ptx| format!("--cuda-feature={}", ptx.feature());
+    if let Ok(common) = versions.iter().map(|(_, ptx)| *ptx).all_equal_value() {
+        return vec![feature(common)];
+    }
+    versions.iter().flat_map(|(arch, ptx)| [format!("-Xarch_{arch}"), feature(*ptx)]).collect()
 }

@@ -1,5 +1,6 @@
 //! Typed handles on the built-in options: a [`Key`] names one, and says what its value is read as.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::time::Duration;
 
@@ -140,6 +141,14 @@ impl<T> Is<T> {
 }
 
 impl<T> Key<'_, T> {
+    /// The name that `-D` takes.
+    pub fn name(&self) -> Cow<'static, str> {
+        match self.member {
+            "" => self.spec.name.into(),
+            member => [self.spec.name.trim_end_matches("NAME"), member].concat().into(),
+        }
+    }
+
     pub(super) fn read(&self, value: &str) -> T {
         (self.read)(value)
     }
@@ -153,10 +162,9 @@ impl<T> Clone for Key<'_, T> {
 
 impl<T> Copy for Key<'_, T> {}
 
-/// The name that `-D` takes.
 impl<T> fmt::Display for Key<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.spec.name.trim_end_matches("NAME"), self.member)
+        f.write_str(&self.name())
     }
 }
 

@@ -280,7 +280,30 @@ fn a_wrapper_with_no_toolkit_around_it_is_asked_for_its_own() {
 }
 
 #[test]
-fn an_nvcc_that_belongs_to_no_toolkit_loses_with_a_warning() {
+fn an_nvcc_with_nothing_around_it_takes_only_a_toolkit_of_its_own_release() {
+    for (folder, is_named) in [("site/bin", false), ("site/wrappers", false), ("site/bin", true)] {
+        let mut m = Machine::project(&[]);
+        m.install_cuda("image/usr/local/cuda", "11.8");
+        let nvcc = m.script(&format!("{folder}/nvcc"), "echo 'release 12.4, V12.4.99'");
+        match is_named {
+            true => m.set("CUDACXX", &nvcc),
+            false => m.load(folder),
+        }
+        let plan = m.plan(&[]);
+        assert_eq!(plan["cuda"]["version"], "12.4");
+        assert_that(plan["warnings"].to_string(), |it| {
+            it.contains("no other toolkit is CUDA 12.4")
+        });
+
+        m.install_cuda("image/usr/local/cuda-12.4", "12.4");
+        let plan = m.plan(&[]);
+        assert_eq!(plan["cuda"]["root"], m.path("image/usr/local/cuda-12.4").as_str());
+        assert_that(plan["warnings"].to_string(), |it| !it.contains("nvcc"));
+    }
+}
+
+#[test]
+fn an_nvcc_that_says_nothing_loses_with_a_warning() {
     for (folder, is_named) in [("site/bin", false), ("site/wrappers", false), ("site/bin", true)] {
         let mut m = Machine::project(&[]);
         m.install_cuda("image/usr/local/cuda", "11.8");

@@ -85,7 +85,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let cause = match self.cause {
             Cause::Target => {
-                return f.write_str("it asks its host compiler for the target without any flags");
+                return f.write_str("without flags, that compiler builds for another CPU");
             }
             Cause::CxxHeaders => "the GCC that it took has no C++ headers",
             Cause::CLibrary => "this glibc is too new for the toolkit's headers",

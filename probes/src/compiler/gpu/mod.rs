@@ -7,6 +7,7 @@ use camino::Utf8PathBuf;
 
 pub use self::cures::{Cures, cures, gcc_with_headers};
 pub use self::fault::{Cause, Fault};
+use super::identify;
 use super::nvcc::is_lto_flag;
 use super::trial::Trial;
 use crate::cuda::Toolkit;
@@ -23,6 +24,9 @@ const BARE: &str = "__attribute__((device, used)) int trial(int *in) { return in
 /// nvcc asks its host compiler for the target without any flags, and then preprocesses with them.
 const SAME_TYPES: &str = "#ifdef __CHAR_UNSIGNED__
 static_assert((char)-1 > 0, \"nvcc took the wrong target\");
+#endif
+#if defined(OFFCONF_CPU) && OFFCONF_CPU != 1
+#error nvcc took the wrong target
 #endif
 ";
 
@@ -112,6 +116,11 @@ impl GpuCompiler {
     pub fn standard<'a>(&'a self, year: &'a str) -> &'a str {
         let newest = self.newest_standard.as_deref();
         newest.filter(|newest| age_of_standard(newest) < age_of_standard(year)).unwrap_or(year)
+    }
+
+    /// A flag that makes the proof of nvcc fail unless its host compiler builds for this CPU.
+    pub fn expect_cpu(cpu: &str) -> Option<String> {
+        Some(format!("-DOFFCONF_CPU={}", identify::macro_of_cpu(cpu)?))
     }
 
     /// The standards before `year`, newest first.

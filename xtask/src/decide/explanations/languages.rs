@@ -13,10 +13,11 @@ pub fn compilers(facts: &Facts) -> Vec<Explanation> {
     let mut all = adjustments("clang", &facts.gpu.remedies);
     if has(Language::Cuda) {
         let change = "-Dcuda-root=DIR, -Dnvcc=PROGRAM, -Dcuda-host-compiler=PROGRAM";
-        all.extend(for_gpus("nvcc", &facts.cuda, change));
+        let topic = if facts.cuda.is_ok() && !facts.has_nvcc() { "CUDA compiler" } else { "nvcc" };
+        all.extend(for_gpus(topic, "nvcc", &facts.cuda, change));
     }
     if has(Language::Hip) {
-        all.extend(for_gpus("hipcxx", &facts.hip, "-Drocm-root=DIR, -Dhipcxx=PROGRAM"));
+        all.extend(for_gpus("hipcxx", "hip", &facts.hip, "-Drocm-root=DIR, -Dhipcxx=PROGRAM"));
     }
     if has(Language::Fortran) {
         let record = fortran(&facts.fortran).also(["fortran", "compiler"]);
@@ -25,7 +26,7 @@ pub fn compilers(facts: &Facts) -> Vec<Explanation> {
     all
 }
 
-fn for_gpus(topic: &str, found: &Verdict<Programs>, change: &str) -> Vec<Explanation> {
+fn for_gpus(topic: &str, also: &str, found: &Verdict<Programs>, change: &str) -> Vec<Explanation> {
     let Programs { compiler, runtime, trial_flags, .. } = match found {
         Ok(found) => found,
         Err(reason) => return vec![Explanation::new(topic, "none", reason).change(change)],
@@ -36,7 +37,7 @@ fn for_gpus(topic: &str, found: &Verdict<Programs>, change: &str) -> Vec<Explana
     let tried = [&compiler.command[..], trial_flags].concat().join(" ");
     let record =
         Explanation::new(topic, value, format!("{}{}", compiler.path, host.unwrap_or_default()))
-            .also(topic.strip_suffix("cxx"))
+            .also([also, "compiler"])
             .evidence([format!("it compiled a kernel as: {tried}")])
             .evidence(runtime.iter().map(|file| format!("runtime: {file}")))
             .change(change);

@@ -85,6 +85,7 @@ fn prove(
     toolkit: &Toolkit,
     standard: Option<&str>,
 ) -> Result<Result<(), Fault>> {
+    let target = &bench.toolchain.target;
     let is_inherited = bench.options.get(opt::CUDA_STANDARD).is_none();
     let mut older =
         standard.filter(|_| is_inherited).into_iter().flat_map(GpuCompiler::standards_before);
@@ -95,6 +96,9 @@ fn prove(
             let number = sample.iter().map(|arch| arch.as_str().trim_start_matches("sm_"));
             flags
                 .extend(number.map(|it| format!("--generate-code=arch=compute_{it},code=sm_{it}")));
+        }
+        if target.cross {
+            flags.extend(GpuCompiler::expect_cpu(target.triple.cpu()));
         }
         match (nvcc.prove(bench.host, None, &flags, Reach::Headers)?, older.next()) {
             (Err(fault), Some(year)) if fault.cause == Cause::Standard => {

@@ -34,6 +34,7 @@ pub fn decide(
     if proof::refute(&prober.host, &mut facts, &decisions)? {
         decisions = decide::decide(&facts, options)?;
     }
+    proof::try_offloading(&prober.host, &facts, options, &decisions)?;
     Ok((facts, decisions))
 }
 
