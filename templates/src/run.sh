@@ -1,5 +1,18 @@
 #!/bin/sh
 # Runs the tests of this bundle. `./run --help` lists the arguments.
+bundle=$(dirname -- "$(readlink -f -- "$0")")
+if [ -e "$bundle/plain-tests.json" ]; then
+  # A bundle for another CPU has no offconf, and this node's glibc may be too old for ours.
+  for offconf in "$bundle/bin/offconf" "${OFFCONF:-offconf}" ""; do
+    "$offconf" --version >/dev/null 2>&1 && break
+  done
+  if [ -z "$offconf" ] || { [ -d "$bundle/python" ] && [ "$offconf" != "$bundle/bin/offconf" ]; }; then
+    "$bundle/bin/offconf" --version
+    echo "error: the plain tests need an offconf that starts on this node (OFFCONF names one)" >&2
+    exit 1
+  fi
+  [ -d "$bundle/python" ] || exec "$offconf" test --bundled "$bundle/build/test" "$@"
+fi
 python=${PYTHON:-python3}
 if ! command -v "$python" >/dev/null; then
   echo "error: $python is missing; the tests need Python 3.8 or later (PYTHON names another)" >&2

@@ -8,7 +8,7 @@ use offconf_probes::host::Deferral;
 use rustix::process::{Pid, Signal, kill_process};
 
 /// How often a wait looks for a signal.
-const GLANCE: Duration = Duration::from_millis(50);
+pub const GLANCE: Duration = Duration::from_millis(50);
 /// How long a program gets to end its own children.
 const GRACE: Duration = Duration::from_secs(30);
 

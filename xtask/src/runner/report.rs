@@ -44,7 +44,7 @@ pub fn print_failures(results: &Results) {
 }
 
 /// The exit code and the reports must not depend on whether anyone reads this.
-fn show(text: &str) {
+pub fn show(text: &str) {
     let _ = std::io::stdout().write_all(text.as_bytes());
 }
 
@@ -90,7 +90,11 @@ fn verdict(gate: &Gate, tests: &[&TestResult]) -> String {
         GateState::Ready if any(Code::ran) => "ok",
         GateState::Ready => "no test ran",
     };
-    if gate.is_ready() {
+    let without_device = tests.iter().filter(|test| test.had_no_device).count();
+    if gate.is_ready() && without_device > 0 {
+        let programs = if without_device == 1 { "program" } else { "programs" };
+        format!("{verdict}, but {without_device} GPU {programs} ran with no GPU")
+    } else if gate.is_ready() {
         verdict.to_owned()
     } else if gate.fatal {
         format!("{}: {}", verdict.to_uppercase(), gate.reason)

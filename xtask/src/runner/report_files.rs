@@ -86,14 +86,22 @@ fn require_replaceable(path: &Utf8Path) -> Result<()> {
 }
 
 fn deliver(path: &Utf8Path, text: &str) -> Result<()> {
-    let written = if is_stream(path) {
-        File::options().append(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()))
-    } else {
-        // The build or a test may have put something there meanwhile.
+    // The build or a test may have put something there meanwhile.
+    if !is_stream(path) {
         require_replaceable(path)?;
-        if path.is_symlink() { fs::write(path, text) } else { replace(path, text) }
-    };
-    written.map_err(|error| Error::io("write the report", path, error))
+    }
+    overwrite(path, text).map_err(|error| Error::io("write the report", path, error))
+}
+
+/// Writes to a stream, through a link, or in place of a file.
+pub fn overwrite(path: &Utf8Path, text: &str) -> io::Result<()> {
+    if is_stream(path) {
+        File::options().append(true).open(path)?.write_all(text.as_bytes())
+    } else if path.is_symlink() {
+        fs::write(path, text)
+    } else {
+        replace(path, text)
+    }
 }
 
 /// In one step, so that a full disk leaves no half of a report.

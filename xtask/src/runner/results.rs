@@ -37,6 +37,9 @@ pub struct TestResult {
     /// The name under which it was listed, if one listed test gave several results.
     #[serde(default, skip_serializing)]
     pub part_of: Option<String>,
+    /// Its programs have device code, and it ran with no device for that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub had_no_device: bool,
 }
 
 /// A verdict, under lit's name for it.
@@ -95,6 +98,12 @@ impl TestId {
 impl fmt::Display for TestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{} :: {}", self.suite, self.target, self.name)
+    }
+}
+
+impl TestResult {
+    pub fn new(id: TestId, code: Code, output: String) -> TestResult {
+        TestResult { id, code, output, seconds: 0.0, part_of: None, had_no_device: false }
     }
 }
 

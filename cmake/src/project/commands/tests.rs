@@ -12,6 +12,12 @@ use crate::value::Value;
 const KEYWORDS: &[&str] =
     &["NAME", "COMMAND", "CONFIGURATIONS", "WORKING_DIRECTORY", "BUILD_DEPENDS"];
 
+#[rustfmt::skip]
+const DISCOVERY_KEYWORDS: &[&str] = &[
+    "COMMAND", "COMMAND_EXPAND_LISTS", "CONFIGURATIONS", "BUILD_DEPENDS", "DISCOVERY_ARGS",
+    "DISCOVERY_MATCH", "DISCOVERY_PROPERTIES", "TEST_NAME", "TEST_ARGS", "TEST_PROPERTIES",
+];
+
 pub fn enable_testing(cx: &mut Interpreter, _: &[Arg]) -> Result<()> {
     cx.set("CMAKE_TESTING_ENABLED", "1");
     Ok(())
@@ -19,16 +25,7 @@ pub fn enable_testing(cx: &mut Interpreter, _: &[Arg]) -> Result<()> {
 
 pub fn add_test(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [first, rest @ ..] = args else { bail!("`add_test` needs a name and a command") };
-    let mut test = Test {
-        command: Vec::new(),
-        configurations: Vec::new(),
-        has_keywords: first == "NAME",
-        expands_lists: false,
-        build_depends: Vec::new(),
-        properties: Properties::default(),
-        place: cx.place(),
-        policies: cx.policies(),
-    };
+    let mut test = new_test(cx, first == "NAME");
     let mut name = Value::EMPTY;
     if test.has_keywords {
         let mut keyword = "NAME";
@@ -67,6 +64,65 @@ pub fn add_test(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A program that lists tests when `ctest` runs.
+pub struct Discovery {
+    pub directory: DirectoryId,
+    /// Its command and its configurations.
+    pub lister: Test,
+    /// The other keywords with their values, which `ctest` reads.
+    pub words: Vec<Value>,
+}
+
+/// Those of all folders, in order.
+#[derive(Default)]
+pub struct Discoveries(pub Vec<Discovery>);
+
+pub fn is_discovery_keyword(word: &Value) -> bool {
+    DISCOVERY_KEYWORDS.iter().any(|keyword| word == *keyword)
+}
+
+pub fn discover_tests(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    let (mut lister, mut words, mut keyword) = (new_test(cx, true), Vec::new(), "");
+    for word in args {
+        let next = DISCOVERY_KEYWORDS.iter().find(|known| word == **known);
+        keyword = next.unwrap_or(&keyword);
+        match (keyword, next) {
+            ("COMMAND_EXPAND_LISTS", Some(_)) => lister.expands_lists = true,
+            ("COMMAND" | "CONFIGURATIONS" | "BUILD_DEPENDS", Some(_)) => {}
+            ("COMMAND", None) => lister.command.push(word.into()),
+            ("CONFIGURATIONS", None) => lister.configurations.push(word.into()),
+            ("BUILD_DEPENDS", None) => lister.build_depends.push(word.into()),
+            ("" | "COMMAND_EXPAND_LISTS", None) => {
+                let error = Error::new(format!("`discover_tests` does not take `{word}` here"));
+                return Err(error.suggest(word, DISCOVERY_KEYWORDS.iter().copied()));
+            }
+            _ => words.push(word.into()),
+        }
+    }
+    for keyword in ["COMMAND", "DISCOVERY_ARGS", "DISCOVERY_MATCH", "TEST_NAME", "TEST_ARGS"] {
+        let mut rest = args.iter().skip_while(|word| *word != keyword).skip(1);
+        if rest.next().is_none_or(|word| is_discovery_keyword(word)) {
+            bail!("`discover_tests` needs {keyword} and a value for it");
+        }
+    }
+    let directory = cx.current_directory();
+    cx.state::<Discoveries>().0.push(Discovery { directory, lister, words });
+    Ok(())
+}
+
+fn new_test(cx: &Interpreter, has_keywords: bool) -> Test {
+    Test {
+        command: Vec::new(),
+        configurations: Vec::new(),
+        has_keywords,
+        expands_lists: false,
+        build_depends: Vec::new(),
+        properties: Properties::default(),
+        place: cx.place(),
+        policies: cx.policies(),
+    }
 }
 
 pub fn set_tests_properties(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {

@@ -18,8 +18,9 @@ fn in_bundle(name: &str) -> Utf8PathBuf {
     Utf8Path::new(HERE).join(name)
 }
 
-pub fn index(selection: &Selection, layout: &Layout) -> Index {
+pub fn index(selection: &Selection, arguments: &[String], layout: &Layout) -> Index {
     let mut index = selection.from.index.clone();
+    index.lit_args.extend_from_slice(arguments);
     let top = Utf8Path::new("../..");
     let roots = layout.roots().into_iter().map(|(root, name)| (root.to_owned(), top.join(name)));
     index.roots = roots.chain([(HERE.into(), top.to_owned())]).collect();

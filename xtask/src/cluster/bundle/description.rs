@@ -12,9 +12,9 @@ use crate::error::{Result, check_format};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Description {
     format: u32,
-    cpu: String,
+    pub cpu: String,
     #[serde(flatten)]
-    loading: Loading,
+    pub loading: Loading,
     /// The size of each file, to notice a copy that broke off. A link has none.
     pub files: BTreeMap<Utf8PathBuf, Option<u64>>,
     /// Of each file's content or link's target, to notice an edit. The first release wrote none.

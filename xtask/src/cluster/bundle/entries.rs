@@ -12,6 +12,8 @@ pub type Entries = BTreeMap<Utf8PathBuf, Entry>;
 
 pub enum Entry {
     Copy(Utf8PathBuf),
+    /// A copy with these bytes at these offsets.
+    Patched(Utf8PathBuf, Vec<(u64, Vec<u8>)>),
     /// With the mode of this one.
     Folder(Utf8PathBuf),
     Text(String),
@@ -35,6 +37,15 @@ impl Entry {
                 let status = file.metadata().map_err(named)?;
                 let mode = status.permissions().mode() & 0o777;
                 Content { reader: Box::new(file), size: status.len(), mode }
+            }
+            Entry::Patched(path, patches) => {
+                let mut bytes = std::fs::read(path)?;
+                for (offset, patch) in patches {
+                    let place = bytes.get_mut(*offset as usize..*offset as usize + patch.len());
+                    place.ok_or(io::ErrorKind::UnexpectedEof)?.copy_from_slice(patch);
+                }
+                let mode = path.metadata()?.permissions().mode() & 0o777;
+                Content { size: bytes.len() as u64, reader: Box::new(io::Cursor::new(bytes)), mode }
             }
             // Its owner must be able to fill it, and to remove it.
             Entry::Folder(path) => empty(path.metadata()?.permissions().mode() & 0o777 | 0o700),

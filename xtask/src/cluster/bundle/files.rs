@@ -9,6 +9,9 @@ use super::privacy::{Git, Private, is_owner_only};
 use crate::error::{Error, Result};
 use crate::lexical;
 
+/// What a build directory holds about the build, and so about the user's options and variables.
+const BOOKKEEPING: &str = "CMakeFiles CMakeCache.txt CTestTestfile.cmake cmake_install.cmake Testing \
+    DartConfiguration.tcl install_manifest.txt build.ninja plan.json compile_commands.json";
 /// As in the kernel.
 const MOST_LINKS: usize = 40;
 
@@ -62,6 +65,32 @@ impl Files {
 
     pub fn holds(&self, path: &Utf8Path) -> bool {
         self.tree_of(path).is_some()
+    }
+
+    /// The folders that move.
+    pub fn roots(&self) -> impl Iterator<Item = &Utf8PathBuf> {
+        self.trees.iter().chain([&self.build])
+    }
+
+    /// The files that travel, at or under `path`, with links followed.
+    pub fn taken_under(&self, path: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let inside = self.items.range(path.to_owned()..).take_while(|(it, _)| it.starts_with(path));
+        let file = |(path, item): (&Utf8PathBuf, &Item)| match item {
+            Item::File => Some(path.clone()),
+            Item::Link(_) => path.canonicalize_utf8().ok().filter(|it| matches!(self.items.get(it), Some(Item::File))),
+            Item::Folder => None,
+        };
+        inside.filter_map(file).collect()
+    }
+
+    /// Whether it travels, or never could.
+    pub fn has_dealt_with(&self, path: &Utf8Path) -> bool {
+        self.items.contains_key(path) || self.is_never_packed(path)
+    }
+
+    /// Takes a folder of the project, and nothing in it.
+    pub fn add_folder(&mut self, folder: &Utf8Path) {
+        self.reach(folder);
     }
 
     /// Takes all that is not private in a suite's folder.
@@ -211,7 +240,10 @@ impl Files {
     fn is_never_packed(&self, path: &Utf8Path) -> bool {
         let is_other_tools = matches!(path.file_name(), Some(".git" | "__pycache__"));
         let is_a_build = path == self.build || path.join(".offconf").is_dir();
-        is_other_tools || is_a_build || earlier::is_bundle(path)
+        let is_bookkeeping = path.strip_prefix(&self.build).is_ok_and(|inside| {
+            inside.iter().any(|part| BOOKKEEPING.split(' ').any(|name| name == part))
+        });
+        is_other_tools || is_bookkeeping || is_a_build || earlier::is_bundle(path)
     }
 
     /// What tells against this file or folder itself.

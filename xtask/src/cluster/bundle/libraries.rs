@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::devices::Platform;
 use offconf_probes::libraries::{Loader, elf};
-use offconf_probes::{Host, Target};
+use offconf_probes::{Host, Target, cuda};
 
 use super::description::Loading;
 use crate::error::{Error, Result};
@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 /// These must match the node's own loader.
 const GLIBC: &str = "ld-linux ld64.so libc.so libm.so libmvec.so libdl.so libpthread.so librt.so \
     libutil.so libresolv.so libanl.so libnsl.so.1 libnss_";
+/// These must match the node's own `mpiexec`, and load further parts from where they were installed.
+const MPI: &str = "libmpi libopen-pal libopen-rte libpmi";
 /// The node's driver, shell or Python may need its own newer copy of these, so ours are spares.
 const SPARES: &str = "libstdc++.so libgcc_s.so libOpenCL.so libze_loader.so libz.so libzstd.so \
     liblzma.so libtinfo.so libffi.so libelf.so libnuma.so";
@@ -40,6 +42,8 @@ pub struct Libraries<'a> {
     pub chosen: BTreeMap<String, Utf8PathBuf>,
     /// Links to those, under their names without a version.
     pub aliases: BTreeMap<String, Utf8PathBuf>,
+    /// The folders in which those were found.
+    pub emptied: BTreeSet<Utf8PathBuf>,
     /// Needed, and not on this machine.
     pub missing: BTreeSet<String>,
     pub loading: Loading,
@@ -64,6 +68,7 @@ impl<'a> Libraries<'a> {
             missing: BTreeSet::new(),
             chosen: BTreeMap::new(),
             aliases: BTreeMap::new(),
+            emptied: BTreeSet::new(),
             loading: Loading::default(),
         }
     }
@@ -95,6 +100,10 @@ impl<'a> Libraries<'a> {
                 None if self.made.contains(&name) => self.leave_out(name, ""),
                 _ if name.contains('/') && self.made.contains(&name) => self.leave_out(name, ""),
                 file if is_driver(&name, file) => self.leave_out(name, "it comes with the driver"),
+                _ if starts_with_any(&name, MPI) && !self.is_packed(found.get(&name)) => {
+                    self.leave_out(name, "it comes with the node's MPI");
+                }
+                file if name.contains('/') && self.is_packed(file) => self.leave_out(name, ""),
                 _ if name.contains('/') => self.leave_out(name, "it was linked by its whole path"),
                 None => {
                     self.missing.insert(name.clone());
@@ -107,6 +116,10 @@ impl<'a> Libraries<'a> {
             }
         }
         Ok(())
+    }
+
+    fn is_packed(&self, path: Option<&Utf8PathBuf>) -> bool {
+        path.and_then(|path| self.host.resolve(path)).is_some_and(|file| self.packed.contains(&file))
     }
 
     fn leave_out(&mut self, name: String, remark: &str) {
@@ -122,6 +135,7 @@ impl<'a> Libraries<'a> {
             }
             return Ok(());
         }
+        self.emptied.extend(path.parent().map(Utf8Path::to_owned));
         let is_spare = starts_with_any(name, SPARES);
         let place =
             if is_spare { format!("lib/spare/{name}/{name}") } else { format!("lib/{name}") };
@@ -154,7 +168,7 @@ impl<'a> Libraries<'a> {
 /// A toolkit's stub, as of cuBLAS, stands for a library that the node must have. The folder's name
 /// tells, since a stub of libcuda is often copied in among real libraries.
 fn is_driver(name: &str, path: Option<&Utf8PathBuf>) -> bool {
-    let is_stub = |path: &Utf8PathBuf| path.parent().is_some_and(|dir| dir.ends_with("stubs"));
+    let is_stub = |path: &Utf8PathBuf| path.parent().is_some_and(cuda::is_named_stubs);
     let mut drivers = Platform::ALL.iter().flat_map(|platform| platform.driver_libraries());
     drivers.any(|start| name.starts_with(start)) || path.is_some_and(is_stub)
 }

@@ -5,11 +5,11 @@ mod files;
 mod libraries;
 mod listing;
 mod needs;
+mod plain;
 mod privacy;
 mod records;
 mod sources;
 mod tools;
-mod words;
 
 // How it is laid out.
 mod configs;
@@ -26,4 +26,5 @@ mod form;
 
 pub use self::destination::Destination;
 pub use self::listing::Listing;
-pub use self::pack::pack;
+pub use self::pack::{Compiled, pack};
+pub use self::plain::Unpacked;

@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::files::{Files, children};
 use super::listing::{Command, Test};
 use super::privacy::Private;
-use super::words::{self, Mention};
-use crate::error::Result;
+use crate::error::{Result, say};
 use crate::lexical;
+use crate::runner::words::{self, Mention};
 
-const LARGEST_SCRIPT: u64 = 1 << 20;
+pub const LARGEST_SCRIPT: u64 = 1 << 20;
 
 /// `needs.json`. `offconf_cluster.lacks` makes the test unresolved unless they are met.
 #[derive(Default, Serialize)]
@@ -37,6 +37,18 @@ pub struct Finder<'a> {
     pub project: &'a Utf8Path,
     /// The settings of the test's suite, as text. Paths from there are no sign of a need.
     pub given: &'a str,
+    /// Where tests run, if all that lies there is made afresh.
+    pub scratch: Option<Utf8PathBuf>,
+}
+
+/// Takes the names of tests, each with what is to be said of it, and says each thing once.
+pub fn warn_of(tests: impl IntoIterator<Item = (String, String)>) {
+    let mut names = BTreeMap::<_, Vec<_>>::new();
+    tests.into_iter().for_each(|(name, warning)| names.entry(warning).or_default().push(name));
+    for (warning, names) in names {
+        let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        say(format_args!("warning: {}{more} {warning}", names[0]));
+    }
 }
 
 impl Needs {
@@ -214,7 +226,7 @@ impl Finder<'_> {
         self.files.holds(path)
     }
 
-    fn is_above_project(&self, path: &Utf8Path) -> bool {
+    pub fn is_above_project(&self, path: &Utf8Path) -> bool {
         !self.files.holds(path) && self.project.starts_with(path)
     }
 
@@ -223,8 +235,7 @@ impl Finder<'_> {
         folders.any(|one| self.given.contains(&format!("{one}\"")))
     }
 
-    /// Whether it lies where tests run, and so is made afresh.
     fn is_scratch(&self, path: &Utf8Path) -> bool {
-        lexical::tidy(path).starts_with(self.files.build.join("test"))
+        self.scratch.as_ref().is_some_and(|scratch| lexical::tidy(path).starts_with(scratch))
     }
 }

@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::files::{Files, Item};
 use super::listing::Listing;
-use super::needs::{Finder, Needs};
+use super::needs::{Finder, Needs, warn_of};
 use super::records::Records;
 use crate::cluster::split::built_in_paths;
 use crate::error::{Result, say};
@@ -20,6 +20,14 @@ pub struct Sources {
     pub records: Records,
     /// By the folder of each test's records.
     pub needs: BTreeMap<Utf8PathBuf, Needs>,
+}
+
+impl Sources {
+    /// For a bundle with no lit suite.
+    pub fn none(build: &Utf8Path, project: &Utf8Path) -> Sources {
+        let files = Files::new(build, [project.to_owned()].into());
+        Sources { files, records: Records::default(), needs: BTreeMap::new() }
+    }
 }
 
 /// `lit` is the folder of lit's own package, which travels apart.
@@ -46,7 +54,8 @@ pub fn gather(
     let (mut records, mut all_needs) = (Records::default(), BTreeMap::new());
     for suite in suites {
         let given = given_by_offconf(suite);
-        let mut finder = Finder { files: &mut files, project, given: &given };
+        let scratch = Some(build.join("test"));
+        let mut finder = Finder { files: &mut files, project, given: &given, scratch };
         for test in listing.tests.iter().filter(|test| test.suite == suite.id()) {
             finder.take(&test.source)?;
             let mut needs = finder.needs_of(test)?;
@@ -69,7 +78,7 @@ pub fn gather(
             files.add_named(library)?;
         }
     }
-    let mut refused: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut refused = Vec::new();
     let fixed = product_with_fixed_path(&files);
     for test in &listing.tests {
         let Some(needs) = all_needs.get_mut(&test.store) else { continue };
@@ -77,14 +86,10 @@ pub fn gather(
         needs.doubt = fixed.clone();
         if let Some(refusal) = &needs.refusal {
             let name = test.source.strip_prefix(project).unwrap_or(&test.source);
-            refused.entry(refusal.clone()).or_default().push(format!("{} :: {name}", test.suite));
+            refused.push((format!("{} :: {name}", test.suite), format!("will be unresolved: {refusal}")));
         }
     }
-    for (refusal, tests) in refused {
-        let more =
-            if tests.len() > 1 { format!(" and {} more", tests.len() - 1) } else { String::new() };
-        say(format_args!("warning: {}{more} will be unresolved: {refusal}", tests[0]));
-    }
+    warn_of(refused);
     if let Some(fixed) = fixed {
         say(format_args!("warning: {fixed}, so a test that fails will be unresolved"));
     }
@@ -102,7 +107,7 @@ fn given_by_offconf(suite: &Suite) -> String {
 
 /// A program or library of the project's that may look for its files on the build machine.
 fn product_with_fixed_path(files: &Files) -> Option<String> {
-    let roots: Vec<_> = files.trees.iter().chain([&files.build]).cloned().collect();
+    let roots: Vec<_> = files.roots().cloned().collect();
     for (path, item) in &files.items {
         if matches!(item, Item::File) && path.starts_with(&files.build) {
             let Some(fixed) = built_in_paths(path, &roots).and_then(|it| it.fixed) else {

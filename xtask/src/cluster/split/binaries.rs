@@ -27,6 +27,17 @@ pub fn built_in_paths(path: &Utf8Path, roots: &[Utf8PathBuf]) -> Option<BuiltInP
     Some(found)
 }
 
+/// The texts among a binary's constants.
+pub fn constant_texts(path: &Utf8Path) -> Vec<String> {
+    let Ok(data) = File::open(path).map(ReadCache::new) else { return Vec::new() };
+    let Ok(binary) = object::File::parse(&data) else { return Vec::new() };
+    let sections = [".rodata", ".data"].into_iter().filter_map(|name| binary.section_by_name(name));
+    let pieces = sections.flat_map(|it| it.data().unwrap_or_default().split(|byte| *byte == 0));
+    // A text may follow a number with nothing between them.
+    let texts = pieces.filter_map(|piece| piece.utf8_chunks().last()).map(|chunk| chunk.valid());
+    texts.filter(|text| text.len() > 1).map(str::to_owned).collect()
+}
+
 /// `start` is where the binary lies in its file.
 fn search<'a>(
     binary: &object::File<'a, impl ReadRef<'a>>,
@@ -108,7 +119,8 @@ fn find_root(text: &str, root: &Utf8Path) -> Option<usize> {
     starts.find(|start| !text[start + root.as_str().len()..].starts_with(continues_name))
 }
 
-fn names_a_source(text: &str) -> bool {
+/// Whether the text looks like one that a compiler made from the name of a source.
+pub fn names_a_source(text: &str) -> bool {
     // More may follow the name, as in `/src/a.c;main;3;1;;` and `/src/a.c:3: failed`.
     text.split([';', ':', ',', ' ', '(', ')', '"', '\'', '\n']).any(|word| {
         let ending = Utf8Path::new(word).extension().unwrap_or_default();

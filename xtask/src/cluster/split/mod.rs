@@ -10,6 +10,6 @@ mod recorder;
 mod syscalls;
 mod trace;
 
-pub use self::binaries::built_in_paths;
+pub use self::binaries::{built_in_paths, constant_texts, names_a_source};
 pub use self::record::{Inputs, Left, Record, Version};
 pub use self::recorder::{Request, record};

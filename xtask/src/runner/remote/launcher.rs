@@ -5,22 +5,22 @@ use std::collections::BTreeMap;
 use camino::Utf8Path;
 use offconf_probes::host::{Deferral, Environment};
 
-use super::per_target;
+use super::per_target::{self, Target};
 use super::shards::{Array, RunFolder, Shard};
 use crate::error::Result;
-use crate::runner::{Selection, process};
+use crate::runner::process;
 use crate::write::shell::quote;
 
 /// These hand their arguments to a shell on the other side.
 const REMOTE_SHELLS: [&str; 2] = ["ssh", "rsh"];
 
 /// The command of each test target. An empty one runs here.
-pub fn commands(given: &[String], selection: &Selection) -> Result<BTreeMap<String, Vec<String>>> {
+pub fn commands(given: &[String], targets: &[Target]) -> Result<BTreeMap<String, Vec<String>>> {
     let mut commands = BTreeMap::new();
-    for suite in &selection.suites {
-        let texts = per_target::values("--launcher", given, selection.from, suite)?;
+    for target in targets {
+        let texts = target.values(given);
         let words = per_target::words("--launcher", texts.last().unwrap_or(&""))?;
-        commands.insert(suite.target.clone(), words);
+        commands.insert(target.name.clone(), words);
     }
     Ok(commands)
 }
@@ -31,18 +31,18 @@ pub fn run(
     folder: &RunFolder,
     signals: &Deferral,
 ) -> Result<Vec<Shard>> {
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
-    for test in folder.work.tests() {
-        let command = commands.get(&test.target).map_or(&[][..], Vec::as_slice);
-        groups.entry(command).or_default().push(test);
+    let (all, mut by_command) = (folder.work.groups(), BTreeMap::<_, Vec<_>>::new());
+    for group in &all {
+        let command = commands.get(&group.target).map_or(&[][..], Vec::as_slice);
+        by_command.entry(command).or_default().push(group);
     }
     let mut arrays = Vec::new();
-    for (number, (command, tests)) in groups.into_iter().enumerate() {
+    for (number, (command, groups)) in by_command.into_iter().enumerate() {
         let label = match command {
             [] => "this node".to_owned(),
             _ => format!("`{}`", command.join(" ")),
         };
-        arrays.push((command, folder.deal(&number.to_string(), &label, &tests, 1)?));
+        arrays.push((command, folder.deal(&number.to_string(), &label, &groups, 1)?));
     }
     std::thread::scope(|scope| {
         for (command, Array { script, shards }) in &mut arrays {

@@ -9,11 +9,13 @@ mod slurm;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8Path;
 use offconf_probes::host::defer_signals;
 
 pub use self::args::Args;
+pub use self::per_target::Target;
 use self::shards::RunFolder;
-pub use self::shards::Work;
+pub use self::shards::{Group, Work};
 use super::results::Results;
 use super::{Selection, report};
 use crate::error::{Result, say};
@@ -21,7 +23,7 @@ use crate::error::{Result, say};
 /// Where each target runs. It is settled before anything is compiled, so that mistakes show early.
 pub struct Placement {
     way: Way,
-    /// The suites that have settings of their own. Whoever says where one runs expects it to.
+    /// The targets that have settings of their own. Whoever says where one runs expects it to.
     singled_out: BTreeSet<String>,
 }
 
@@ -33,33 +35,41 @@ enum Way {
 }
 
 impl Placement {
-    /// None if the tests are to run here.
-    pub fn new(args: &Args, selection: &Selection) -> Result<Option<Placement>> {
+    /// None if the tests are to run here. A setting may name any of `known`.
+    pub fn new(args: &Args, targets: &[Target], known: &BTreeSet<&str>) -> Result<Option<Placement>> {
+        per_target::require_known(args, known)?;
         let way = if args.slurm {
-            Way::Slurm(slurm::requests(args, selection)?)
+            Way::Slurm(slurm::requests(args, targets)?)
         } else if !args.launcher.is_empty() {
-            Way::Launchers(launcher::commands(&args.launcher, selection)?)
+            Way::Launchers(launcher::commands(&args.launcher, targets)?)
         } else {
             return Ok(None);
         };
-        let own = selection.suites.iter().filter(|suite| per_target::singles_out(args, suite));
-        Ok(Some(Placement { way, singled_out: own.map(|suite| suite.id()).collect() }))
+        let own = targets.iter().filter(|target| target.is_singled_out(args));
+        Ok(Some(Placement { way, singled_out: own.map(|target| target.name.clone()).collect() }))
     }
 
-    /// Runs the tests and waits for them. No job is left behind.
+    /// [`Placement::run_in`] for lit suites.
     pub fn run(&self, selection: &Selection, work: &dyn Work) -> Result<Results> {
+        let mut results = self.run_in(&selection.from.folder, work)?;
+        if selection.names.is_empty() {
+            results.problems.extend(selection.from.forced_in_vain());
+        }
+        Ok(results)
+    }
+
+    /// Runs the tests and waits for them, with the shards' files under `home`. No job is left behind.
+    pub fn run_in(&self, home: &Utf8Path, work: &dyn Work) -> Result<Results> {
         let signals = defer_signals();
-        let folder = RunFolder::new(&selection.from.folder, work)?;
+        let folder = RunFolder::new(home, work)?;
         let shards = match &self.way {
             Way::Slurm(requests) => slurm::run(requests, &folder, &signals)?,
             Way::Launchers(commands) => launcher::run(commands, &folder, &signals)?,
         };
         let mut results = shards::merge(&shards, work, &signals);
         for (suite_id, gate) in &mut results.targets {
-            gate.fatal |= !gate.is_ready() && self.singled_out.contains(suite_id);
-        }
-        if selection.names.is_empty() {
-            results.problems.extend(selection.from.forced_in_vain());
+            let target = suite_id.split_once('/').map_or("", |(_, target)| target);
+            gate.fatal |= !gate.is_ready() && self.singled_out.contains(target);
         }
         if let Way::Slurm(_) = self.way {
             report::print_failures(&results);

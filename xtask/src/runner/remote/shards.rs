@@ -11,6 +11,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 use offconf_probes::host::Deferral;
 use tempfile::{TempDir, TempPath};
 
@@ -26,12 +27,34 @@ const LOG_LINES: usize = 15;
 /// Tests of some kind, as a scheduler sees them.
 pub trait Work {
     fn tests(&self) -> &[TestId];
+    /// The same tests, in the sets that must not be parted.
+    fn groups(&self) -> Vec<Group> {
+        let alone = |test: &TestId| Group {
+            target: test.target.clone(),
+            tests: vec![test.clone()],
+            seconds: 1.0,
+            ranks: 1,
+        };
+        self.tests().iter().map(alone).collect()
+    }
     /// The names of this process's variables that the tests must get on any node.
     fn variables(&self) -> &BTreeSet<String>;
     /// Shell lines that run these tests and leave their results in `folder`.
     fn script(&self, folder: &Utf8Path, tests: &[TestId]) -> Result<String>;
     /// What was left in `folder`, and whether the script came to its end.
     fn collect(&self, folder: &Utf8Path) -> (Results, bool);
+}
+
+/// Tests that go to one node.
+#[derive(Clone)]
+pub struct Group {
+    /// The test target whose nodes they need.
+    pub target: String,
+    pub tests: Vec<TestId>,
+    /// How long they are likely to take, beside other groups.
+    pub seconds: f64,
+    /// The most processes that one of them asks a launcher for.
+    pub ranks: usize,
 }
 
 /// Each run has its own, so no earlier result can be taken for its. Only the user can enter it.
@@ -71,14 +94,12 @@ impl<'a> RunFolder<'a> {
         Ok(RunFolder { work, path, variables, folder })
     }
 
-    /// Deals the tests out by name. lit's own sharding loses tests when its order changes.
-    pub fn deal(&self, name: &str, label: &str, tests: &[&TestId], count: usize) -> Result<Array> {
-        let (home, count) = (self.path.join(name), count.min(tests.len()));
+    /// Names each shard's tests. lit's own sharding loses tests when its order changes.
+    pub fn deal(&self, name: &str, label: &str, groups: &[&Group], count: usize) -> Result<Array> {
+        let (home, count) = (self.path.join(name), count.min(groups.len()));
         let mut shards = Vec::new();
-        for number in 1..=count {
-            let folder = home.join(number.to_string());
-            let own = tests.iter().skip(number - 1).step_by(count);
-            let tests: Vec<_> = own.map(|test| (*test).clone()).collect();
+        for (tests, number) in balanced(groups, count).into_iter().zip(1..) {
+            let folder = home.join(format!("{number}"));
             fs::create_dir_all(&folder).map_err(|error| Error::io("create", &folder, error))?;
             write(&folder.join("run.sh"), self.work.script(&folder, &tests)?.as_bytes(), 0o600)?;
             let label = if count > 1 { format!("{label} shard {number}") } else { label.into() };
@@ -104,6 +125,19 @@ impl<'a> RunFolder<'a> {
         let _ = self.folder.keep();
         self.path
     }
+}
+
+/// The longest group goes first, each to the shard that has the least to do.
+fn balanced(groups: &[&Group], count: usize) -> Vec<Vec<TestId>> {
+    let mut shards = vec![(0.0_f64, Vec::new()); count];
+    for group in groups.iter().sorted_by(|a, b| b.seconds.total_cmp(&a.seconds)) {
+        let idlest = shards.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.len().cmp(&b.1.len())));
+        if let Some((seconds, tests)) = idlest {
+            *seconds += group.seconds;
+            tests.extend_from_slice(&group.tests);
+        }
+    }
+    shards.into_iter().map(|(_, tests)| tests).collect()
 }
 
 /// `ssh` and `--export=NONE` bring no variables along. A node's own value wins.
@@ -169,8 +203,7 @@ impl Shard {
             results.add_problem(format!("{why}{}", self.end_of_log()));
         }
         for id in self.tests.iter().filter(|id| !reported.contains(id)).cloned() {
-            let (code, output) = (Code::Unresolved, format!("{why}\n"));
-            results.tests.push(TestResult { id, code, output, seconds: 0.0, part_of: None });
+            results.tests.push(TestResult::new(id, Code::Unresolved, format!("{why}\n")));
         }
     }
 

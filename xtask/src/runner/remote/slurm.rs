@@ -9,12 +9,11 @@ use offconf_probes::Host;
 use offconf_probes::host::{Deferral, Environment};
 
 use super::args::Args;
-use super::per_target;
+use super::per_target::{self, Target};
 use super::queue::{self, Job};
 use super::shards::{RunFolder, Shard};
 use crate::error::{Error, Result, say};
-use crate::project::suites::Suite;
-use crate::runner::{Selection, Suites, process};
+use crate::runner::process;
 
 const TESTS_IN_A_SHARD: usize = 50;
 const MOST_SHARDS: usize = 8;
@@ -42,7 +41,7 @@ struct Task<'a> {
 type Waiting<'a> = BTreeMap<Option<String>, Vec<Task<'a>>>;
 
 /// By test target.
-pub fn requests(args: &Args, selection: &Selection) -> Result<BTreeMap<String, Request>> {
+pub fn requests(args: &Args, targets: &[Target]) -> Result<BTreeMap<String, Request>> {
     let host = Host::new(Environment::current());
     for program in ["sbatch", "squeue", "scancel"] {
         if host.which(program).is_none() {
@@ -50,16 +49,12 @@ pub fn requests(args: &Args, selection: &Selection) -> Result<BTreeMap<String, R
             return Err(Error::new(format!("{program} was not found")).help(advice));
         }
     }
-    let of = |suite: &&Suite| Ok((suite.target.clone(), request(args, selection.from, suite)?));
-    selection.suites.iter().map(of).collect()
+    targets.iter().map(|target| Ok((target.name.clone(), request(args, target)?))).collect()
 }
 
-fn request(args: &Args, suites: &Suites, suite: &Suite) -> Result<Request> {
-    let given = |flag, texts| per_target::values(flag, texts, suites, suite);
-    let saved = [""].into_iter().chain(suite.plugin.as_deref());
-    let saved = saved.filter_map(|name| suites.index.slurm.get(name));
-    let mut arguments: Vec<String> = saved.flatten().cloned().collect();
-    for text in given("--sbatch", &args.sbatch)? {
+fn request(args: &Args, target: &Target) -> Result<Request> {
+    let mut arguments = target.saved.clone();
+    for text in target.values(&args.sbatch) {
         arguments.extend(per_target::words("--sbatch", text)?);
     }
     // Each is one argument and never a line of the script, so it stays text.
@@ -69,21 +64,21 @@ fn request(args: &Args, suites: &Suites, suite: &Suite) -> Result<Request> {
         ("--constraint", &args.constraint),
         ("--time", &args.time),
     ] {
-        if let Some(value) = given(flag, texts)?.last().filter(|value| !value.is_empty()) {
+        if let Some(value) = target.values(texts).last().filter(|value| !value.is_empty()) {
             arguments.push(format!("{flag}={value}"));
         }
     }
     let is_settled = arguments.iter().any(|word| names_gpus(word))
-        || !given("--gres", &args.gres)?.is_empty()
+        || !target.values(&args.gres).is_empty()
         || GPU_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
-    if suite.needs_gpu() && !is_settled {
+    if target.needs_gpu && !is_settled {
         arguments.push("--gres=gpu:1".to_owned());
     }
     let count = |text: &&str| {
         text.parse()
             .map_err(|_| Error::usage(format!("--shards {text}: that is not a number above 0")))
     };
-    let shards = given("--shards", &args.shards)?.last().map(count).transpose()?;
+    let shards = target.values(&args.shards).last().map(count).transpose()?;
     Ok(Request { arguments, shards })
 }
 
@@ -101,23 +96,26 @@ pub fn run(
     signals: &Deferral,
 ) -> Result<Vec<Shard>> {
     // All that can fail comes first, so that no error leaves a job behind.
-    let mut arrays = Vec::new();
+    let (all, mut arrays) = (folder.work.groups(), Vec::new());
     for (target, request) in requests {
-        let tests: Vec<_> = folder.work.tests().iter().filter(|it| it.target == *target).collect();
-        let usual = tests.len().div_ceil(TESTS_IN_A_SHARD).min(MOST_SHARDS);
+        let groups = all.iter().filter(|group| group.target == *target).collect_vec();
+        let Some(ranks) = groups.iter().map(|group| group.ranks).max() else { continue };
+        let tests: usize = groups.iter().map(|group| group.tests.len()).sum();
+        let usual = tests.div_ceil(TESTS_IN_A_SHARD).min(MOST_SHARDS);
         let count = request.shards.map_or(usual, NonZeroUsize::get);
-        if !tests.is_empty() {
-            arrays.push((target, request, folder.deal(target, target, &tests, count)?));
-        }
+        // The user's own number comes later, and wins.
+        let tasks = (ranks > 1).then(|| format!("--ntasks={ranks}"));
+        let arguments = tasks.into_iter().chain(request.arguments.iter().cloned()).collect_vec();
+        arrays.push((target, arguments, folder.deal(target, target, &groups, count)?));
     }
 
     let mut waiting = Waiting::new();
-    for (target, request, array) in &mut arrays {
+    for (target, arguments, array) in &mut arrays {
         if signals.signal().is_some() {
             break;
         }
         let (name, size) = (format!("offconf-{target}"), array.shards.len());
-        match queue::submit(&name, &request.arguments, size, &array.script) {
+        match queue::submit(&name, arguments, size, &array.script) {
             Ok(job) => {
                 say(format_args!("{target}: submitted job {} in {size} shard(s)", job.number));
                 let tasks = waiting.entry(job.cluster.clone()).or_default();

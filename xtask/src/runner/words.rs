@@ -17,14 +17,21 @@ pub enum Mention {
     Start(Utf8PathBuf),
 }
 
+/// Folders that have moved, each with its new path.
+pub type Moves = Vec<(String, String)>;
+
+impl Mention {
+    pub fn into_path(self) -> Utf8PathBuf {
+        let (Mention::Whole(path) | Mention::Start(path)) = self;
+        path
+    }
+}
+
 /// The whole paths in a word such as `--input=/a/b` or `cat "/a/b c" | wc`.
 pub fn mentions(word: &str) -> Vec<Mention> {
     let (mut found, mut done) = (Vec::new(), 0);
     for (start, _) in word.match_indices('/') {
-        let before = word[..start].rsplit(is_separator).next().unwrap_or_default();
-        let is_flag =
-            before.strip_prefix('-').is_some_and(|name| name.chars().all(char::is_alphabetic));
-        if start < done || !(before.is_empty() || is_flag) {
+        if start < done || !may_precede_path(&word[..start]) {
             continue;
         }
         let rest = &word[start..];
@@ -57,6 +64,32 @@ pub fn file_names(text: &str) -> impl Iterator<Item = &str> {
     lines.flat_map(|line| line.split(is_separator)).filter(|word| word.contains(['/', '.']))
 }
 
+/// The text with the new path of each folder that it names.
+pub fn with_moves(text: &str, moves: &Moves) -> String {
+    let (mut moved, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices('/') {
+        let is_named = |(old, _): &&(String, String)| {
+            let continues_name = |next: char| next.is_alphanumeric() || "._+-".contains(next);
+            text[start..].strip_prefix(old).is_some_and(|rest| !rest.starts_with(continues_name))
+        };
+        let innermost = moves.iter().filter(is_named).max_by_key(|(old, _)| old.len());
+        if let Some((old, new)) = innermost
+            && start >= done
+            && (may_precede_path(&text[..start]) || text[..start].ends_with("://"))
+        {
+            moved.extend([&text[done..start], new]);
+            done = start + old.len();
+        }
+    }
+    moved + &text[done..]
+}
+
+/// Whether it ends in a separator, or in a flag such as `-I`.
+fn may_precede_path(text: &str) -> bool {
+    let last = text.rsplit(is_separator).next().unwrap_or_default();
+    last.is_empty() || last.strip_prefix('-').is_some_and(|name| name.chars().all(char::is_alphabetic))
+}
+
 fn is_separator(character: char) -> bool {
     SEPARATORS.contains(character)
 }
@@ -85,5 +118,12 @@ mod tests {
         assert_eq!(mentions(&format!("cat '{odd}' | wc")), [whole(&odd)]);
         assert_eq!(mentions(&format!("cat {root}/b*.txt | wc")), [Start(root.join("b"))]);
         assert_eq!(mentions(&format!("s/x/y/ src{plain}")), []);
+    }
+
+    #[test]
+    fn only_whole_paths_move() {
+        let moves = vec![("/p".into(), "/new/source".into()), ("/p/b".into(), "/new/build".into())];
+        let moved = with_moves("-I/p/x /p/b:/p/b2 /p2 /q/p file:///p/p", &moves);
+        assert_eq!(moved, "-I/new/source/x /new/build:/new/source/b2 /p2 /q/p file:///new/source/p");
     }
 }
