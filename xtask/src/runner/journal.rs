@@ -21,7 +21,8 @@ impl Writer {
     pub fn new(folder: &Utf8Path) -> Result<Writer> {
         let failed = |error| Error::io("write a journal in", folder, error);
         let own = tempfile::tempdir_in(folder).map_err(failed)?.keep();
-        let path = folder.join(own.file_name().unwrap_or_default().display().to_string()).join(NAME);
+        let path =
+            folder.join(own.file_name().unwrap_or_default().display().to_string()).join(NAME);
         Ok(Writer { file: File::create(&path).map_err(failed)?, path })
     }
 

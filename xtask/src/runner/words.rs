@@ -87,7 +87,8 @@ pub fn with_moves(text: &str, moves: &Moves) -> String {
 /// Whether it ends in a separator, or in a flag such as `-I`.
 fn may_precede_path(text: &str) -> bool {
     let last = text.rsplit(is_separator).next().unwrap_or_default();
-    last.is_empty() || last.strip_prefix('-').is_some_and(|name| name.chars().all(char::is_alphabetic))
+    last.is_empty()
+        || last.strip_prefix('-').is_some_and(|name| name.chars().all(char::is_alphabetic))
 }
 
 fn is_separator(character: char) -> bool {
@@ -124,6 +125,9 @@ mod tests {
     fn only_whole_paths_move() {
         let moves = vec![("/p".into(), "/new/source".into()), ("/p/b".into(), "/new/build".into())];
         let moved = with_moves("-I/p/x /p/b:/p/b2 /p2 /q/p file:///p/p", &moves);
-        assert_eq!(moved, "-I/new/source/x /new/build:/new/source/b2 /p2 /q/p file:///new/source/p");
+        assert_eq!(
+            moved,
+            "-I/new/source/x /new/build:/new/source/b2 /p2 /q/p file:///new/source/p"
+        );
     }
 }

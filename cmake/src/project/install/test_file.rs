@@ -15,7 +15,8 @@ pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
     let (cx, mut text) = (generator.cx, HEADER.to_owned());
     let directory = cx.directory(id);
     for name in ["CTEST_RESOURCE_SPEC_FILE", "CTEST_RESOURCE_ERROR_ACTION"] {
-        if let Some(value) = cx.directory_variable(id, name).filter(|_| directory.parent.is_none()) {
+        if let Some(value) = cx.directory_variable(id, name).filter(|_| directory.parent.is_none())
+        {
             let _ = writeln!(text, "set({name} {})", quote(value));
         }
     }
@@ -33,7 +34,8 @@ pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
     }
     let discoveries = cx.existing_state::<Discoveries>().into_iter().flat_map(|all| &all.0);
     for found in discoveries.filter(|found| found.directory == id) {
-        text += &discovery(generator, id, found).map_err(|it| generator.at(it, found.lister.place))?;
+        text +=
+            &discovery(generator, id, found).map_err(|it| generator.at(it, found.lister.place))?;
     }
     for child in &directory.children {
         let folder = cx.directory(*child).binary_dir.path();
@@ -101,9 +103,13 @@ fn command(generator: &Generator, id: DirectoryId, test: &Test) -> Result<(Strin
         let word = evaluated(generator, id, test, word)?;
         if test.expands_lists { words.extend(list::values(&word)) } else { words.push(word) }
     }
-    let target = words.first().filter(|_| test.has_keywords).and_then(|it| generator.model().find(id, it));
-    if let Some(target) = target.filter(|it| generator.model()[*it].kind == TargetKind::Executable) {
-        let listed = |name| Ok::<_, Error>(list::split(&generator.evaluated(target, name)?.unwrap_or_default()));
+    let target =
+        words.first().filter(|_| test.has_keywords).and_then(|it| generator.model().find(id, it));
+    if let Some(target) = target.filter(|it| generator.model()[*it].kind == TargetKind::Executable)
+    {
+        let listed = |name| {
+            Ok::<_, Error>(list::split(&generator.evaluated(target, name)?.unwrap_or_default()))
+        };
         let is_cross = value::is_on(&generator.variable(id, "CMAKE_CROSSCOMPILING"));
         if is_cross || test.policies.get(158) != PolicyState::New {
             emulator = listed("CROSSCOMPILING_EMULATOR")?;

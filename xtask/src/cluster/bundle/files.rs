@@ -77,7 +77,10 @@ impl Files {
         let inside = self.items.range(path.to_owned()..).take_while(|(it, _)| it.starts_with(path));
         let file = |(path, item): (&Utf8PathBuf, &Item)| match item {
             Item::File => Some(path.clone()),
-            Item::Link(_) => path.canonicalize_utf8().ok().filter(|it| matches!(self.items.get(it), Some(Item::File))),
+            Item::Link(_) => path
+                .canonicalize_utf8()
+                .ok()
+                .filter(|it| matches!(self.items.get(it), Some(Item::File))),
             Item::Folder => None,
         };
         inside.filter_map(file).collect()

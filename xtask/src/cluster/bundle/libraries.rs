@@ -119,7 +119,8 @@ impl<'a> Libraries<'a> {
     }
 
     fn is_packed(&self, path: Option<&Utf8PathBuf>) -> bool {
-        path.and_then(|path| self.host.resolve(path)).is_some_and(|file| self.packed.contains(&file))
+        path.and_then(|path| self.host.resolve(path))
+            .is_some_and(|file| self.packed.contains(&file))
     }
 
     fn leave_out(&mut self, name: String, remark: &str) {

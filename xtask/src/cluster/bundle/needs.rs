@@ -46,7 +46,8 @@ pub fn warn_of(tests: impl IntoIterator<Item = (String, String)>) {
     let mut names = BTreeMap::<_, Vec<_>>::new();
     tests.into_iter().for_each(|(name, warning)| names.entry(warning).or_default().push(name));
     for (warning, names) in names {
-        let more = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        let more =
+            if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
         say(format_args!("warning: {}{more} {warning}", names[0]));
     }
 }

@@ -53,7 +53,8 @@ pub fn pack(
     let host = Host::new(configured.saved.environment());
     let target = tools::target_of(&configured.dir)?;
     if target.cross && lit.is_some() && suite.is_some() {
-        let error = Error::new("a bundle for another CPU cannot hold both plain tests and lit suites");
+        let error =
+            Error::new("a bundle for another CPU cannot hold both plain tests and lit suites");
         return Err(error.help("make two: name `tests` for one, and the suites for the other"));
     }
     let suites = lit.map_or(&[][..], |lit| &lit.selection.suites);
@@ -76,7 +77,8 @@ pub fn pack(
     if let Some((suite, texts)) = suite.zip(texts) {
         add_plain(&mut entries, suite, &texts, &layout, &target);
     }
-    let (loading, emptied) = add_binaries(&mut entries, &host, &target, suites, &sources, has_plain)?;
+    let (loading, emptied) =
+        add_binaries(&mut entries, &host, &target, suites, &sources, has_plain)?;
     for (name, entry) in &entries {
         if let (true, Entry::Copy(library)) = (name.starts_with("lib"), entry) {
             sources.files.list_if_private(library)?;
@@ -108,9 +110,13 @@ fn add_plain(
     roots.insert(suite.folder.join(".offconf/bin"), "bin".into());
     if target.cross {
         let cpu = target.triple.cpu();
-        say(format_args!("note: the run node needs an offconf for {cpu}, on PATH or named by OFFCONF"));
+        say(format_args!(
+            "note: the run node needs an offconf for {cpu}, on PATH or named by OFFCONF"
+        ));
     } else {
-        entries.extend(["bin/cmake", "bin/ctest"].map(|name| (name.into(), Entry::Link("offconf".into()))));
+        entries.extend(
+            ["bin/cmake", "bin/ctest"].map(|name| (name.into(), Entry::Link("offconf".into()))),
+        );
     }
     suite.options.image = None;
     let texts = texts.iter().map(|path| layout.name(path)).collect();
@@ -120,7 +126,8 @@ fn add_plain(
 /// A bundle must never load the build machine's copy of a library.
 fn mend_rpaths(entries: &mut Entries, host: &Host, roots: &[Utf8PathBuf], emptied: &[Utf8PathBuf]) {
     // A recorded compile has a checksum, and its replay mends what it restores.
-    for (_, entry) in entries.iter_mut().filter(|(name, _)| !name.iter().any(|it| it == "recorded")) {
+    for (_, entry) in entries.iter_mut().filter(|(name, _)| !name.iter().any(|it| it == "recorded"))
+    {
         if let Entry::Copy(path) = entry
             && let Ok(binary) = elf::read(host, path)
         {
@@ -152,7 +159,8 @@ fn add_tests(entries: &mut Entries, lit: &Compiled, sources: &Sources, layout: &
     let Compiled { selection, arguments, .. } = lit;
     let folder = sources.files.build.join("test");
     let mut copies = vec![folder.join("lit.site.cfg.py")];
-    let mut made = vec![(folder.join("index.json"), json(&configs::index(selection, arguments, layout)))];
+    let mut made =
+        vec![(folder.join("index.json"), json(&configs::index(selection, arguments, layout)))];
     for suite in &selection.suites {
         let folder = folder.join(suite.id());
         copies.push(folder.join("lit.site.cfg.py"));
@@ -208,7 +216,8 @@ fn add_binaries(
             return Err(Error::new(message).help("put it where that tool's loader would look"));
         }
     }
-    for (name, path) in copies.iter().filter(|(name, _)| name.starts_with("build") || runs_sources) {
+    for (name, path) in copies.iter().filter(|(name, _)| name.starts_with("build") || runs_sources)
+    {
         libraries.add_for(path, Some(name))?;
     }
     for library in &sources.records.linked {

@@ -86,7 +86,10 @@ pub fn gather(
         needs.doubt = fixed.clone();
         if let Some(refusal) = &needs.refusal {
             let name = test.source.strip_prefix(project).unwrap_or(&test.source);
-            refused.push((format!("{} :: {name}", test.suite), format!("will be unresolved: {refusal}")));
+            refused.push((
+                format!("{} :: {name}", test.suite),
+                format!("will be unresolved: {refusal}"),
+            ));
         }
     }
     warn_of(refused);

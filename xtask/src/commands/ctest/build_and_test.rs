@@ -47,7 +47,8 @@ pub fn run(words: &[OsString]) -> Result<ExitCode> {
         step("Configuring", [&cmake[..], &folders, &request.options].concat(), build)?;
     }
     for target in &request.targets {
-        let mut words = [&cmake[..], &["--build", ".", "--target", target].map(String::from)].concat();
+        let mut words =
+            [&cmake[..], &["--build", ".", "--target", target].map(String::from)].concat();
         words.extend(request.cleans.then(|| "--clean-first".to_owned()));
         step("Building", words, build)?;
     }
@@ -69,14 +70,22 @@ impl Request {
     fn parse(words: &[OsString]) -> Result<Request> {
         let mut words = words.iter().map(|word| word.to_string_lossy().into_owned()).peekable();
         let mut request = Request { configures: 1, cleans: true, ..Request::default() };
-        let absolute = |path: String| camino::absolute_utf8(&path).map_err(|it| Error::io("find", path, it));
+        let absolute =
+            |path: String| camino::absolute_utf8(&path).map_err(|it| Error::io("find", path, it));
         while let Some(flag) = words.next() {
-            let mut value = || words.next().ok_or_else(|| Error::usage(format!("{flag} needs a value")));
+            let mut value =
+                || words.next().ok_or_else(|| Error::usage(format!("{flag} needs a value")));
             match flag.as_str() {
-                "--build-and-test" => (request.source, request.build) = (absolute(value()?)?, absolute(value()?)?),
+                "--build-and-test" => {
+                    (request.source, request.build) = (absolute(value()?)?, absolute(value()?)?)
+                }
                 "--build-generator" => request.options.extend(["-G".to_owned(), value()?]),
-                "--build-makeprogram" => request.add_option("-DCMAKE_MAKE_PROGRAM:FILEPATH=", value()?),
-                "-C" | "--build-config" => request.add_option("-DCMAKE_BUILD_TYPE:STRING=", value()?),
+                "--build-makeprogram" => {
+                    request.add_option("-DCMAKE_MAKE_PROGRAM:FILEPATH=", value()?)
+                }
+                "-C" | "--build-config" => {
+                    request.add_option("-DCMAKE_BUILD_TYPE:STRING=", value()?)
+                }
                 "--build-generator-platform" => request.add_option("-A", value()?),
                 "--build-generator-toolset" => request.add_option("-T", value()?),
                 "--build-target" => request.targets.push(value()?),
@@ -88,7 +97,11 @@ impl Request {
                 "--test-timeout" => request.timeout = value()?.parse().ok().filter(|it| *it > 0.0),
                 // Ninja has no use for these, and all output is shown anyway.
                 "--build-project" | "--build-config-sample" | "--timeout" => _ = value()?,
-                "--force-new-ctest-process" | "--output-on-failure" | "-V" | "-VV" | "--verbose"
+                "--force-new-ctest-process"
+                | "--output-on-failure"
+                | "-V"
+                | "-VV"
+                | "--verbose"
                 | "--extra-verbose" => {}
                 "--build-options" => {
                     let options = std::iter::from_fn(|| {

@@ -91,7 +91,8 @@ impl Numbers {
     }
 
     fn has(&self, number: usize) -> bool {
-        (self.start..=self.end).contains(&number) && (number - self.start).is_multiple_of(self.stride)
+        (self.start..=self.end).contains(&number)
+            && (number - self.start).is_multiple_of(self.stride)
             || self.others.contains(&number)
     }
 }

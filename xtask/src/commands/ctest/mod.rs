@@ -33,7 +33,9 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     let args = Args::from_words(words)?;
     if args.version {
         let version = offconf_cmake::VERSION;
-        return super::print(&format!("ctest version {version}\n\nThis is offconf's stand-in for it.\n"));
+        return super::print(&format!(
+            "ctest version {version}\n\nThis is offconf's stand-in for it.\n"
+        ));
     }
     let folder = args.test_dir.as_deref().unwrap_or(".".into());
     let folder = folder.canonicalize_utf8().map_err(|error| Error::io("open", folder, error))?;
@@ -43,7 +45,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
     }
 
     let mut suite = plain::read(&folder, args.build_config.as_deref().unwrap_or_default())?;
-    let (total, history) = (suite.tests.last().map_or(0, |test| test.number), History::load(&folder));
+    let (total, history) =
+        (suite.tests.last().map_or(0, |test| test.number), History::load(&folder));
     suite.keep(&choosing::choose(&args, &suite.tests, &history)?);
     suite.tests.iter_mut().for_each(|test| test.command.extend_from_slice(&args.test_args));
     if let Some(text) = listing::text(&args, &suite, total) {
@@ -131,7 +134,9 @@ fn rules(args: &Args, suite: &Suite, locked: Option<Utf8PathBuf>) -> Result<Rule
 fn remember(mut history: History, suite: &Suite, outcomes: &[Option<Outcome>]) {
     for (test, outcome) in suite.tests.iter().zip(outcomes) {
         match outcome {
-            Some(outcome) if outcome.status == Status::Passed => history.add_time(test, outcome.seconds),
+            Some(outcome) if outcome.status == Status::Passed => {
+                history.add_time(test, outcome.seconds)
+            }
             Some(outcome) if outcome.status.is_failure() => history.add_failure(test),
             _ => {}
         }

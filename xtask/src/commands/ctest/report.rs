@@ -43,7 +43,9 @@ impl<'a> Report<'a> {
             args,
             gates_are_fatal: false,
             shows_failures: args.shows_failures() && !args.is_verbose(),
-            is_brief: args.shows_progress() && std::io::stdout().is_terminal() && !args.is_verbose(),
+            is_brief: args.shows_progress()
+                && std::io::stdout().is_terminal()
+                && !args.is_verbose(),
             count: suite.tests.len(),
             ended: BTreeSet::new(),
             number_width: total.to_string().len(),
@@ -74,13 +76,18 @@ impl<'a> Report<'a> {
         if failed.is_empty() {
             text += &format!("100% tests passed out of {counted}\n");
         } else {
-            let share = (100.0 * (counted - failed.len()) as f64 / counted as f64).round().min(99.0);
-            text += &format!("{share}% tests passed, {} tests failed out of {counted}\n", failed.len());
+            let share =
+                (100.0 * (counted - failed.len()) as f64 / counted as f64).round().min(99.0);
+            text +=
+                &format!("{share}% tests passed, {} tests failed out of {counted}\n", failed.len());
         }
         if !self.args.no_label_summary {
             text += &label_times(&ended);
         }
-        text += &format!("\nTotal Test time (real) = {:6.2} sec\n", self.started.elapsed().as_secs_f64());
+        text += &format!(
+            "\nTotal Test time (real) = {:6.2} sec\n",
+            self.started.elapsed().as_secs_f64()
+        );
         let idle = others.into_iter().filter(|(_, it)| it.status != Status::Passed).collect_vec();
         for (title, list) in [("did not run", &idle), ("FAILED", &failed)] {
             if !list.is_empty() {
@@ -175,7 +182,8 @@ impl Listener for Report<'_> {
             return;
         }
         let (count, number) = (self.count.to_string(), format!("#{}", test.number));
-        let (width, number_width, name_width) = (count.len(), self.number_width + 1, self.name_width);
+        let (width, number_width, name_width) =
+            (count.len(), self.number_width + 1, self.name_width);
         let mut text = if self.is_brief { "\r\x1b[K".to_owned() } else { String::new() };
         if matches!(status, Status::Unresolved | Status::Gated) {
             text += &format!("{}: {reason}\n", test.name);
@@ -219,7 +227,9 @@ fn label_times(ended: &[(&Test, &Outcome)]) -> String {
             (*seconds, *count) = (*seconds + outcome.seconds * test.processors as f64, *count + 1);
         }
     }
-    let Some(width) = labels.keys().map(|label| label.len() + 3).max() else { return String::new() };
+    let Some(width) = labels.keys().map(|label| label.len() + 3).max() else {
+        return String::new();
+    };
     let mut text = "\nLabel Time Summary:\n".to_owned();
     for (label, (seconds, count)) in labels {
         let tests = if count == 1 { "test" } else { "tests" };

@@ -97,7 +97,8 @@ impl Chosen<'_> {
         let mut targets = self.plain.as_ref().map(plain::targets).unwrap_or_default();
         if let Some(selection) = &self.lit {
             for suite in &selection.suites {
-                let (plugins, slurm) = (Vec::from_iter(suite.plugin.clone()), &selection.from.index.slurm);
+                let (plugins, slurm) =
+                    (Vec::from_iter(suite.plugin.clone()), &selection.from.index.slurm);
                 targets.push(Target::new(&suite.target, plugins, suite.needs_gpu(), slurm));
             }
         }
@@ -122,7 +123,8 @@ impl Filters {
 fn answers_to(suites: &Suites, name: &str) -> bool {
     let is_suite = |id: &String| id == name || id.split('/').next() == Some(name);
     let index = &suites.index;
-    suites.target_names().contains(name) || index.suites.iter().chain(index.off_suites.keys()).any(is_suite)
+    suites.target_names().contains(name)
+        || index.suites.iter().chain(index.off_suites.keys()).any(is_suite)
 }
 
 /// None if no test is left.

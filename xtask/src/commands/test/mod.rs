@@ -77,7 +77,8 @@ fn test(args: &mut Args) -> Result<Results> {
         args.remote.run_only = true;
         let available = Available { lit: bundle.lit.take(), plain: bundle.plain.take() };
         let results = run_chosen(args, &available, None)?;
-        let has_failed = |test: &TestResult| test.id.suite == plain::SUITE && test.code.is_failure();
+        let has_failed =
+            |test: &TestResult| test.id.suite == plain::SUITE && test.code.is_failure();
         if results.signal.is_none() && results.tests.iter().any(has_failed) {
             bundle.keep();
         }

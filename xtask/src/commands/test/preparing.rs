@@ -36,7 +36,9 @@ pub fn prepare(dir: BuildDir, builds: bool) -> Result<(Configured, Lock, Availab
         available.plain = Some(suite);
     } else if available.lit.is_none() {
         let advice = match top.join(offconf_cmake::cache_file::NAME).exists() {
-            true => "the top CMakeLists.txt must call `enable_testing`; an option may turn tests on",
+            true => {
+                "the top CMakeLists.txt must call `enable_testing`; an option may turn tests on"
+            }
             false => "add a `[tests.NAME]` with a `command`, or a `[suites.NAME]` with a `dir`",
         };
         let message = "the project has no test suites and no plain tests, so no test ran";
@@ -64,10 +66,13 @@ fn build_further(configured: &mut Configured) -> Result<()> {
     let enabled = || tests.iter().filter(|test| !test.is_disabled);
     let named: HashSet<Utf8PathBuf> = enabled().flat_map(plain::Test::paths).collect();
     // GoogleTest's stand-in for the tests of a program that has not listed them yet.
-    let unlisted: HashSet<_> = enabled().filter_map(|it| it.name.strip_suffix("_NOT_BUILT")).collect();
+    let unlisted: HashSet<_> =
+        enabled().filter_map(|it| it.name.strip_suffix("_NOT_BUILT")).collect();
     let is_wanted = |output: &&String| {
         let path = top.join(output);
-        path.exists() || named.contains(&path) || path.file_name().is_some_and(|it| unlisted.contains(it))
+        path.exists()
+            || named.contains(&path)
+            || path.file_name().is_some_and(|it| unlisted.contains(it))
     };
     let wanted: Vec<_> = freshness.unbuilt().iter().filter(is_wanted).cloned().collect();
     if wanted.is_empty() || configured.build(&Goal::Targets(wanted), &["-k0".into()]).is_ok() {

@@ -95,7 +95,11 @@ impl Job {
     }
 
     /// The test's own variables go on top of `variables`.
-    pub(super) fn of(test: &Test, words: Vec<String>, mut variables: Changes) -> Result<Job, String> {
+    pub(super) fn of(
+        test: &Test,
+        words: Vec<String>,
+        mut variables: Changes,
+    ) -> Result<Job, String> {
         test.environment.iter().for_each(|setting| variables.put(setting.as_bytes()));
         for change in &test.environment_changes {
             let original = |name: &[u8]| {
@@ -110,7 +114,12 @@ impl Job {
         let grace = test.timeout_grace.and_then(limit).unwrap_or(Duration::from_secs(1));
         let signal = test.timeout_signal.as_deref().map(signal_named).transpose()?;
         let warning = signal.map(|signal| (signal, grace));
-        Ok(Job { variables, after_match, warning, ..Job::new(words, test.folder.clone(), test.timeout) })
+        Ok(Job {
+            variables,
+            after_match,
+            warning,
+            ..Job::new(words, test.folder.clone(), test.timeout)
+        })
     }
 
     /// A line of shell that does the same.
@@ -154,7 +163,11 @@ impl Job {
         }
     }
 
-    fn spawn(&self, shell: Option<&str>, ours: &[(&str, String)]) -> io::Result<(Child, PipeReader)> {
+    fn spawn(
+        &self,
+        shell: Option<&str>,
+        ours: &[(&str, String)],
+    ) -> io::Result<(Child, PipeReader)> {
         let (from, to) = io::pipe()?;
         let mut words = shell.into_iter().chain(self.words.iter().map(String::as_str));
         let mut command = Command::new(words.next().unwrap_or_default());
@@ -251,7 +264,8 @@ impl<'a> Watch<'a> {
         loop {
             self.listen();
             if let Some(status) = self.status()
-                && (self.pipe.is_none() || ended.get_or_insert_with(Instant::now).elapsed() > LINGER)
+                && (self.pipe.is_none()
+                    || ended.get_or_insert_with(Instant::now).elapsed() > LINGER)
             {
                 return match status.code() {
                     Some(code) => Ending::Exited(code),
@@ -304,7 +318,9 @@ impl<'a> Watch<'a> {
         if let Some(start) = &self.job.echo {
             let mut text = Vec::new();
             for line in lines.split_inclusive(|byte| *byte == b'\n') {
-                text.extend([start.as_bytes(), line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat());
+                text.extend(
+                    [start.as_bytes(), line.strip_suffix(b"\n").unwrap_or(line), b"\n"].concat(),
+                );
             }
             let _ = io::stdout().write_all(&text);
         }

@@ -19,7 +19,9 @@ impl Orphanage {
     /// the first thread's children, and tests are those of other threads.
     pub fn collect(&self) {
         // SAFETY: the status pointer may be null.
-        while unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG | libc::__WNOTHREAD) } > 0 {}
+        while unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG | libc::__WNOTHREAD) }
+            > 0
+        {}
     }
 }
 
@@ -86,7 +88,8 @@ fn children_by_parent() -> FxHashMap<Pid, Vec<Pid>> {
         Some((Pid::from_raw(rest.split_whitespace().nth(1)?.parse().ok()?)?, pid))
     };
     let mut children = FxHashMap::<_, Vec<_>>::default();
-    for (parent, pid) in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(pair) {
+    for (parent, pid) in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(pair)
+    {
         children.entry(parent).or_default().push(pid);
     }
     children

@@ -97,7 +97,12 @@ impl Devices {
     }
 
     /// Gives the test its GPUs, through its variables. With `may_choose` unset, they are only counted.
-    pub fn take(&mut self, test: &Test, may_choose: bool, variables: &mut Changes) -> Option<Share> {
+    pub fn take(
+        &mut self,
+        test: &Test,
+        may_choose: bool,
+        variables: &mut Changes,
+    ) -> Option<Share> {
         if test.is_tied && test.backend().platform.is_some() {
             if let Some(path) = &self.without_stubs {
                 variables.put(format!("LD_LIBRARY_PATH={path}").as_bytes());
@@ -159,7 +164,8 @@ impl Pool {
             code.binaries.iter().any(|arch| arch.runs_on(&gpu, Form::Binary))
                 || code.ptx.iter().any(|arch| arch.runs_on(&gpu, Form::Ptx))
         };
-        let devices = if self.answer.state == State::Devices { &self.answer.devices[..] } else { &[] };
+        let devices =
+            if self.answer.state == State::Devices { &self.answer.devices[..] } else { &[] };
         devices.iter().positions(fits).collect()
     }
 }

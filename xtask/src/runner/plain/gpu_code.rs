@@ -44,7 +44,8 @@ impl Finder<'_> {
         let mut all = Vec::new();
         for path in &test.paths() {
             // The system's launchers and interpreters may be linked with anything.
-            if path.starts_with(self.top) || !path.starts_with("/usr") && !path.starts_with("/bin") {
+            if path.starts_with(self.top) || !path.starts_with("/usr") && !path.starts_with("/bin")
+            {
                 merge(&mut all, self.of_file(path));
             }
         }
@@ -67,7 +68,8 @@ impl Finder<'_> {
                 continue;
             }
             let folders = binary.rpath.iter().chain(&binary.runpath);
-            let folders = folders.map(|it| it.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
+            let folders =
+                folders.map(|it| it.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
             let mut files = folders.map(|folder| Utf8Path::new(&folder).join(name));
             // MPI and its kin may be built for GPUs that a test never uses.
             if let Some(file) = files.find(|file| file.is_file() && !name.starts_with("libmpi")) {

@@ -32,7 +32,9 @@ impl Launcher {
         require_files(test)?;
         let mut words = test.command.clone();
         self.drop_emulator(test, &mut words);
-        if test.may_use_srun && self.host.var("SLURM_JOB_ID").is_some() && self.which("srun").is_some()
+        if test.may_use_srun
+            && self.host.var("SLURM_JOB_ID").is_some()
+            && self.which("srun").is_some()
         {
             words[0] = "srun".to_owned();
             // Tests share the allocation, which may have fewer processors than one has ranks.
@@ -72,7 +74,9 @@ impl Launcher {
         }
         match word.rsplit_once('/') {
             None => self.which(word),
-            Some(("/bin" | "/usr/bin" | "/usr/local/bin", name)) if self.is_away => self.which(name),
+            Some(("/bin" | "/usr/bin" | "/usr/local/bin", name)) if self.is_away => {
+                self.which(name)
+            }
             Some(_) => None,
         }
     }

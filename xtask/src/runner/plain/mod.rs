@@ -34,7 +34,7 @@ pub use self::order::{FixtureLimits, with_fixtures};
 pub use self::remote::{run_elsewhere, run_shard, targets};
 pub use self::schedule::{Listener, Repeat, Rules, Scheduler, Until};
 pub use self::suite::Suite;
+pub use self::test::SUITE;
 pub use self::test::{Needs, Test};
 pub use self::test_files::{has_test_file, read};
-pub use self::test::SUITE;
 pub use self::verdict::{Outcome, Status};

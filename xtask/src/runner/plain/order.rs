@@ -76,7 +76,8 @@ impl Order {
             let mut earlier = [look_up(&names, &test.after), own_setups.clone()].concat();
             // One test may both set a fixture up and clean it up.
             earlier.extend(before_cleanup.concat().into_iter().filter(|at| {
-                tests[*at].number != test.number || test.fixtures.iter().any(|it| test.cleans_up.contains(it))
+                tests[*at].number != test.number
+                    || test.fixtures.iter().any(|it| test.cleans_up.contains(it))
             }));
             order.waits_for.push(earlier);
             order.setups.push(own_setups);

@@ -73,7 +73,8 @@ pub fn run_elsewhere(suite: &Suite, request: &Request, placement: &Placement) ->
 
 /// A test that has never run is taken to be like the others.
 fn groups(suite: &Suite, history: &History) -> Result<Vec<Group>> {
-    let times: Vec<_> = suite.tests.iter().map(|test| history.seconds(test).or(test.cost)).collect();
+    let times: Vec<_> =
+        suite.tests.iter().map(|test| history.seconds(test).or(test.cost)).collect();
     let known: Vec<f64> = times.iter().flatten().copied().collect();
     let usual = if known.is_empty() { 1.0 } else { known.iter().sum::<f64>() / known.len() as f64 };
     let group = |members: Vec<usize>| {

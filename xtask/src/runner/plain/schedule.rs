@@ -187,7 +187,9 @@ impl<'a> Scheduler<'a> {
             (job.echo, job.keeps_children) = (Some(String::new()), true);
             match job.run().ending {
                 Ending::Exited(0) => {}
-                other => return Err(Error::new(format!("CTestCustom's `{command}` failed: {other}"))),
+                other => {
+                    return Err(Error::new(format!("CTestCustom's `{command}` failed: {other}")));
+                }
             }
         }
         Ok(())
@@ -249,7 +251,8 @@ impl<'a> Scheduler<'a> {
     /// Takes what the test needs and gives its job, or else its verdict. None if it must wait.
     fn prepare(&mut self, at: usize) -> Option<Result<Job, Box<Outcome>>> {
         let test = &self.suite.tests[at];
-        let demand = match self.objection(at).map_or_else(|| self.demand(test), |it| Err(it.into())) {
+        let demand = match self.objection(at).map_or_else(|| self.demand(test), |it| Err(it.into()))
+        {
             Ok(demand) => demand,
             Err(outcome) => return Some(Err(outcome)),
         };
@@ -265,7 +268,8 @@ impl<'a> Scheduler<'a> {
         // The numbers in a resource file mean the devices as they were.
         let gpus = self.devices.take(test, demand.is_none(), &mut variables);
         let wanted = if test.has_affinity { test.processors } else { 0 };
-        let processors = self.free_processors.drain(..wanted.min(self.free_processors.len())).collect_vec();
+        let processors =
+            self.free_processors.drain(..wanted.min(self.free_processors.len())).collect_vec();
         self.free_jobs -= self.jobs_of(test);
         self.locks.extend(test.locks.iter().map(String::as_str));
         self.running.insert(at, Held { gpus, demand, processors: processors.clone() });
@@ -288,7 +292,10 @@ impl<'a> Scheduler<'a> {
         let (suite, test) = (self.suite, &self.suite.tests[at]);
         if let Some(reason) = &test.why_off {
             let is_demanded = test.is_tied && suite.demands(&test.target);
-            return Some(Outcome::new(if is_demanded { Status::Unresolved } else { Status::Disabled }, reason));
+            return Some(Outcome::new(
+                if is_demanded { Status::Unresolved } else { Status::Disabled },
+                reason,
+            ));
         } else if test.is_disabled {
             return Some(Outcome::new(Status::Disabled, "it is disabled"));
         } else if test.is_tied && suite.options.off.contains(&test.target) {
@@ -297,9 +304,12 @@ impl<'a> Scheduler<'a> {
             return Some(refusal);
         }
         self.order.setups[at].iter().find_map(|setup| {
-            let (name, status) = (&suite.tests[*setup].name, self.outcomes[*setup].as_ref()?.status);
+            let (name, status) =
+                (&suite.tests[*setup].name, self.outcomes[*setup].as_ref()?.status);
             match status {
-                Status::Gated => Some(Outcome::new(status, format!("its setup `{name}` was not run"))),
+                Status::Gated => {
+                    Some(Outcome::new(status, format!("its setup `{name}` was not run")))
+                }
                 _ if status.is_failure() => {
                     Some(Outcome::new(Status::Unresolved, format!("its setup `{name}` failed")))
                 }
@@ -340,14 +350,17 @@ impl<'a> Scheduler<'a> {
         if let (Some(path), Status::Passed) = (&test.generated_resource_file, outcome.status) {
             match Resources::load(&self.suite.folder.join(path)) {
                 Ok(resources) => _ = self.resources.get_or_insert(resources),
-                Err(error) => (outcome.status, outcome.reason) = (Status::Failed, error.to_string()),
+                Err(error) => {
+                    (outcome.status, outcome.reason) = (Status::Failed, error.to_string())
+                }
             }
         }
         listener.ended(test, &outcome);
         self.outcomes[at] = Some(outcome);
 
         let unit = &mut self.units[self.unit_of[at]];
-        let statuses = unit.members.iter().rev().map(|at| Some(self.outcomes[*at].as_ref()?.status));
+        let statuses =
+            unit.members.iter().rev().map(|at| Some(self.outcomes[*at].as_ref()?.status));
         let Some(statuses) = statuses.collect::<Option<Vec<_>>>() else { return };
         let has_failed = statuses.iter().any(|status| status.is_failure());
         let goes_on = self.rules.repeat.is_some_and(|repeat| match repeat.until {

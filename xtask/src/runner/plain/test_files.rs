@@ -148,15 +148,20 @@ fn discover_tests(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     for (property, value) in words("DISCOVERY_PROPERTIES").iter().tuples() {
         lister.set(property, value).map_err(Error::new)?;
     }
-    let ended = Job::of(&lister, lister.command.clone(), Default::default()).map_err(Error::new)?.run();
+    let ended =
+        Job::of(&lister, lister.command.clone(), Default::default()).map_err(Error::new)?.run();
     let output = String::from_utf8_lossy(&ended.output);
     if !matches!(ended.ending, Ending::Exited(0)) {
         let command = lister.command.join(" ");
-        return Err(Error::new(format!("{command} did not list its tests: {}\n{output}", ended.ending)));
+        return Err(Error::new(format!(
+            "{command} did not list its tests: {}\n{output}",
+            ended.ending
+        )));
     }
     for line in output.lines() {
         let Some(captures) = pattern.captures(line.as_bytes()) else { continue };
-        let filled = |keyword| words(keyword).iter().map(|it| fill(it, line, &captures)).collect_vec();
+        let filled =
+            |keyword| words(keyword).iter().map(|it| fill(it, line, &captures)).collect_vec();
         let command = [words("COMMAND"), filled("TEST_ARGS")].concat();
         let test = reader.add(filled("TEST_NAME").concat(), command);
         for (property, value) in filled("TEST_PROPERTIES").iter().tuples() {
@@ -167,7 +172,8 @@ fn discover_tests(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 }
 
 fn after_keyword(args: &[Arg], keyword: &str) -> Vec<String> {
-    let is_keyword = |word: &Value| offconf_cmake::project::commands::tests::is_discovery_keyword(word);
+    let is_keyword =
+        |word: &Value| offconf_cmake::project::commands::tests::is_discovery_keyword(word);
     let rest = args.iter().skip_while(|word| *word != keyword).skip(1);
     rest.take_while(|word| !is_keyword(word)).map(|word| word.text().into_owned()).collect()
 }

@@ -84,7 +84,10 @@ impl Outcome {
         let (mut status, mut reason) = judge(test, ended);
         let output = shortened(&ended.output);
         let is_plain_pass = status == Status::Passed && matches!(ended.ending, Ending::Exited(0));
-        if is_away && !is_plain_pass && let Some(lack) = lack(test, status, &output) {
+        if is_away
+            && !is_plain_pass
+            && let Some(lack) = lack(test, status, &output)
+        {
             (status, reason) = (Status::Unresolved, lack);
         }
         let Ended { seconds, left_children, .. } = *ended;
@@ -107,7 +110,11 @@ impl Outcome {
             output.extend([gap, "to run it again: ", line, "\n"]);
         }
         let Outcome { seconds, had_no_device, .. } = *self;
-        TestResult { seconds, had_no_device, ..TestResult::new(test.id(), self.status.code(), output) }
+        TestResult {
+            seconds,
+            had_no_device,
+            ..TestResult::new(test.id(), self.status.code(), output)
+        }
     }
 }
 
@@ -124,7 +131,8 @@ fn judge(test: &Test, Ended { ending, output, .. }: &Ended) -> (Status, String) 
     let lists = [&test.pass_patterns, &test.fail_patterns, &test.skip_patterns];
     let text = if lists.iter().all(|list| list.is_empty()) { Vec::new() } else { as_lines(output) };
     // As in CTest, a pattern that is none matches nothing.
-    let matches = |pattern: &&String| Regex::new(pattern.as_bytes()).is_ok_and(|it| it.is_match(&text));
+    let matches =
+        |pattern: &&String| Regex::new(pattern.as_bytes()).is_ok_and(|it| it.is_match(&text));
     let [pass, fail, skip] = lists.map(|list| list.iter().find(matches));
     if let Some(pattern) = skip {
         return (Status::Skipped, format!("its output matches `{pattern}`"));
@@ -172,19 +180,23 @@ fn lack(test: &Test, status: Status, output: &str) -> Option<String> {
     let is_complaint = |line: &&str| {
         let [loader, bash, dash, rest @ ..] = MISSING_PROGRAM;
         // dash ends its line so, after the number of a line.
-        let is_from_dash = line.ends_with(dash) && line.split(": ").any(|it| it.parse::<u32>().is_ok());
+        let is_from_dash =
+            line.ends_with(dash) && line.split(": ").any(|it| it.parse::<u32>().is_ok());
         is_from_dash || [loader, bash].iter().chain(&rest).any(|words| line.contains(words))
     };
     if let Some(line) = output.lines().find(is_complaint) {
         return Some(format!("this node lacks something: {line}"));
     }
     let needs = &test.needs;
-    let is_named = |path: &&camino::Utf8PathBuf| path.file_name().is_some_and(|it| output.contains(it));
+    let is_named =
+        |path: &&camino::Utf8PathBuf| path.file_name().is_some_and(|it| output.contains(it));
     let lowered = output.to_lowercase();
     let misses_a_file = status.is_failure() && MISSING_FILE.iter().any(|it| lowered.contains(it));
     let suspect = needs.left_behind.iter().find(is_named);
     if let Some(path) = suspect.or(needs.left_behind.first().filter(|_| misses_a_file)) {
-        return Some(format!("it may need {path}, which is not in the bundle; name that file in the test"));
+        return Some(format!(
+            "it may need {path}, which is not in the bundle; name that file in the test"
+        ));
     }
     needs.doubt.clone().filter(|_| status.is_failure())
 }

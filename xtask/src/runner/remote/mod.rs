@@ -36,7 +36,11 @@ enum Way {
 
 impl Placement {
     /// None if the tests are to run here. A setting may name any of `known`.
-    pub fn new(args: &Args, targets: &[Target], known: &BTreeSet<&str>) -> Result<Option<Placement>> {
+    pub fn new(
+        args: &Args,
+        targets: &[Target],
+        known: &BTreeSet<&str>,
+    ) -> Result<Option<Placement>> {
         per_target::require_known(args, known)?;
         let way = if args.slurm {
             Way::Slurm(slurm::requests(args, targets)?)

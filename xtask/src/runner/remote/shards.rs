@@ -131,7 +131,8 @@ impl<'a> RunFolder<'a> {
 fn balanced(groups: &[&Group], count: usize) -> Vec<Vec<TestId>> {
     let mut shards = vec![(0.0_f64, Vec::new()); count];
     for group in groups.iter().sorted_by(|a, b| b.seconds.total_cmp(&a.seconds)) {
-        let idlest = shards.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.len().cmp(&b.1.len())));
+        let idlest =
+            shards.iter_mut().min_by(|a, b| a.0.total_cmp(&b.0).then(a.1.len().cmp(&b.1.len())));
         if let Some((seconds, tests)) = idlest {
             *seconds += group.seconds;
             tests.extend_from_slice(&group.tests);

@@ -104,7 +104,9 @@ pub fn gather(
 fn refusal(test: &Test, files: &Files) -> Option<String> {
     let program = Utf8Path::new(test.command.first()?);
     let builds = match program.file_name()? {
-        "cmake" | "ctest" => ["--build", "--install", "--build-and-test"].iter().any(|flag| test.command.iter().any(|it| it == flag)),
+        "cmake" | "ctest" => ["--build", "--install", "--build-and-test"]
+            .iter()
+            .any(|flag| test.command.iter().any(|it| it == flag)),
         name => ["ninja", "make", "gmake"].contains(&name),
     };
     if builds {
@@ -136,15 +138,20 @@ impl Gatherer<'_> {
         let (files, mut named) = (&mut *self.finder.files, Vec::new());
         let settings = test.environment.iter().chain(&test.environment_changes);
         let given = test.command.iter().chain(&test.required_files).chain(before).chain(after);
-        for (word, is_setting) in given.map(|it| (it, false)).chain(settings.clone().map(|it| (it, true))) {
+        for (word, is_setting) in
+            given.map(|it| (it, false)).chain(settings.clone().map(|it| (it, true)))
+        {
             let relative = words::relative_mentions(word, &test.folder);
             for mention in words::mentions(word).into_iter().chain(relative) {
                 match mention {
                     // The node has its own programs, and its own folders for PATH and its kin.
-                    Mention::Whole(path) if !files.holds(&path) && (is_setting || is_program(&path)) => {}
+                    Mention::Whole(path)
+                        if !files.holds(&path) && (is_setting || is_program(&path)) => {}
                     Mention::Whole(path) => named.push(path),
                     // A file that it will write needs its folder.
-                    Mention::Start(path) => path.ancestors().for_each(|folder| files.add_folder(folder)),
+                    Mention::Start(path) => {
+                        path.ancestors().for_each(|folder| files.add_folder(folder))
+                    }
                 }
             }
         }
@@ -184,7 +191,8 @@ impl Gatherer<'_> {
     /// Takes what the test names, private or not.
     fn need(&mut self, path: &Utf8Path, is_used: bool, search: &mut Search) -> Result<()> {
         let (tidy, build) = (lexical::tidy(path), self.finder.files.build.clone());
-        let is_special = !(path.is_file() || path.is_dir()) || tidy.starts_with(build.join(".offconf"));
+        let is_special =
+            !(path.is_file() || path.is_dir()) || tidy.starts_with(build.join(".offconf"));
         if tidy == build {
             search.near.insert(tidy);
         } else if is_special || self.finder.is_above_project(&tidy) {
@@ -239,7 +247,12 @@ impl Gatherer<'_> {
         let contents = self.examined[&key].clone();
         let is_built = path.starts_with(&self.finder.files.build);
         // The words of a folder full of sources would name all there is.
-        if is_named || contents.is_binary || is_built || !is_for_building(path) && is_program(path) || path.extension() == Some("py") {
+        if is_named
+            || contents.is_binary
+            || is_built
+            || !is_for_building(path) && is_program(path)
+            || path.extension() == Some("py")
+        {
             search.words.extend(contents.words.iter().cloned());
             search.near.extend(path.parent().map(Utf8Path::to_owned));
         }
@@ -254,7 +267,9 @@ impl Gatherer<'_> {
             libraries_in(folder).iter().try_for_each(|library| self.offer(library, search))?;
         }
         let Needs { library_dirs, refusal, paths, doubt, .. } = &mut search.needs;
-        library_dirs.extend(contents.lost.iter().filter(|it| !library_dirs.contains(it)).cloned().collect_vec());
+        library_dirs.extend(
+            contents.lost.iter().filter(|it| !library_dirs.contains(it)).cloned().collect_vec(),
+        );
         for fixed in &contents.fixed {
             let said = format!("the path {fixed} is compiled into {path}, and a bundle moves it");
             let is_built = fixed.starts_with(&self.finder.files.build);
@@ -279,7 +294,11 @@ impl Gatherer<'_> {
         };
         let Ok(binary) = elf::read(self.host, path) else {
             let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
-            let text = if is_small { std::fs::read_to_string(path).unwrap_or_default() } else { String::new() };
+            let text = if is_small {
+                std::fs::read_to_string(path).unwrap_or_default()
+            } else {
+                String::new()
+            };
             let mut named = text.lines().flat_map(mentioned).unique().collect_vec();
             if !named.is_empty() {
                 self.texts.insert(path.to_owned());
@@ -298,7 +317,10 @@ impl Gatherer<'_> {
             words: names::words(texts.iter().map(String::as_str)),
             named: loaded.filter(|library| files.holds(library)).collect(),
             fixed: texts.iter().filter(is_data).flat_map(|text| mentioned(text)).unique().collect(),
-            library_dirs: folders.map(|it| lexical::tidy(it.as_ref())).filter(|it| files.holds(it)).collect(),
+            library_dirs: folders
+                .map(|it| lexical::tidy(it.as_ref()))
+                .filter(|it| files.holds(it))
+                .collect(),
             lost: Rpaths::of(path, &binary, &files.roots().cloned().collect_vec(), &[]).lost,
             is_binary: true,
         }

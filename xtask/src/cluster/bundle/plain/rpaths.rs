@@ -17,7 +17,12 @@ pub struct Rpaths {
 
 impl Rpaths {
     /// `roots` are the trees that move. The libraries of `emptied` travel in the bundle's `lib`.
-    pub fn of(path: &Utf8Path, elf: &Elf, roots: &[Utf8PathBuf], emptied: &[Utf8PathBuf]) -> Rpaths {
+    pub fn of(
+        path: &Utf8Path,
+        elf: &Elf,
+        roots: &[Utf8PathBuf],
+        emptied: &[Utf8PathBuf],
+    ) -> Rpaths {
         // `LD_LIBRARY_PATH` comes before a runpath, and after an rpath.
         let emptied = if elf.runpath.is_empty() { emptied } else { &[] };
         let (all, mut rpaths) = ([roots, emptied].concat(), Rpaths::default());
@@ -47,7 +52,8 @@ impl Rpaths {
         emptied: &[Utf8PathBuf],
     ) -> String {
         let folders = old.split(':').filter(|folder| !folder.is_empty()).map(Utf8Path::new);
-        let folders: Vec<_> = folders.filter(|it| !emptied.iter().any(|other| other == it)).collect();
+        let folders: Vec<_> =
+            folders.filter(|it| !emptied.iter().any(|other| other == it)).collect();
         let from_origin = |folder: &&Utf8Path| match root_of(folder, roots) {
             None => Some(folder.to_string()),
             root if root == root_of(binary, roots) => {

@@ -34,7 +34,8 @@ pub struct Unpacked {
 impl Unpacked {
     /// `tests` is the bundle's `build/test`.
     pub fn open(tests: &Utf8Path) -> Result<Unpacked> {
-        let tests = camino::absolute_utf8(tests).map_err(|error| Error::io("find", tests, error))?;
+        let tests =
+            camino::absolute_utf8(tests).map_err(|error| Error::io("find", tests, error))?;
         let bundle = lexical::tidy(&tests.join("../.."));
         let lit = bundle.join("python").exists().then(|| Suites::load(&tests)).transpose()?;
         if !bundle.join(Stored::NAME).exists() {
@@ -60,7 +61,10 @@ impl Unpacked {
         fill().map_err(|error| Error::io("copy the tests to", &top, error))?;
         let libraries = library_dirs(&top, &description);
         let mut suite = stored.into_suite(&moves);
-        suite.tests.iter_mut().for_each(|test| test.needs.library_dirs.extend_from_slice(&libraries));
+        suite
+            .tests
+            .iter_mut()
+            .for_each(|test| test.needs.library_dirs.extend_from_slice(&libraries));
         Ok(Unpacked { lit, plain: Some(suite), copy: Some(copy) })
     }
 
@@ -90,7 +94,9 @@ fn check(bundle: &Utf8Path) -> Result<Description> {
     let (built_for, here) = (&description.cpu, Triple::native());
     if elf::check_cpu(built_for, here.cpu()).is_err() {
         let (node, cpu) = (Host::name(), here.cpu());
-        return Err(Error::new(format!("the tests were built for {built_for}, and {node} is {cpu}")));
+        return Err(Error::new(format!(
+            "the tests were built for {built_for}, and {node} is {cpu}"
+        )));
     }
     Ok(description)
 }
@@ -100,8 +106,10 @@ fn check(bundle: &Utf8Path) -> Result<Description> {
 fn make_room(inside: &Utf8Path) -> Result<(TempDir, Utf8PathBuf)> {
     let mut builder = tempfile::Builder::new();
     builder.prefix("offconf-").permissions(Permissions::from_mode(0o700));
-    let is_plain = quote(inside.as_str()) == inside.as_str() && !inside.as_str().contains([':', ',']);
-    let near = is_plain.then(|| fs::create_dir_all(inside).and_then(|()| builder.tempdir_in(inside)));
+    let is_plain =
+        quote(inside.as_str()) == inside.as_str() && !inside.as_str().contains([':', ',']);
+    let near =
+        is_plain.then(|| fs::create_dir_all(inside).and_then(|()| builder.tempdir_in(inside)));
     let copy = near.and_then(Result::ok).map_or_else(|| builder.tempdir(), Ok);
     let copy = copy.map_err(|error| Error::io("make", "a temporary folder", error))?;
     let top = Utf8Path::from_path(copy.path()).map(Utf8Path::to_owned);
@@ -134,7 +142,9 @@ fn copy_tree(from: &Utf8Path, to: &Utf8Path, left_out: &Utf8Path) -> io::Result<
 fn library_dirs(top: &Utf8Path, description: &Description) -> Vec<Utf8PathBuf> {
     let (mut folders, loading) = (vec![top.join("lib")], &description.loading);
     let spares = children(&top.join("lib/spare")).unwrap_or_default();
-    let Some(loader) = loading.loader.as_ref().filter(|_| !spares.is_empty()) else { return folders };
+    let Some(loader) = loading.loader.as_ref().filter(|_| !spares.is_empty()) else {
+        return folders;
+    };
     let given = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
     for sample in &loading.samples {
         let path = folders.iter().map(|folder| folder.as_str()).chain([given.as_str()]);
