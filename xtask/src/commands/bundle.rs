@@ -43,7 +43,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     let dir = args.build.open()?;
     let destination = Destination::new(&expand_home(&args.out)?)?;
-    let (configured, _lock, available) = test::prepare(dir, true)?;
+    let (configured, _lock) = test::prepare(dir, true)?;
+    let available = test::available(&configured.dir, false)?;
     let chosen = available.choose(&args.names, args.filter.as_deref(), &args.filters)?;
     let mut compiled = None;
     if let Some(selection) = chosen.lit.as_ref().filter(|lit| !lit.suites.is_empty()) {

@@ -152,8 +152,9 @@ fn objection_to_entry(
 /// What a test writes outside an `Output` folder cannot be told from the user's work.
 fn is_left_by_a_run(name: &Utf8Path) -> bool {
     let is_under = |folder| name.iter().any(|part| part == folder);
+    let is_among_tests = name.starts_with("build/test") || name.starts_with("build/lit-suites");
     let is_from_lit = is_under("Output") || is_under(".lit_test_times.txt");
-    (name.starts_with("build/test") && is_from_lit) || is_under("__pycache__")
+    (is_among_tests && is_from_lit) || is_under("__pycache__")
 }
 
 fn add_files(top: &Utf8Path, folder: &Utf8Path, names: &mut Vec<Utf8PathBuf>) -> io::Result<()> {

@@ -22,8 +22,8 @@ use crate::configure::{self, Configured};
 use crate::error::{Error, Result, say};
 use crate::lexical;
 use crate::project::suites::Suite as LitSuite;
-use crate::runner::Selection;
 use crate::runner::plain::Suite;
+use crate::runner::{Selection, Suites};
 
 const START_LIT: &str = "from lit.main import main\n\nif __name__ == \"__main__\":\n    main()\n";
 
@@ -154,10 +154,10 @@ fn add_project(entries: &mut Entries, sources: &Sources, layout: &Layout) {
     }
 }
 
-/// What lies under `build/test`.
+/// What lies in the build directory's folder of lit suites.
 fn add_tests(entries: &mut Entries, lit: &Compiled, sources: &Sources, layout: &Layout) {
     let Compiled { selection, arguments, .. } = lit;
-    let folder = sources.files.build.join("test");
+    let folder = Suites::folder_in(&sources.files.build);
     let mut copies = vec![folder.join("lit.site.cfg.py")];
     let mut made =
         vec![(folder.join("index.json"), json(&configs::index(selection, arguments, layout)))];

@@ -8,6 +8,7 @@ use super::files::{Files, Item, children};
 use super::listing::{Test, read_json};
 use crate::cluster::split::{Inputs, Left, Record, Version};
 use crate::error::Result;
+use crate::runner::Suites;
 
 /// Those of all tests.
 #[derive(Default)]
@@ -53,7 +54,7 @@ impl Records {
     /// Drops all that is particular to this node. A file that stays behind cannot change, and one
     /// that was built is checked when the bundle starts.
     pub fn keep_what_travels(&mut self, files: &Files, suites: &[&Utf8Path]) {
-        let workplace = files.build.join("test");
+        let workplace = Suites::folder_in(&files.build);
         let mut sources = BTreeMap::new();
         for (path, item) in &files.items {
             if matches!(item, Item::File) && !path.starts_with(&files.build) {

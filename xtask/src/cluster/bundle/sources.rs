@@ -11,6 +11,7 @@ use super::records::Records;
 use crate::cluster::split::built_in_paths;
 use crate::error::{Result, say};
 use crate::project::suites::Suite;
+use crate::runner::Suites;
 
 /// How many of the private files that stay behind are named in the summary.
 const MOST_SHOWN: usize = 5;
@@ -54,7 +55,7 @@ pub fn gather(
     let (mut records, mut all_needs) = (Records::default(), BTreeMap::new());
     for suite in suites {
         let given = given_by_offconf(suite);
-        let scratch = Some(build.join("test"));
+        let scratch = Some(Suites::folder_in(build));
         let mut finder = Finder { files: &mut files, project, given: &given, scratch };
         for test in listing.tests.iter().filter(|test| test.suite == suite.id()) {
             finder.take(&test.source)?;
@@ -74,7 +75,7 @@ pub fn gather(
         }
     }
     for library in &records.linked {
-        if !library.starts_with(build.join("test")) {
+        if !library.starts_with(Suites::folder_in(build)) {
             files.add_named(library)?;
         }
     }

@@ -6,6 +6,7 @@ mod choosing;
 mod listing;
 mod report;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -15,6 +16,7 @@ use offconf_probes::host::defer_signals;
 use self::args::{Args, NoTests};
 use self::report::Report;
 use super::test::plain_options;
+use crate::build_dir::freshness::Steps;
 use crate::build_dir::{BuildDir, Configured, Lock};
 use crate::configure::Goal;
 use crate::error::{Error, Result, say};
@@ -83,7 +85,6 @@ fn without_tests(args: &Args) -> ExitCode {
 }
 
 /// In a build directory of ours, refuses stale programs and keeps builds away while tests run.
-/// Only what the chosen tests name counts, since people build one target and then test it.
 fn hold_current(suite: &mut Suite) -> Result<Option<(Utf8PathBuf, Lock)>> {
     let is_top = |folder: &&Utf8Path| {
         folder.join(offconf_cmake::cache_file::NAME).exists() || BuildDir::open(folder).is_ok()
@@ -91,19 +92,13 @@ fn hold_current(suite: &mut Suite) -> Result<Option<(Utf8PathBuf, Lock)>> {
     let Some(Ok(dir)) = suite.folder.ancestors().find(is_top).map(BuildDir::open) else {
         return Ok(None);
     };
-    let lock = dir.share_outputs()?;
+    // Nobody builds in one that is read-only.
+    let lock = dir.share_outputs().unwrap_or_default();
     let configured = Configured::load(dir)?;
-    let top = configured.dir.path.clone();
     if configured.staleness(&Goal::Suites).is_some() {
-        let paths = suite.tests.iter().flat_map(plain::Test::paths);
-        let mut named: Vec<_> = paths.filter(|path| path.is_file()).collect();
-        named.sort();
-        named.dedup();
-        let named = named.iter().filter_map(|path| path.strip_prefix(&top).ok());
-        let named = named.filter(|path| !path.starts_with(".offconf"));
-        let named: Vec<_> = named.map(Utf8Path::to_string).collect();
-        if let Some(stale) = configured.staleness(&Goal::Targets(named.clone()))
-            && !named.is_empty()
+        let used = programs_used(suite, &configured.dir);
+        if !used.is_empty()
+            && let Some(stale) = configured.staleness(&Goal::Targets(used))
         {
             return Err(stale.into());
         }
@@ -112,7 +107,25 @@ fn hold_current(suite: &mut Suite) -> Result<Option<(Utf8PathBuf, Lock)>> {
         suite.options = plain_options(&configured.dir)?;
         plain::find_gpu_code(suite);
     }
-    Ok(Some((top, lock)))
+    Ok(Some((configured.dir.path, lock)))
+}
+
+/// The outputs that the tests name, since people build one target and then test it. A test that
+/// names none may run any that is there.
+fn programs_used(suite: &Suite, dir: &BuildDir) -> Vec<String> {
+    let steps = Steps::load(dir);
+    let products = steps.iter().flat_map(Steps::products).map(|name| (dir.path.join(name), name));
+    let there: BTreeMap<_, _> = products.filter(|(path, _)| path.is_file()).collect();
+    let mut used = BTreeSet::new();
+    for test in suite.tests.iter().filter(|test| !test.is_disabled) {
+        let named: Vec<_> = test.paths().iter().filter_map(|path| there.get(path)).collect();
+        if named.is_empty() {
+            used.extend(there.values());
+            break;
+        }
+        used.extend(named);
+    }
+    used.into_iter().map(ToString::to_string).collect()
 }
 
 fn rules(args: &Args, suite: &Suite, locked: Option<Utf8PathBuf>) -> Result<Rules> {

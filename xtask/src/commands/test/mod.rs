@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use camino::Utf8PathBuf;
 
 pub use self::choosing::{Available, Chosen, Filters};
-pub use self::preparing::{plain_options, prepare};
+pub use self::preparing::{available, plain_options, prepare};
 use super::BuildArg;
 use crate::cluster::bundle::Unpacked;
 use crate::configure::Goal;
@@ -41,7 +41,7 @@ pub struct Args {
     /// For Ninja, which has built already
     #[arg(long, hide = true)]
     no_build: bool,
-    /// For a bundle's `./run`: its `build/test` folder
+    /// For a bundle's `./run`: its folder of lit suites
     #[arg(long, hide = true, value_name = "DIR", conflicts_with = "build_only")]
     bundled: Option<Utf8PathBuf>,
     /// For another node: the folder of a shard of plain tests
@@ -85,7 +85,8 @@ fn test(args: &mut Args) -> Result<Results> {
         return Ok(results);
     }
     let builds = !args.no_build && !args.remote.run_only;
-    let (configured, _lock, available) = prepare(args.build.open()?, builds)?;
+    let (configured, _lock) = prepare(args.build.open()?, builds)?;
+    let available = available(&configured.dir, args.remote.build_only)?;
     let mut results = run_chosen(args, &available, Some(configured.dir.path.clone()))?;
     // Jobs may wait for hours, and read the sources only when they start.
     if args.remote.is_elsewhere()

@@ -14,45 +14,50 @@ use crate::runner::{Suites, plain};
 
 /// Makes the tests safe to run for as long as the lock is held. It builds if asked to and this
 /// node can. Otherwise it changes nothing, and refuses what is stale.
-pub fn prepare(dir: BuildDir, builds: bool) -> Result<(Configured, Lock, Available)> {
+pub fn prepare(dir: BuildDir, builds: bool) -> Result<(Configured, Lock)> {
     let mut configured = Configured::load(dir)?;
-    let (top, lit_folder) = (configured.dir.path.clone(), configured.dir.path.join("test"));
-    let has_lit = || lit_folder.join("index.json").exists();
-    if builds && !has_lit() && configured.can_build() {
+    if builds && !has_lit(&configured.dir) && configured.can_build() {
         configured.build(&Goal::Targets(Vec::new()), &[])?;
         build_further(&mut configured)?;
     }
-    let lock = configured.prepare(&Goal::Suites, builds && has_lit())?;
+    let lock = configured.prepare(&Goal::Suites, builds && has_lit(&configured.dir))?;
     configured.require_expected_suites()?;
+    Ok((configured, lock))
+}
 
-    let mut available = Available { lit: None, plain: None };
-    if has_lit() {
-        available.lit = Some(Suites::load(&lit_folder)?);
-    }
-    let mut suite = read_plain(&configured.dir)?;
+/// `only_builds` on a node that may be unable to start the programs which list their own tests.
+pub fn available(dir: &BuildDir, only_builds: bool) -> Result<Available> {
+    let lit = has_lit(dir).then(|| Suites::load(&Suites::folder_in(&dir.path))).transpose()?;
+    let mut suite = match plain::read(&dir.path, "") {
+        Err(error) if only_builds => {
+            say(format_args!("{error}\nwarning: so the run node must list the plain tests"));
+            let command = ["ninja", dir.path.as_str()].map(String::from).into();
+            let all = plain::Test::new("all".to_owned(), command, dir.path.clone());
+            plain::Suite { folder: dir.path.clone(), tests: vec![all], ..Default::default() }
+        }
+        other => other?,
+    };
     if !suite.tests.is_empty() {
-        suite.options = plain_options(&configured.dir)?;
+        suite.options = plain_options(dir)?;
         plain::find_gpu_code(&mut suite);
-        available.plain = Some(suite);
-    } else if available.lit.is_none() {
-        let advice = match top.join(offconf_cmake::cache_file::NAME).exists() {
-            true => {
-                "the top CMakeLists.txt must call `enable_testing`; an option may turn tests on"
-            }
-            false => "add a `[tests.NAME]` with a `command`, or a `[suites.NAME]` with a `dir`",
-        };
-        let message = "the project has no test suites and no plain tests, so no test ran";
-        return Err(Error::new(message).help(advice));
+        return Ok(Available { lit, plain: Some(suite) });
+    } else if lit.is_some() {
+        return Ok(Available { lit, plain: None });
     }
-    Ok((configured, lock, available))
+    let advice = match dir.path.join(offconf_cmake::cache_file::NAME).exists() {
+        true => "the top CMakeLists.txt must call `enable_testing`; an option may turn tests on",
+        false => "add a `[tests.NAME]` with a `command`, or a `[suites.NAME]` with a `dir`",
+    };
+    Err(Error::new("the project has no test suites and no plain tests, so no test ran")
+        .help(advice))
 }
 
 pub fn plain_options(dir: &BuildDir) -> Result<plain::Options> {
     Ok(plan_head::read::<plain::PlanHead>(dir)?.into())
 }
 
-fn read_plain(dir: &BuildDir) -> Result<plain::Suite> {
-    plain::read(&dir.path, "")
+fn has_lit(dir: &BuildDir) -> bool {
+    Suites::folder_in(&dir.path).join("index.json").exists()
 }
 
 /// Of what a plain build leaves out, builds the programs that tests name, and what is there and
@@ -62,7 +67,8 @@ fn build_further(configured: &mut Configured) -> Result<()> {
     if freshness.unbuilt().is_empty() || !plain::has_test_file(&top) {
         return Ok(());
     }
-    let tests = read_plain(&configured.dir)?.tests;
+    // A fault in the test files comes up again, when they are read for the run.
+    let tests = plain::read(&top, "").unwrap_or_default().tests;
     let enabled = || tests.iter().filter(|test| !test.is_disabled);
     let named: HashSet<Utf8PathBuf> = enabled().flat_map(plain::Test::paths).collect();
     // GoogleTest's stand-in for the tests of a program that has not listed them yet.

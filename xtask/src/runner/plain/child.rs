@@ -245,7 +245,10 @@ impl<'a> Watch<'a> {
         }
         if self.status().is_none() {
             descendants::kill_tree(pid);
-            let _ = self.child.wait();
+            let killed = Instant::now();
+            while self.status().is_none() && killed.elapsed() < descendants::DYING {
+                self.listen();
+            }
         }
         let seconds = self.started.elapsed().as_secs_f64();
         let has_ended_well = matches!(ending, Ending::Exited(_) | Ending::Killed(_));

@@ -1,7 +1,14 @@
 //! Finding and ending the processes that tests leave, wherever they have gone.
 
+use std::time::{Duration, Instant};
+
 use rustc_hash::FxHashMap;
 use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions};
+
+use crate::runner::process::GLANCE;
+
+/// How long a process that was killed is waited for. One that hangs in a driver never goes.
+pub const DYING: Duration = Duration::from_secs(10);
 
 /// While it lives, processes that lose their parents become ours. When it goes, so do they.
 pub struct Orphanage {
@@ -27,9 +34,16 @@ impl Orphanage {
 
 impl Drop for Orphanage {
     fn drop(&mut self) {
-        self.collect();
-        for child in own_children().into_iter().filter(|pid| !self.inherited.contains(pid)) {
-            kill_tree(child);
+        let started = Instant::now();
+        loop {
+            self.collect();
+            let mut left = own_children();
+            left.retain(|pid| !self.inherited.contains(pid));
+            if left.is_empty() || started.elapsed() > DYING {
+                break;
+            }
+            left.into_iter().for_each(kill_tree);
+            std::thread::sleep(GLANCE / 10);
         }
         let _ = process::set_child_subreaper(None);
     }

@@ -59,6 +59,9 @@ impl Devices {
     /// Why no test that is tied to this one's back end can run.
     pub fn gate(&self, suite: &Suite, test: &Test) -> Option<Gate> {
         let platform = test.backend().platform.filter(|_| test.is_tied)?;
+        if suite.options.off.contains(&test.target) {
+            return None;
+        }
         let Answer { state, reason, .. } = &self.pools.get(&platform)?.answer;
         let (reason, is_fatal) = match state {
             State::Devices => return None,

@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use super::child::{Ending, Job};
 use super::suite::Suite;
 use super::test::{Test, items};
-use crate::configure;
 
 const NAMES: [&str; 2] = ["CTestTestfile.cmake", "DartTestfile.txt"];
 
@@ -34,7 +33,6 @@ pub fn read(folder: &Utf8Path, configuration: &str) -> crate::error::Result<Suit
     cx.define_command("set_directory_properties", set_directory_properties);
     cx.define_command("subdirs", subdirs);
     cx.define_command("add_subdirectory", |cx, args| subdirs(cx, &args[..args.len().min(1)]));
-    cx.set_cmake_command(&configure::program()?.as_str().into());
     cx.find_installed_modules();
     cx.set("CTEST_CONFIGURATION_TYPE", configuration);
     let custom = ["CTestCustom.cmake", "CTestCustom.ctest"].map(|name| folder.join(name));

@@ -32,7 +32,7 @@ pub struct Unpacked {
 }
 
 impl Unpacked {
-    /// `tests` is the bundle's `build/test`.
+    /// `tests` is the bundle's folder of lit suites, such as `build/test`. It need not exist.
     pub fn open(tests: &Utf8Path) -> Result<Unpacked> {
         let tests =
             camino::absolute_utf8(tests).map_err(|error| Error::io("find", tests, error))?;
