@@ -34,6 +34,7 @@ pub const COMMANDS: &[(&str, Builtin)] = &[
     ("aux_source_directory", sources::aux_source_directory),
     ("build_command", tests::build_command),
     ("create_test_sourcelist", test_driver::create_test_sourcelist),
+    ("discover_tests", tests::discover_tests),
     ("enable_testing", tests::enable_testing),
     ("get_source_file_property", sources::get_source_file_property),
     ("get_target_property", properties::get_target_property),

@@ -116,7 +116,7 @@ fn programs_used(suite: &Suite, dir: &BuildDir) -> Vec<String> {
     let steps = Steps::load(dir);
     let products = steps.iter().flat_map(Steps::products).map(|name| (dir.path.join(name), name));
     let there: BTreeMap<_, _> = products.filter(|(path, _)| path.is_file()).collect();
-    let mut used = BTreeSet::new();
+    let mut used = BTreeSet::<&str>::new();
     for test in suite.tests.iter().filter(|test| !test.is_disabled) {
         let named: Vec<_> = test.paths().iter().filter_map(|path| there.get(path)).collect();
         if named.is_empty() {
