@@ -33,6 +33,7 @@ pub fn find(name: &[u8]) -> Option<Module> {
         b"CPack" => packaging::cpack::load,
         b"CPackComponent" => packaging::cpack::load_components,
         b"CTest" => testing::ctest::load,
+        b"ExternalProject" => fetch::external::load,
         b"FetchContent" => fetch::load,
         b"FindGit" => finders::git::find,
         b"FindMPI" => finders::mpi::find,

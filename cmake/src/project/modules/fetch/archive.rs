@@ -24,14 +24,11 @@ pub fn file_name(content: &Content) -> Value {
 pub fn fetch_into(cx: &mut Interpreter, content: &Content, folder: &Value) -> Result<Value> {
     let failed = |cause| Error::io("fill", content.source_dir.path(), cause);
     fs::create_dir_all(folder.path()).map_err(failed)?;
-    let file = match local_path(content) {
-        Some(path) if path.path().is_dir() => {
-            disk::copy_tree(path.path(), folder.path(), disk::When::Always).map_err(failed)?;
-            return Ok(folder.clone());
-        }
-        Some(path) => check_hash(cx, content, &path).map(|()| path)?,
-        None => download(cx, content)?,
-    };
+    if let Some(path) = local_path(content).filter(|path| path.path().is_dir()) {
+        disk::copy_tree(path.path(), folder.path(), disk::When::Always).map_err(failed)?;
+        return Ok(folder.clone());
+    }
+    let file = fetch_file(cx, content)?;
     if content.switch("DOWNLOAD_NO_EXTRACT") == Some(true) {
         fs::copy(file.path(), folder.path().join(file_name(content).path())).map_err(failed)?;
         return Ok(folder.clone());
@@ -47,6 +44,14 @@ pub fn fetch_into(cx: &mut Interpreter, content: &Content, folder: &Value) -> Re
         [only] if only.file_type().is_ok_and(|kind| kind.is_dir()) => only.path().into(),
         _ => folder.clone(),
     })
+}
+
+/// The file itself, with its hash checked.
+pub fn fetch_file(cx: &mut Interpreter, content: &Content) -> Result<Value> {
+    match local_path(content) {
+        Some(path) => check_hash(cx, content, &path).map(|()| path),
+        None => download(cx, content),
+    }
 }
 
 fn expected_hash(content: &Content) -> Option<String> {

@@ -9,24 +9,39 @@ use crate::project::modules::calling::{ask, program};
 use crate::project::modules::options::{Options, Signature};
 use crate::{Error, Interpreter, Result, Value, list, paths, value};
 
+/// Whether a keyword says what to download, or how.
+pub fn is_about_download(keyword: &str) -> bool {
+    let starts = ["URL", "DOWNLOAD_N", "DOWNLOAD_EXTRACT", "HTTP_", "TLS_", "NETRC", "GIT_"];
+    starts.iter().any(|start| keyword.starts_with(start)) || keyword.ends_with("TIMEOUT")
+}
+
 /// The keywords of steps that FetchContent never runs are among them, and have no effect.
-pub const SIGNATURE: Signature = Signature {
-    flags: "QUIET SYSTEM OVERRIDE_FIND_PACKAGE",
-    singles: "SOURCE_DIR BINARY_DIR SUBBUILD_DIR SOURCE_SUBDIR DOWNLOAD_DIR EXCLUDE_FROM_ALL \
-        URL_HASH URL_MD5 DOWNLOAD_NAME DOWNLOAD_EXTRACT_TIMESTAMP DOWNLOAD_NO_EXTRACT \
+pub const SIGNATURE: Signature =
+    Signature { flags: "QUIET SYSTEM OVERRIDE_FIND_PACKAGE", ..SIGNATURE_OF_EXTERNAL };
+
+pub const SIGNATURE_OF_EXTERNAL: Signature = Signature {
+    flags: "",
+    singles: "URL_HASH URL_MD5 DOWNLOAD_NAME DOWNLOAD_EXTRACT_TIMESTAMP DOWNLOAD_NO_EXTRACT \
         DOWNLOAD_NO_PROGRESS TIMEOUT INACTIVITY_TIMEOUT HTTP_USERNAME HTTP_PASSWORD TLS_VERSION \
         TLS_VERIFY TLS_CAINFO NETRC NETRC_FILE GIT_REPOSITORY GIT_TAG GIT_REMOTE_NAME \
         GIT_SUBMODULES_RECURSE GIT_SHALLOW GIT_PROGRESS GIT_REMOTE_UPDATE_STRATEGY \
-        UPDATE_DISCONNECTED SVN_REPOSITORY SVN_REVISION SVN_USERNAME SVN_PASSWORD SVN_TRUST_CERT \
+        PREFIX SOURCE_DIR BINARY_DIR SUBBUILD_DIR SOURCE_SUBDIR DOWNLOAD_DIR TMP_DIR STAMP_DIR \
+        LOG_DIR INSTALL_DIR EXCLUDE_FROM_ALL UPDATE_DISCONNECTED LIST_SEPARATOR \
+        SVN_REPOSITORY SVN_REVISION SVN_USERNAME SVN_PASSWORD SVN_TRUST_CERT \
         HG_REPOSITORY HG_TAG CVS_REPOSITORY CVS_MODULE CVS_TAG \
-        PREFIX TMP_DIR STAMP_DIR LOG_DIR INSTALL_DIR LOG_DOWNLOAD LOG_UPDATE LOG_PATCH \
-        LOG_CONFIGURE LOG_BUILD LOG_INSTALL LOG_TEST LOG_MERGED_STDOUTERR LOG_OUTPUT_ON_FAILURE \
-        USES_TERMINAL_DOWNLOAD USES_TERMINAL_UPDATE USES_TERMINAL_PATCH USES_TERMINAL_CONFIGURE \
-        USES_TERMINAL_BUILD USES_TERMINAL_INSTALL BUILD_IN_SOURCE BUILD_ALWAYS CMAKE_GENERATOR \
-        CONFIGURE_HANDLED_BY_BUILD LIST_SEPARATOR",
-    lists: "URL HTTP_HEADER GIT_SUBMODULES GIT_CONFIG DOWNLOAD_COMMAND UPDATE_COMMAND \
-        PATCH_COMMAND CONFIGURE_COMMAND BUILD_COMMAND INSTALL_COMMAND TEST_COMMAND CMAKE_ARGS \
-        CMAKE_CACHE_ARGS CMAKE_CACHE_DEFAULT_ARGS BUILD_BYPRODUCTS DEPENDS",
+        LOG_DOWNLOAD LOG_UPDATE LOG_PATCH LOG_CONFIGURE LOG_BUILD LOG_INSTALL LOG_TEST \
+        LOG_MERGED_STDOUTERR LOG_OUTPUT_ON_FAILURE USES_TERMINAL_DOWNLOAD USES_TERMINAL_UPDATE \
+        USES_TERMINAL_PATCH USES_TERMINAL_CONFIGURE USES_TERMINAL_BUILD USES_TERMINAL_INSTALL \
+        USES_TERMINAL_TEST CMAKE_COMMAND CMAKE_GENERATOR CMAKE_GENERATOR_PLATFORM \
+        CMAKE_GENERATOR_TOOLSET CMAKE_GENERATOR_INSTANCE CONFIGURE_HANDLED_BY_BUILD \
+        BUILD_IN_SOURCE BUILD_ALWAYS BUILD_JOB_SERVER_AWARE INSTALL_JOB_SERVER_AWARE \
+        TEST_BEFORE_INSTALL TEST_AFTER_INSTALL TEST_EXCLUDE_FROM_MAIN",
+    lists: "URL HTTP_HEADER GIT_SUBMODULES GIT_CONFIG \
+        DOWNLOAD_COMMAND UPDATE_COMMAND PATCH_COMMAND CONFIGURE_COMMAND BUILD_COMMAND \
+        INSTALL_COMMAND TEST_COMMAND CMAKE_ARGS CMAKE_CACHE_ARGS CMAKE_CACHE_DEFAULT_ARGS \
+        CONFIGURE_ENVIRONMENT_MODIFICATION BUILD_ENVIRONMENT_MODIFICATION \
+        INSTALL_ENVIRONMENT_MODIFICATION TEST_ENVIRONMENT_MODIFICATION BUILD_BYPRODUCTS \
+        INSTALL_BYPRODUCTS DEPENDS STEP_TARGETS INDEPENDENT_STEP_TARGETS",
 };
 
 pub struct Content {
@@ -47,6 +62,10 @@ impl Content {
         let mut options = SIGNATURE.parse(words.iter().cloned());
         // Projects write `SYSTEM TRUE` too.
         options.loose.retain(|word| !value::is_on(word) && !value::is_off(word));
+        Content::with_options(cx, name, options, base)
+    }
+
+    pub fn with_options(cx: &Interpreter, name: &str, options: Options, base: &Value) -> Content {
         let folder = |keyword, ending| {
             let usual = format!("{base}/{}-{ending}", name.to_lowercase()).into();
             paths::absolute(options.value(keyword).unwrap_or(&usual), cx.binary_dir())
@@ -60,6 +79,10 @@ impl Content {
             policies: cx.policies(),
             options,
         }
+    }
+
+    pub fn is_git(&self) -> bool {
+        self.options.value("GIT_REPOSITORY").is_some() && !self.options.has("DOWNLOAD_COMMAND")
     }
 
     pub fn switch(&self, keyword: &str) -> Option<bool> {

@@ -1,10 +1,12 @@
-//! FetchContent. It fetches within the run, with no build of its own.
+//! FetchContent, which fetches within the run, with no build of its own. ExternalProject shares its parts.
 
 mod archive;
 mod content;
 mod git;
 mod populate;
 mod results;
+
+pub mod external;
 
 use std::rc::Rc;
 

@@ -2,6 +2,7 @@
 //! content is whole, and only if an earlier run put it there.
 
 use std::fs;
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
@@ -11,32 +12,41 @@ use super::git::Git;
 use crate::project::modules::calling::write;
 use crate::{Error, Interpreter, Result, Value, bail, disk, list, paths};
 
+/// What the source folder was filled with.
+struct Record {
+    path: Value,
+    /// Names the folder only if we make it, since that allows us to replace it.
+    claim: String,
+    wanted: String,
+    is_ours: bool,
+    is_current: bool,
+}
+
+impl Record {
+    fn read(cx: &Interpreter, content: &Content) -> Record {
+        let (source, is_git) = (&content.source_dir, content.is_git());
+        let path = paths::absolute(b"populated.txt", &content.work_dir);
+        let recorded = fs::read_to_string(path.path()).unwrap_or_default();
+        let is_fetched = !content.options.has("DOWNLOAD_COMMAND")
+            && (is_git || !content.items("URL").is_empty());
+        let claim = if is_fetched { format!("{source}\n") } else { "\n".to_owned() };
+        let wanted = format!("{claim}{}\n", fingerprint(cx, content));
+        // Without its `.git`, git would work on the repository around the folder.
+        let is_current =
+            recorded == wanted && source.path().join(if is_git { ".git" } else { "" }).exists();
+        Record { path, is_ours: recorded.starts_with(&claim), claim, wanted, is_current }
+    }
+}
+
 pub fn populate(cx: &mut Interpreter, content: &Content, is_disconnected: bool) -> Result<()> {
-    let (options, source) = (&content.options, &content.source_dir);
+    let (options, source, is_git) = (&content.options, &content.source_dir, content.is_git());
     SIGNATURE.refuse_loose("FetchContent", options)?;
-    if let Some(keyword) =
-        ["SVN_REPOSITORY", "HG_REPOSITORY", "CVS_REPOSITORY"].into_iter().find(|it| options.has(it))
-    {
-        bail!("offconf does not support {keyword}");
-    }
-    for folder in [&content.binary_dir, &paths::folder(source)] {
-        fs::create_dir_all(folder.path())
-            .map_err(|cause| Error::io("make", folder.path(), cause))?;
-    }
-    let is_git = options.value("GIT_REPOSITORY").is_some() && !options.has("DOWNLOAD_COMMAND");
-    let record = paths::absolute(b"populated.txt", &content.work_dir);
-    let recorded = fs::read_to_string(record.path()).unwrap_or_default();
-    // The record names the folder only if we made it, since that allows us to replace it.
-    let is_fetched =
-        !options.has("DOWNLOAD_COMMAND") && (is_git || !content.items("URL").is_empty());
-    let claim = if is_fetched { format!("{source}\n") } else { "\n".to_owned() };
-    let wanted = format!("{claim}{}\n", fingerprint(cx, content));
-    // Without its `.git`, git would work on the repository around the folder.
-    let is_current =
-        recorded == wanted && source.path().join(if is_git { ".git" } else { "" }).exists();
+    refuse_other_tools(content)?;
+    make_folders(content)?;
+    let Record { path: record, claim, wanted, is_ours, is_current } = Record::read(cx, content);
     let downloaded = paths::absolute(&archive::file_name(content), source);
     if !is_current {
-        download(cx, content, recorded.starts_with(&claim))?;
+        download(cx, content, is_ours)?;
         // Until the patch has worked, the folder is ours but holds nothing that counts.
         write(cx, &record, &claim)?;
     }
@@ -53,6 +63,49 @@ pub fn populate(cx: &mut Interpreter, content: &Content, is_disconnected: bool) 
         write(cx, &record, &wanted)?;
     }
     Ok(())
+}
+
+/// ExternalProject's download step. An archive is unpacked anew, since its patch step comes again.
+pub fn fill_for_build(cx: &mut Interpreter, content: &Content) -> Result<()> {
+    let record = Record::read(cx, content);
+    if record.is_current && content.is_git() {
+        return Ok(());
+    }
+    download(cx, content, record.is_ours)?;
+    // The binary folder may have been in the one that was replaced.
+    make_folders(content)?;
+    write(cx, &record.path, &record.wanted)
+}
+
+pub fn refuse_other_tools(content: &Content) -> Result<()> {
+    let keywords = ["SVN_REPOSITORY", "HG_REPOSITORY", "CVS_REPOSITORY"];
+    match keywords.into_iter().find(|it| content.options.has(it)) {
+        Some(keyword) => bail!("offconf does not support {keyword}"),
+        None => Ok(()),
+    }
+}
+
+pub fn refuse_replacing_project(cx: &Interpreter, content: &Content) -> Result<()> {
+    let (name, source) = (&content.name, &content.source_dir);
+    if [cx.source_dir(), cx.binary_dir()].iter().any(|it| it.path().starts_with(source.path())) {
+        bail!("the SOURCE_DIR of {name}, {source}, holds the project, and cannot be replaced");
+    }
+    Ok(())
+}
+
+fn make_folders(content: &Content) -> Result<()> {
+    for folder in [&content.binary_dir, &paths::folder(&content.source_dir)] {
+        fs::create_dir_all(folder.path())
+            .map_err(|cause| Error::io("make", folder.path(), cause))?;
+    }
+    Ok(())
+}
+
+/// At any depth. Empty folders are no one's work.
+fn holds_files(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries
+        .any(|entry| !entry.file_type().is_ok_and(|it| it.is_dir()) || holds_files(&entry.path()))
 }
 
 /// Changes when the content must be fetched anew. A clone can move to another tag, unless it is patched.
@@ -80,8 +133,7 @@ fn download(cx: &mut Interpreter, content: &Content, is_ours: bool) -> Result<()
         content.run_step(cx, "DOWNLOAD_COMMAND", &paths::folder(source), &Value::EMPTY)?;
         return Ok(());
     }
-    let has_files = source.path().read_dir().is_ok_and(|mut entries| entries.next().is_some());
-    let is_git = options.value("GIT_REPOSITORY").is_some();
+    let (has_files, is_git) = (holds_files(source.path()), content.is_git());
     if !is_git && content.items("URL").is_empty() {
         if !has_files {
             bail!(
@@ -91,15 +143,7 @@ fn download(cx: &mut Interpreter, content: &Content, is_ours: bool) -> Result<()
         }
         return Ok(());
     }
-    if [cx.source_dir(), cx.binary_dir()]
-        .iter()
-        .any(|folder| folder.path().starts_with(source.path()))
-    {
-        bail!(
-            "the SOURCE_DIR of {}, {source}, holds the project, and cannot be replaced",
-            content.name
-        );
-    }
+    refuse_replacing_project(cx, content)?;
     let staging = tempfile::Builder::new()
         .prefix(".fetching-")
         .tempdir_in(paths::folder(source).path())

@@ -20,12 +20,19 @@ say("SOABI", sysconfig.get_config_var("SOABI") or "")
 is_free = sysconfig.get_config_var("Py_GIL_DISABLED")
 say("FREE_THREADED", "ON" if is_free else "OFF")
 say("SOSABI", "abi3t" if is_free else "abi3")
+setting = lambda name: sysconfig.get_config_var(name) or ""
+say("_INCLUDE", sysconfig.get_path("include"))
+say("_LIBRARY", "libpython" + (setting("LDVERSION") or setting("VERSION")))
+base = getattr(sys, "base_prefix", sys.prefix)
+say("_LIBRARY_FOLDERS", ";".join([base + ("/lib/" + setting("MULTIARCH")).rstrip("/"), base + "/lib", setting("LIBDIR"), setting("LIBPL")]))
+say("_NEEDED", ";".join((setting("LIBS") + " " + setting("SYSLIBS")).split()))
+say("_EXPORTING", "SHELL:" + setting("LINKFORSHARED"))
 about = sys.version + sys.copyright
 makers = ("PyPy", "PyPy"), ("Anaconda", "Anaconda"), ("Enthought", "Canopy"), ("ActiveState", "ActivePython")
 say("INTERPRETER_ID", ([name for word, name in makers if word in about] + ["Python"])[0])
 "#;
 
-/// The endings of the result variables, with their values.
+/// The endings of the result variables, with their values. One that starts with `_` is only for us.
 pub struct Facts(pub Vec<(Value, Value)>);
 
 /// Each path is asked once in a run, since an interpreter is slow to start.

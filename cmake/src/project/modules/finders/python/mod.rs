@@ -1,7 +1,9 @@
-//! FindPython, FindPython3 and FindPythonInterp, as far as they find an interpreter.
+//! FindPython, FindPython3 and FindPythonInterp. All else is found through the interpreter.
 
+mod development;
 mod facts;
 
+use self::development::Parts;
 use self::facts::Facts;
 use super::imported;
 use crate::project::modules::calling::{Call, hand_over, is_true, mark_advanced, true_or_false};
@@ -54,7 +56,9 @@ pub fn find(cx: &mut Interpreter, package: &str) -> Result<()> {
         }
         return findings.report(cx).map(drop);
     };
-    facts.0.iter().for_each(|(ending, value)| cx.set(name(&ending.text()), value));
+    for (ending, value) in facts.0.iter().filter(|(ending, _)| !ending.starts_with(b"_")) {
+        cx.set(name(&ending.text()), value);
+    }
     if is_true(cx, name("ARTIFACTS_INTERACTIVE")) {
         cx.define_cache(
             name("EXECUTABLE"),
@@ -67,7 +71,9 @@ pub fn find(cx: &mut Interpreter, package: &str) -> Result<()> {
     cx.set(name("EXECUTABLE"), &path);
     cx.set(name("INTERPRETER"), &path);
     findings.version = Some(facts.get("VERSION"));
+    let parts = Parts::find(cx, package, &path, &facts);
     if findings.report(cx)? {
+        parts.add_targets(cx, &facts)?;
         imported::program(cx, &format!("{package}::Interpreter"), &path)?;
         imported::program(cx, &format!("{package}::InterpreterMultiConfig"), &path)?;
     }
@@ -77,7 +83,14 @@ pub fn find(cx: &mut Interpreter, package: &str) -> Result<()> {
 /// What the call asks for that only CMake's own module offers.
 fn unsupported(cx: &Interpreter, package: &str) -> Option<String> {
     let components = list::split(&cx.value(format!("{package}_FIND_COMPONENTS")));
-    if let Some(other) = components.iter().find(|component| *component != "Interpreter") {
+    // The interpreter that runs here says nothing of another machine's headers.
+    let is_blind = is_true(cx, "CMAKE_CROSSCOMPILING")
+        && cx.value(format!("{package}_INCLUDE_DIR")).is_empty();
+    let is_ours = |component: &Value| {
+        component == "Interpreter"
+            || !is_blind && development::COMPONENTS.iter().any(|it| component == it)
+    };
+    if let Some(other) = components.iter().find(|component| !is_ours(component)) {
         return Some(format!("the component {other} of {package}"));
     }
     let hints = ["FIND_ABI", "FIND_IMPLEMENTATIONS", "ARTIFACTS_PREFIX"]
