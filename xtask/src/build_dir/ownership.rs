@@ -27,6 +27,8 @@ pub struct Ownership<'a> {
     leftovers: BTreeSet<String>,
     /// A CMake project makes empty folders on purpose.
     keeps_folders: bool,
+    /// Among the sources, a file is never taken for a command's by its time or by its name alone.
+    is_among_sources: bool,
     history: OnceCell<History>,
 }
 
@@ -50,6 +52,7 @@ impl<'a> Ownership<'a> {
             state,
             leftovers: BTreeSet::new(),
             keeps_folders: dir.path.join("CMakeCache.txt").exists(),
+            is_among_sources: saved.is_some_and(Saved::builds_among_sources),
             history: OnceCell::new(),
         }
     }
@@ -68,7 +71,7 @@ impl<'a> Ownership<'a> {
                 continue;
             }
             let history = self.history(old.as_ref());
-            if history.is_side_effect(&self.dir.path.join(name)) {
+            if !self.is_among_sources && history.is_side_effect(&self.dir.path.join(name)) {
                 self.leftovers.insert(name.clone());
             } else if !self.was_configured || !(history.is_lost || history.has_made(name)) {
                 problems.add(self.dir.in_the_way(name));
@@ -136,7 +139,8 @@ impl<'a> Ownership<'a> {
             for name in step.outputs.iter().map(String::as_str).filter(is_dropped) {
                 let path = self.dir.path.join(name);
                 // What a project generates into its sources may well be checked in.
-                if step.is_custom && name.starts_with('/') || path.symlink_metadata().is_err() {
+                let is_in_sources = name.starts_with('/') || self.is_among_sources;
+                if step.is_custom && is_in_sources || path.symlink_metadata().is_err() {
                     continue;
                 }
                 let history = self.history(Some(old));

@@ -136,7 +136,8 @@ impl Freshness {
             let settings = Entry::of_configuration(state, &at.saved.build);
             let verdicts = Verdicts::new(&graph, &comparer, &steps, before, settings);
             let mut record = Record { configuration: state.id, ..verdicts.record() };
-            for name in &verdicts.left_behind {
+            // Among the sources, it may be a file that the user saved while the step ran.
+            for name in verdicts.left_behind.iter().filter(|_| !at.saved.builds_among_sources()) {
                 remove(&at.dir.path.join(name))?;
             }
             record.save(&at.dir)?;
