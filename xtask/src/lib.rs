@@ -26,6 +26,8 @@ mod manifest;
 
 mod project;
 
+mod describe;
+
 mod from_cmake;
 mod from_manifest;
 

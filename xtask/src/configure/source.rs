@@ -6,6 +6,7 @@ use toml::de::DeTable;
 
 use crate::build_dir::{BuildDir, Saved, State};
 use crate::characters::refused_by_ninja;
+use crate::describe;
 use crate::error::{Error, Result};
 use crate::from_cmake;
 use crate::manifest::FILE_NAME;
@@ -63,8 +64,10 @@ pub fn refuse_source_folder(dir: &BuildDir, plan: &Plan, state: &State) -> Resul
     let is_suite =
         has_suites && matches!(state.machine.paths.get(dir.path.as_str()), Some(Seen::Folder(_)));
     let is_globbed = state.project.paths.get(dir.path.as_str()).and_then(Seen::stamp).is_some();
-    let mut listed = state.listing.paths.iter().filter(|(_, seen)| **seen != Seen::Missing);
-    let is_listed = listed.any(|(path, _)| Utf8Path::new(path).starts_with(&dir.path));
+    let listed = state.listing.paths.iter().filter(|(_, seen)| **seen != Seen::Missing);
+    let mut inside =
+        listed.filter_map(|(path, _)| Utf8Path::new(path).strip_prefix(&dir.path).ok());
+    let is_listed = inside.any(|path| !path.starts_with(describe::FILE_API_FOLDER));
     // A CMake script may write sources of its own into the build directory.
     let has_sources = (is_globbed || is_listed)
         && !plan.graph.files.contains_key(offconf_cmake::cache_file::NAME);
@@ -75,9 +78,11 @@ pub fn refuse_source_folder(dir: &BuildDir, plan: &Plan, state: &State) -> Resul
     Ok(())
 }
 
-/// Whether the source folder is the build directory, or one of the folders that builds fill.
+/// Whether the source folder is the build directory, or one of the folders that a manifest's build
+/// fills. A CMake project may be built among its sources: no file is replaced that offconf did not make.
 fn is_ours(source: &Source, dir: &BuildDir) -> bool {
-    ["", "bin", "lib", "obj"].iter().any(|name| dir.path.join(name) == source.folder)
+    !source.is_cmake
+        && ["", "bin", "lib", "obj"].iter().any(|name| dir.path.join(name) == source.folder)
 }
 
 fn resolve(given: &Utf8Path, bare_suite: bool) -> Result<Source> {

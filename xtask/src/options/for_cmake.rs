@@ -16,6 +16,7 @@ const OURS: &[Spec] = &[
     opt::NINJA.spec,
     opt::NODE.spec,
     opt::PROBE_TIMEOUT.spec,
+    opt::ROCM_ROOT.spec,
     opt::ROOT.spec,
     opt::SLURM.spec,
     opt::TEST_FORWARD.spec,

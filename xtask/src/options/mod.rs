@@ -64,7 +64,7 @@ impl Options {
 
     /// The value as `offconf options` prints it.
     pub fn written<T>(&self, key: Key<T>) -> &str {
-        self.settings.get(&key.to_string()).map_or(key.spec.default, |setting| &setting.value)
+        self.settings.get(&*key.name()).map_or(key.spec.default, |setting| &setting.value)
     }
 
     /// The same for an entry of the [`Catalogue`], such as one of the project's own.
@@ -73,7 +73,7 @@ impl Options {
     }
 
     pub fn origin<T>(&self, key: Key<T>) -> &Origin {
-        self.settings.get(&key.to_string()).map_or(&Origin::Default, |setting| &setting.origin)
+        self.settings.get(&*key.name()).map_or(&Origin::Default, |setting| &setting.origin)
     }
 
     /// Whether the user set it, as opposed to a variable or the default.

@@ -18,6 +18,7 @@ use offconf_probes::host::Trail;
 
 use self::machine::ProbedMachine;
 use crate::decide::tests::offload;
+use crate::describe::{self, Asking, ManifestProject};
 use crate::error::{Error, Result};
 use crate::facts::dependencies::PackageRequest;
 use crate::facts::{Prober, side_by_side};
@@ -115,7 +116,22 @@ fn plan_manifest(
         program,
     };
     // Listing the source folders takes as long as building the graph.
-    let make_graph = || graph::build(from_manifest::resolve(context)?);
+    let make_graph = || {
+        let mut resolved = from_manifest::resolve(context)?;
+        let asking = Asking { listing, build, graphviz: request.graphviz.as_deref() };
+        let (name, source, options) = (&manifest.name, &source.folder, &options);
+        let whole = ManifestProject {
+            name,
+            source,
+            resolved: &resolved,
+            options,
+            reader: project,
+            program,
+        };
+        let replies = describe::manifest(asking, whole)?;
+        resolved.files.extend(replies);
+        graph::build(resolved)
+    };
     let (graph, mut problems) = side_by_side(make_graph, missing_sources);
     problems.keep(refuse_switched_off(manifest, &options));
     let graph = problems.keep(graph);
