@@ -15,7 +15,8 @@ pub fn initialize(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             _ => format!("{prefix}_{build_type}"),
         };
         let first = cx.value(format!("{name}_INIT"));
-        advanced_setting(cx, &name, first.trim_ascii(), &doc.text());
+        // The scope keeps a variable of that name from the old rule of CMP0126, which removes it.
+        cx.in_scope(|cx| advanced_setting(cx, &name, first.trim_ascii(), &doc.text()));
     }
     Ok(())
 }
