@@ -237,7 +237,11 @@ pub fn of_directory(cx: &Interpreter, id: DirectoryId, name: &Value) -> Option<V
         | b"INCLUDE_DIRECTORIES"
         | b"LINK_DIRECTORIES"
         | b"LINK_OPTIONS" => directory.properties.get(name).cloned().unwrap_or_default(),
-        b"LISTFILE_STACK" => list::join(cx.file_stack()),
+        b"LISTFILE_STACK" => {
+            let own = directory.list_files.first();
+            let start = cx.file_stack().iter().rposition(|file| Some(file) == own);
+            list::join(&cx.file_stack()[start.unwrap_or(0)..])
+        }
         b"CACHE_VARIABLES" => return global(cx, name),
         b"VARIABLES" => sorted(cx.variable_names().chain(cx.cache_entries().map(|(name, _)| name))),
         _ => match (directory.properties.get(name), directory.parent) {

@@ -152,6 +152,11 @@ fn registered(cx: &mut Interpreter, name: &Value) -> Vec<Value> {
             continue;
         };
         let path = paths::absolute(line, b"/");
+        // As CMake documents, an entry whose folder is gone is removed.
+        if path.path().try_exists().is_ok_and(|exists| !exists) {
+            let _ = std::fs::remove_file(entry.path());
+            continue;
+        }
         prefixes.push(if path.path().is_file() { paths::folder(&path) } else { path });
     }
     prefixes
