@@ -21,6 +21,8 @@ pub struct Generated {
     pub defaults: Vec<String>,
     /// The name and the depth of each of `JOB_POOLS`.
     pub pools: Vec<(String, u32)>,
+    /// What will build as CMake builds it, and is likely not to work.
+    pub warnings: Vec<String>,
 }
 
 /// Sources of one target that share one command line.
@@ -46,6 +48,8 @@ pub struct Compiles {
     /// Files whose change compiles them again, such as a precompiled header.
     pub depends: Vec<String>,
     pub pool: Option<String>,
+    /// For Fortran.
+    pub modules: Option<Modules>,
 }
 
 /// Where `<DEFINES>`, `<INCLUDES>` and `<FLAGS>` are in a command. A rule may lack any of them.
@@ -54,6 +58,18 @@ pub struct Parts {
     pub definitions: Range<usize>,
     pub includes: Range<usize>,
     pub flags: Range<usize>,
+}
+
+/// What it takes to compile Fortran sources in the order of their modules.
+#[derive(Debug, Clone)]
+pub struct Modules {
+    /// Where the command writes module files.
+    pub folder: String,
+    /// The other targets whose modules the sources may use.
+    pub visible: Vec<String>,
+    pub is_flang: bool,
+    /// Whether the sources need `-cpp`, which the compilation database leaves out.
+    pub preprocess: bool,
 }
 
 #[derive(Debug, Clone)]

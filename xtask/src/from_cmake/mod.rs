@@ -18,12 +18,11 @@ use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
 use self::cache::Loaded;
-use self::machine::ThisMachine;
+use self::machine::{Compilers, ThisMachine};
 use self::project::Converter;
 pub use self::run::COMMAND;
 use self::run::Folders;
 use crate::cmake::{self, Places};
-use crate::decide::explanations::Explanation;
 use crate::error::Result;
 use crate::facts::Prober;
 use crate::languages::Language;
@@ -51,8 +50,7 @@ pub struct Resolved {
     pub project: Project,
     /// What it rests on outside the project, with what kept answers rest on.
     pub evidence: Trail,
-    /// The compilers, for the summary.
-    pub compilers: Vec<Explanation>,
+    pub compilers: Compilers,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -71,17 +69,19 @@ pub fn resolve_with<T>(
     let Setting { source, build, .. } = setting;
     let (mut cx, machine, loaded) = start(setting, prober)?;
     prepare(&mut cx);
-    let (seen, generated) = run::project(&mut cx, |generator, generated| {
+    let (seen, mut generated) = run::project(&mut cx, |generator, generated| {
         Ok((look(generator, &generated)?, generated))
     })?;
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
     let unused = loaded.unused(&cx).into_iter();
-    let mut warnings = machine.check_run_nodes(&generated)?;
+    let target = machine.target(&cx);
+    prober.assume_target(target.clone());
+    let mut warnings = machine.check_run_nodes(&target, &generated)?;
+    warnings.append(&mut generated.warnings);
     warnings.extend(unused.map(|name| format!("the project does not use -D{name}")));
     let (files, evidence) = loaded.store(&cx, source, &prober.host.trail())?;
 
-    let target = offconf_probes::Target::native();
     let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
     let tools = &|language: Language| machine.tools(language.row().cmake_name);
     let mut converter = Converter { build, platform, places: Places::new(cx.files()), tools };
@@ -89,7 +89,7 @@ pub fn resolve_with<T>(
     let mut project = converter.project(generated)?;
     project.files.extend(files.into_iter().chain(origins));
     let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
-    let compilers = machine.explanations();
+    let compilers = machine.compilers();
     Ok((Resolved { name, project, evidence, compilers, notes, warnings }, seen))
 }
 

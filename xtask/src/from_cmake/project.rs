@@ -8,9 +8,9 @@ use offconf_cmake::project::generated::{self, Generated, ShellCommand};
 
 use crate::cmake::Places;
 use crate::error::{Error, Result};
-use crate::languages::Language;
+use crate::languages::{FortranFamily, Language};
 use crate::project::{
-    Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method, Named,
+    Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method, Modules, Named,
     Platform, Product, Project, Rpath, Symlink, Target, for_linker,
 };
 
@@ -74,7 +74,16 @@ impl Converter<'_> {
 
     fn compiles(&self, group: generated::Compiles) -> Result<Compiles> {
         let language = language(&group.language)?;
+        let modules = group.modules.map(|modules| Modules {
+            owner: group.target,
+            folder: if modules.folder == "." { String::new() } else { modules.folder },
+            visible: modules.visible,
+            compiler: if modules.is_flang { FortranFamily::Flang } else { FortranFamily::Gnu },
+            preprocess: modules.preprocess,
+        });
         let mut ours = Compiles {
+            writes_depfile: modules.is_none(),
+            modules,
             launcher: group.launcher,
             command: group.command,
             stage: group.stage,

@@ -71,6 +71,7 @@ fn run_and_look<T>(
 ) -> Result<T> {
     offconf_cmake::project::toolchain::assume_project(cx)?;
     cx.run_project()?;
+    offconf_cmake::project::toolchain::machine(cx)?.project_has_run();
     let (generator, generated) = offconf_cmake::project::generate(cx)?;
     look(&generator, generated)
 }

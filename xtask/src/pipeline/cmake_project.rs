@@ -32,11 +32,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
         request,
     };
     let Resolved { name, project: resolved, mut evidence, compilers, notes, warnings } =
-        std::thread::scope(|scope| {
-            // The plan names this machine's target, which is found while the project runs.
-            scope.spawn(|| prober.target().is_ok());
-            from_cmake::resolve(setting, &prober)
-        })?;
+        from_cmake::resolve(setting, &prober)?;
     let graph = graph::build(resolved)?;
     for tool in graph.tools() {
         prober.host.metadata(tool.into());
@@ -44,9 +40,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     let facts = prober.facts(Needs::default())?;
     let mut decisions = decide::decide(&facts, &options)?;
     decisions.warnings.extend(warnings);
-    // The project chose its own compilers, and only the run nodes are ours to tell of.
-    decisions.explanations.retain(|record| record.topic.starts_with("node"));
-    decisions.explanations.splice(0..0, compilers);
+    compilers.enter_in(&mut decisions);
     evidence.merge(&prober.host.trail());
     drop(prober);
     options.add_notes(notes);

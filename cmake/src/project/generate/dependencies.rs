@@ -227,7 +227,7 @@ impl Generator<'_> {
     }
 
     /// Those of `add_dependencies`.
-    fn named_dependencies(&self, id: TargetId) -> Result<Vec<TargetId>> {
+    pub(super) fn named_dependencies(&self, id: TargetId) -> Result<Vec<TargetId>> {
         let target = &self.model[id];
         let find = |entry: &crate::project::model::Entry| {
             let found = [entry.directory, target.directory]

@@ -97,7 +97,13 @@ impl Generator<'_> {
         if self.requirements.is_given[what as usize] {
             let is_link = what.is_for_link() && self.model[id].is_new(99);
             let usage = if is_link { Usage::Link } else { Usage::Compile };
-            for used in self.used_targets(id, usage)?.iter() {
+            let language = match what {
+                Requirement::Sources => Value::EMPTY,
+                _ if what.is_for_link() => self.linker_language(id)?,
+                _ => within.scope.language.clone(),
+            };
+            let runtime = self.runtime_targets(id, &language, usage)?;
+            for used in runtime.iter().chain(self.used_targets(id, usage)?.iter()) {
                 self.add_interface(within, *used, what, &mut items)?;
             }
         }

@@ -29,7 +29,7 @@ pub fn describe_release(to: &mut Describer, language: &Language, found: &Identit
         vendor => vendor == Vendor::Clang,
     };
     to.set("CMAKE_@_COMPILER_FRONTEND_VARIANT", if is_like_gcc { "GNU" } else { "" });
-    to.set("CMAKE_@_COMPILER_ARCHITECTURE_ID", if is_assembly { "" } else { found.architecture });
+    to.set("CMAKE_@_COMPILER_ARCHITECTURE_ID", if is_assembly { "" } else { &found.architecture });
     to.set("CMAKE_@_COMPILER_ENV_VAR", language.compiler_variable);
     to.set("CMAKE_@_SOURCE_FILE_EXTENSIONS", language.source_suffixes);
     if let Some(suffixes) = language.ignored_suffixes {
@@ -79,11 +79,14 @@ pub fn describe_abi(to: &mut Describer, language: &Language, found: &Identity) {
     }
     to.set_all(&[
         ("CMAKE_@_ABI_COMPILED", "TRUE"),
-        ("CMAKE_@_COMPILER_ABI", "ELF"),
         ("CMAKE_@_IMPLICIT_LINK_FRAMEWORK_DIRECTORIES", ""),
         ("CMAKE_INTERNAL_PLATFORM_ABI", "ELF"),
     ]);
-    to.set("CMAKE_@_BYTE_ORDER", if found.is_big_endian { "BIG_ENDIAN" } else { "LITTLE_ENDIAN" });
+    if language.kind != Kind::Fortran {
+        to.set("CMAKE_@_COMPILER_ABI", "ELF");
+        let order = if found.is_big_endian { "BIG_ENDIAN" } else { "LITTLE_ENDIAN" };
+        to.set("CMAKE_@_BYTE_ORDER", order);
+    }
     to.set("CMAKE_@_SIZEOF_DATA_PTR", found.pointer_size as usize);
     to.set("CMAKE_SIZEOF_VOID_P", found.pointer_size as usize);
     to.set("CMAKE_@_IMPLICIT_INCLUDE_DIRECTORIES", list::join(&found.include_dirs));

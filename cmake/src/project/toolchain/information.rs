@@ -3,7 +3,7 @@
 use super::languages::{Kind, Language};
 use super::machine::{Identity, Release, Vendor};
 use super::state::{self, Describer};
-use super::{cuda, system};
+use super::{cuda, fortran, hip, system};
 use crate::{CacheType, Result, Value, list};
 
 const BUILD_TYPES: [&str; 4] = ["DEBUG", "MINSIZEREL", "RELEASE", "RELWITHDEBINFO"];
@@ -100,14 +100,21 @@ pub fn describe(to: &mut Describer, language: &Language, found: &Identity) -> Re
         to.default_all(system::LINKING);
         to.default_all(OF_LINKED);
     }
-    match &found.nvcc {
-        Some(nvcc) => cuda::describe_rules(to, release, nvcc),
-        None => describe_gcc_or_clang(to, language, release),
+    // A language's own rules come first, since a rule that is set stays.
+    match language.kind {
+        Kind::Cuda => cuda::describe_rules(to, found),
+        Kind::Hip => hip::describe_rules(to),
+        Kind::Fortran => fortran::describe_rules(to, release),
+        Kind::C | Kind::Cxx | Kind::Assembly => {}
     }
-    let smallest = if release.vendor == Vendor::Nvidia { " -O1 -DNDEBUG" } else { " -Os -DNDEBUG" };
-    for (build_type, flags) in
-        BUILD_TYPES.iter().zip([" -g", smallest, " -O3 -DNDEBUG", " -O2 -g -DNDEBUG"])
-    {
+    if matches!(release.vendor, Vendor::Gnu | Vendor::Clang) {
+        describe_gcc_or_clang(to, language, release);
+    }
+    if language.kind != Kind::Assembly {
+        to.default("CMAKE_@_CREATE_SHARED_LIBRARY", to.name(SHARED_RULE));
+        to.default("CMAKE_@_CREATE_SHARED_MODULE", to.name(SHARED_RULE));
+    }
+    for (build_type, flags) in BUILD_TYPES.iter().zip(flags_of_build_types(language, release)) {
         let name = to.name(&format!("CMAKE_@_FLAGS_{build_type}_INIT"));
         to.cx.modify(name).push(flags.as_bytes());
     }
@@ -122,54 +129,49 @@ pub fn describe(to: &mut Describer, language: &Language, found: &Identity) -> Re
     Ok(())
 }
 
+/// In the order of `BUILD_TYPES`.
+fn flags_of_build_types(language: &Language, release: &Release) -> [&'static str; 4] {
+    match (language.kind, release.vendor) {
+        (_, Vendor::Flang) => [" -O0 -g", "", " -O3", " -O2 -g"],
+        (Kind::Fortran, _) => [" -g", " -Os", " -O3", " -O2 -g"],
+        (_, Vendor::Nvidia) => [" -g", " -O1 -DNDEBUG", " -O3 -DNDEBUG", " -O2 -g -DNDEBUG"],
+        (Kind::Hip, _) => [" -g -g", " -Os -DNDEBUG", " -O3 -DNDEBUG", " -O2 -g -DNDEBUG"],
+        _ => [" -g", " -Os -DNDEBUG", " -O3 -DNDEBUG", " -O2 -g -DNDEBUG"],
+    }
+}
+
 fn describe_gcc_or_clang(to: &mut Describer, language: &Language, release: &Release) {
     let is_clang = release.vendor == Vendor::Clang;
-    to.set_all(OF_GCC_AND_CLANG);
-    to.set_all(if is_clang { OF_CLANG } else { OF_GCC });
     to.default_all(RULES);
-    let source = match language.kind {
-        Kind::C => "c",
-        Kind::Cxx => "c++",
-        Kind::Assembly | Kind::Cuda => {
+    if language.kind != Kind::Fortran {
+        to.set_all(OF_GCC_AND_CLANG);
+        to.set_all(if is_clang { OF_CLANG } else { OF_GCC });
+    }
+    match language.kind {
+        Kind::Assembly => {
             let archive = "<CMAKE_AR> cr <TARGET> <LINK_FLAGS> <OBJECTS> ;<CMAKE_RANLIB> <TARGET>";
             to.default("CMAKE_@_CREATE_STATIC_LIBRARY", archive);
             return;
         }
-    };
-    to.set_all(OF_C_FAMILY);
-    to.default_all(&[
-        ("CMAKE_@_CREATE_SHARED_LIBRARY", SHARED_RULE),
-        ("CMAKE_@_CREATE_SHARED_MODULE", SHARED_RULE),
-    ]);
-    to.set("CMAKE_@_COMPILE_OPTIONS_EXPLICIT_LANGUAGE", format!("-x;{source}"));
-    if language.kind == Kind::Cxx {
-        to.set("CMAKE_@_COMPILE_OPTIONS_VISIBILITY_INLINES_HIDDEN", "-fvisibility-inlines-hidden");
+        Kind::C => describe_c_family(to, release, "c"),
+        Kind::Cxx => describe_c_family(to, release, "c++"),
+        Kind::Cuda | Kind::Hip | Kind::Fortran => {}
     }
-    let (colour, plain, whole_program, header);
+    let (colour, plain, whole_program);
     if is_clang {
         (colour, plain) = ("-fcolor-diagnostics", "-fno-color-diagnostics");
         whole_program = "-flto=thin";
-        header =
-            format!("-Xclang;-emit-pch;-Xclang;-include;-Xclang;<PCH_HEADER>;-x;{source}-header");
         to.set("CMAKE_@_USING_LINKER_WILD", "--ld-path=wild");
-        if release.is_at_least(11, 0) {
-            to.set(
-                "CMAKE_@_COMPILE_OPTIONS_INSTANTIATE_TEMPLATES_PCH",
-                "-fpch-instantiate-templates",
-            );
-        }
     } else {
         (colour, plain) = ("-fdiagnostics-color=always", "-fno-diagnostics-color");
         whole_program = match release.is_at_least(10, 1) {
             true => "-flto=auto;-fno-fat-lto-objects",
             false => "-flto;-fno-fat-lto-objects",
         };
-        header = format!("-x;{source}-header;-include;<PCH_HEADER>");
     }
     to.set("CMAKE_@_COMPILE_OPTIONS_COLOR_DIAGNOSTICS", colour);
     to.set("CMAKE_@_COMPILE_OPTIONS_COLOR_DIAGNOSTICS_OFF", plain);
     to.set("CMAKE_@_COMPILE_OPTIONS_IPO", whole_program);
-    to.set("CMAKE_@_COMPILE_OPTIONS_CREATE_PCH", header);
     let (archiver, indexer) =
         (to.value("CMAKE_@_COMPILER_AR"), to.value("CMAKE_@_COMPILER_RANLIB"));
     to.set(
@@ -181,6 +183,23 @@ fn describe_gcc_or_clang(to: &mut Describer, language: &Language, release: &Rele
         format!("\"{archiver}\" qc <TARGET> <LINK_FLAGS> <OBJECTS>"),
     );
     to.set("CMAKE_@_ARCHIVE_FINISH_IPO", format!("\"{indexer}\" <TARGET>"));
+}
+
+/// `source` is the language as `-x` takes it.
+fn describe_c_family(to: &mut Describer, release: &Release, source: &str) {
+    to.set_all(OF_C_FAMILY);
+    to.set("CMAKE_@_COMPILE_OPTIONS_EXPLICIT_LANGUAGE", format!("-x;{source}"));
+    if source == "c++" {
+        to.set("CMAKE_@_COMPILE_OPTIONS_VISIBILITY_INLINES_HIDDEN", "-fvisibility-inlines-hidden");
+    }
+    let header = match release.vendor {
+        Vendor::Clang => "-Xclang;-emit-pch;-Xclang;-include;-Xclang;<PCH_HEADER>;-x;@-header",
+        _ => "-x;@-header;-include;<PCH_HEADER>",
+    };
+    to.set("CMAKE_@_COMPILE_OPTIONS_CREATE_PCH", header.replace('@', source));
+    if release.vendor == Vendor::Clang && release.is_at_least(11, 0) {
+        to.set("CMAKE_@_COMPILE_OPTIONS_INSTANTIATE_TEMPLATES_PCH", "-fpch-instantiate-templates");
+    }
 }
 
 /// The value that a variable of flags has, or will start with.
@@ -198,7 +217,7 @@ fn define_flags(to: &mut Describer, language: &Language) {
     let build_type =
         to.cx.env("CMAKE_BUILD_TYPE").unwrap_or_else(|| to.value("CMAKE_BUILD_TYPE_INIT"));
     let doc = "The build type: Debug, Release, RelWithDebInfo, MinSizeRel, or nothing.";
-    to.cx.define_cache("CMAKE_BUILD_TYPE", build_type, CacheType::String, doc, false);
+    to.cx.in_scope(|cx| cx.define_cache("CMAKE_BUILD_TYPE", build_type, CacheType::String, doc, false));
     let own = to.value("CMAKE_BUILD_TYPE").text().to_uppercase();
     let build_types = BUILD_TYPES.into_iter().chain(Some(&*own).filter(|own| !own.is_empty()));
 

@@ -9,6 +9,8 @@ pub enum Kind {
     Cxx,
     Assembly,
     Cuda,
+    Hip,
+    Fortran,
 }
 
 #[derive(Debug)]
@@ -78,20 +80,46 @@ pub const LANGUAGES: &[Language] = &[
         compiler_variable: "CUDACXX",
         flags_variable: "CUDAFLAGS",
         programs: &["nvcc"],
-        vendors: &[Vendor::Nvidia],
+        vendors: &[Vendor::Nvidia, Vendor::Clang],
         suffix: "cu",
         source_suffixes: "cu",
         ignored_suffixes: None,
         linker_preference: "15",
         preference_propagates: true,
     },
+    Language {
+        kind: Kind::Hip,
+        name: "HIP",
+        compiler_variable: "HIPCXX",
+        flags_variable: "HIPFLAGS",
+        programs: &["clang++"],
+        vendors: &[Vendor::Clang],
+        suffix: "hip",
+        source_suffixes: "hip",
+        ignored_suffixes: None,
+        linker_preference: "90",
+        preference_propagates: true,
+    },
+    Language {
+        kind: Kind::Fortran,
+        name: "Fortran",
+        compiler_variable: "FC",
+        flags_variable: "FFLAGS",
+        programs: &["f95", "ftn", "ifx", "ifort", "nvfortran", "flang", "@gfortran", "flang-new"],
+        vendors: &[Vendor::Gnu, Vendor::Flang],
+        suffix: "F",
+        source_suffixes: "f;F;fpp;FPP;f77;F77;f90;F90;for;For;FOR;f95;F95;f03;F03;f08;F08",
+        ignored_suffixes: Some("h;H;o;O;obj;OBJ;def;DEF;rc;RC"),
+        linker_preference: "20",
+        preference_propagates: false,
+    },
 ];
 
 /// The other languages that CMake has.
 #[rustfmt::skip]
 const UNSUPPORTED: &[&str] = &[
-    "ASM-ATT", "ASM_MARMASM", "ASM_MASM", "ASM_NASM", "ASM_POASM", "CSharp", "Fortran", "HIP",
-    "ISPC", "Java", "OBJC", "OBJCXX", "RC", "Rust", "SYCL", "Swift",
+    "ASM-ATT", "ASM_MARMASM", "ASM_MASM", "ASM_NASM", "ASM_POASM", "CSharp", "ISPC", "Java",
+    "OBJC", "OBJCXX", "RC", "Rust", "SYCL", "Swift",
 ];
 
 pub fn find(name: &[u8]) -> Result<&'static Language> {

@@ -85,7 +85,9 @@ pub fn program_path(cx: &mut Interpreter, program: &Value) -> Result<Option<Valu
 pub fn search_compiler(cx: &mut Interpreter, language: &Language) -> Result<Option<Value>> {
     let others = LANGUAGES.iter().filter(|other| other.kind != language.kind);
     let others: Vec<Value> = others
-        .filter(|other| other.kind != Kind::Cuda || language.kind != Kind::Assembly)
+        .filter(|other| {
+            language.kind != Kind::Assembly || matches!(other.kind, Kind::C | Kind::Cxx)
+        })
         .map(|other| cx.value(format!("CMAKE_{}_COMPILER", other.name)))
         .filter(|path| path.starts_with(b"/"))
         .collect();
@@ -93,7 +95,11 @@ pub fn search_compiler(cx: &mut Interpreter, language: &Language) -> Result<Opti
         return Ok(Some(compiler.clone()));
     }
     let prefix = others.first().map(|path| affixes(path).0).unwrap_or_default();
-    let names: Vec<_> = language.programs.iter().map(|name| name.replace('@', &prefix)).collect();
+    let mut names: Vec<_> =
+        language.programs.iter().map(|name| name.replace('@', &prefix)).collect();
+    if language.kind == Kind::Fortran && others.first().is_some_and(is_gcc) {
+        names.insert(0, format!("{prefix}gfortran"));
+    }
     if !others.is_empty() {
         let mut beside = vec![Value::from("NO_DEFAULT_PATH"), "PATHS".into()];
         beside.extend(others.iter().map(paths::folder));
@@ -102,6 +108,13 @@ pub fn search_compiler(cx: &mut Interpreter, language: &Language) -> Result<Opti
         }
     }
     search(cx, &names, &[])
+}
+
+/// As far as the name of the real file tells.
+pub fn is_gcc(compiler: &Value) -> bool {
+    let real = compiler.path().canonicalize().unwrap_or_default();
+    let name = real.file_name().unwrap_or_default().to_string_lossy();
+    !name.contains("clang") && ["gcc", "g++", "gfortran"].iter().any(|gnu| name.contains(gnu))
 }
 
 /// What `find_program` finds, with no trace in the cache.
@@ -122,7 +135,8 @@ pub fn search(cx: &mut Interpreter, names: &[String], options: &[Value]) -> Resu
 fn affixes(path: &[u8]) -> (String, String) {
     let name = String::from_utf8_lossy(pure_path::file_name(path));
     let parts: Vec<&str> = name.split('-').collect();
-    let is_compiler = |part: &&str| ["cc", "c++", "gcc", "g++", "clang", "clang++"].contains(part);
+    let is_compiler =
+        |part: &&str| ["cc", "c++", "gcc", "g++", "gfortran", "clang", "clang++"].contains(part);
     let Some(at) = parts.iter().rposition(is_compiler) else { return Default::default() };
     let prefix: String = parts[..at].iter().flat_map(|part| [part, "-"]).collect();
     let release = parts.get(at + 1).filter(|it| it.starts_with(|c: char| c.is_ascii_digit()));
@@ -134,7 +148,7 @@ fn affixes(path: &[u8]) -> (String, String) {
 pub fn find_binutils(to: &mut Describer, language: &Language, release: &Release) -> Result<()> {
     let compiler = to.value("CMAKE_@_COMPILER");
     let (mut prefix, suffix) = affixes(&compiler);
-    let is_clang = release.vendor == Vendor::Clang;
+    let is_clang = matches!(release.vendor, Vendor::Clang | Vendor::Flang);
     if is_clang && !to.value("CMAKE_@_COMPILER_TARGET").is_empty() {
         prefix = format!("{}-", to.value("CMAKE_@_COMPILER_TARGET"));
     }
@@ -188,7 +202,7 @@ pub fn find_binutils(to: &mut Describer, language: &Language, release: &Release)
                 find_tool_by_folder(to, variable, names, &folders, &doc)?;
             }
         }
-        Vendor::Nvidia | Vendor::Other(_) => {}
+        Vendor::Flang | Vendor::Nvidia | Vendor::Other(_) => {}
     }
     Ok(())
 }

@@ -56,8 +56,11 @@ fn declare(cx: &mut Interpreter, name: &Value, request: Request) -> Result<()> {
     include_all(cx, &format!("CMAKE_PROJECT_{name}_INCLUDE"))
 }
 
-/// Calls `project` for a top `CMakeLists.txt` that does not, as CMake does.
+/// Comes before the top `CMakeLists.txt`. It calls `project` for one that does not, as CMake does.
 pub fn assume_project(cx: &mut Interpreter) -> Result<()> {
+    if cx.is_on(system::IS_TRIED) {
+        cx.global_properties.set("IN_TRY_COMPILE", "1");
+    }
     let bytes = std::fs::read(cx.source_dir().path().join("CMakeLists.txt")).ok();
     // A file that cannot be read or parsed is reported when it runs.
     let parsed = bytes.and_then(|bytes| syntax::parse(&syntax::decode(bytes).ok()?).ok());

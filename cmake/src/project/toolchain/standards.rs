@@ -3,7 +3,7 @@
 use super::languages::{Kind, Language};
 use super::machine::{Identity, Vendor};
 use super::state::Describer;
-use crate::{Value, list};
+use crate::{Interpreter, Value, list};
 
 /// The first release that takes each spelling of a standard, the newest spelling first.
 type Spellings = &'static [((u32, u32), &'static str)];
@@ -71,12 +71,29 @@ const CXX: &[Standard] = &[
         gcc: &[((14, 0), "26")], clang: &[((17, 0), "26")], nvcc: &[] },
 ];
 
+/// Sets the global properties that list every feature, whatever the compiler has.
+pub fn list_known_features(cx: &mut Interpreter) {
+    for (language, standards) in [("C", C), ("CXX", CXX), ("CUDA", CXX), ("HIP", CXX)] {
+        let prefix = language.to_lowercase();
+        let level =
+            |it: &Standard| if language == "CUDA" && it.level == "98" { "03" } else { it.level };
+        let mut names: Vec<_> = standards.iter().map(|it| format!("std_{}", level(it))).collect();
+        if matches!(language, "C" | "CXX") {
+            let features = standards.iter().flat_map(|it| it.features.split_whitespace());
+            names.extend(features.map(String::from));
+            names[standards.len()..].sort();
+        }
+        let names = list::join(names.iter().map(|name| format!("{prefix}_{name}")));
+        cx.global_properties.set(format!("CMAKE_{language}_KNOWN_FEATURES"), names);
+    }
+}
+
 pub fn describe(to: &mut Describer, language: &Language, found: &Identity) {
     let (standards, strict, extended) = match language.kind {
         Kind::C => (C, "c", "gnu"),
-        Kind::Cxx => (CXX, "c++", "gnu++"),
-        Kind::Cuda => (CXX, "c++", "c++"),
-        Kind::Assembly => return,
+        Kind::Cuda if found.nvcc.is_some() => (CXX, "c++", "c++"),
+        Kind::Cxx | Kind::Cuda | Kind::Hip => (CXX, "c++", "gnu++"),
+        Kind::Assembly | Kind::Fortran => return,
     };
     let (release, prefix) = (&found.release, language.name.to_lowercase());
     let is_cuda = language.kind == Kind::Cuda;
@@ -90,8 +107,10 @@ pub fn describe(to: &mut Describer, language: &Language, found: &Identity) {
         let spellings = match release.vendor {
             Vendor::Clang => standard.clang,
             Vendor::Nvidia => standard.nvcc,
-            Vendor::Gnu | Vendor::Other(_) => standard.gcc,
+            Vendor::Gnu | Vendor::Flang | Vendor::Other(_) => standard.gcc,
         };
+        // nvcc has a list of its own, and clang spells this standard as it does.
+        let spellings = if level == "03" { standard.nvcc } else { spellings };
         let known =
             spellings.iter().find(|((major, minor), _)| release.is_at_least(*major, *minor));
         let mut features = Vec::new();
@@ -106,7 +125,7 @@ pub fn describe(to: &mut Describer, language: &Language, found: &Identity) {
                 format!("-std={extended}{spelling}"),
             );
             features.push(format!("{prefix}_std_{level}"));
-            if !is_cuda && !standard.features.is_empty() {
+            if matches!(language.kind, Kind::C | Kind::Cxx) && !standard.features.is_empty() {
                 to.set(&format!("CMAKE_@{level}_STANDARD__HAS_FULL_SUPPORT"), "ON");
                 features
                     .extend(standard.features.split(' ').map(|name| format!("{prefix}_{name}")));

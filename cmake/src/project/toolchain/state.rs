@@ -53,6 +53,13 @@ impl Describer<'_> {
         self.cx.value(self.name(pattern))
     }
 
+    /// The compiler, and the words that came with its name.
+    pub fn compiler(&self) -> Vec<String> {
+        let mut words = vec![self.value("CMAKE_@_COMPILER").to_string()];
+        words.extend(words_of(&self.value("CMAKE_@_COMPILER_ARG1")));
+        words
+    }
+
     /// Hands the variable on to trials, whoever sets it.
     pub fn keep(&mut self, pattern: &str) -> Symbol {
         let symbol = self.cx.symbol(self.name(pattern));
@@ -81,10 +88,12 @@ impl Describer<'_> {
         table.iter().for_each(|(pattern, value)| self.default(pattern, self.name(value)));
     }
 
-    /// Defines an advanced cache entry, which keeps any value that it has.
+    /// Defines an advanced cache entry, which keeps any value that it has. A normal variable of
+    /// that name stays, even under the old policy CMP0126.
     pub fn cache(&mut self, pattern: &str, value: impl Into<Value>, kind: CacheType, doc: &str) {
         let symbol = self.keep(pattern);
-        self.cx.define_cache(symbol, value, kind, self.name(doc), false);
+        let doc = self.name(doc);
+        self.cx.in_scope(|cx| cx.define_cache(symbol, value, kind, doc, false));
         mark_advanced(self.cx, symbol);
     }
 
@@ -132,6 +141,13 @@ pub fn call<T: Into<Value>>(
 ) -> Result<()> {
     let args: Vec<Arg> = args.into_iter().map(|arg| Arg::from(arg.into())).collect();
     cx.call(command, &args)
+}
+
+/// Adds a line to the summary, once.
+pub fn note(cx: &mut Interpreter, line: String) {
+    if !cx.notes.contains(&line) {
+        cx.notes.push(line);
+    }
 }
 
 /// Stores an answer of the machine in the cache.

@@ -1,7 +1,7 @@
 //! The machine that builds, the system that is built for, and the toolchain file between them.
 
-use super::programs;
 use super::state::{self, Describer, Toolchain};
+use super::{programs, standards};
 use crate::{CacheType, Error, Interpreter, Isolation, Result, VERSION, Value, disk, list, paths};
 
 #[rustfmt::skip]
@@ -20,6 +20,7 @@ const LINUX: &[(&str, &str)] = &[
     ("CMAKE_LIBRARY_ARCHITECTURE_REGEX", "[a-z0-9_]+(-[a-z0-9_]+)?-linux-[a-z0-9_]*"),
     ("CMAKE_LIBRARY_PATH_FLAG", "-L"),
     ("CMAKE_LIBRARY_PATH_TERMINATOR", ""),
+    ("CMAKE_LIST_FILE_NAME", "CMakeLists.txt"),
     ("CMAKE_LINK_GROUP_USING_RESCAN", "LINKER:--start-group;LINKER:--end-group"),
     ("CMAKE_LINK_GROUP_USING_RESCAN_SUPPORTED", "TRUE"),
     ("CMAKE_LINK_LIBRARY_FLAG", "-l"),
@@ -61,6 +62,9 @@ pub const LINKING: &[(&str, &str)] = &[
     ("CMAKE_SHARED_MODULE_LINK_STATIC_@_FLAGS", "-Wl,-Bstatic"),
 ];
 
+/// The variable by which a project knows that another is trying it.
+pub const IS_TRIED: &str = "_OFFCONF_IN_TRY_COMPILE";
+
 /// Does what the first `project` does before any language is enabled.
 pub fn load(cx: &mut Interpreter) -> Result<()> {
     if cx.is_on("CMAKE_SYSTEM_LOADED") {
@@ -71,6 +75,7 @@ pub fn load(cx: &mut Interpreter) -> Result<()> {
     }
     let to = &mut Describer { cx, language: "C" };
     describe_host(to);
+    standards::list_known_features(to.cx);
     let toolchain_file = toolchain_file(to)?;
     // CMake reads it twice in a new build directory, and what it appends to flags shows that.
     for _ in 0..2 {
@@ -173,9 +178,14 @@ fn define_settings(to: &mut Describer) -> Result<()> {
         state::mark_probed(to.cx, "CMAKE_MAKE_PROGRAM");
     }
     to.set("CMAKE_BUILD_TOOL", to.value("CMAKE_MAKE_PROGRAM"));
-    to.cache("CMAKE_SKIP_RPATH", "NO", Bool, "Whether no file gets an rpath.");
-    to.cache("CMAKE_SKIP_INSTALL_RPATH", "NO", Bool, "Whether installed files get no rpath.");
-    to.cache("CMAKE_VERBOSE_MAKEFILE", "FALSE", Bool, "Whether a build shows its commands.");
+    for (name, value, doc) in [
+        ("CMAKE_SKIP_RPATH", "NO", "Whether no file gets an rpath."),
+        ("CMAKE_SKIP_INSTALL_RPATH", "NO", "Whether installed files get no rpath."),
+        ("CMAKE_VERBOSE_MAKEFILE", "FALSE", "Whether a build shows its commands."),
+    ] {
+        to.cx.define_cache(name, value, Bool, doc, false);
+        state::mark_advanced(to.cx, name);
+    }
     let export = to.cx.env("CMAKE_EXPORT_COMPILE_COMMANDS").unwrap_or_default();
     to.cache(
         "CMAKE_EXPORT_COMPILE_COMMANDS",

@@ -53,8 +53,9 @@ impl<'a> Verbose<'a> {
     }
 
     pub fn include_dirs(&self) -> Vec<String> {
-        let listed = self.said.lines().skip_while(|line| !line.starts_with("#include <...>"));
-        tidy(listed.skip(1).map_while(|line| line.strip_prefix(' ')))
+        // The host's list comes after that of each GPU.
+        let last = self.said.rsplit_once("#include <...>").map_or("", |(_, list)| list);
+        tidy(last.lines().skip(1).map_while(|line| line.strip_prefix(' ')))
     }
 
     pub fn link_dirs(&self) -> Vec<String> {
@@ -131,9 +132,28 @@ impl<'a> Verbose<'a> {
         self.on_nvccs_path(host, &job[0]).map(String::from)
     }
 
-    pub fn nvcc_architecture(&self) -> Option<String> {
-        let name = self.nvcc_jobs().find_map(|job| after(&job, "-arch"))?;
-        name.strip_prefix("compute_").map(str::to_owned)
+    pub fn nvcc_program(&self) -> Option<String> {
+        tidy([&*format!("{}/nvcc", self.nvcc_setting("_HERE_")?)]).pop()
+    }
+
+    /// The first GPU that was compiled for: NVIDIA's by its number, and AMD's by its name.
+    pub fn gpu(&self) -> Option<String> {
+        if let Some(name) = self.nvcc_jobs().find_map(|job| after(&job, "-arch")) {
+            return name.strip_prefix("compute_").map(str::to_owned);
+        }
+        self.jobs
+            .iter()
+            .filter_map(|job| after(job, "-target-cpu"))
+            .find(|it| it.starts_with("gfx"))
+    }
+
+    pub fn rocm_root(&self) -> Option<String> {
+        let found = self.said.lines().find_map(|it| it.strip_prefix("Found HIP installation: "))?;
+        tidy([found.split(", version").next()?]).pop()
+    }
+
+    pub fn triple(&self) -> Option<String> {
+        self.said.lines().find_map(|line| line.strip_prefix("Target: ")).map(str::to_owned)
     }
 }
 

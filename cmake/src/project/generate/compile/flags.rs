@@ -31,6 +31,9 @@ impl Generator<'_> {
             self.variable_words(directory, &name, self.place_of(id, property))
         };
         let mut flags = self.language_flags(id, language, Step::Compile)?;
+        if language == "Fortran" {
+            flags.extend(self.module_folder_flag(id)?);
+        }
         if self.position_independence(id)? == Some(true) {
             let for_program = Some(option("PIE", POSITION_INDEPENDENT));
             let for_program =
@@ -92,11 +95,7 @@ impl Generator<'_> {
             flags.extend(self.standard_flags(id, language)?);
         }
         let is_whole_program = self.optimizes_whole_program(id, language)?;
-        flags.extend(self.architecture_flags(
-            id,
-            language,
-            is_whole_program && step == Step::Compile,
-        )?);
+        flags.extend(self.architecture_flags(id, language, step)?);
         if is_whole_program {
             let name = format!("CMAKE_{language}_COMPILE_OPTIONS_IPO");
             flags.extend(self.variable_words(directory, &name, self.place_of(id, IPO)));

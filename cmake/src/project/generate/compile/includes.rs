@@ -102,6 +102,10 @@ impl Generator<'_> {
 
     /// Those that the compiler searches unasked. A folder of `CPATH` must keep its place.
     fn implicit_includes(&self, directory: DirectoryId, language: &str) -> FxHashSet<Value> {
+        if language == "Fortran" {
+            // It does not search them for modules.
+            return FxHashSet::default();
+        }
         let listed =
             self.variable(directory, format!("CMAKE_{language}_IMPLICIT_INCLUDE_DIRECTORIES"));
         let mut folders = list::split(&listed);
@@ -129,7 +133,8 @@ impl Generator<'_> {
         folders.iter_mut().for_each(|it| it.text = paths::with_forward_slashes(&it.text));
         folders.extend(self.standard_includes(id, language));
         let trusts_imported = !target.properties.is_on("NO_SYSTEM_FROM_IMPORTED");
-        for used in self.used_targets(id, Usage::Compile)?.iter().copied() {
+        let runtime = self.runtime_targets(id, language.as_bytes(), Usage::Compile)?;
+        for used in self.used_targets(id, Usage::Compile)?.iter().copied().chain(runtime) {
             self.add_interface(within, used, Requirement::SystemIncludes, &mut folders)?;
             let library = &self.model[used];
             let is_system = self.in_use.system[used.0]

@@ -1,6 +1,7 @@
 //! The commands that compile a target's sources.
 
 mod flags;
+mod fortran;
 mod gpu;
 mod includes;
 mod precompiled;
@@ -13,6 +14,7 @@ use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 pub use self::flags::{Step, split_options};
+pub use self::gpu::Architecture;
 use super::dependencies::Order;
 use super::shell::{self, Word};
 use super::sources::Unit;
@@ -25,8 +27,15 @@ use crate::project::model::{TargetId, TargetKind, Traced};
 use crate::{Error, Result, Value, bail, paths};
 
 /// A source with none of these has the command of its target.
-const OF_SOURCE: &[&str] =
-    &["COMPILE_", "INCLUDE_DIRECTORIES", "JOB_POOL_", "LANGUAGE", "OBJECT_DEPENDS", "SKIP_PRE"];
+const OF_SOURCE: &[&str] = &[
+    "COMPILE_",
+    "Fortran_",
+    "INCLUDE_DIRECTORIES",
+    "JOB_POOL_",
+    "LANGUAGE",
+    "OBJECT_DEPENDS",
+    "SKIP_PRE",
+];
 
 /// What all of a target's sources in one language get.
 struct Settings {
@@ -100,13 +109,18 @@ impl Generator<'_> {
             let place = self.place_of(id, "DEFINE_SYMBOL");
             definitions.extend(crate::list::values(&symbol).map(|it| Word::new(it, place)));
         }
+        let mut after = order.before_compiling(self, id);
+        if language == "Fortran" {
+            // A module may come from any command of a target that this one depends on.
+            after.extend(order.before_linking(self, id));
+        }
         Ok(Settings {
             id,
             language: language.to_owned(),
             definitions,
             includes: self.include_flags(&mut within, id, language)?,
             flags: self.target_flags(&mut within, id, language)?,
-            after: order.before_compiling(self, id),
+            after,
         })
     }
 
@@ -153,6 +167,9 @@ impl Generator<'_> {
             flags = self.variable_words(directory, &name, entry.place);
         }
         flags.extend_from_slice(&settings.flags);
+        if language == "Fortran" {
+            flags.extend(self.fortran_source_flags(id, own));
+        }
         if let (Some(text), [entry, ..]) = (own.get("COMPILE_FLAGS"), own.entries("COMPILE_FLAGS"))
         {
             flags.extend(shell::split_from_ninja(
@@ -204,6 +221,7 @@ impl Generator<'_> {
             after: settings.after.clone(),
             depends,
             pool: pool.map(|pool| pool.to_string()),
+            modules: (language == "Fortran").then(|| self.modules(id, own)).transpose()?,
         })
     }
 
@@ -234,7 +252,7 @@ impl Generator<'_> {
         rules::remove(&mut words, &["-o", "<OBJECT>"]);
         rules::check_filled(&words, &name)?;
         let stage = match self.cuda_stage(id)? {
-            Some((flag, _)) if language == "CUDA" => flag,
+            Some((flag, _)) if language == "CUDA" => self.cuda_stage_flag(id, flag)?,
             _ if has_stage => "-c",
             _ => bail!("a {name} without `-c` is not supported"),
         };

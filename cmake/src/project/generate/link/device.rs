@@ -6,7 +6,7 @@ use super::items::Libraries;
 use crate::project::generate::compile::{Step, split_options};
 use crate::project::generate::shell::{self, Word};
 use crate::project::generate::{Generator, rules};
-use crate::project::generated::DeviceLink;
+use crate::project::generated::{DeviceLink, Generated};
 use crate::project::genex::{Purpose, Usage, marker};
 use crate::project::model::{TargetId, TargetKind};
 use crate::{Result, bail, value};
@@ -15,17 +15,34 @@ const SEPARABLE: &str = "CUDA_SEPARABLE_COMPILATION";
 const RESOLVES: &str = "CUDA_RESOLVE_DEVICE_SYMBOLS";
 
 impl Generator<'_> {
+    /// nvcc's device link. That for clang is a step of its own, whose object joins `objects`.
     pub(super) fn device_link(
         &self,
         id: TargetId,
-        inputs: &[String],
+        objects: &mut Vec<String>,
+        generated: &mut Generated,
     ) -> Result<Option<DeviceLink>> {
         if !self.needs_device_link(id)? {
             return Ok(None);
         }
+        generated.warnings.extend(self.linked_twice(id)?);
+        let all = self.libraries_of(id, &self.linker_language(id)?.text())?;
+        let (words, depends) = self.device_libraries(&all);
+        let object = format!("{}/cmake_device_link.o", self.relative(&self.object_folder(id)));
         if !self.is_nvcc(id, "CUDA") {
-            bail!("the device link of {SEPARABLE} is supported only with nvcc");
+            let archives = words.into_iter().filter(|word| depends.contains(word));
+            let inputs = objects.iter().cloned().chain(archives).collect();
+            generated.steps.push(self.clang_device_link(id, inputs, &object)?);
+            objects.push(object);
+            return Ok(None);
         }
+        let mut libraries = shell::texts(&all.search_flags(self, id, "CUDA"));
+        libraries.extend(words);
+        let command = shell::texts(&self.nvcc_device_link(id)?);
+        Ok(Some(DeviceLink { command, object, inputs: objects.clone(), libraries, depends }))
+    }
+
+    fn nvcc_device_link(&self, id: TargetId) -> Result<Vec<Word>> {
         let target = &self.model[id];
         let kind = if target.kind == TargetKind::Executable { "EXECUTABLE" } else { "LIBRARY" };
         let name = format!("CMAKE_CUDA_DEVICE_LINK_{kind}");
@@ -44,19 +61,7 @@ impl Generator<'_> {
             rules::remove(&mut command, placeholders);
         }
         rules::check_filled(&command, &name)?;
-        let language = self.linker_language(id)?;
-        let all = self.libraries_of(id, &language.text())?;
-        let mut libraries = shell::texts(&all.search_flags(self, id, "CUDA"));
-        let (words, depends) = self.device_libraries(&all);
-        libraries.extend(words);
-        let object = format!("{}/cmake_device_link.o", self.relative(&self.object_folder(id)));
-        Ok(Some(DeviceLink {
-            command: shell::texts(&command),
-            object,
-            inputs: inputs.to_vec(),
-            libraries,
-            depends,
-        }))
+        Ok(command)
     }
 
     fn needs_device_link(&self, id: TargetId) -> Result<bool> {
@@ -70,14 +75,47 @@ impl Generator<'_> {
         if !target.kind.is_linked() || !self.linked_languages(id)?.contains(&b"CUDA"[..]) {
             return Ok(false);
         }
-        let is_unresolved = |used: &TargetId| {
-            let used = &self.model[*used];
-            used.kind == TargetKind::Static
-                && used.properties.is_on(SEPARABLE)
-                && !used.properties.is_on(RESOLVES)
-        };
         Ok(target.properties.is_on(SEPARABLE)
-            || self.used_targets(id, Usage::Link)?.iter().any(is_unresolved))
+            || self.used_targets(id, Usage::Link)?.iter().any(|used| self.is_unresolved(*used)))
+    }
+
+    /// Whether it is an archive that leaves the device link of its code to its users.
+    fn is_unresolved(&self, id: TargetId) -> bool {
+        let target = &self.model[id];
+        target.kind == TargetKind::Static
+            && target.properties.is_on(SEPARABLE)
+            && !target.properties.is_on(RESOLVES)
+    }
+
+    /// A warning for each archive that is device-linked both into this target and into a shared
+    /// library that it loads. That library's kernels then fail to launch, and CUDA reports nothing.
+    fn linked_twice(&self, id: TargetId) -> Result<Vec<String>> {
+        let (used, mut warnings) = (self.used_targets(id, Usage::Link)?, Vec::new());
+        for &library in used.iter() {
+            let shared = &self.model[library];
+            let is_built = shared.kind == TargetKind::Shared && !shared.is_imported();
+            if !is_built || !self.needs_device_link(library)? {
+                continue;
+            }
+            let held = self.used_targets(library, Usage::Link)?;
+            for &archive in held.iter().filter(|it| self.is_unresolved(**it) && used.contains(it)) {
+                let (name, archive_name) = (&self.model[id].name, &self.model[archive].name);
+                let handed_on = self.link_interface(library, id, Usage::Link)?;
+                let own = self.direct_libraries(id, Usage::Link)?;
+                let mut items = own.iter().chain(handed_on.iter());
+                let place = items.find(|it| it.target == Some(archive)).map(|it| it.place);
+                let place = place.unwrap_or(self.model[id].place);
+                warnings.push(format!(
+                    "{}:{}: the device code of `{archive_name}` is linked into `{}` and again into \
+                     `{name}`, so kernels of the library may silently not run; link `{archive_name}` \
+                     only to the library, as PRIVATE",
+                    self.cx.files().path(place.file),
+                    place.line,
+                    shared.name,
+                ));
+            }
+        }
+        Ok(warnings)
     }
 
     /// The words for what may hold device code, and the files among them.

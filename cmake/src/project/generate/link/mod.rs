@@ -1,5 +1,6 @@
 //! The commands that make archives, libraries and programs of objects.
 
+mod clang_device;
 mod device;
 mod features;
 mod folders;
@@ -41,7 +42,7 @@ impl Generator<'_> {
             return Err(error.help("give it some, or make it an INTERFACE library"));
         }
         let own = self.objects(id)?;
-        let objects = sources.objects.iter().chain(&own).map(|it| self.relative(it)).collect();
+        let mut objects = sources.objects.iter().chain(&own).map(|it| self.relative(it)).collect();
         if target.kind == TargetKind::Object {
             let name = self.output_of(id)?;
             generated.groups.push(Group { name, place: target.place, members: objects });
@@ -69,7 +70,7 @@ impl Generator<'_> {
             language,
             file: self.relative(&artifact.file()),
             symlinks: names.windows(2).map(symlink).collect(),
-            device_link: self.device_link(id, &objects)?,
+            device_link: self.device_link(id, &mut objects, generated)?,
             objects,
             method: Method::Rule(Vec::new()),
             after: self.before_making(id, order)?,

@@ -68,6 +68,9 @@ impl Generator<'_> {
             waiting: VecDeque::new(),
         };
         let mut direct = graph.add_list(&self.direct_libraries(head, Usage::Link)?)?;
+        let languages = self.linked_languages(head)?;
+        let runtimes = languages.iter().filter_map(|language| self.runtime_of(head, language));
+        direct.extend(graph.add_list(&runtimes.collect::<Vec<_>>())?);
         let mut indirect = VecDeque::new();
         while let Some(node) = graph.waiting.pop_front() {
             let Some(id) = graph.entries[node].item.target else { continue };

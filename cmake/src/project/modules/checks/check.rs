@@ -92,6 +92,7 @@ pub fn source(
 ) -> Result<Source> {
     let suffix = match language {
         "CXX" => "cxx",
+        "Fortran" => "F90",
         _ => toolchain::languages::find(language.as_bytes())?.suffix,
     };
     if !cx.model().languages.iter().any(|enabled| enabled == language) {

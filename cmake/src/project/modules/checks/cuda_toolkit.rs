@@ -1,9 +1,10 @@
 //! `FindCUDAToolkit`, on our own search for a toolkit.
 
 use super::check::{self, set_property};
+use crate::commands::system::keywords::{Grammar, usage};
 use crate::project::toolchain::machine::CudaToolkit;
 use crate::project::toolchain::{self, call};
-use crate::{CacheType, Interpreter, Result, Value, list, paths, value};
+use crate::{Arg, CacheType, Interpreter, Result, Value, disk, list, paths};
 
 /// Each target, its file if that is called otherwise, and the targets that it needs.
 #[rustfmt::skip]
@@ -35,6 +36,7 @@ const LIBRARIES: &[(&str, &str, &str)] = &[
     ("cuFile_rdma", "cufile_rdma", "cuFile culibos"),
     ("cuFile_rdma_static", "cufile_rdma_static", "cuFile_static culibos"),
     ("cudla", "", ""),
+    ("cufilt", "", ""),
     ("cufftw", "", "cufft"),
     ("cufftw_static", "", "cufft_static"),
     ("cufft_static_nocallback", "", "culibos"),
@@ -72,6 +74,7 @@ const PROFILING: [&str; 6] = [
 ];
 
 /// Where the parts of the toolkit are.
+#[derive(Clone, Default)]
 struct Folders {
     includes: Vec<Value>,
     libraries: Vec<Value>,
@@ -80,7 +83,7 @@ struct Folders {
 
 pub fn find(cx: &mut Interpreter) -> Result<()> {
     call(cx, "include", ["FindPackageHandleStandardArgs"])?;
-    let toolkit = locate(cx)?;
+    let toolkit = toolchain::find_cuda_toolkit(cx)?;
     let folders = toolkit.as_ref().map(|toolkit| describe(cx, toolkit));
     if let Some(folders) = &folders
         && let Some(runtime) = library(cx, "CUDA_CUDART", &["cudart"], folders)?
@@ -94,35 +97,6 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
         Some(folders) if cx.is_on("CUDAToolkit_FOUND") => add_targets(cx, folders),
         _ => Ok(()),
     }
-}
-
-/// The toolkit of the enabled compiler, of a variable or of the nvcc that CMake would find.
-fn locate(cx: &mut Interpreter) -> Result<Option<CudaToolkit>> {
-    let (machine, processor) =
-        (toolchain::machine(cx)?, cx.value("CMAKE_SYSTEM_PROCESSOR").to_string());
-    let compiler = cx.value("CMAKE_CUDA_COMPILER");
-    let named = [
-        cx.is_on("CMAKE_CUDA_COMPILER_LOADED").then(|| compiler.clone()),
-        cx.get("CUDAToolkit_ROOT").cloned(),
-        compiler.starts_with(b"/").then_some(compiler),
-        cx.env("CUDACXX").filter(|path| path.path().is_file()),
-        cx.env("CUDAToolkit_ROOT"),
-    ];
-    if let Some(named) = named.into_iter().flatten().find(|path| !value::is_off(path)) {
-        return machine.cuda_toolkit(Some(&named.text()), &processor);
-    }
-    let ours = machine.cuda_toolkit(None, &processor)?;
-    if ours.as_ref().is_some_and(|toolkit| toolkit.is_named) {
-        return Ok(ours);
-    }
-    let options = ["PATHS", "ENV", "CUDA_PATH", "PATH_SUFFIXES", "bin"].map(Value::from);
-    if let Some(nvcc) = toolchain::search_program(cx, &["nvcc".to_owned()], &options)? {
-        return Ok(machine.cuda_toolkit(Some(&nvcc.text()), &processor)?.or(ours));
-    }
-    if let Some(CudaToolkit { root, origin, .. }) = &ours {
-        toolchain::note(cx, format!("the CUDA toolkit is {root}, found through {origin}"));
-    }
-    Ok(ours)
 }
 
 fn describe(cx: &mut Interpreter, toolkit: &CudaToolkit) -> Folders {
@@ -139,19 +113,17 @@ fn describe(cx: &mut Interpreter, toolkit: &CudaToolkit) -> Folders {
     let mut includes = list::split(&cx.value("CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES"));
     let include_dir = toolkit.include_dir.as_ref().map(owned);
     if includes.is_empty() {
-        let cccl = include_dir.as_ref().map(|folder| paths::absolute(b"cccl", folder));
-        includes.extend(include_dir.clone().into_iter().chain(cccl));
+        includes.extend(include_dir.clone());
     }
     // nvcc names `cccl` also where that wheel is not installed.
     includes.retain(|folder| folder.path().is_dir());
-    let mut libraries: Vec<Value> = toolkit.library_dir.iter().map(owned).collect();
-    // NVIDIA's HPC SDK keeps the libraries for maths apart.
-    let maths =
-        paths::absolute(format!("../../math_libs/{}.{}", parts[0], parts[1]).as_bytes(), &root);
-    if maths.path().is_dir() {
-        includes.push(paths::absolute(b"include", &maths));
-        libraries.push(paths::absolute(b"lib64", &maths));
+    for folder in toolkit.more_include_dirs.iter().map(owned) {
+        if !includes.iter().any(|known| disk::is_same_file(known.path(), folder.path())) {
+            includes.push(folder);
+        }
     }
+    let libraries = toolkit.library_dir.iter().chain(&toolkit.more_library_dirs);
+    let libraries: Vec<Value> = libraries.map(owned).collect();
     cx.set("CUDAToolkit_INCLUDE_DIRS", list::join(&includes));
     let target_dir = include_dir.as_ref().map_or(root.clone(), paths::folder);
     let beside_headers = paths::absolute(b"bin/nvcc", &target_dir);
@@ -218,7 +190,7 @@ fn add_library(
     (name, file, needs): (&str, &str, &str),
     folders: &Folders,
 ) -> Result<()> {
-    let names: Vec<&str> = [name, file].into_iter().filter(|name| !name.is_empty()).collect();
+    let names: Vec<&str> = [name].into_iter().chain(file.split_whitespace()).collect();
     let Some(path) = library(cx, &format!("CUDA_{name}_LIBRARY"), &names, folders)? else {
         return Ok(());
     };
@@ -236,6 +208,25 @@ fn add_library(
         set_property(cx, &target, "INTERFACE_LINK_LIBRARIES", list::join(needs))?;
     }
     Ok(())
+}
+
+/// A function of CMake's module that is not documented, and that projects call all the same.
+fn add_library_for_project(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    const OPTIONS: Grammar = Grammar {
+        flags: &[],
+        singles: &[],
+        lists: &["ALT", "DEPS", "EXTRA_PATH_SUFFIXES", "EXTRA_INCLUDE_DIRS", "ONLY_SEARCH_FOR"],
+    };
+    let [name, options @ ..] = args else { return Err(usage("the name of a library")) };
+    let options = OPTIONS.parse_all(options)?;
+    let mut folders = cx.state::<Folders>().clone();
+    let root = cx.value("CUDAToolkit_LIBRARY_ROOT");
+    let suffixes = options.values("EXTRA_PATH_SUFFIXES");
+    folders.libraries.extend(suffixes.map(|suffix| paths::absolute(suffix, &root)));
+    folders.includes.extend(options.values("EXTRA_INCLUDE_DIRS").cloned());
+    let files = options.values("ALT").chain(options.values("ONLY_SEARCH_FOR"));
+    let (files, needs) = (list::join_with(files, b" "), list::join_with(options.values("DEPS"), b" "));
+    add_library(cx, (&name.text(), &files.text(), &needs.text()), &folders)
 }
 
 fn add_targets(cx: &mut Interpreter, mut folders: Folders) -> Result<()> {
@@ -269,6 +260,9 @@ fn add_targets(cx: &mut Interpreter, mut folders: Folders) -> Result<()> {
     if add_target(cx, "CUDA::nvtx3", "INTERFACE", &folders.includes)? {
         set_property(cx, "CUDA::nvtx3", "INTERFACE_LINK_LIBRARIES", "dl")?;
     }
+    add_library(cx, ("nvtx3_interop", "nvtx3interop", "nvtx3"), &folders)?;
+    *cx.state::<Folders>() = folders.clone();
+    cx.define_command("_cudatoolkit_find_and_add_import_lib", add_library_for_project);
     let tools = cx.value("CUDAToolkit_BIN_DIR");
     let bin2c = check::search(
         cx,
@@ -281,6 +275,16 @@ fn add_targets(cx: &mut Interpreter, mut folders: Folders) -> Result<()> {
         call(cx, "add_executable", ["CUDA::bin2c", "IMPORTED"])?;
         set_property(cx, "CUDA::bin2c", "IMPORTED_LOCATION", bin2c)?;
     }
+
+    let mut sanitizer = folders.clone();
+    for place in ["../compute-sanitizer", "../Sanitizer", "../extras/Sanitizer"] {
+        let folder = paths::absolute(place.as_bytes(), &tools);
+        if folder.path().is_dir() {
+            sanitizer.includes.push(paths::absolute(b"include", &folder));
+            sanitizer.libraries.push(folder);
+        }
+    }
+    add_library(cx, ("sanitizer", "sanitizer-public", ""), &sanitizer)?;
 
     let extras = paths::absolute(b"../extras/CUPTI", &tools);
     if extras.path().is_dir() {

@@ -29,8 +29,9 @@ pub fn language(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 
 pub fn big_endian(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [variable, ..] = args else { return Err(usage("test_big_endian(<variable>)")) };
-    let mut orders =
-        ["C", "CXX", "CUDA"].iter().filter_map(|it| cx.get(format!("CMAKE_{it}_BYTE_ORDER")));
+    let mut orders = ["C", "CXX", "CUDA", "HIP"]
+        .iter()
+        .filter_map(|it| cx.get(format!("CMAKE_{it}_BYTE_ORDER")));
     let Some(order) = orders.next() else {
         bail!("`test_big_endian` needs C or CXX to be enabled")
     };
@@ -84,7 +85,11 @@ pub fn ipo_supported(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             .help("use `cmake_policy(SET CMP0069 NEW)`"));
     }
     let options = OPTIONS.parse_all(args)?;
-    let fault = ipo_fault(cx, &languages_to_check(cx, &options))?;
+    let mut languages = languages_to_check(cx, &options);
+    if !options.has("LANGUAGES") {
+        languages.retain(|language| language != "HIP");
+    }
+    let fault = ipo_fault(cx, &languages)?;
     match (options.value("RESULT"), &fault) {
         (Some(name), _) => cx.set(name, if fault.is_none() { "YES" } else { "NO" }),
         (None, Some(fault)) => bail!("link-time optimisation does not work here:\n{fault}"),
@@ -111,10 +116,15 @@ fn ipo_fault(cx: &mut Interpreter, languages: &[Value]) -> Result<Option<String>
             return Ok(Some(format!("the {language} compiler has no archiver of its own")));
         }
         let name = language.text();
-        let sources = vec![
-            check::source(cx, &name, "part", "int part(void);\nint part(void) { return 0; }")?,
-            check::source(cx, &name, "main", "int part(void);\nint main(void) { return part(); }")?,
-        ];
+        let (part, main) = match &*name {
+            "Fortran" => ("      subroutine part\n      end", "      call part\n      end"),
+            _ => (
+                "int part(void);\nint part(void) { return 0; }",
+                "int part(void);\nint main(void) { return part(); }",
+            ),
+        };
+        let sources =
+            vec![check::source(cx, &name, "part", part)?, check::source(cx, &name, "main", main)?];
         let properties = ["INTERPROCEDURAL_OPTIMIZATION", "CUDA_SEPARABLE_COMPILATION"];
         let properties = properties.map(|name| (name.to_owned(), "ON".into())).into();
         projects.push(SmallProject {

@@ -1,7 +1,8 @@
 //! `FindOpenMP`: each compiler's flag, the libraries that it brings, and the release of OpenMP.
 
 use super::check::{self, set_property};
-use crate::project::toolchain::machine::{REPORT_MARK, Report, Wanted};
+use crate::project::toolchain::machine::{Report, Wanted};
+use crate::project::toolchain::report::{FortranReport, MARK};
 use crate::project::toolchain::trial::{self, SmallProject};
 use crate::project::toolchain::{self, call, store};
 use crate::{CacheType, Interpreter, Result, Value, list, numbers, value, words};
@@ -14,6 +15,9 @@ const RELEASES: &[(&str, &str)] = &[
     ("200203", "2.0"), ("199810", "1.0"),
 ];
 
+/// What a Fortran program needs of OpenMP, with neither its header nor its module.
+const DECLARED: &str = "      integer, external :: omp_get_max_threads\n";
+
 pub fn find(cx: &mut Interpreter) -> Result<()> {
     call(cx, "include", ["FindPackageHandleStandardArgs"])?;
     let components = cx.value("OpenMP_FIND_COMPONENTS");
@@ -21,10 +25,14 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
         cx.is_on(format!("CMAKE_{language}_COMPILER_LOADED"))
             && (components.is_empty() || list::contains(&components, language.as_bytes()))
     };
-    let languages: Vec<&str> = ["C", "CXX", "CUDA"].into_iter().filter(is_wanted).collect();
+    let languages: Vec<&str> =
+        ["C", "CXX", "CUDA", "Fortran"].into_iter().filter(is_wanted).collect();
     let reports = probe(cx, &languages)?;
     let (mut required, mut lowest) = (Vec::new(), None::<Value>);
     for (language, report) in languages.iter().zip(reports) {
+        if let Some((flag, _)) = report.as_ref().filter(|_| *language == "Fortran") {
+            probe_fortran_access(cx, flag)?;
+        }
         describe(cx, language, report)?;
         conclude(cx, language)?;
         required.push(format!("OpenMP_{language}_FOUND"));
@@ -64,7 +72,7 @@ fn candidates(cx: &Interpreter, language: &str) -> Vec<Value> {
             vec![given]
         };
     }
-    let is_nvcc = language == "CUDA";
+    let is_nvcc = cx.value(format!("CMAKE_{language}_COMPILER_ID")) == "NVIDIA";
     let id =
         cx.value(format!("CMAKE_{language}_{}COMPILER_ID", if is_nvcc { "HOST_" } else { "" }));
     let flags: &[&str] = if id == "Clang" {
@@ -86,7 +94,9 @@ fn probe(cx: &mut Interpreter, languages: &[&str]) -> Result<Vec<Option<(Value, 
         if tries.is_empty() {
             break;
         }
-        let projects = tries.iter().map(|(at, flag)| project(cx, languages[*at], flag));
+        let projects = tries
+            .iter()
+            .map(|(at, flag)| project(cx, languages[*at], flag, program(languages[*at], DECLARED)));
         let built = trial::build_all(cx, &projects.collect::<Result<Vec<_>>>()?)?;
         for ((at, flag), built) in tries.into_iter().zip(built) {
             found[at] = built.outcome.report.clone().map(|report| (flag, report));
@@ -95,13 +105,34 @@ fn probe(cx: &mut Interpreter, languages: &[&str]) -> Result<Vec<Option<(Value, 
     Ok(found)
 }
 
-fn project(cx: &Interpreter, language: &str, flag: &Value) -> Result<SmallProject> {
-    let text = format!(
+/// Whether a Fortran program can get OpenMP's declarations from its header, and from its module.
+fn probe_fortran_access(cx: &mut Interpreter, flag: &Value) -> Result<()> {
+    let ways = [("HEADER", "      include 'omp_lib.h'\n"), ("MODULE", "      use omp_lib\n")];
+    let projects = ways.map(|(_, access)| project(cx, "Fortran", flag, program("Fortran", access)));
+    let built = trial::build_all(cx, &projects.into_iter().collect::<Result<Vec<_>>>()?)?;
+    for ((way, _), built) in ways.iter().zip(built) {
+        let name = format!("OpenMP_Fortran_HAVE_OMPLIB_{way}");
+        store(cx, name, trial::truth(built.outcome.succeeded), "Result of a trial build");
+    }
+    Ok(())
+}
+
+/// A program that calls the runtime, and reports the date of its OpenMP.
+fn program(language: &str, fortran_access: &str) -> String {
+    if language == "Fortran" {
+        let mut report = FortranReport::default();
+        report.digits("_OPENMP", 6);
+        return report.program(fortran_access, "      print *, omp_get_max_threads()\n");
+    }
+    format!(
         "#include <omp.h>\n#ifndef _OPENMP\n#error the flag does not turn OpenMP on\n#endif\n\
          #define TEXT(x) #x\n#define VALUE(x) TEXT(x)\n\
-         static const volatile char date[] = \"{REPORT_MARK}\" VALUE(_OPENMP);\n\
+         static const volatile char date[] = \"{MARK}\" VALUE(_OPENMP);\n\
          int main(void) {{ return date[omp_get_max_threads() > 1]; }}"
-    );
+    )
+}
+
+fn project(cx: &Interpreter, language: &str, flag: &Value, text: String) -> Result<SmallProject> {
     let folders = cx.value(format!("OpenMP_{language}_INCLUDE_DIR"));
     let names = cx.value(format!("OpenMP_{language}_LIB_NAMES"));
     let libraries = list::values(&names).map(|name| cx.value(format!("OpenMP_{name}_LIBRARY")));

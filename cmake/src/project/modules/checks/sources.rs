@@ -11,7 +11,13 @@ use crate::{Arg, Error, Interpreter, Result, Value, list};
 const OPTIONS: Grammar =
     Grammar { flags: &[], singles: &["SRC_EXT", "OUTPUT_VARIABLE"], lists: &["FAIL_REGEX"] };
 
-const EMPTY_PROGRAM: &str = "int main(void) { return 0; }";
+fn empty_project(cx: &Interpreter, language: &str) -> Result<SmallProject> {
+    let text = match language {
+        "Fortran" => "      program empty\n      end",
+        _ => "int main(void) { return 0; }",
+    };
+    check::project(cx, language, text)
+}
 
 /// The commands of a module such as `CheckCSourceRuns`. They are macros, as in CMake, since
 /// projects have escaped their sources for one more evaluation.
@@ -20,15 +26,19 @@ pub fn define_for_language(cx: &mut Interpreter, module: &str) -> Result<()> {
         ("SourceCompiles", "source_compiles", check_source_compiles as crate::Builtin),
         ("SourceRuns", "source_runs", check_source_runs),
         ("CompilerFlag", "compiler_flag", check_compiler_flag),
-        // Only Fortran has a module of this kind, and a check in Fortran is refused.
-        ("FunctionExists", "function_exists", check_source_compiles),
     ];
     for (ending, kind, run) in kinds {
         let Some(language) = module["Check".len()..].strip_suffix(ending) else { continue };
         cx.define_command(&format!("_offconf_check_{kind}"), run);
+        // These two modules differ in the form that their source has unless the caller says.
+        let suffix = match (language, kind) {
+            ("Fortran", "source_compiles") => "SRC_EXT F",
+            _ => "",
+        };
         let text = format!(
             "macro(check_{}_{kind} SOURCE VAR)\n\
-             _offconf_check_{kind}({language} \"${{SOURCE}}\" ${{VAR}} ${{ARGN}})\nendmacro()\n",
+             _offconf_check_{kind}({language} \"${{SOURCE}}\" ${{VAR}} {suffix} ${{ARGN}})\n\
+             endmacro()\n",
             language.to_lowercase()
         );
         cx.evaluate(&text.into())?;
@@ -125,7 +135,7 @@ pub fn compiler_flag(cx: &mut Interpreter, language: &str, args: &[Arg]) -> Resu
     if check::is_answered(cx, variable) {
         return Ok(());
     }
-    let mut project = check::project(cx, language, EMPTY_PROGRAM)?;
+    let mut project = empty_project(cx, language)?;
     project.definitions = list::split(flag);
     accepts(cx, variable, project)
 }
@@ -146,7 +156,7 @@ pub fn linker_flag(
     if check::is_answered(cx, variable) {
         return Ok(());
     }
-    let project = check::project(cx, language, EMPTY_PROGRAM)?;
+    let project = empty_project(cx, language)?;
     accepts(
         cx,
         variable,

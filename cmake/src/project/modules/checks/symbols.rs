@@ -152,6 +152,21 @@ pub fn function_exists(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     look_for(cx, variable, function.to_string(), format!("Have function {function}"), project)
 }
 
+pub fn fortran_function_exists(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    let [function, variable, ..] = args else {
+        return Err(usage("check_fortran_function_exists(<function> <variable>)"));
+    };
+    let text = format!(
+        "      program calls\n      external {function}\n      call {function}()\n      end"
+    );
+    let mut project = check::project(cx, "Fortran", text)?;
+    // This check takes only the settings for linking.
+    project.definitions.clear();
+    project.cmake_flags.retain(|flag| flag.starts_with(b"-DLINK_DIRECTORIES"));
+    let doc = format!("Have Fortran function {function}");
+    look_for(cx, variable, format!("Fortran {function}"), doc, project)
+}
+
 pub fn library_exists(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [library, function, folder, variable, ..] = args else {
         return Err(usage("check_library_exists(<library> <function> <folder> <variable>)"));

@@ -3,7 +3,8 @@
 use super::check::{self, includes};
 use super::symbols::header_exists;
 use crate::commands::system::keywords::{Grammar, usage};
-use crate::project::toolchain::machine::{REPORT_MARK, Wanted};
+use crate::project::toolchain::machine::Wanted;
+use crate::project::toolchain::report::MARK;
 use crate::project::toolchain::store;
 use crate::project::toolchain::trial::{self, SmallProject};
 use crate::{Arg, Interpreter, Result, Value, bail};
@@ -75,7 +76,7 @@ pub fn check_type_size(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 
 /// A program that holds the size as digits.
 fn source(kind: &Value) -> String {
-    let mark: String = REPORT_MARK.chars().map(|letter| format!("'{letter}', ")).collect();
+    let mark: String = MARK.chars().map(|letter| format!("'{letter}', ")).collect();
     let digit = |power| format!("  (char)('0' + sizeof({kind}) / {} % 10),\n", 10_u64.pow(power));
     let digits: String = (0..9).rev().map(digit).collect();
     format!(

@@ -8,6 +8,7 @@ use super::small_project::{Built, build, truth};
 use crate::commands::system::keywords::{Grammar, Keywords, usage};
 use crate::project::toolchain::machine::{ProjectTrial, Wanted};
 use crate::project::toolchain::state::{self, store};
+use crate::project::toolchain::system;
 use crate::{Arg, Error, Interpreter, Result, Value, bail, disk, list, paths};
 
 #[rustfmt::skip]
@@ -221,6 +222,7 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
     }
 
     let mut names = vec!["CMAKE_TOOLCHAIN_FILE".to_owned(), "CMAKE_CUDA_HOST_COMPILER".to_owned()];
+    names.push("CMAKE_HIP_COMPILER_ROCM_ROOT".to_owned());
     if cx.is_on("CMAKE_CROSSCOMPILING") {
         names.extend(["NAME", "PROCESSOR", "VERSION"].map(|key| format!("CMAKE_SYSTEM_{key}")));
     }
@@ -234,6 +236,8 @@ fn whole_project(cx: &Interpreter, given: &Keywords) -> Result<ProjectTrial> {
     let mut variables: Vec<_> =
         names.into_iter().map(|name| (name.as_str().into(), cx.value(name))).collect();
     variables.push(("CMAKE_BUILD_TYPE".into(), cx.value("CMAKE_TRY_COMPILE_CONFIGURATION")));
+    variables.push((system::IS_TRIED.into(), "1".into()));
+    variables.push(("_CMAKE_CUDA_TOOLKIT".into(), cx.value("_CMAKE_CUDA_TOOLKIT")));
     if cx.is_new(137) {
         variables.extend(plan::platform_variables(cx));
     }

@@ -1,6 +1,8 @@
 //! `try_compile` and `try_run`, and the small projects that they and the checks build.
 
 mod imported;
+mod steps;
+
 mod plan;
 mod small_project;
 

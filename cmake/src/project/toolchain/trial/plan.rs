@@ -1,16 +1,15 @@
 //! From a few sources to the commands that build them, by way of a project of their own.
 
-use super::imported;
+use super::{imported, steps};
 use crate::output::Capture;
 use crate::project::commands::COMMANDS;
 use crate::project::generate::Generator;
-use crate::project::generated::{Generated, Link, Method};
 use crate::project::toolchain::languages::LANGUAGES;
-use crate::project::toolchain::machine::{Step, StepKind, Wanted};
-use crate::project::toolchain::state::{Toolchain, call};
+use crate::project::toolchain::machine::{Trial, Wanted};
+use crate::project::toolchain::state::{self, Toolchain, call};
 use crate::{
     CacheType, Error, Interpreter, Isolation, PolicyState, Result, Start, VERSION, Value,
-    command_line, disk, list, pure_path,
+    command_line, list, paths, pure_path,
 };
 
 const TARGET: &str = "cmTC";
@@ -21,7 +20,7 @@ const POLICIES: [u16; 7] = [83, 104, 126, 128, 155, 181, 210];
 /// What a trial takes from its caller, if that has it.
 #[rustfmt::skip]
 const SETTINGS: &[&str] = &[
-    "CMAKE_CUDA_RUNTIME_LIBRARY", "CMAKE_ENABLE_EXPORTS", "CMAKE_EXECUTABLE_ENABLE_EXPORTS",
+    "CMAKE_CUDA_RUNTIME_LIBRARY", "CMAKE_HIP_RUNTIME_LIBRARY", "CMAKE_ENABLE_EXPORTS", "CMAKE_EXECUTABLE_ENABLE_EXPORTS",
     "CMAKE_EXE_LINKER_FLAGS", "CMAKE_LINK_SEARCH_END_STATIC", "CMAKE_LINK_SEARCH_START_STATIC",
     "CMAKE_POSITION_INDEPENDENT_CODE", "CMAKE_MODULE_PATH",
 ];
@@ -29,7 +28,8 @@ const SETTINGS: &[&str] = &[
 /// What says which platform a trial is for.
 #[rustfmt::skip]
 const PLATFORM: &[&str] = &[
-    "CMAKE_CUDA_ARCHITECTURES", "CMAKE_LINKER_TYPE", "CMAKE_SYSROOT", "CMAKE_SYSROOT_COMPILE",
+    "CMAKE_CUDA_ARCHITECTURES", "CMAKE_HIP_ARCHITECTURES", "CMAKE_HIP_PLATFORM",
+    "CMAKE_LINKER_TYPE", "CMAKE_SYSROOT", "CMAKE_SYSROOT_COMPILE",
     "CMAKE_SYSROOT_LINK", "CMAKE_@_COMPILER_EXTERNAL_TOOLCHAIN", "CMAKE_@_COMPILER_TARGET",
     "CMAKE_@_LINK_NO_PIE_SUPPORTED", "CMAKE_@_LINK_PIE_SUPPORTED",
 ];
@@ -60,19 +60,14 @@ pub struct SmallProject {
     pub wanted: Wanted,
 }
 
-pub struct Plan {
-    pub steps: Vec<Step>,
-    /// From the trial's folder.
-    pub product: String,
-}
-
-/// `sources` are the project's, by the paths where they lie. Also makes the folders of the objects.
-pub fn plan(
-    cx: &Interpreter,
-    project: &SmallProject,
-    folder: &Value,
-    sources: &[Value],
-) -> Result<Plan> {
+/// Nothing is written yet.
+pub fn plan(cx: &Interpreter, project: &SmallProject, folder: &Value) -> Result<Trial> {
+    let mut planned = Trial {
+        folder: folder.to_string(),
+        wanted: project.wanted,
+        environment: state::environment(cx),
+        ..Trial::default()
+    };
     let output = Capture::default();
     let mut trial = Interpreter::new(Start {
         environment: cx.environment().map(|(name, value)| (name.clone(), value.clone())).collect(),
@@ -83,13 +78,33 @@ pub fn plan(
         output: Box::new(output.clone()),
     });
     start(cx, &mut trial, project)?;
-    declare(cx, &mut trial, project, sources)?;
+    let mut sources = Vec::new();
+    for source in &project.sources {
+        match source {
+            Source::File(path) => {
+                cx.consult(path.path());
+                if !path.path().is_file() {
+                    return Err(Error::new(format!("there is no source file {path} to try")));
+                }
+                planned.sources.push(path.to_string());
+                sources.push(path.clone());
+            }
+            Source::Text(name, text) => {
+                planned.files.push((name.to_string(), text.to_vec()));
+                let path = paths::absolute(name, folder);
+                trial.model_mut().generated.insert(path.clone());
+                sources.push(path);
+            }
+        }
+    }
+    declare(cx, &mut trial, project, &sources)?;
     let generated = Generator::new(&mut trial)?.run()?;
     if trial.has_failed() {
         let said = Value::from(output.take());
         return Err(Error::new(format!("the project of this trial cannot be set up:\n{said}")));
     }
-    steps(generated, folder)
+    steps::add(generated, &mut planned)?;
+    Ok(planned)
 }
 
 /// The definitions that tell another project which platform it is built for.
@@ -177,7 +192,12 @@ fn declare(
     };
     let libraries =
         project.libraries.clone().unwrap_or_else(|| list::split(&trial.value("LINK_LIBRARIES")));
-    imported::copy(cx, trial, &libraries);
+    // CMake writes them into a command unquoted, so the space around each one goes.
+    let libraries: Vec<Value> = libraries.iter().map(|it| it.trim_ascii().into()).collect();
+    let libraries: Vec<Value> = libraries.into_iter().filter(|it| !it.is_empty()).collect();
+    let mut imported = libraries.clone();
+    imported.push(cx.value("CMAKE_HIP_RUNTIME_LIBRARIES_SHARED"));
+    imported::copy(cx, trial, &imported);
     let mut options = project.link_options.clone();
     options.extend(list::values(&trial.value("LINK_OPTIONS")));
     let mut properties = standards(cx, project, &languages);
@@ -261,57 +281,4 @@ fn standards(
     let names = languages.iter().flat_map(|language| KEYS.map(|key| format!("{language}{key}")));
     let with_value = names.map(|name| (cx.value(format!("CMAKE_{name}")), name));
     with_value.filter(|(value, _)| !value.is_empty()).map(|(value, name)| (name, value)).collect()
-}
-
-fn steps(generated: Generated, folder: &Value) -> Result<Plan> {
-    let make_room = |path: &str| {
-        let path = folder.path().join(path);
-        disk::make_parent(&path).map_err(|cause| Error::io("make the folder of", &path, cause))?;
-        Ok::<_, Error>(path)
-    };
-    let mut steps = Vec::new();
-    for group in generated.compiles {
-        for source in group.sources {
-            make_room(&source.object)?;
-            let mut command = group.command.clone();
-            let rest = ["-o".to_owned(), source.object, group.stage.to_owned(), source.path];
-            command.extend(rest.into_iter().filter(|word| !word.is_empty()));
-            steps.push(Step { kind: StepKind::Compile, command });
-        }
-    }
-    for file in generated.files.iter().filter(|file| !file.path.starts_with('/')) {
-        let path = make_room(&file.path)?;
-        std::fs::write(&path, &file.content).map_err(|cause| Error::io("write", &path, cause))?;
-    }
-    let link = generated.links.into_iter().next();
-    let link = link.ok_or_else(|| Error::new("the trial has no source to compile"))?;
-    let product = link.file.clone();
-    add_link(link, &mut steps);
-    Ok(Plan { steps, product })
-}
-
-fn add_link(link: Link, steps: &mut Vec<Step>) {
-    let Link { file, mut objects, .. } = link;
-    let mut add = |kind, parts: &[&[String]]| steps.push(Step { kind, command: parts.concat() });
-    if let Some(device) = link.device_link {
-        let output = ["-o".to_owned(), device.object.clone()];
-        add(StepKind::Other, &[&device.command, &output, &device.inputs, &device.libraries]);
-        objects.push(device.object);
-    }
-    match link.method {
-        Method::Archive { archiver, flags, .. } => {
-            add(StepKind::Other, &[&[archiver, "qc".to_owned(), file], &flags, &objects]);
-        }
-        Method::Link { command, libraries, rpath } => {
-            let rpath = (!rpath.folders.is_empty())
-                .then(|| format!("-Wl,-rpath,{}", rpath.folders.join(":")));
-            add(
-                StepKind::Link,
-                &[&command, &objects, &["-o".to_owned(), file], rpath.as_slice(), &libraries],
-            );
-        }
-        Method::Rule(lines) => {
-            add(StepKind::Other, &[&["/bin/sh".to_owned(), "-c".to_owned(), lines.join(" && ")]]);
-        }
-    }
 }

@@ -2,25 +2,25 @@
 
 use std::hash::BuildHasher;
 
-use super::plan::{SmallProject, Source, plan};
-use crate::project::toolchain::machine::{Outcome, Trial};
+use super::plan::{SmallProject, plan};
+use crate::project::toolchain::machine::{Outcome, Trial, Wanted};
 use crate::project::toolchain::state;
-use crate::{Error, Interpreter, Result, Value, disk, paths};
+use crate::{Interpreter, Result, Value, disk, paths};
+
+/// The name of a trial's folder until its commands are known.
+const UNNAMED: &str = "TryCompile-0000000000000000";
 
 pub struct Built {
     pub outcome: Outcome,
     /// Where the program or archive is, if it was wanted. It goes when this does.
     pub product: Value,
-    _folder: Scratch,
+    folder: Option<String>,
 }
 
-/// A folder that is removed with all in it.
-struct Scratch(Value);
-
-impl Drop for Scratch {
+impl Drop for Built {
     fn drop(&mut self) {
         // What is left here is cleared before the folder is used again.
-        let _ = disk::remove_tree(self.0.path());
+        self.folder.iter().for_each(|folder| drop(disk::remove_tree(folder.as_ref())));
     }
 }
 
@@ -30,59 +30,28 @@ pub fn build(cx: &mut Interpreter, project: SmallProject) -> Result<Built> {
 
 /// Builds them side by side. It changes no variable, and an outcome that is known costs no process.
 pub fn build_all(cx: &mut Interpreter, projects: &[SmallProject]) -> Result<Vec<Built>> {
-    let (mut trials, mut places) = (Vec::new(), Vec::new());
-    for project in projects {
-        let folder = scratch_for(cx, project)?;
-        let sources = project.sources.iter().map(|source| put(cx, source, &folder.0));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
-        let plan = plan(cx, project, &folder.0, &sources)?;
-        trials.push(Trial {
-            folder: folder.0.to_string(),
-            sources: sources.iter().map(Value::to_string).collect(),
-            steps: plan.steps,
-            product: plan.product,
-            wanted: project.wanted,
-            environment: state::environment(cx),
-        });
-        places.push(folder);
-    }
+    let name = format!("CMakeFiles/CMakeScratch/{UNNAMED}");
+    let folder = paths::absolute(name.as_bytes(), &cx.directory(Default::default()).binary_dir);
+    let trials = projects.iter().map(|project| plan(cx, project, &folder).map(with_own_folder));
+    let trials = trials.collect::<Result<Vec<_>>>()?;
     cx.flush();
     let outcomes = state::machine(cx)?.build(&trials)?;
-    let built = |((outcome, trial), folder): ((Outcome, &Trial), Scratch)| {
-        let product = paths::absolute(trial.product.as_bytes(), &folder.0);
-        Built { outcome, product, _folder: folder }
+    let built = |(outcome, trial): (Outcome, Trial)| Built {
+        outcome,
+        product: paths::absolute(trial.product.as_bytes(), trial.folder.as_bytes()),
+        folder: (trial.wanted == Wanted::Product).then_some(trial.folder),
     };
-    Ok(outcomes.into_iter().zip(&trials).zip(places).map(built).collect())
+    Ok(outcomes.into_iter().zip(trials).map(built).collect())
 }
 
-/// The same project gets the same folder in each run, and so the same commands.
-fn scratch_for(cx: &Interpreter, project: &SmallProject) -> Result<Scratch> {
-    let digest = rustc_hash::FxBuildHasher.hash_one(format!("{project:?}"));
-    let name = format!("CMakeFiles/CMakeScratch/TryCompile-{digest:016x}");
-    let folder = paths::absolute(name.as_bytes(), &cx.directory(Default::default()).binary_dir);
-    let _ = disk::remove_tree(folder.path());
-    std::fs::create_dir_all(folder.path())
-        .map_err(|cause| Error::io("make", folder.path(), cause))?;
-    Ok(Scratch(folder))
-}
-
-/// Where the source lies, once it is written.
-fn put(cx: &Interpreter, source: &Source, folder: &Value) -> Result<Value> {
-    match source {
-        Source::File(path) => {
-            cx.consult(path.path());
-            if !path.path().is_file() {
-                return Err(Error::new(format!("there is no source file {path} to try")));
-            }
-            Ok(path.clone())
-        }
-        Source::Text(name, text) => {
-            let path = paths::absolute(name, folder);
-            std::fs::write(path.path(), text)
-                .map_err(|cause| Error::io("write", path.path(), cause))?;
-            Ok(path)
-        }
+/// The same trial gets the same folder in each run, and so the same commands.
+fn with_own_folder(mut trial: Trial) -> Trial {
+    let name = format!("TryCompile-{:016x}", rustc_hash::FxBuildHasher.hash_one(&trial));
+    let words = trial.steps.iter_mut().flat_map(|step| &mut step.command);
+    for word in words.chain([&mut trial.folder]).filter(|word| word.contains(UNNAMED)) {
+        *word = word.replace(UNNAMED, &name);
     }
+    trial
 }
 
 /// CMake's spelling of the result of a trial.

@@ -4,20 +4,15 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::wrapper::Settings;
+use super::programs;
 use crate::project::modules::calling::{
     Call, advanced_setting, is_true, mark_advanced, true_or_false,
 };
 use crate::project::modules::finders::{imported, pkg_config};
 use crate::project::modules::standard_args::Findings;
-use crate::{CacheType, Interpreter, Result, Value, list, paths};
-
-/// It also leaves the version in the program's file.
-const PROGRAM: &str = "#include <mpi.h>
-const char mark[] = {'M','P','I','-','V','E','R','S','I','O','N','[', '0' + MPI_VERSION, '.', '0' + MPI_SUBVERSION, ']'};
-int main(int argc, char **argv) { MPI_Init(&argc, &argv); MPI_Finalize(); return mark[argc]; }
-";
-const CXX_BINDINGS: &str = "#include <mpi.h>\nint main() { MPI::Init(); MPI::Finalize(); }\n";
+use crate::project::toolchain::machine::{MpiSettings, MpiSource};
+use crate::project::toolchain::{self, words_of};
+use crate::{CacheType, Interpreter, Result, Value, list};
 
 /// What users may set, with its help.
 const SETTINGS: [(&str, &str); 6] = [
@@ -29,7 +24,7 @@ const SETTINGS: [(&str, &str); 6] = [
     ("LIB_NAMES", "The libraries of MPI"),
 ];
 
-/// `C` or `CXX`.
+/// `C`, `CXX` or `Fortran`.
 #[derive(Clone, Copy)]
 pub struct Language(pub &'static str);
 
@@ -55,7 +50,7 @@ impl Language {
         let mut version = None;
         if !is_known && !is_pinned && !is_true(cx, "MPI_ASSUME_NO_BUILTIN_MPI") {
             self.publish(cx)?;
-            version = self.build(cx, PROGRAM)?;
+            version = programs::build(cx, self.0)?;
         }
         let mut required = Vec::new();
         if version.is_some() {
@@ -69,18 +64,20 @@ impl Language {
                 self.items(cx, "ADDITIONAL_INCLUDE_DIRS"),
             ]
             .concat();
-            let header = Call::new("find_path")
-                .arg(self.name("HEADER_DIR"))
-                .words("NAMES mpi.h OPTIONAL HINTS");
-            header.args(folders).run(cx)?;
-            mark_advanced(cx, self.name("HEADER_DIR"));
+            for (ending, files) in self.headers() {
+                let search =
+                    Call::new("find_path").arg(self.name(ending)).arg("NAMES").words(files);
+                search.words("OPTIONAL HINTS").args(&folders).run(cx)?;
+                mark_advanced(cx, self.name(ending));
+            }
             required.extend(
                 self.items(cx, "LIB_NAMES").iter().map(|name| format!("MPI_{name}_LIBRARY")),
             );
-            required.extend([self.name("LIB_NAMES"), self.name("HEADER_DIR")]);
+            required.push(self.name("LIB_NAMES"));
+            required.extend((self.0 != "Fortran").then(|| self.name("HEADER_DIR")));
             self.publish(cx)?;
             if required.iter().all(|name| is_true(cx, name)) {
-                version = self.build(cx, PROGRAM)?;
+                version = programs::build(cx, self.0)?;
             }
         }
         cx.set(self.name("WORKS"), true_or_false(version.is_some()));
@@ -90,17 +87,20 @@ impl Language {
             cx.set(self.name("VERSION_MAJOR"), major);
             cx.set(self.name("VERSION_MINOR"), minor);
         }
-        if self.0 == "CXX" {
-            let may_have = version.is_some() && !is_true(cx, "MPI_CXX_SKIP_MPICXX");
-            let has_bindings = may_have && self.build(cx, CXX_BINDINGS)?.is_some();
-            cx.set("MPI_MPICXX_FOUND", true_or_false(has_bindings));
-        }
         for ending in ["FIND_QUIETLY", "FIND_VERSION", "FIND_VERSION_EXACT"] {
             let name = cx.symbol(self.name(ending));
             cx.bind(name, cx.get(format!("MPI_{ending}")).cloned());
         }
         let findings = Findings::new(&format!("MPI_{}", self.0), &[], version);
         Findings { required, ..findings }.report(cx).map(drop)
+    }
+
+    /// The ending of each variable for a folder, with the files that show it.
+    fn headers(self) -> &'static [(&'static str, &'static str)] {
+        match self.0 {
+            "Fortran" => &[("F77_HEADER_DIR", "mpif.h"), ("MODULE_DIR", "mpi.mod mpi_f08.mod")],
+            _ => &[("HEADER_DIR", "mpi.h")],
+        }
     }
 
     /// Takes result variables that the user has filled in as settings.
@@ -122,13 +122,16 @@ impl Language {
         );
     }
 
-    fn detect(self, cx: &mut Interpreter, roots: &[Value]) -> Result<Option<Settings>> {
+    fn detect(self, cx: &mut Interpreter, roots: &[Value]) -> Result<Option<MpiSettings>> {
+        let machine = toolchain::machine(cx)?;
         if !is_true(cx, "MPI_SKIP_COMPILER_WRAPPER")
             && let Some(wrapper) = self.find_wrapper(cx, roots)?
         {
             let flags = cx.get(self.name("COMPILER_FLAGS")).or(cx.get("MPI_COMPILER_FLAGS"));
-            if let Some(settings) = Settings::ask(cx, &wrapper, &flags.cloned().unwrap_or_default())
-            {
+            let mut words = vec![wrapper.to_string()];
+            words.extend(flags.iter().flat_map(|flags| words_of(flags)));
+            let source = MpiSource::Wrapper(words, toolchain::environment(cx));
+            if let Some(settings) = machine.mpi_settings(source)? {
                 return Ok(Some(settings));
             }
         }
@@ -139,15 +142,17 @@ impl Language {
             cx.set("PkgConfig_FIND_QUIETLY", true);
             pkg_config::find(cx)?;
             let prefix = self.name("PKG");
+            let package = if self.0 == "Fortran" { "fort".into() } else { self.0.to_lowercase() };
             Call::new("pkg_check_modules")
-                .args([&prefix, "QUIET", &format!("mpi-{}", self.0.to_lowercase())])
+                .args([&prefix, "QUIET", &format!("mpi-{package}")])
                 .run(cx)?;
             let words =
                 |ending| self.items(cx, ending).iter().map(Value::to_string).collect::<Vec<_>>();
-            let mut settings = Settings::default();
-            settings.read_compiling(&words("PKG_CFLAGS"));
-            settings.read_linking(&words("PKG_LDFLAGS"));
-            Ok(is_true(cx, self.name("PKG_FOUND")).then_some(settings))
+            if !is_true(cx, self.name("PKG_FOUND")) {
+                return Ok(None);
+            }
+            let (compiling, linking) = (words("PKG_CFLAGS"), words("PKG_LDFLAGS"));
+            machine.mpi_settings(MpiSource::Flags { compiling, linking })
         })
     }
 
@@ -158,6 +163,8 @@ impl Language {
             ("C", b"GNU") => ("mpigcc", "mpicc mpcc"),
             ("C", b"IntelLLVM") => ("mpiicx mpiicc", "mpicc mpcc"),
             ("C", _) => ("", "mpicc mpcc"),
+            ("Fortran", b"GNU") => ("mpigfortran", "mpif95 mpif90 mpif77 mpifort"),
+            ("Fortran", _) => ("", "mpif95 mpif90 mpif77 mpifort"),
             (_, b"GNU") => ("mpigxx mpig++", "mpicxx mpiCC mpcxx mpCC mpic++"),
             (_, b"IntelLLVM") => ("mpiicpx mpiicpc", "mpicxx mpiCC mpcxx mpCC mpic++"),
             _ => ("", "mpicxx mpiCC mpcxx mpCC mpic++"),
@@ -183,7 +190,7 @@ impl Language {
     }
 
     /// Fills in the settings that the user has left empty.
-    fn store(self, cx: &mut Interpreter, settings: &Settings) -> Result<()> {
+    fn store(self, cx: &mut Interpreter, settings: &MpiSettings) -> Result<()> {
         let mut names = name_files(cx, &settings.files);
         for name in &settings.libraries {
             let entry = format!("MPI_{name}_LIBRARY");
@@ -229,7 +236,7 @@ impl Language {
         let mut folders =
             [self.items(cx, "COMPILER_INCLUDE_DIRS"), self.items(cx, "ADDITIONAL_INCLUDE_DIRS")]
                 .concat();
-        folders.extend(self.items(cx, "HEADER_DIR"));
+        folders.extend(self.headers().iter().flat_map(|(ending, _)| self.items(cx, ending)));
         folders.extend(
             self.items(cx, "ADDITIONAL_INCLUDE_VARS")
                 .iter()
@@ -279,33 +286,6 @@ impl Language {
         imported::set(cx, &target, "INTERFACE_INCLUDE_DIRECTORIES", folders)?;
         imported::set(cx, &target, "INTERFACE_LINK_OPTIONS", link_options.into())?;
         imported::set(cx, &target, "INTERFACE_LINK_LIBRARIES", libraries)
-    }
-
-    /// Builds a program with the target. If that works, returns the version that it holds, if any.
-    fn build(self, cx: &mut Interpreter, source: &str) -> Result<Option<Value>> {
-        let file = paths::absolute(
-            format!("CMakeFiles/mpi_{}.bin", self.0).as_bytes(),
-            &cx.value("CMAKE_BINARY_DIR"),
-        );
-        let name = if self.0 == "C" { "mpi.c" } else { "mpi.cpp" };
-        let trial = Call::new("try_compile").args([
-            "_offconf_built",
-            "SOURCE_FROM_CONTENT",
-            name,
-            source,
-            "NO_CACHE",
-        ]);
-        let trial = trial
-            .arg("LINK_LIBRARIES")
-            .arg(format!("MPI::MPI_{}", self.0))
-            .arg("COPY_FILE")
-            .arg(&file);
-        cx.in_scope(|cx| {
-            trial.run(cx)?;
-            let bytes = std::fs::read(file.path()).unwrap_or_default();
-            let version = bytes.split_once_str("MPI-VERSION[").and_then(|(_, rest)| rest.get(..3));
-            Ok(is_true(cx, "_offconf_built").then(|| version.unwrap_or_default().into()))
-        })
     }
 }
 

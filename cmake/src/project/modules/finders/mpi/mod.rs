@@ -1,7 +1,8 @@
-//! FindMPI, for C and C++.
+//! FindMPI.
+
+mod programs;
 
 mod language;
-mod wrapper;
 
 use self::language::Language;
 use crate::project::modules::calling::{Call, advanced_setting, hand_over, is_true, mark_advanced};
@@ -13,16 +14,15 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
     let is_asked = |name: &str| components.is_empty() || components.iter().any(|it| it == name);
     let is_enabled =
         |cx: &Interpreter, name: &str| is_true(cx, format!("CMAKE_{name}_COMPILER_LOADED"));
-    if is_asked("Fortran") && is_enabled(cx, "Fortran") {
-        return hand_over(cx, "FindMPI", "MPI for Fortran");
-    }
-    if is_true(cx, "MPI_DETERMINE_LIBRARY_VERSION") {
-        return hand_over(cx, "FindMPI", "MPI_DETERMINE_LIBRARY_VERSION");
+    for feature in ["MPI_DETERMINE_LIBRARY_VERSION", "MPI_DETERMINE_Fortran_CAPABILITIES"] {
+        if is_true(cx, feature) {
+            return hand_over(cx, "FindMPI", feature);
+        }
     }
     let roots = find_launcher(cx)?;
     let mut findings = Findings { handles_components: true, ..Findings::new("MPI", &[], None) };
     let mut versions = Vec::new();
-    for language in [Language("C"), Language("CXX")] {
+    for language in [Language("C"), Language("CXX"), Language("Fortran")] {
         if !(is_asked(language.0) || language.0 == "CXX" && is_asked("MPICXX")) {
             continue;
         }
