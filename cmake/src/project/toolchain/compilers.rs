@@ -98,9 +98,9 @@ pub fn accept(
         answer = identify(to, &Invocation { link_flags: None, ..asked.clone() })?;
     }
     if let Err(said) = &answer
-        && let Some((found, cured)) = try_cures(to, &asked, said)?
+        && let Some(cured) = try_cures(to, &asked, said)?
     {
-        (answer, asked) = (Ok(found), cured);
+        (answer, asked) = cured;
     }
     let Language { name, compiler_variable, flags_variable, .. } = language;
     let compiler = &asked.command[0];
@@ -128,19 +128,26 @@ pub fn accept(
     Ok((found, asked))
 }
 
-/// The flags of the first cure that works join the compiler's name, and so reach every command.
+/// The flags of the first cure that works join the compiler's name, and so reach every command. If
+/// none does, the failure of the first is given, since that got furthest with the likeliest compiler.
 fn try_cures(
     to: &mut Describer,
     asked: &Invocation,
     said: &str,
-) -> Result<Option<(Identity, Invocation)>> {
+) -> Result<Option<(Result<Identity, String>, Invocation)>> {
     let variable = to.name("CMAKE_@_COMPILER");
     let may_replace = state::is_probed(to.cx, variable.as_bytes());
-    for Cure { program, flags } in state::machine(to.cx)?.cures(asked, may_replace, said)? {
+    let (machine, mut first) = (state::machine(to.cx)?, None);
+    for cure in machine.cures(asked, may_replace, said)? {
+        let Cure { program, flags } = cure?;
         let (mut cured, own_words) = (asked.clone(), to.compiler().len());
         cured.command.splice(own_words..own_words, flags.iter().cloned());
         cured.command[0] = program.unwrap_or_else(|| asked.command[0].clone());
-        let Ok(found) = identify(to, &cured)? else { continue };
+        let answer = identify(to, &cured)?;
+        if answer.is_err() {
+            first.get_or_insert((answer, cured));
+            continue;
+        }
         let (failed, program) = (&asked.command[0], cured.command[0].as_str());
         if program != failed {
             to.cx.set_cache(&variable, program, CacheType::FilePath, to.name("@ compiler"));
@@ -152,7 +159,7 @@ fn try_cures(
         let line =
             format!("{} is compiled by `{program} {words}`, as {failed} alone fails", to.language);
         state::note(to.cx, line);
-        return Ok(Some((found, cured)));
+        return Ok(Some((answer, cured)));
     }
-    Ok(None)
+    Ok(first)
 }

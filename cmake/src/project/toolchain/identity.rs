@@ -84,6 +84,8 @@ pub fn describe_abi(to: &mut Describer, language: &Language, found: &Identity) {
     ]);
     if language.kind != Kind::Fortran {
         to.set("CMAKE_@_COMPILER_ABI", "ELF");
+    }
+    if matches!(language.kind, Kind::C | Kind::Cxx | Kind::Cuda) {
         let order = if found.is_big_endian { "BIG_ENDIAN" } else { "LITTLE_ENDIAN" };
         to.set("CMAKE_@_BYTE_ORDER", order);
     }

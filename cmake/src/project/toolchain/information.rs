@@ -217,7 +217,9 @@ fn define_flags(to: &mut Describer, language: &Language) {
     let build_type =
         to.cx.env("CMAKE_BUILD_TYPE").unwrap_or_else(|| to.value("CMAKE_BUILD_TYPE_INIT"));
     let doc = "The build type: Debug, Release, RelWithDebInfo, MinSizeRel, or nothing.";
-    to.cx.in_scope(|cx| cx.define_cache("CMAKE_BUILD_TYPE", build_type, CacheType::String, doc, false));
+    to.cx.in_scope(|cx| {
+        cx.define_cache("CMAKE_BUILD_TYPE", build_type, CacheType::String, doc, false)
+    });
     let own = to.value("CMAKE_BUILD_TYPE").text().to_uppercase();
     let build_types = BUILD_TYPES.into_iter().chain(Some(&*own).filter(|own| !own.is_empty()));
 

@@ -11,7 +11,7 @@ pub trait Machine {
     fn identify(&self, compilers: &[Invocation]) -> Result<Vec<Result<Identity, String>>>;
 
     /// What might make a GPU compiler work that has printed `said`, the likeliest first.
-    fn cures(&self, compiler: &Invocation, may_replace: bool, said: &str) -> Result<Vec<Cure>>;
+    fn cures<'a>(&'a self, compiler: &'a Invocation, may_replace: bool, said: &str) -> Result<Cures<'a>>;
 
     /// Whether these words start a clang.
     fn is_clang(&self, compiler: &[String]) -> bool;
@@ -78,6 +78,9 @@ pub enum Style {
     Nvcc,
     Fortran,
 }
+
+/// Each is worked out only when it is reached.
+pub type Cures<'a> = Box<dyn Iterator<Item = Result<Cure>> + 'a>;
 
 /// Another way to call a compiler that failed.
 #[derive(Debug, Clone)]

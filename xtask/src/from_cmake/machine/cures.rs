@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use camino::Utf8Path;
 use offconf_cmake::Result;
-use offconf_cmake::project::toolchain::machine::{Cure, Invocation, Style};
+use offconf_cmake::project::toolchain::machine::{Cure, Cures, Invocation, Style};
 use offconf_probes::compiler::gpu::{self, Cause, Fault};
 use offconf_probes::compiler::nvcc;
 use offconf_probes::{Host, Target, Version, hip, llvm};
@@ -15,26 +15,28 @@ use super::toolkits::Toolkits;
 /// The most clangs that are tried, since each takes seconds to fail.
 const MOST_CLANGS: usize = 4;
 
-pub fn cures(
-    host: &Host,
+pub fn cures<'a>(
+    host: &'a Host,
     toolkits: &Toolkits,
-    failed: &Invocation,
+    failed: &'a Invocation,
     may_replace: bool,
     said: &str,
-) -> Result<Vec<Cure>> {
-    let cause = Fault::of(said).cause;
+) -> Result<Cures<'a>> {
+    let mut cures = Vec::new();
     match (failed.language.as_str(), failed.style) {
-        (_, Style::Nvcc) if cause == Cause::HostCompiler => Ok(other_host_compilers(host, failed)),
-        ("CUDA", Style::Gcc) => {
-            let Some((_, mut flags)) = clang_with_cures(host, failed, &failed.command[0])? else {
-                return Ok(Vec::new());
-            };
-            flags.extend(toolkits.header_flags_for_clang()?);
-            Ok(vec![Cure { program: None, flags }])
+        (_, Style::Nvcc) if Fault::of(said).cause == Cause::HostCompiler => {
+            cures = other_host_compilers(host, failed);
         }
-        ("HIP", _) => for_hip(host, toolkits, failed, may_replace),
-        _ => Ok(Vec::new()),
+        ("CUDA", Style::Gcc) => {
+            if let Some((_, mut flags)) = clang_with_cures(host, failed, &failed.command[0])? {
+                flags.extend(toolkits.header_flags_for_clang()?);
+                cures.push(Cure { program: None, flags });
+            }
+        }
+        ("HIP", _) => return for_hip(host, toolkits, failed, may_replace),
+        _ => {}
     }
+    Ok(Box::new(cures.into_iter().map(Ok)))
 }
 
 /// Each numbered g++ on PATH, the newest first. One that the user named is never replaced.
@@ -57,27 +59,31 @@ fn other_host_compilers(host: &Host, failed: &Invocation) -> Vec<Cure> {
 }
 
 /// Each clang is told where ROCm's pieces are, which a distribution may have put anywhere.
-fn for_hip(
-    host: &Host,
+fn for_hip<'a>(
+    host: &'a Host,
     toolkits: &Toolkits,
-    failed: &Invocation,
+    failed: &'a Invocation,
     may_replace: bool,
-) -> Result<Vec<Cure>> {
-    let target = Target::native();
-    let Some(runtime) = toolkits.hip_runtime(host, None, &target)? else { return Ok(Vec::new()) };
+) -> Result<Cures<'a>> {
+    // Naming that folder with `-isystem` would put it before the C++ library's own.
+    let target = Target { include_dirs: vec!["/usr/include".into()], ..Target::native() };
+    let Some(runtime) = toolkits.hip_runtime(host, None, &target)? else {
+        return Ok(Box::new(std::iter::empty()));
+    };
     let mut programs = vec![failed.command[0].clone()];
     if may_replace {
         let others = hip::compilers(host, &runtime).map_err(no_answer)?.into_iter();
         programs.extend(others.map(|it| it.path.into()).filter(|it| *it != failed.command[0]));
     }
-    let mut cures = Vec::new();
-    for program in programs.into_iter().take(MOST_CLANGS) {
-        let Some((clang, mut flags)) = clang_with_cures(host, failed, &program)? else { continue };
+    let cure = move |program: String| {
+        let Some((clang, mut flags)) = clang_with_cures(host, failed, &program)? else {
+            return Ok(None);
+        };
         let bitcode = hip::find_bitcode(host, &target, &clang, &runtime).map_err(no_answer)?;
         flags.extend(hip::flags(&clang, &runtime, bitcode.found()));
-        cures.push(Cure { program: Some(program), flags });
-    }
-    Ok(cures)
+        Ok(Some(Cure { program: Some(program), flags }))
+    };
+    Ok(Box::new(programs.into_iter().take(MOST_CLANGS).map(cure).filter_map(Result::transpose)))
 }
 
 /// The clang, and what gets it past the settings of its distribution.

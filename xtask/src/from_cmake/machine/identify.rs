@@ -68,7 +68,8 @@ fn run(host: &Host, invocation: &Invocation) -> Result<Run> {
         command = command.args(["-Xcompiler=-v"]);
     }
     command = match &invocation.link_flags {
-        Some(flags) => command.args(flags).args(["-Xlinker", "-v"]),
+        Some(flags) if invocation.style == Style::Nvcc => command.args(flags).args(["-Xlinker=-v"]),
+        Some(flags) => command.args(flags).args(["-Wl,-v"]),
         // An object for link-time optimisation may hide the text.
         None => command.args(["-c", "-fno-lto"]),
     };
@@ -112,6 +113,8 @@ fn interpret(host: &Host, invocation: &Invocation, run: Run) -> Verdict<Identifi
         gpu: verbose.gpu(),
         rocm_root: verbose.rocm_root(),
     };
+    // That one has gfortran's own modules, and no header.
+    identity.include_dirs.retain(|folder| !folder.ends_with("/finclude"));
     if let Some(release) = built.nvcc().filter(|_| invocation.style == Style::Nvcc) {
         let named = invocation.command.iter().find(|word| word.ends_with("/nvcc")).cloned();
         let nvcc = Nvcc {

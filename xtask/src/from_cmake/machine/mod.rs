@@ -22,7 +22,7 @@ use std::rc::Rc;
 use camino::{Utf8Path, Utf8PathBuf};
 use offconf_cmake::project::generated::Generated;
 use offconf_cmake::project::toolchain::machine::{
-    CudaToolkit, Cure, Environment, Gpus, Identity, Invocation, KnownArchitectures, Machine,
+    CudaToolkit, Cures, Environment, Gpus, Identity, Invocation, KnownArchitectures, Machine,
     MpiSettings, MpiSource, Outcome, ProjectTrial, Rocm, Trial,
 };
 use offconf_cmake::{Interpreter, Result};
@@ -185,7 +185,7 @@ impl Machine for ThisMachine {
         Ok(answers.into_iter().map(keep).collect())
     }
 
-    fn cures(&self, compiler: &Invocation, may_replace: bool, said: &str) -> Result<Vec<Cure>> {
+    fn cures<'a>(&'a self, compiler: &'a Invocation, may_replace: bool, said: &str) -> Result<Cures<'a>> {
         cures::cures(&self.host, &self.toolkits, compiler, may_replace, said)
     }
 

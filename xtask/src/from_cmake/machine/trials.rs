@@ -276,4 +276,3 @@ fn recall<T: DeserializeOwned>(host: &Host, key: &str) -> Option<Resting<T>> {
 fn digest(file: &Utf8Path) -> Option<String> {
     Some(blake3::hash(&fs::read(file).ok()?).to_string())
 }
-

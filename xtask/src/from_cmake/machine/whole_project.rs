@@ -16,13 +16,16 @@ pub fn build(host: &Host, program: &Utf8Path, project: &ProjectTrial) -> Result<
         let ended = host.run(&command(host, &words, environment).timeout(PATIENCE));
         ended.map(|it| (it.succeeded(), it.stdout + &it.stderr)).map_err(no_answer)
     };
-    let words = [program.as_str(), "configure", "--from", "cmake", "-S", source_dir, "-B", binary_dir];
+    let words =
+        [program.as_str(), "configure", "--from", "cmake", "-S", source_dir, "-B", binary_dir];
     let mut configure = words.map(String::from).to_vec();
     configure.extend(is_of_another(project).then(|| "--fresh".to_owned()));
     configure.extend(definitions.iter().map(|definition| format!("-D{definition}")));
     let (is_configured, said) = run(configure)?;
     if !is_configured {
-        return Err(Error::new(format!("the project in {source_dir} cannot be configured:\n{said}")));
+        return Err(Error::new(format!(
+            "the project in {source_dir} cannot be configured:\n{said}"
+        )));
     }
     let words = ["ninja", "-v", "-C", binary_dir].into_iter().chain(target.as_deref());
     let (succeeded, output) = run(words.map(String::from).collect())?;

@@ -225,7 +225,8 @@ fn add_library_for_project(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     folders.libraries.extend(suffixes.map(|suffix| paths::absolute(suffix, &root)));
     folders.includes.extend(options.values("EXTRA_INCLUDE_DIRS").cloned());
     let files = options.values("ALT").chain(options.values("ONLY_SEARCH_FOR"));
-    let (files, needs) = (list::join_with(files, b" "), list::join_with(options.values("DEPS"), b" "));
+    let (files, needs) =
+        (list::join_with(files, b" "), list::join_with(options.values("DEPS"), b" "));
     add_library(cx, (&name.text(), &files.text(), &needs.text()), &folders)
 }
 

@@ -29,9 +29,9 @@ pub fn find(cx: &mut Interpreter) -> Result<()> {
         ["C", "CXX", "CUDA", "Fortran"].into_iter().filter(is_wanted).collect();
     let reports = probe(cx, &languages)?;
     let (mut required, mut lowest) = (Vec::new(), None::<Value>);
-    for (language, report) in languages.iter().zip(reports) {
-        if let Some((flag, _)) = report.as_ref().filter(|_| *language == "Fortran") {
-            probe_fortran_access(cx, flag)?;
+    for (language, mut report) in languages.iter().zip(reports) {
+        if let Some((flag, report)) = report.as_mut().filter(|_| *language == "Fortran") {
+            probe_fortran_access(cx, flag, report)?;
         }
         describe(cx, language, report)?;
         conclude(cx, language)?;
@@ -106,13 +106,17 @@ fn probe(cx: &mut Interpreter, languages: &[&str]) -> Result<Vec<Option<(Value, 
 }
 
 /// Whether a Fortran program can get OpenMP's declarations from its header, and from its module.
-fn probe_fortran_access(cx: &mut Interpreter, flag: &Value) -> Result<()> {
+/// The date that those state takes the place of the compiler's.
+fn probe_fortran_access(cx: &mut Interpreter, flag: &Value, report: &mut Report) -> Result<()> {
     let ways = [("HEADER", "      include 'omp_lib.h'\n"), ("MODULE", "      use omp_lib\n")];
     let projects = ways.map(|(_, access)| project(cx, "Fortran", flag, program("Fortran", access)));
     let built = trial::build_all(cx, &projects.into_iter().collect::<Result<Vec<_>>>()?)?;
     for ((way, _), built) in ways.iter().zip(built) {
         let name = format!("OpenMP_Fortran_HAVE_OMPLIB_{way}");
         store(cx, name, trial::truth(built.outcome.succeeded), "Result of a trial build");
+        if let Some(stated) = &built.outcome.report {
+            report.text.clone_from(&stated.text);
+        }
     }
     Ok(())
 }
@@ -121,7 +125,7 @@ fn probe_fortran_access(cx: &mut Interpreter, flag: &Value) -> Result<()> {
 fn program(language: &str, fortran_access: &str) -> String {
     if language == "Fortran" {
         let mut report = FortranReport::default();
-        report.digits("_OPENMP", 6);
+        report.digits(if fortran_access == DECLARED { "_OPENMP" } else { "openmp_version" }, 6);
         return report.program(fortran_access, "      print *, omp_get_max_threads()\n");
     }
     format!(
