@@ -10,8 +10,8 @@ use crate::cmake::Places;
 use crate::error::{Error, Result};
 use crate::languages::{FortranFamily, Language};
 use crate::project::{
-    Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method, Modules, Named,
-    Platform, Product, Project, Rpath, Symlink, Target, for_linker,
+    Command, Compiles, Content, DeviceLink, File, Generator, Group, Link, LinkItem, Method,
+    Modules, Named, Platform, Product, Project, Rpath, Symlink, Target, for_linker,
 };
 
 pub struct Converter<'a> {

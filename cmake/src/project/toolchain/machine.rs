@@ -11,7 +11,12 @@ pub trait Machine {
     fn identify(&self, compilers: &[Invocation]) -> Result<Vec<Result<Identity, String>>>;
 
     /// What might make a GPU compiler work that has printed `said`, the likeliest first.
-    fn cures<'a>(&'a self, compiler: &'a Invocation, may_replace: bool, said: &str) -> Result<Cures<'a>>;
+    fn cures<'a>(
+        &'a self,
+        compiler: &'a Invocation,
+        may_replace: bool,
+        said: &str,
+    ) -> Result<Cures<'a>>;
 
     /// Whether these words start a clang.
     fn is_clang(&self, compiler: &[String]) -> bool;

@@ -185,7 +185,12 @@ impl Machine for ThisMachine {
         Ok(answers.into_iter().map(keep).collect())
     }
 
-    fn cures<'a>(&'a self, compiler: &'a Invocation, may_replace: bool, said: &str) -> Result<Cures<'a>> {
+    fn cures<'a>(
+        &'a self,
+        compiler: &'a Invocation,
+        may_replace: bool,
+        said: &str,
+    ) -> Result<Cures<'a>> {
         cures::cures(&self.host, &self.toolkits, compiler, may_replace, said)
     }
 

@@ -29,9 +29,8 @@ pub fn language(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 
 pub fn big_endian(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [variable, ..] = args else { return Err(usage("test_big_endian(<variable>)")) };
-    let mut orders = ["C", "CXX", "CUDA", "HIP"]
-        .iter()
-        .filter_map(|it| cx.get(format!("CMAKE_{it}_BYTE_ORDER")));
+    let mut orders =
+        ["C", "CXX", "CUDA"].iter().filter_map(|it| cx.get(format!("CMAKE_{it}_BYTE_ORDER")));
     let Some(order) = orders.next() else {
         bail!("`test_big_endian` needs C or CXX to be enabled")
     };
