@@ -20,8 +20,9 @@ pub fn find(
     program: &Utf8Path,
 ) -> Result<(Search<Package>, Usages)> {
     let PackageRequest { wanted, package, languages, .. } = request;
-    let scratch = build.join(".offconf/packages").join(languages.len().to_string());
-    let scratch = scratch.join(blake3::hash(wanted.name.value.as_bytes()).to_hex().split_at(12).0);
+    // A dependency's name need not be fit for a folder.
+    let digest = blake3::hash(format!("{} {languages:?}", wanted.name).as_bytes()).to_hex();
+    let scratch = build.join(".offconf/packages").join(&digest[..12]);
     let settings = settings(prober, request)?;
     let asked = Wanted {
         name: &package.name,

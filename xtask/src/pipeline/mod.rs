@@ -17,13 +17,14 @@ use offconf_probes::compiler::Dialect;
 use offconf_probes::host::Trail;
 
 use self::machine::ProbedMachine;
+use crate::decide::Decisions;
 use crate::decide::tests::offload;
 use crate::describe::{self, Asking, ManifestProject};
 use crate::error::{Error, Result};
 use crate::facts::dependencies::PackageRequest;
-use crate::facts::{Prober, side_by_side};
+use crate::facts::{Facts, Prober, side_by_side};
 use crate::from_manifest::{self, Context};
-use crate::graph;
+use crate::graph::{self, Graph};
 use crate::manifest::{FILE_NAME, Manifest, ManifestFiles, OptionValues};
 use crate::options::{self, Choices, Options, Request, Source, Switch, opt};
 use crate::plan::{self, Plan};
@@ -41,6 +42,30 @@ pub struct Inputs<'a> {
     pub source: &'a Source,
     pub build: &'a Utf8Path,
     pub program: &'a Utf8Path,
+}
+
+impl Inputs<'_> {
+    fn plan(
+        self,
+        project: String,
+        options: Options,
+        facts: Facts,
+        decisions: Decisions,
+        graph: Graph,
+    ) -> Plan {
+        Plan {
+            format: plan::FORMAT,
+            project,
+            source: self.source.folder.clone(),
+            build: self.build.to_owned(),
+            decisions,
+            options,
+            checks: facts.checks,
+            dependencies: facts.dependencies,
+            toolchain: facts.toolchain,
+            graph,
+        }
+    }
 }
 
 /// The plan, and what it rests on outside the project. The request is added to `choices`.
@@ -141,18 +166,7 @@ fn plan_manifest(
     }
     let trail = prober.host.trail();
     drop(prober);
-    let plan = Plan {
-        format: plan::FORMAT,
-        project: manifest.name.clone(),
-        source: source.folder.clone(),
-        build: build.to_owned(),
-        decisions,
-        options,
-        checks: facts.checks,
-        dependencies: facts.dependencies,
-        toolchain: facts.toolchain,
-        graph,
-    };
+    let plan = inputs.plan(manifest.name.clone(), options, facts, decisions, graph);
     // The process ends soon, and freeing a large manifest piece by piece takes milliseconds.
     std::mem::forget(whole);
     Ok((plan, trail))

@@ -60,6 +60,9 @@ pub struct Dependency {
     /// Whether a link takes the flags of each of its languages, and not only of the one that links.
     #[serde(skip)]
     pub has_library_for_each: bool,
+    /// It is OpenMP for the host, which an offloaded link has already.
+    #[serde(skip)]
+    pub is_openmp: bool,
     /// It calls NVIDIA's driver, which need not be on the machine that links.
     #[serde(skip)]
     pub loads_driver: bool,
@@ -109,6 +112,7 @@ pub fn find(prober: &Prober, wanted: &needs::Dependency) -> Result<Dependency> {
                 path: Some(location).filter(|_| matches!(wanted.source, Source::Program(_))),
                 loads_driver: usage::loads_driver(&prober.host, &libraries),
                 has_library_for_each,
+                is_openmp: wanted.source == Source::OpenMp,
                 usages,
                 version,
                 compile_flags,

@@ -4,7 +4,8 @@ use offconf_probes::Verdict;
 use offconf_probes::compiler::gpu::Kind;
 use offconf_probes::compiler::nvcc::{escape, for_host, is_lto_flag};
 
-use super::gpu::{DeviceCode, separable_flags};
+use super::gpu::{is_device_c, separable_flags};
+use super::node::DeviceCode;
 use super::parts::Parts;
 use super::web::Web;
 use crate::languages::Language;
@@ -38,7 +39,7 @@ pub fn by_nvcc(
         return Ok(None);
     }
     let mut command = [cuda.compiler.command.clone(), context.options.get(opt::CUDAFLAGS)].concat();
-    command.retain(|flag| !is_lto_flag(flag) && !matches!(flag.as_str(), "-dc" | "--device-c"));
+    command.retain(|flag| !is_lto_flag(flag) && !is_device_c(flag));
     command.extend(context.decisions.arch_flags(&cuda.compiler, false)?);
     command.extend(code.has_lto.then(|| "-dlto".to_owned()));
     // Two libraries may each link one archive, and neither may register its code for the other.

@@ -5,6 +5,7 @@ use offconf_probes::Verdict;
 use super::device_link;
 use super::parts::Parts;
 use super::web::Web;
+use crate::facts::needs::Model;
 use crate::languages::Language;
 use crate::manifest::targets::TargetKind;
 use crate::project::{LinkItem, Method, Named, Product, for_linker};
@@ -21,6 +22,9 @@ impl Web<'_> {
         let mut args = if is_linked { &node.public_link_args } else { &node.link_args }.clone();
         let mut languages = node.languages;
         for linked in node.dependencies.iter().filter(|it| !is_linked || it.is_public) {
+            if linked.found.is_openmp && node.offload() == Some(Model::OpenMp) {
+                continue;
+            }
             for usage in linked.found.link_usages(node.languages) {
                 args.extend_from_slice(&usage.link_flags);
                 languages = languages.and(usage.linked_as.into_iter().collect());

@@ -2,7 +2,8 @@
 
 use offconf_probes::Verdict;
 
-use super::web::{Node, Web, reach};
+use super::node::Node;
+use super::web::{Web, reach};
 use crate::languages::{FortranFamily, Language};
 use crate::project::{Content, File, Modules, Named};
 

@@ -4,19 +4,11 @@ use offconf_probes::Verdict;
 use offconf_probes::compiler::gpu::{GpuCompiler, Kind};
 use offconf_probes::compiler::nvcc::{escape, for_host, is_lto_flag};
 
+use super::node::DeviceCode;
 use super::web::Web;
 use crate::languages::Language;
 use crate::manifest::targets::Target;
 use crate::options::opt;
-
-/// What a target's objects leave for a later step to do with their device code.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct DeviceCode {
-    pub has_separable_cuda: bool,
-    pub has_separable_hip: bool,
-    /// Its CUDA code is optimised when it is linked.
-    pub has_lto: bool,
-}
 
 /// The flags of one group of sources.
 pub struct GpuFlags<'a> {
@@ -26,16 +18,6 @@ pub struct GpuFlags<'a> {
     pub own: Vec<String>,
     /// The year of the standard that C++ sources get.
     pub cxx_standard: Option<&'a str>,
-}
-
-impl DeviceCode {
-    pub fn and(self, other: DeviceCode) -> DeviceCode {
-        DeviceCode {
-            has_separable_cuda: self.has_separable_cuda || other.has_separable_cuda,
-            has_separable_hip: self.has_separable_hip || other.has_separable_hip,
-            has_lto: self.has_lto || other.has_lto,
-        }
-    }
 }
 
 pub fn command(
@@ -110,7 +92,7 @@ fn asks_for_separable(flags: &[String]) -> Option<bool> {
     })
 }
 
-fn is_device_c(flag: &str) -> bool {
+pub fn is_device_c(flag: &str) -> bool {
     matches!(flag, "-dc" | "--device-c")
 }
 

@@ -7,6 +7,7 @@ mod flags;
 mod fortran;
 mod gpu;
 mod link;
+mod node;
 mod parts;
 mod rpath;
 mod runtimes;
@@ -18,10 +19,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+pub use self::node::Node;
 use self::parts::Parts;
 pub use self::rpath::for_install as install_rpath;
 use self::sources::Sorter;
-pub use self::web::{Node, Web};
+pub use self::web::Web;
 use super::context::named;
 use super::generated::Headers;
 use super::layout::Layout;

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::gpu::DeviceCode;
-use super::web::{Node, Web, reach};
+use super::node::{DeviceCode, Node};
+use super::web::{Web, reach};
 use crate::facts::dependencies::Dependency;
+use crate::facts::needs::Model;
 use crate::languages::Languages;
 use crate::manifest::targets::TargetKind;
 use crate::project::{LinkItem, OutsideLibrary};
@@ -99,7 +100,15 @@ impl<'w, 'a> Parts<'w, 'a> {
         let all = self.members.iter().flat_map(|Member { node, is_embedded }| {
             node.dependencies.iter().filter(move |linked| *is_embedded || linked.is_public)
         });
-        let last_first = all.rev().map(|it| it.found).unique_by(|found| std::ptr::from_ref(*found));
+        // Beside clang's runtime, gcc's would answer some of the program's calls.
+        let is_second_runtime = |found: &&Dependency| {
+            found.is_openmp && self.embedded().any(|node| node.offload() == Some(Model::OpenMp))
+        };
+        let last_first = all
+            .rev()
+            .map(|it| it.found)
+            .filter(|found| !is_second_runtime(found))
+            .unique_by(|found| std::ptr::from_ref(*found));
         last_first.collect_vec().into_iter().rev()
     }
 

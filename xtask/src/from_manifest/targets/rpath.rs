@@ -3,7 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::web::{Node, Web};
+use super::node::Node;
+use super::web::Web;
 use crate::from_manifest::layout::Layout;
 use crate::manifest::targets::TargetKind;
 use crate::options::{Switch, opt};

@@ -7,8 +7,9 @@ use offconf_probes::Verdict;
 
 use super::compilers::Driver;
 use super::gpu::{self, GpuFlags};
+use super::node::Node;
 use super::usage::{self, Piece, Slot, Usages};
-use super::web::{Node, Web};
+use super::web::Web;
 use super::{flags, fortran};
 use crate::error::Result;
 use crate::facts::needs::Model;

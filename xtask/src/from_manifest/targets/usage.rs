@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::web::Node;
+use super::node::Node;
 use crate::facts::dependencies::Dependency;
 use crate::languages::Language;
 use crate::manifest::settings::Usage;
