@@ -5,6 +5,7 @@ mod bundle;
 mod cmake;
 mod completions;
 mod configure;
+mod ctest;
 mod explain;
 mod fortran;
 mod import;
@@ -62,6 +63,8 @@ enum Command {
     Import(import::Args),
     /// Takes CMake's command line
     Cmake(Words),
+    /// Takes CTest's command line
+    Ctest(Words),
     /// Makes the links `cmake` and `ctest` to this program
     Links(links::Args),
     /// Prints a JSON Schema
@@ -118,6 +121,10 @@ pub fn run() -> Result<ExitCode> {
         Command::Init(args) => init::run(args),
         Command::Import(args) => import::run(args),
         Command::Cmake(args) => Ok(cmake::run(args.words)),
+        Command::Ctest(args) => match cmake::presets::run_for_ctest(&args.words)? {
+            Some(code) => Ok(code),
+            None => ctest::run(args.words),
+        },
         Command::Links(args) => links::run(args),
         Command::Schema(args) => schema::run(args),
         Command::Completions(args) => completions::run(args),
@@ -136,6 +143,8 @@ fn stood_in_for() -> Option<Command> {
     let name = std::path::Path::new(words.first()?).file_name()?;
     match (name.to_str(), words.get(1).and_then(|first| first.to_str())) {
         (Some("cmake"), _) => Some(Command::Cmake(after(1))),
+        (Some("ctest"), _) => Some(Command::Ctest(after(1))),
+        (_, Some("ctest")) => Some(Command::Ctest(after(2))),
         (_, Some("cmake")) => Some(Command::Cmake(after(2))),
         (_, Some("-h" | "--help" | "-V" | "--version")) => None,
         // In a script that no link started, CMAKE_COMMAND is this very program.
