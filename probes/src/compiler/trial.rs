@@ -13,6 +13,9 @@ use crate::cuda::{FALLBACK_HEADER, TREE_FOLDER, Toolkit};
 use crate::host::{Command, Output};
 use crate::{Error, Host, Result, Verdict};
 
+/// Where a run lists the headers that it read: a depfile from nvcc, and one to a line from clang.
+const HEADER_LIST: &str = "headers";
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Trial<'a> {
     /// The compiler and its flags. The source and `-o` are added.
@@ -36,10 +39,10 @@ impl Trial<'_> {
         let jobs = self.jobs_of_scripts(host)?;
         host.remember(&format!("trial {command:?} {suffix} {source} {folders:?} {jobs}"), |host| {
             let scratch = host.scratch()?;
-            // Fortran has no headers to list, and flang no such flag.
-            let flag = if suffix == "f90" { "-w".to_owned() } else { self.for_preprocessor("-H") };
-            let output = self.compile(host, scratch.path(), &flag)?;
-            self.watch(host, scratch.path(), &output.stderr);
+            let depfile = ["-MD", "-MF", HEADER_LIST].map(for_host);
+            let output =
+                self.compile(host, scratch.path(), if self.is_nvcc { &depfile } else { &[] })?;
+            self.watch(host, scratch.path());
             if output.succeeded() {
                 return Ok(Ok(()));
             }
@@ -50,8 +53,7 @@ impl Trial<'_> {
             if output.stderr.lines().any(diagnostics::is_breakdown) {
                 host.mark_volatile();
             }
-            let said = diagnostics::messages(&output.stderr).chain(output.stdout.lines());
-            Ok(Err(said.collect::<Vec<_>>().join("\n")))
+            Ok(Err(output.stderr + &output.stdout))
         })
     }
 
@@ -65,7 +67,7 @@ impl Trial<'_> {
         host.mark_volatile();
         let scratch = host.scratch()?;
         let dry_run = if self.is_nvcc { "--dryrun" } else { "-###" };
-        let output = self.compile(host, scratch.path(), dry_run)?;
+        let output = self.compile(host, scratch.path(), &[dry_run.to_owned()])?;
         let folder = scratch.path().to_string_lossy();
         let is_fleeting = |word: &&str| {
             word.contains(&*folder) || word.contains("tmpxft_") || word.contains("-cuid=")
@@ -76,11 +78,7 @@ impl Trial<'_> {
         Ok(hasher.finish())
     }
 
-    fn for_preprocessor(self, flag: &str) -> String {
-        if self.is_nvcc { for_host(flag) } else { flag.to_owned() }
-    }
-
-    fn compile(self, host: &Host, scratch: &Path, flag: &str) -> Result<Output> {
+    fn compile(self, host: &Host, scratch: &Path, flags: &[String]) -> Result<Output> {
         let (folder, name) = (scratch.to_string_lossy(), format!("trial.{}", self.suffix));
         self.write_files(scratch, &name).map_err(|error| Error::Scratch {
             path: folder.as_ref().into(),
@@ -93,10 +91,17 @@ impl Trial<'_> {
                 false => word.clone(),
             }
         });
-        let command = Command::new(&self.command[0]).args(args).args([flag, &name, "-o", "trial"]);
+        let command =
+            Command::new(&self.command[0]).args(args).args(flags).args([&name, "-o", "trial"]);
         let command = command.folder(scratch).steady();
-        // nvcc hands the names of its temporary files to a shell, and they show by their start.
-        host.run(&if self.is_nvcc { command } else { command.var("TMPDIR", &folder) })
+        if self.is_nvcc {
+            // It keeps its TMPDIR, since it hands the names of files there to a shell.
+            return host.run(&command);
+        }
+        // Unlike -H, this also lists the headers that clang includes unasked.
+        let command =
+            command.var("CC_PRINT_HEADERS", "1").var("CC_PRINT_HEADERS_FILE", HEADER_LIST);
+        host.run(&command.var("TMPDIR", &folder))
     }
 
     fn write_files(self, scratch: &Path, name: &str) -> io::Result<()> {
@@ -109,9 +114,17 @@ impl Trial<'_> {
     }
 
     /// Puts on the trail what was read. A header that is installed later changes one of the folders.
-    fn watch(self, host: &Host, scratch: &Path, stderr: &str) {
+    fn watch(self, host: &Host, scratch: &Path) {
         identify::watch_named_files(host, self.command.iter().chain(self.tools));
-        let named: BTreeSet<_> = stderr.lines().filter_map(diagnostics::included).collect();
+        let list = fs::read_to_string(scratch.join(HEADER_LIST)).unwrap_or_default();
+        let named: BTreeSet<String> = match self.is_nvcc {
+            true => {
+                let unescape =
+                    |word: &str| word.replace('\0', " ").replace("$$", "$").replace("\\#", "#");
+                list.replace("\\ ", "\0").split_ascii_whitespace().map(unescape).collect()
+            }
+            false => list.lines().map(String::from).collect(),
+        };
         let real = named.iter().filter_map(|header| scratch.join(header).canonicalize().ok());
         let lasting = real.filter(|header| !header.starts_with(scratch));
         let headers: Vec<_> = lasting.flat_map(Utf8PathBuf::try_from).collect();
@@ -127,7 +140,8 @@ impl Trial<'_> {
     /// Puts on the trail each place where a header was looked for in vain.
     fn watch_for(self, host: &Host, header: &str) -> Result<()> {
         let scratch = host.scratch()?;
-        let said = self.compile(host, scratch.path(), &self.for_preprocessor("-v"))?.stderr;
+        let verbose = if self.is_nvcc { for_host("-v") } else { "-v".to_owned() };
+        let said = self.compile(host, scratch.path(), &[verbose])?.stderr;
         let absent = said.lines().filter(|line| line.starts_with("ignoring nonexistent"));
         let absent = absent.filter_map(|line| line.split('"').nth(1));
         let listed = said.lines().skip_while(|line| !line.starts_with("#include <...>"));

@@ -64,7 +64,8 @@ fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Cl
         // The driver describes itself, and the front end lists its GPUs on refusing an unknown one.
         "-v -fsyntax-only -x c /dev/null \
          -Xclang -triple -Xclang nvptx64-nvidia-cuda -Xclang -target-cpu -Xclang none",
-        "--target=nvptx64-nvidia-cuda -Xclang -target-feature -Xclang +help -S -x c /dev/null -o -",
+        "--target=nvptx64-nvidia-cuda -Xclang -target-feature -Xclang +help -S -x c /dev/null -o - \
+         -fcf-protection=none",
         "-print-targets",
     ];
     let run = |args: &&str| host.run(&Command::new(path).args(args.split_whitespace()));

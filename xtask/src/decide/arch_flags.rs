@@ -20,6 +20,9 @@ impl Decisions {
     /// The flags that make a compiler build for all of its vendor's architectures. With `lto`, nvcc
     /// leaves the machine code to the device link.
     pub fn arch_flags(&self, compiler: &GpuCompiler, lto: bool) -> Verdict<Vec<String>> {
+        if let Some(fault) = compiler.lto_fault.as_ref().filter(|_| lto) {
+            return Err(fault.clone());
+        }
         let vendor = compiler.vendor();
         match self.archs_of(vendor) {
             _ if vendor == Vendor::Nvidia && self.is_left_to_flags => Ok(Vec::new()),
@@ -51,7 +54,7 @@ impl Decisions {
     pub(super) fn check_target_ids(&self) -> Result<Vec<String>> {
         let names =
             |arch: &Arch| arch.features().map(|it| it.trim_end_matches(['+', '-'])).join(" ");
-        for (one, other) in self.archs_of(Vendor::Amd).iter().tuple_combinations() {
+        for [one, other] in self.archs_of(Vendor::Amd).iter().array_combinations() {
             if one.processor() == other.processor() && names(one) != names(other) {
                 let message =
                     format!("clang cannot build for both {one} and {other} in one compile");

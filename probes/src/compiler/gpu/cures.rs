@@ -24,7 +24,7 @@ pub fn cures(host: &Host, clang: &Clang, flags: &[String]) -> Result<Cures> {
     let mut cures = Cures::default();
     let compiles = |more: &[&str], source| -> Result<bool> {
         let words = flags.iter().map(String::as_str).chain(more.iter().copied());
-        let command = [clang.path.as_str(), "-fsyntax-only"].into_iter().chain(words);
+        let command = [clang.path.as_str(), "-S", "-emit-llvm"].into_iter().chain(words);
         let command: Vec<_> = command.map(String::from).collect();
         let tools: Vec<_> = clang.configurations.iter().map(ToString::to_string).collect();
         let trial =
@@ -47,7 +47,7 @@ pub fn cures(host: &Host, clang: &Clang, flags: &[String]) -> Result<Cures> {
             true => &["-xhip", "--offload-arch=gfx906"],
             false => &["-xcuda", "--offload-arch=sm_52"],
         };
-        let device = [gpu, &["--cuda-device-only", "-nogpuinc", "-nogpulib"]].concat();
+        let device = [gpu, &["--cuda-device-only", "-nogpuinc", "-nogpulib", "-w"]].concat();
         if !compiles(&device, "")? {
             for cure in AGAINST_CONFIGURATION {
                 if compiles(&[&device, *cure].concat(), "")? {

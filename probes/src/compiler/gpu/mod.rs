@@ -65,6 +65,8 @@ pub struct GpuCompiler {
     pub tools: Vec<String>,
     /// The newest C++ standard that it takes, if it was seen to refuse a newer one.
     pub newest_standard: Option<String>,
+    /// Why it cannot optimise device code at link time, if it cannot.
+    pub lto_fault: Option<String>,
     /// What was changed to make it work, for the user to hear.
     pub remedies: Vec<String>,
 }
@@ -96,6 +98,7 @@ impl GpuCompiler {
             tools: vec![clang.path.to_string(), clang.binary.to_string()],
             clang: Some(clang.clone()),
             newest_standard: None,
+            lto_fault: None,
             remedies: Vec::new(),
         }
     }

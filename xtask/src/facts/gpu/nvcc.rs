@@ -201,8 +201,14 @@ fn assemble(
     command.extend(ccbin.flags.iter().map(|flag| for_host(flag)));
     command.extend(header_flags(bench, toolkit));
 
-    let cicc = toolkit.libdevice.as_ref().and_then(|file| file.ancestors().nth(2));
-    let cicc = cicc.map(|nvvm| nvvm.join("bin/cicc")).filter(|cicc| host.is_file(cicc));
+    let nvvm = toolkit.libdevice.as_ref().and_then(|file| file.ancestors().nth(2));
+    // NVIDIA's wheels have it only under another name, and Debian keeps it with the system's.
+    let library = nvvm.filter(|it| it.ends_with("nvvm") && !it.starts_with("/usr/lib"));
+    let library = library.map(|nvvm| nvvm.join("lib64/libnvvm.so"));
+    let lacks = |file| {
+        format!("nvlink needs {file} for -dlto; make that a link to the toolkit's libnvvm.so.4")
+    };
+    let cicc = nvvm.map(|nvvm| nvvm.join("bin/cicc")).filter(|cicc| host.is_file(cicc));
     let parts = [&toolkit.ptxas, &toolkit.nvlink, &toolkit.libdevice, &cicc].into_iter().flatten();
     let mut tools = ccbin.tools.clone();
     tools.extend([&path, &ccbin.path].into_iter().chain(parts).map(ToString::to_string));
@@ -216,6 +222,7 @@ fn assemble(
         environment_flags: environment_flags(host),
         tools,
         newest_standard: None,
+        lto_fault: library.filter(|file| !host.is_file(file)).map(lacks),
         remedies: Vec::new(),
     }
 }

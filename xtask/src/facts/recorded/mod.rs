@@ -15,7 +15,6 @@ use super::Facts;
 use super::gpu::Programs;
 use super::needs::{Model, Needs};
 use super::nodes::{ArchRequest, NodeFacts, RunNode};
-use super::nvcc::Nvcc;
 use super::tests::{Offloading, TestFacts, Tools};
 use super::toolchain::{Machine, Toolchain};
 use crate::backends::Backend;
@@ -58,7 +57,6 @@ impl Recorded {
             dependencies: Default::default(),
             gpu: Default::default(),
             nodes: NodeFacts { request: ArchRequest::of(&options).unwrap(), ..Default::default() },
-            nvcc: Err("no CUDA toolkit was found".to_owned()),
             cuda: Err("no CUDA toolkit was found".to_owned()),
             hip: Err("no HIP runtime was found".to_owned()),
             fortran: Err("no Fortran compiler was found".to_owned()),
@@ -134,17 +132,11 @@ impl Recorded {
                 environment_flags: Vec::new(),
                 tools: vec![nvcc.to_owned()],
                 newest_standard: None,
+                lto_fault: None,
                 remedies: Vec::new(),
             };
             let runtime = vec!["/cuda/lib64/libcudart_static.a".into()];
             self.facts.cuda = Ok(Programs { runtime, ..Programs::new(compiler) });
-            self.facts.nvcc = Ok(Nvcc {
-                path: "/cuda/bin/nvcc".into(),
-                host_compiler: gcc(Dialect::Cxx).driver,
-                host_flags: Vec::new(),
-                tools: vec!["/cuda/bin/nvcc".to_owned()],
-                runtime: vec!["/cuda/lib64/libcudart_static.a".into()],
-            });
         }
         let include_dirs = vec!["/cuda/include".into()];
         let path = "/cuda/lib64/stubs/libcuda.so".into();
