@@ -6,14 +6,16 @@ pub mod origins;
 pub mod package;
 mod project;
 mod run;
+mod suites;
 
 use std::rc::Rc;
 
 use camino::Utf8Path;
 use offconf_cmake::output::Console;
+use offconf_cmake::policy::Action;
 use offconf_cmake::project::generate::Generator;
 use offconf_cmake::project::generated::Generated;
-use offconf_cmake::{CacheType, Interpreter, Value, command_line};
+use offconf_cmake::{CacheType, Category, Interpreter, Value, command_line};
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
@@ -23,6 +25,7 @@ use self::project::Converter;
 pub use self::run::COMMAND;
 use self::run::Folders;
 use crate::cmake::{self, Places};
+use crate::describe::{self, Asking};
 use crate::error::Result;
 use crate::facts::Prober;
 use crate::languages::Language;
@@ -56,7 +59,14 @@ pub struct Resolved {
 }
 
 pub fn resolve(setting: Setting, prober: &Prober) -> Result<Resolved> {
-    Ok(resolve_with(setting, prober, |_| (), |_, _| Ok(()))?.0)
+    let Setting { listing, build, request, .. } = setting;
+    let asking = Asking { listing, build, graphviz: request.graphviz.as_deref() };
+    let look = |generator: &Generator, generated: &Generated| {
+        describe::cmake_project(asking, generator, generated)
+    };
+    let (mut resolved, replies) = resolve_with(setting, prober, |_| (), look)?;
+    resolved.project.files.extend(replies);
+    Ok(resolved)
 }
 
 /// The same, with `prepare` before the project runs, and what `look` makes of it afterwards.
@@ -72,9 +82,11 @@ pub fn resolve_with<T>(
     let (seen, mut generated) = run::project(&mut cx, |generator, generated| {
         Ok((look(generator, &generated)?, generated))
     })?;
+    let suites = suites::find(&cx, &generated, setting, prober)?;
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
-    let unused = loaded.unused(&cx).into_iter();
+    let is_silenced = cx.diagnostic(Category::UnusedCli) == Action::Ignore;
+    let unused = loaded.unused(&cx).into_iter().filter(|_| !is_silenced);
     let target = machine.target(&cx);
     prober.assume_target(target.clone());
     let mut warnings = machine.check_run_nodes(&target, &generated)?;
@@ -88,6 +100,7 @@ pub fn resolve_with<T>(
     let origins = origins::files(&cx, &generated, build)?;
     let mut project = converter.project(generated)?;
     project.files.extend(files.into_iter().chain(origins));
+    project.suites = suites;
     let (name, notes) = (cx.value("CMAKE_PROJECT_NAME").to_string(), std::mem::take(&mut cx.notes));
     let compilers = machine.compilers();
     Ok((Resolved { name, project, evidence, compilers, notes, warnings }, seen))
@@ -109,6 +122,8 @@ fn start(setting: Setting, prober: &Prober) -> Result<(Interpreter, Rc<ThisMachi
     let Setting { source, build, program, options, request, .. } = setting;
     let (folders, console) = (Folders { source, build }, Box::new(Console::default()));
     let mut cx = run::start(&prober.host, options, folders, program, console)?;
+    describe::define_query_command(&mut cx);
+    cx.set_diagnostic(Category::UnusedCli, Action::Warn);
     let mut flags = command_line::Options::default();
     for flag in &request.flags {
         flags.take(&mut cx, &flag.as_str().into(), &mut [].iter())?;
@@ -149,8 +164,11 @@ fn record(cx: &Interpreter, setting: Setting, machine: &Host) {
     for path in consulted.paths.union(&consulted.written) {
         let is_written = consulted.written.contains(path);
         // What the build itself makes must not set off the next configure.
-        let host = if is_written || path.starts_with(setting.build) && !ran.contains(path.as_path())
-        {
+        let is_source =
+            path.starts_with(setting.source) && setting.source.starts_with(setting.build);
+        let is_built =
+            path.starts_with(setting.build) && !is_source && !ran.contains(path.as_path());
+        let host = if is_written || is_built {
             setting.listing
         } else if path.starts_with(setting.source) || path.starts_with(setting.build) {
             setting.project

@@ -93,9 +93,12 @@ fn unsupported(cx: &Interpreter, package: &str) -> Option<String> {
     if let Some(other) = components.iter().find(|component| !is_ours(component)) {
         return Some(format!("the component {other} of {package}"));
     }
-    let hints = ["FIND_ABI", "FIND_IMPLEMENTATIONS", "ARTIFACTS_PREFIX"]
-        .map(|hint| format!("{package}_{hint}"));
-    hints.into_iter().find(|hint| !matches!(&cx.value(hint)[..], b"" | b"CPython"))
+    // An interpreter that is named is not searched for.
+    let is_named = cx.value(format!("{package}_EXECUTABLE")).starts_with(b"/");
+    let hints = ["ARTIFACTS_PREFIX", "FIND_ABI", "FIND_IMPLEMENTATIONS"];
+    let mut hints =
+        hints[..if is_named { 1 } else { 3 }].iter().map(|it| format!("{package}_{it}"));
+    hints.find(|hint| list::values(&cx.value(hint)).next().is_some_and(|first| first != "CPython"))
 }
 
 /// Whether the program works, has a version of this series, and meets the request.
