@@ -1,6 +1,7 @@
 //! A `CMakeLists.txt`'s way to a resolved project: the interpreter runs it, and asks us of the machine.
 
 pub mod cache;
+mod flags;
 mod machine;
 pub mod origins;
 pub mod package;
@@ -15,7 +16,7 @@ use offconf_cmake::output::Console;
 use offconf_cmake::policy::Action;
 use offconf_cmake::project::generate::Generator;
 use offconf_cmake::project::generated::Generated;
-use offconf_cmake::{CacheType, Category, Interpreter, Value, command_line};
+use offconf_cmake::{CacheType, Category, Interpreter, Value};
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
@@ -121,16 +122,13 @@ pub fn inspect<T>(
 fn start(setting: Setting, prober: &Prober) -> Result<(Interpreter, Rc<ThisMachine>, Loaded)> {
     let Setting { source, build, program, options, request, .. } = setting;
     let (folders, console) = (Folders { source, build }, Box::new(Console::default()));
-    let mut cx = run::start(&prober.host, options, folders, program, console)?;
+    let working = request.typed_in.as_deref().unwrap_or(build);
+    let mut cx = run::start_in(working, &prober.host, options, folders, program, console)?;
     describe::define_query_command(&mut cx);
-    cx.set_diagnostic(Category::UnusedCli, Action::Warn);
-    let mut flags = command_line::Options::default();
-    for flag in &request.flags {
-        flags.take(&mut cx, &flag.as_str().into(), &mut [].iter())?;
-    }
-    flags.apply(&mut cx)?;
+    flags::take(&mut cx, request)?;
     let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
     let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
+    flags::take_kept(&mut cx, request)?;
     set_own_entries(&mut cx, setting);
     Ok((cx, machine, loaded))
 }

@@ -21,7 +21,20 @@ pub struct Folders<'a> {
     pub build: &'a Utf8Path,
 }
 
+/// With the build directory for the current folder.
 pub fn start(
+    host: &Host,
+    options: &Options,
+    folders: Folders,
+    program: &Utf8Path,
+    output: Box<dyn Output>,
+) -> Result<Interpreter> {
+    start_in(folders.build, host, options, folders, program, output)
+}
+
+/// Relative paths start at `working`, and programs run there.
+pub fn start_in(
+    working: &Utf8Path,
     host: &Host,
     options: &Options,
     Folders { source, build }: Folders,
@@ -30,7 +43,7 @@ pub fn start(
 ) -> Result<Interpreter> {
     let mut cx = Interpreter::new(Start {
         environment: cmake::environment(host),
-        working_dir: build.as_str().into(),
+        working_dir: working.as_str().into(),
         source_dir: source.as_str().into(),
         binary_dir: build.as_str().into(),
         is_script: false,

@@ -3,7 +3,7 @@
 use super::edits::{Edit, Edits};
 use super::key::Spec;
 use super::opt;
-use super::request::Request;
+use super::request::{Request, make_program};
 use crate::error::{Error, Result};
 
 /// The options that mean something to a CMake project. Any other `-D` is an entry of its cache.
@@ -31,6 +31,8 @@ pub struct ForCMake {
     /// Flags such as `--trace` and `-Wno-dev`.
     pub flags: Vec<String>,
     pub is_fresh: bool,
+    /// The current folder of the command line. There is none when a build configures again.
+    pub typed_in: Option<camino::Utf8PathBuf>,
     /// Where `--graphviz` draws the targets.
     pub graphviz: Option<camino::Utf8PathBuf>,
 }
@@ -75,13 +77,20 @@ impl Request {
                     ours.push(edit)
                 }
                 Edit::Script(path) => edits.push(Edit::Script(absolute(&path)?)),
-                Edit::Define(_) | Edit::Undefine(_) => edits.push(edit),
+                Edit::Define(ref text) => {
+                    // Editors and pip bring a Ninja of their own, which need not be on PATH.
+                    let named = make_program(text).filter(|path| !path.is_empty());
+                    ours.extend(named.map(|path| Edit::Define(format!("ninja={path}"))));
+                    edits.push(edit);
+                }
+                Edit::Undefine(_) => edits.push(edit),
             }
         }
         let theirs = ForCMake {
             edits,
             flags: self.all_interpreter_flags(),
             is_fresh: self.fresh,
+            typed_in: if self.is_implicit { None } else { Some(absolute(".")?.into()) },
             graphviz: self.graphviz.clone(),
         };
         Ok((self.with_only(Edits(ours)), theirs))

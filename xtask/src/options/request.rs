@@ -76,6 +76,9 @@ pub struct Request {
     /// It came from CMake's command line, whose callers expect CMake's defaults.
     #[arg(skip)]
     pub is_from_cmake: bool,
+    /// Nobody typed it: a build brings the configuration up to date.
+    #[arg(skip)]
+    pub(super) is_implicit: bool,
 }
 
 /// The kind of file that describes a project.
@@ -110,7 +113,7 @@ impl std::str::FromStr for Generator {
 impl Request {
     /// Asks for a build directory as it is, with no change to its options.
     pub fn unchanged(build: &Utf8Path) -> Request {
-        Request { build: Some(build.to_owned()), ..Request::default() }
+        Request { build: Some(build.to_owned()), is_implicit: true, ..Request::default() }
     }
 
     /// Works out the folders that the positional argument and the preset stand for.
@@ -135,11 +138,13 @@ impl Request {
         {
             request.build = Some(here.into());
         }
-        if request.generator == Some(Generator::Makefiles) {
-            // It names a `make`, and Ninja does the building.
-            let names_make = |text: &str| text.split([':', '=']).next() == Some(MAKE_PROGRAM);
-            request.edits.0.retain(|edit| !matches!(edit, Edit::Define(text) if names_make(text)));
-            request.preset.iter_mut().for_each(|it| drop(it.variables.remove(MAKE_PROGRAM)));
+        // Ninja does the building, also for a caller that names its `make`.
+        let is_make = |program: &str| program.ends_with("make");
+        request.edits.0.retain(
+            |edit| !matches!(edit, Edit::Define(text) if make_program(text).is_some_and(is_make)),
+        );
+        if let Some(preset) = &mut request.preset {
+            preset.variables.retain(|name, value| name != MAKE_PROGRAM || !is_make(value));
         }
         Ok(request)
     }
@@ -221,6 +226,12 @@ impl Request {
         let folder = self.source.as_deref().or(self.folder.as_deref()).unwrap_or(".".as_ref());
         Presets::read(folder, self.presets_file.as_deref())
     }
+}
+
+/// The value of a `-D` that sets `CMAKE_MAKE_PROGRAM`.
+pub(super) fn make_program(definition: &str) -> Option<&str> {
+    let (name, value) = definition.split_once('=')?;
+    (name.split(':').next() == Some(MAKE_PROGRAM)).then_some(value)
 }
 
 fn is_build(folder: &Utf8Path) -> bool {

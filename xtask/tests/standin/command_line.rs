@@ -6,7 +6,10 @@ use crate::{PROJECT, real_cmake, standing_in};
 fn the_usual_script_works_with_make() {
     let sandbox = standing_in(PROJECT);
     let written = format!("-- Build files have been written to: {}\n", sandbox.path("b"));
-    sandbox.sh("mkdir b; touch b/notes; cd b; cmake '' .. -D ANSWER=4").ok().says(&written);
+    sandbox
+        .sh("mkdir b; touch b/notes; cd b; cmake '' .. -D ANSWER=4 -DCMAKE_MAKE_PROGRAM=gmake")
+        .ok()
+        .says(&written);
     sandbox.sh("make -C b/sub").ok();
     assert!(sandbox.has("b/sub/libpart.a") && !sandbox.has("b/app"));
     sandbox.sh("cd b; make -j2 VERBOSE=1; ./app").ok().says("main.c -o").says("answer 4");
@@ -42,7 +45,9 @@ fn building_and_installing_take_cmakes_flags() {
     sandbox.sh("stat -c %a stage/$HOME/usual/bin").ok().says("700");
 
     sandbox.script("ninja-spy", "echo spied \"$@\"; exec ninja \"$@\"");
-    sandbox.sh("cmake b -UANSWER -Dninja=\"$HOME/ninja-spy\" -DCMAKE_VERBOSE_MAKEFILE=ON").ok();
+    sandbox
+        .sh("cmake b -UANSWER -DCMAKE_MAKE_PROGRAM=\"$HOME/ninja-spy\" -DCMAKE_VERBOSE_MAKEFILE=ON")
+        .ok();
     sandbox.set("CMAKE_BUILD_PARALLEL_LEVEL", 3);
     sandbox.sh("cmake --build b; b/app").ok().says("spied -j3 -v").says("answer 0");
     sandbox.sh("cmake --build b -j 2 -t app part -- -k 0").ok().says("spied -j2 -v -k 0 app part");
@@ -64,6 +69,35 @@ fn the_cache_is_listed_as_cmake_lists_it() {
     }
     sandbox.sh("cmake -N -L -B never").ok();
     assert!(!sandbox.has("never"));
+}
+
+#[test]
+fn relative_paths_start_where_the_command_was_typed() {
+    let lists =
+        "cmake_minimum_required(VERSION 3.25)\nproject(p NONE)\nset(WHERE \"\" CACHE PATH \"\")
+        execute_process(COMMAND pwd OUTPUT_VARIABLE here)
+        message(STATUS \"seen: ${WHERE} ${CMAKE_INSTALL_PREFIX} ${here}\")";
+    let sandbox = standing_in(&[("src/CMakeLists.txt", lists)]);
+    let [ours, theirs] = ["cmake".into(), real_cmake()].map(|cmake| {
+        let configure =
+            format!("{cmake} -GNinja -S src -B b -DWHERE=a -DCMAKE_INSTALL_PREFIX=stage");
+        sandbox.sh(&format!("rm -rf b; {configure} | grep seen:")).ok().stdout
+    });
+    assert_eq!(ours, theirs);
+    assert!(ours.contains(sandbox.path("stage").as_str()), "{ours}");
+}
+
+#[test]
+fn flags_about_warnings_outlast_a_build_that_configures_again() {
+    let lists =
+        "cmake_minimum_required(VERSION 3.25)\nproject(p C)\nmessage(AUTHOR_WARNING careful)
+        set(CMAKE_COMPILE_WARNING_AS_ERROR ON)\nadd_library(part part.c)\n";
+    let sandbox = standing_in(&[("CMakeLists.txt", lists), ("part.c", "#warning old\n")]);
+    sandbox.sh("cmake -B b -Wno-dev --compile-no-warning-as-error").ok().never_says("careful");
+    sandbox.write("CMakeLists.txt", format!("{lists}message(STATUS again)"));
+    sandbox.sh("cmake --build b").ok().says("-- again").never_says("careful");
+    sandbox.sh("cmake b; cmake --build b").exits(1).says("-Werror").never_says("careful");
+    sandbox.sh("cmake b -Wdev").ok().says("careful");
 }
 
 #[test]
