@@ -41,7 +41,7 @@ const KERNELS: &str = r#"device-library = "k"
 sources = ["k.c"]
 "#;
 
-fn install_driver(sandbox: &mut Sandbox, soname: &str, source: &str) {
+pub fn install_driver(sandbox: &mut Sandbox, soname: &str, source: &str) {
     sandbox.write("driver/mock.c", source);
     sandbox
         .run("cc", &["-shared", "-fPIC", "driver/mock.c", "-o", &format!("driver/{soname}")])
@@ -106,6 +106,40 @@ fn the_wrong_architecture_is_not_run_and_shows_both_lists() {
     for (gpu, verdict) in [("gfx90a", "PASS"), ("gfx908", "UNSUPPORTED")] {
         sandbox.set("HSA_MOCK", gpu);
         sandbox.offconf(&["test", "amdgpu"]).ok().says(&format!("{verdict}: s/{AMD} :: usm.test"));
+    }
+}
+
+#[test]
+fn the_driver_is_asked_with_the_suites_own_variables() {
+    let keys = format!("environment.HSA_MOCK = \"gfx90a\"\n{KERNELS}");
+    let mut sandbox = shell_project(&keys, &[("a.test", "RUN: true")]);
+    sandbox.write("k.c", "int k;");
+    sandbox.configure(&["-Darch=gfx90a", "-Dlink.amdgpu=dlopen"]);
+    install_driver(&mut sandbox, "libhsa-runtime64.so.1", LIBHSA);
+    sandbox.set("HSA_MOCK", "gfx1012");
+    sandbox.offconf(&["test", "amdgpu"]).ok();
+}
+
+#[test]
+fn a_display_chip_with_no_compute_library_is_no_dead_gpu() {
+    let topology = "sys/class/kfd/kfd/topology/nodes/1/properties";
+    let card = |name| format!("sys/bus/pci/devices/0000:01:00.0/{name}");
+    let cards = |vendor, class| vec![(card("vendor"), vendor), (card("class"), class)];
+    for (platform, files, state) in [
+        ("amd", vec![(topology.to_owned(), "gfx_target_version 100306")], "none"),
+        ("amd", vec![(topology.to_owned(), "gfx_target_version 90402")], "unusable"),
+        ("amd", cards("0x1002", "0x030000"), "none"),
+        ("nvidia", cards("0x10de", "0x030000"), "none"),
+        ("level-zero", cards("0x8086", "0x038000"), "none"),
+        ("level-zero", [cards("0x8086", "0x038000"), vec![(card("device"), "0x0bd5")]].concat(), "unusable"),
+    ] {
+        let sandbox = Sandbox::new();
+        for (name, text) in &files {
+            sandbox.write(&format!("image/{name}"), text);
+        }
+        let run = sandbox.offconf(&["query-devices", platform, "--root", "image"]).ok();
+        let answer: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        assert_eq!(answer[platform]["state"], state, "{files:?}");
     }
 }
 

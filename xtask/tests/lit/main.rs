@@ -4,14 +4,18 @@
 mod support;
 
 mod alone;
+mod any_folder;
+mod cmake;
 mod devices;
 mod evidence;
 mod existing;
 mod green;
+mod level_zero;
 mod mishaps;
 mod openmp;
 mod portable;
 mod queue;
+mod releases;
 mod running;
 mod targets;
 
@@ -23,6 +27,9 @@ use support::{Run, Sandbox};
 const HOST: &str = "x86_64-pc-linux-gnu";
 const NVIDIA: &str = "nvptx64-nvidia-cuda";
 const AMD: &str = "amdgcn-amd-amdhsa";
+
+const REGION: &str =
+    "int main(void) {\n  int x = 1;\n#pragma omp target map(x)\n  x = 0;\n  return x;\n}\n";
 
 /// A native suite whose tests are shell commands, so that nothing is compiled.
 const SHELL_SUITE: &str = r#"

@@ -3,10 +3,7 @@
 use serde_json::Value;
 
 use crate::support::{Sandbox, tool};
-use crate::{AMD, HOST, NVIDIA, configure_host, cuda_root};
-
-const REGION: &str =
-    "int main(void) {\n  int x = 1;\n#pragma omp target map(x)\n  x = 0;\n  return x;\n}\n";
+use crate::{AMD, HOST, NVIDIA, REGION, configure_host, cuda_root};
 
 /// The command that builds `test/a.c` for a target.
 fn command(sandbox: &Sandbox, suite: &str, target: &str) -> Vec<String> {

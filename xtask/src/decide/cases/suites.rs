@@ -67,6 +67,12 @@ fn openmp_with_a_piece_missing() {
     cases.add("clang 22, a runtime for AMD alone", only_amd);
     let host_only = openmp(19, &["-Dvariants=none", "-Druntime-dir=/runtime"]);
     cases.add("a named runtime with no device runtime", host_only);
+    let host_lto = openmp(22, &["-Dvariants=LTO", "-Dtests.cuda=off", "-Dtests.amdgpu=off"]);
+    let without_plugin = host_lto.with(|facts| {
+        let found = facts.tests.offloading.as_mut().unwrap();
+        found.missing_lto_plugin = Some("/llvm/lib/LLVMgold.so".to_owned());
+    });
+    cases.add("no LLVMgold.so, so no LTO on the host", without_plugin);
     let forced = Recorded::new(suite(Model::OpenMp), &["-Dtests.cuda=on", "-Dtests.host=off"]);
     cases.add("no clang, and forced", forced);
     assert_snapshot!(cases.text);
