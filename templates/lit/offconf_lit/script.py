@@ -86,7 +86,7 @@ def fit(suite: Suite, test: Any, lines: list[str], paths: list[str]) -> None:
     config.environment = {**config.environment, **chosen}
     chosen.update(environment.for_programs(suite, config.environment))
     text = "\n".join(lines)
-    if POLICY in chosen and POLICY not in text and re.search(HIDES_GPUS, text):
+    if POLICY in chosen and f"{POLICY}=" not in text and re.search(HIDES_GPUS, text):
         del chosen[POLICY]
         _allow_fallback(config, text)
     # The test's own `env NAME=value` stands before ours, and would lose.

@@ -146,7 +146,7 @@ fn tests_get_the_features_and_tools_that_the_release_has() {
 
 #[test]
 fn a_project_that_generates_omp_h_is_tested_with_it_at_once() {
-    let manifest = "project.name = \"p\"\nsuites.s.dir = \"test\"\ntemplates.\"gen/omp.h\".input = \"omp.h.in\"";
+    let manifest = "project.name = \"p\"\nsuites.s.dir = \"test\"\ntemplates.\"gen/omp.h\" = \"omp.h.in\"";
     let sandbox = Sandbox::with(&[
         ("offload.toml", manifest),
         ("omp.h.in", "#include_next <omp.h>\n#define OURS 0\n"),
