@@ -4,7 +4,6 @@
 
 use camino::Utf8Path;
 use offconf_templates::lit;
-use serde::Serialize;
 
 use super::link::Linker;
 use super::model::{Graph, Job};
@@ -29,11 +28,11 @@ pub fn add(
         let link_flags = [linker.for_outsider(items, rpath), suite.link_flags.clone()].concat();
         let suite = &Suite { link_flags, ..suite.clone() };
         let id = suite.id();
-        add_json(graph, format!("{folder}/{id}/suite.json"), suite)?;
+        graph.add_json(format!("{folder}/{id}/suite.json"), suite)?;
         let config = Content::Text(lit::SUITE_CONFIG.to_owned());
         graph.files.insert(format!("{folder}/{id}/lit.site.cfg.py"), config);
     }
-    add_json(graph, format!("{folder}/index.json"), index)?;
+    graph.add_json(format!("{folder}/index.json"), index)?;
     let config = Content::Text(lit::TOP_CONFIG.to_owned());
     graph.files.insert(format!("{folder}/lit.site.cfg.py"), config);
     for (name, bytes) in lit::helpers() {
@@ -55,11 +54,4 @@ pub fn add_checks(suites: Option<&Suites>, graph: &mut Graph) {
 fn job(name: String, suite: Option<&str>) -> Job {
     let args = ["test", "-B", ".", "--no-build"].into_iter().chain(suite);
     Job { name, args: args.map(str::to_owned).collect(), runs_anywhere: true }
-}
-
-fn add_json(graph: &mut Graph, name: String, value: &impl Serialize) -> Result<()> {
-    let text =
-        serde_json::to_string_pretty(value).map_err(|error| Error::io("write", &name, error))?;
-    graph.files.insert(name, Content::Text(text + "\n"));
-    Ok(())
 }

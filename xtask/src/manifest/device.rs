@@ -220,7 +220,8 @@ fn read_part(table: &Table, tree: &SourceTree) -> Part {
 
 /// Headers may be listed, and are passed over.
 fn is_compiled(source: &Text, table: &Table) -> bool {
-    let is_compiled = Language::of(source.as_str()).is_some_and(|it| it != Language::Assembly);
+    let is_compiled = Language::of(source.as_str())
+        .is_some_and(|it| !matches!(it, Language::Assembly | Language::Fortran));
     if !is_compiled && !is_header(source.as_str()) {
         let error = source.error(format!("{} cannot be compiled to bitcode", source.value));
         table.report(error.help("device libraries take C, C++, CUDA and HIP"));

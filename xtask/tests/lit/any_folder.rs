@@ -67,8 +67,11 @@ fn a_bare_suite_takes_the_users_canary() {
 #[test]
 fn a_suite_in_the_manner_of_libomps_runs_on_the_host_with_nothing_set() {
     let test = format!("// RUN: %libomp-compile && %libomp-run\n{}", returning(0));
-    let mut sandbox =
-        Sandbox::with(&[("test/lit.site.cfg.in", SITE), ("test/lit.cfg", CONFIG), ("test/a.c", &test)]);
+    let mut sandbox = Sandbox::with(&[
+        ("test/lit.site.cfg.in", SITE),
+        ("test/lit.cfg", CONFIG),
+        ("test/a.c", &test),
+    ]);
     sandbox.configure(&["--suite", "test"]);
     let run = sandbox.offconf(&["test", "-v"]).ok().says(&format!("PASS: test/{HOST} :: a.c"));
     run.never_says("-fopenmp-targets").never_says("nvptx");
@@ -82,7 +85,8 @@ fn only_the_command_that_hides_the_gpus_may_fall_back_to_the_host() {
                  // RUN: env CUDA_VISIBLE_DEVICES=0 %{run} printenv OMP_TARGET_OFFLOAD | grep mandatory\n";
     let insisting = "// RUN: env OMP_TARGET_OFFLOAD=mandatory ROCR_VISIBLE_DEVICES= %{run} \
                      printenv OMP_TARGET_OFFLOAD | grep mandatory";
-    let sandbox = Sandbox::with(&[("test/a.c", &format!("{lines}{REGION}")), ("test/b.c", insisting)]);
+    let sandbox =
+        Sandbox::with(&[("test/a.c", &format!("{lines}{REGION}")), ("test/b.c", insisting)]);
     configure_host(&sandbox, &["--suite", "test", "-Dvariants=none"]);
     sandbox.offconf(&["test"]).ok().says("Passed: 2");
 }

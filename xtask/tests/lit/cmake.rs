@@ -48,7 +48,8 @@ config.substitutions += [("%hello", config.hello), ("%greeting", lit_config.para
 "#;
 
 fn project() -> Sandbox {
-    let test = format!("// RUN: %libomptarget-compile-generic && %libomptarget-run-generic\n{REGION}");
+    let test =
+        format!("// RUN: %libomptarget-compile-generic && %libomptarget-run-generic\n{REGION}");
     let sandbox = Sandbox::with(&[
         ("src/CMakeLists.txt", PROJECT),
         ("src/hello.c", "#include <stdio.h>\nint main(void) { puts(\"hi\"); }"),
@@ -68,14 +69,18 @@ fn project() -> Sandbox {
 fn suites_are_found_and_run_whole_split_and_from_a_bundle() {
     let sandbox = project();
     let run = sandbox.offconf(&["test"]).ok().says("not run: no NVIDIA GPU");
-    run.says(&format!("PASS: offload/{HOST} :: a.c")).says(&format!("PASS: tools/{HOST} :: b.test"));
+    run.says(&format!("PASS: offload/{HOST} :: a.c"))
+        .says(&format!("PASS: tools/{HOST} :: b.test"));
     let gpu = sandbox.json(&format!("build/lit-suites/offload/{NVIDIA}/suite.json"));
     assert_eq!(gpu["flags"], serde_json::json!(["--offload-arch=sm_80"]));
     sandbox.offconf(&["test", "cuda"]).exits(1);
     sandbox.ninja(&["check-tools"]).ok().says("Passed: 1");
 
     sandbox.offconf(&["test", "--build-only", "host"]).ok();
-    assert_eq!(Vec::from_iter(verdicts(&sandbox, &["--run-only", "host"]).into_values()), ["PASS", "PASS"]);
+    assert_eq!(
+        Vec::from_iter(verdicts(&sandbox, &["--run-only", "host"]).into_values()),
+        ["PASS", "PASS"]
+    );
     sandbox.offconf(&["bundle", "host", "-o", "bundle"]).ok();
     sandbox.run("rm", &["-r", "src", "build"]).ok();
     sandbox.run("bundle/run", &[]).ok().says("Passed: 2");

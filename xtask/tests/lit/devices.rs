@@ -131,7 +131,11 @@ fn a_display_chip_with_no_compute_library_is_no_dead_gpu() {
         ("amd", cards("0x1002", "0x030000"), "none"),
         ("nvidia", cards("0x10de", "0x030000"), "none"),
         ("level-zero", cards("0x8086", "0x038000"), "none"),
-        ("level-zero", [cards("0x8086", "0x038000"), vec![(card("device"), "0x0bd5")]].concat(), "unusable"),
+        (
+            "level-zero",
+            [cards("0x8086", "0x038000"), vec![(card("device"), "0x0bd5")]].concat(),
+            "unusable",
+        ),
     ] {
         let sandbox = Sandbox::new();
         for (name, text) in &files {

@@ -34,7 +34,10 @@ ze_result_t zeDeviceGetProperties(ze_device_handle_t device, ze_device_propertie
 "#;
 
 fn project() -> Sandbox {
-    let sandbox = shell_project(PLUGIN, &[("a.test", "RUN: true"), ("b.test", "REQUIRES: intelgpu\nRUN: true")]);
+    let sandbox = shell_project(
+        PLUGIN,
+        &[("a.test", "RUN: true"), ("b.test", "REQUIRES: intelgpu\nRUN: true")],
+    );
     sandbox.write("ze.c", "#include <level_zero/ze_api.h>\nint start(void) { return zeInit(0); }");
     sandbox.write("cpu.c", "int start(void) { return 0; }");
     sandbox

@@ -151,12 +151,16 @@ fn a_variant_can_bring_its_own_device_runtime() {
         device-libraries.mine.sources = ["mine.c"]
         variants.own.device-library = "mine"
     "#;
-    let sandbox =
+    let mut sandbox =
         Sandbox::with(&[("offload.toml", manifest), ("test/a.c", REGION), ("mine.c", "int mine;")]);
-    let plan = sandbox.configure(&[&cuda_root(), "-Darch=sm_80"]);
+    let rocm = tool("rocm-device-libs/usr/lib/x86_64-linux-gnu/amdgcn/bitcode");
+    sandbox.set("HIP_DEVICE_LIB_PATH", rocm);
+    let plan = sandbox.configure(&[&cuda_root(), "-Darch=sm_80,gfx90a", "-Dlink.amdgpu=dlopen"]);
     assert_eq!(plan["test_targets"][format!("{HOST}-own")]["enabled"], false);
     sandbox.offconf(&["build"]).ok();
     let run = compile(&sandbox, "s", &format!("{NVIDIA}-own"), &["-###"]).ok();
     let file = run.stderr.split('"').find(|word| word.contains("libomptarget-nvptx")).unwrap();
     assert_eq!(std::fs::canonicalize(file).unwrap(), sandbox.path("build/lib/libmine-sm_80.bc"));
+    let for_amd = compile(&sandbox, "s", &format!("{AMD}-own"), &["-###"]).ok();
+    for_amd.says(&format!("-bitcode\" \"{}", sandbox.path("build/lib/libmine-gfx90a.bc")));
 }

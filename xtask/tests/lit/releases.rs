@@ -48,10 +48,19 @@ fn clang_22() -> String {
 /// Builds the device runtime, for two architectures of each vendor.
 fn with_own_runtime() -> Sandbox {
     let test = format!("// RUN: %compile\n{REGION}");
-    let sandbox =
-        Sandbox::with(&[("offload.toml", OWN_RUNTIME), ("rt.c", DEVICE_RUNTIME), ("test/a.c", &test)]);
+    let sandbox = Sandbox::with(&[
+        ("offload.toml", OWN_RUNTIME),
+        ("rt.c", DEVICE_RUNTIME),
+        ("test/a.c", &test),
+    ]);
     let archs = "-Darch=sm_80,sm_90,gfx90a,gfx1100";
-    sandbox.configure(&[&clang_22(), &cuda_root(), archs, "-Dlink.amdgpu=dlopen", "-Dtests.host=off"]);
+    sandbox.configure(&[
+        &clang_22(),
+        &cuda_root(),
+        archs,
+        "-Dlink.amdgpu=dlopen",
+        "-Dtests.host=off",
+    ]);
     sandbox.offconf(&["build"]).ok();
     sandbox
 }
@@ -79,7 +88,12 @@ fn one_file_for_each_vendor_serves_all_its_architectures() {
     let run = sandbox.offconf(&["test", "--build-only", "-v"]).ok().says("Built: 2");
     run.says("--offload-arch=sm_80 --offload-arch=sm_90").says("--offload-arch=gfx1100");
     let installed = sandbox.offconf(&["install", "--prefix", "prefix"]).ok();
-    assert_eq!(installed.text().matches("libomptarget-nvptx.bc").count(), 1, "{}", installed.text());
+    assert_eq!(
+        installed.text().matches("libomptarget-nvptx.bc").count(),
+        1,
+        "{}",
+        installed.text()
+    );
 
     let mistakes = OWN_RUNTIME.replace("{vendor}", "all").replace("\"rt.c\"", "\"rt.c\", \"k.cu\"");
     sandbox.write("offload.toml", mistakes);
@@ -94,10 +108,12 @@ fn a_named_runtime_is_the_one_that_c_and_fortran_tests_link() {
     install_runtime(&sandbox, AMD);
     sandbox.write("suite/lit.cfg", CONFIG);
     sandbox.write("suite/a.c", format!("// RUN: %libomptarget-compile-generic\n{REGION}"));
-    let fortran = "! RUN: %libomptarget-compile-fortran-generic\n!$omp target\n!$omp end target\nend\n";
+    let fortran =
+        "! RUN: %libomptarget-compile-fortran-generic\n!$omp target\n!$omp end target\nend\n";
     sandbox.write("suite/b.f90", fortran);
     let (clang, cuda) = (clang_22(), cuda_root());
-    let suite = ["configure", "--suite", "suite", "-B", "b", "-Druntime-dir=runtime", &clang, &cuda];
+    let suite =
+        ["configure", "--suite", "suite", "-B", "b", "-Druntime-dir=runtime", &clang, &cuda];
     let rest = ["-Darch=sm_80,gfx90a", "-Dlink.amdgpu=dlopen", "-Dvariants=none"];
     sandbox.offconf(&[&suite[..], &rest].concat()).ok();
     sandbox.offconf(&["test", "-B", "b", "--build-only", "cuda", "amdgpu"]).ok().says("Built: 4");
@@ -136,7 +152,10 @@ fn a_runtime_that_cannot_load_the_toolkits_cubins_is_off() {
 fn tests_get_the_features_and_tools_that_the_release_has() {
     let sandbox = Sandbox::with(&[
         ("test/lit.cfg", CONFIG),
-        ("test/has.c", "// REQUIRES: ompt, flang, !libomptarget-debug, !libc\n// RUN: %clang++ --version"),
+        (
+            "test/has.c",
+            "// REQUIRES: ompt, flang, !libomptarget-debug, !libc\n// RUN: %clang++ --version",
+        ),
         ("test/info.c", "// RUN: %offload-device-info | FileCheck %s\n// CHECK: Num Devices"),
     ]);
     let plan = configure_host(&sandbox, &["--suite", "test", &clang_22()]);
@@ -146,7 +165,8 @@ fn tests_get_the_features_and_tools_that_the_release_has() {
 
 #[test]
 fn a_project_that_generates_omp_h_is_tested_with_it_at_once() {
-    let manifest = "project.name = \"p\"\nsuites.s.dir = \"test\"\ntemplates.\"gen/omp.h\" = \"omp.h.in\"";
+    let manifest =
+        "project.name = \"p\"\nsuites.s.dir = \"test\"\ntemplates.\"gen/omp.h\" = \"omp.h.in\"";
     let sandbox = Sandbox::with(&[
         ("offload.toml", manifest),
         ("omp.h.in", "#include_next <omp.h>\n#define OURS 0\n"),

@@ -9,12 +9,14 @@ use super::openmp::{OwnRuntime, folder};
 use super::recipe::{Recipe, no_architecture};
 use super::variants::Variant;
 use crate::decide::Decisions;
+use crate::decide::arch_flags::ptx_features;
 use crate::facts::Facts;
 use crate::facts::needs::llvm_family;
 use crate::facts::tests::Offloading;
 
 /// From this release on, clang links the device runtime as `-lompdevice`.
 const FIRST_WITH_VENDOR_ARCHIVE: u64 = 21;
+const VENDOR_ARCHIVE: &str = "libompdevice.a";
 
 pub struct Gpu<'a> {
     pub facts: &'a Facts,
@@ -30,20 +32,20 @@ impl Gpu<'_> {
     pub fn add(&self, own: Option<OwnRuntime>, recipe: &mut Recipe) -> Result<(), String> {
         let mut archs = self.decisions.archs_of(self.vendor);
         archs.retain(|arch| self.found.clang.knows(arch));
-        let takes_bitcode = match self.vendor {
-            Vendor::Nvidia => self.add_toolkit(&mut archs, recipe).map(|()| true)?,
+        match self.vendor {
+            Vendor::Nvidia => self.add_toolkit(&mut archs, recipe)?,
             Vendor::Amd => self.add_rocm(own.is_some(), &mut archs, recipe)?,
-        };
-        let wanted = archs.first().map(|arch| self.runtime_name(arch));
-        let wanted = wanted.ok_or_else(|| no_architecture(self.vendor))?;
+        }
+        if archs.is_empty() {
+            return Err(no_architecture(self.vendor));
+        }
         recipe.bitcode_dir = match own {
             Some(own) => Some(self.link_own_runtime(own, &mut archs, recipe)?),
-            None => self.installed_runtime(takes_bitcode, &mut archs, recipe),
+            None => self.installed_runtime(&mut archs, recipe).map_err(|missing| {
+                format!("the device runtime {missing} is missing; set -Druntime-dir")
+            })?,
         };
-        if archs.is_empty() {
-            return Err(format!("the device runtime {wanted} is missing; set -Druntime-dir"));
-        }
-        if let Some(folder) = &recipe.bitcode_dir {
+        if let Some(folder) = recipe.bitcode_dir.as_ref().filter(|_| self.reads_bitcode()) {
             let is_old_name = self.release < 15 && self.vendor == Vendor::Amd;
             let family = if is_old_name { "amdgcn" } else { llvm_family(self.vendor) };
             recipe.flags.push(format!("--libomptarget-{family}-bc-path={folder}"));
@@ -61,6 +63,11 @@ impl Gpu<'_> {
         recipe.exact_arch = !matches!(self.variant, Variant::JitLto);
         recipe.archs = archs;
         Ok(())
+    }
+
+    /// From release 16 on, clang takes AMD's device runtime from an archive alone.
+    fn reads_bitcode(&self) -> bool {
+        self.vendor == Vendor::Nvidia || self.release < 16
     }
 
     fn add_toolkit(&self, archs: &mut Vec<Arch>, recipe: &mut Recipe) -> Result<(), String> {
@@ -104,20 +111,19 @@ impl Gpu<'_> {
         ))
     }
 
-    /// Says whether clang will then link the device runtime's bitcode, as it does with ROCm's.
     fn add_rocm(
         &self,
         has_own_runtime: bool,
         archs: &mut Vec<Arch>,
         recipe: &mut Recipe,
-    ) -> Result<bool, String> {
+    ) -> Result<(), String> {
         if !self.found.has_lld {
             return Err(format!("LLVM {} has no ld.lld; install it", self.release));
         }
         // Under `-nogpulib`, older releases leave out globals that their device runtime needs.
-        let (gpu, archive) = (&self.facts.gpu, self.found.runtime.device_archive.as_ref());
-        let can_do_without = self.release >= FIRST_WITH_VENDOR_ARCHIVE
-            || self.release >= 17 && archive.is_some() && !has_own_runtime;
+        let gpu = &self.facts.gpu;
+        let can_do_without =
+            self.release >= if has_own_runtime { FIRST_WITH_VENDOR_ARCHIVE } else { 17 };
         if !can_do_without && let Some(first) = archs.first().cloned() {
             archs.retain(|arch| gpu.rocm_bitcode_for(std::slice::from_ref(arch)).is_some());
             if archs.is_empty() {
@@ -126,50 +132,49 @@ impl Gpu<'_> {
                 ));
             }
         }
-        if let Some(rocm) = gpu.rocm_bitcode_for(archs) {
-            recipe.flags.push(format!("--rocm-device-lib-path={rocm}"));
-            return Ok(true);
+        match gpu.rocm_bitcode_for(archs) {
+            Some(rocm) => recipe.flags.push(format!("--rocm-device-lib-path={rocm}")),
+            None => recipe.device_flags.push("-nogpulib".to_owned()),
         }
-        recipe.device_flags.push("-nogpulib".to_owned());
-        recipe.link_flags.extend(archive.filter(|_| !has_own_runtime).map(ToString::to_string));
-        Ok(false)
+        Ok(())
     }
 
     /// Keeps the architectures that have a device runtime, and gives the folder of its bitcode.
+    /// The error is the name of a missing file.
     fn installed_runtime(
         &self,
-        takes_bitcode: bool,
         archs: &mut Vec<Arch>,
         recipe: &mut Recipe,
-    ) -> Option<Utf8PathBuf> {
+    ) -> Result<Option<Utf8PathBuf>, String> {
         let runtime = &self.found.runtime;
+        if self.release >= FIRST_WITH_VENDOR_ARCHIVE {
+            let archive = folder(runtime.vendor_archives.get(&self.vendor));
+            self.link_archive(&archive.ok_or(VENDOR_ARCHIVE)?, recipe);
+        } else if !self.reads_bitcode() {
+            let archive = runtime.device_archive.as_ref().ok_or("libomptarget.devicertl.a")?;
+            recipe.link_flags.push(archive.to_string());
+        }
+        if !self.reads_bitcode() {
+            return Ok(None);
+        }
         let file = |arch: &Arch| match self.release {
             13 | 14 => runtime.device_bitcode.get(&self.runtime_name(arch)).cloned(),
             _ => runtime.device_runtime(arch).map(ToOwned::to_owned),
         };
-        let archive = runtime.vendor_archives.get(&self.vendor);
-        let archive_dir = folder(archive.filter(|_| self.release >= FIRST_WITH_VENDOR_ARCHIVE));
         // Without LTO, NVIDIA code takes the bitcode too, and clang would fall back on its own.
-        let archive_is_enough = match &archive_dir {
-            Some(folder) => {
-                self.link_archive(folder, recipe);
-                self.vendor == Vendor::Amd || self.variant.is_lto()
-            }
-            None => {
-                !takes_bitcode
-                    && runtime.device_archive.is_some()
-                    && runtime.device_bitcode.is_empty()
-            }
-        };
-        if !archive_is_enough {
+        if self.release < FIRST_WITH_VENDOR_ARCHIVE || !self.variant.is_lto() {
+            let wanted = self.runtime_name(&archs[0]);
             archs.retain(|arch| file(arch).is_some());
+            if archs.is_empty() {
+                return Err(wanted);
+            }
         }
-        folder(archs.iter().find_map(file).as_ref()).filter(|_| takes_bitcode)
+        Ok(folder(archs.iter().find_map(file).as_ref()))
     }
 
     /// Clang also asks for `-lompdevice`, which must be this same file.
     fn link_archive(&self, folder: &Utf8PathBuf, recipe: &mut Recipe) {
-        for word in [format!("-L{folder}"), format!("{folder}/libompdevice.a")] {
+        for word in [format!("-L{folder}"), format!("{folder}/{VENDOR_ARCHIVE}")] {
             recipe.link_flags.extend([format!("-Xoffload-linker-{}", self.triple), word]);
         }
     }
@@ -187,7 +192,7 @@ impl Gpu<'_> {
             let reason = &self.decisions.bitcode.reason;
             return Err(format!("`{library}` is not built for {}: {reason}", self.vendor));
         };
-        if self.release >= 20 {
+        if self.release >= 20 || !self.reads_bitcode() {
             // One name serves every architecture.
             archs.retain(|arch| bitcode(arch) == Some(first));
         }
@@ -199,8 +204,16 @@ impl Gpu<'_> {
         let absolute = self.facts.build.join(folder);
         if self.release >= FIRST_WITH_VENDOR_ARCHIVE {
             // The linkers go by a file's content, and take bitcode under this name.
-            recipe.links.push(link("libompdevice.a", first));
+            recipe.links.push(link(VENDOR_ARCHIVE, first));
             self.link_archive(&absolute, recipe);
+        } else if !self.reads_bitcode() {
+            // With the runtime in the module already, nothing is taken from clang's archive.
+            for word in ["-mlink-builtin-bitcode", self.facts.build.join(first).as_str()] {
+                recipe.flags.extend([
+                    format!("-Xopenmp-target={}", self.triple),
+                    format!("-Xclang={word}"),
+                ]);
+            }
         }
         Ok(absolute)
     }
@@ -229,13 +242,6 @@ impl Gpu<'_> {
             versions.extend(device.ptx.map(|ptx| (&device.arch, ptx.min(newest.unwrap_or(ptx)))));
         }
         recipe.ptx = versions.iter().map(|(_, ptx)| *ptx).max();
-        if versions.iter().map(|(_, ptx)| ptx).all_equal() {
-            recipe.flags.extend(recipe.ptx.map(|ptx| format!("--cuda-feature={}", ptx.feature())));
-            return;
-        }
-        for (arch, ptx) in versions {
-            recipe.flags.push(format!("-Xarch_{arch}"));
-            recipe.flags.push(format!("--cuda-feature={}", ptx.feature()));
-        }
+        recipe.flags.extend(ptx_features(&versions));
     }
 }

@@ -107,6 +107,7 @@ fn with_openmp(facts: &Facts, options: &Options, decisions: &Decisions) -> Resul
         offload.fortran = vec![flang.path.to_string()];
         offload.fortran_flags = [&["-fopenmp".to_owned()], named, &own].concat();
         offload.fortran_link_flags = [&offload.fortran_flags[..], &whole.link_flags].concat();
+        offload.fortran_link_flags.extend(whole.link_flag_for(flang));
     }
     let (_, first) = built.swap_remove(0);
     Ok(Offload { cc: first.cc, cxx: first.cxx, rpath: first.library_dirs, ..offload })

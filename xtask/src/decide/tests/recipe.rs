@@ -72,19 +72,26 @@ impl Recipe {
         }
         let mut flags = self.all_flags();
         flags.retain(|flag| flang.takes(flag));
-        if let Some(toolkit) = self.cuda_path.as_ref().filter(|_| !flang.takes("--cuda-path")) {
-            // `-B` leads to ptxas. The other flag is for clang's linker wrapper, which from release
-            // 20 on leaves the device link to clang.
-            let for_clang = format!("--device-compiler={}=", Vendor::Nvidia.triple());
-            let way = if flang.release < 20 { "" } else { &for_clang };
-            flags.extend([format!("-B{toolkit}/bin"), format!("-Wl,{way}--cuda-path={toolkit}")]);
-        }
+        flags.extend(self.hidden_toolkit(flang).map(|toolkit| format!("-B{toolkit}/bin")));
         if let Some(ptx) = self.ptx.filter(|_| !flang.takes("--cuda-feature")) {
             flags.extend(
                 ["-Xflang", "-target-feature", "-Xflang", &ptx.feature()].map(String::from),
             );
         }
         Some(flags)
+    }
+
+    /// What a link by flang needs besides: the toolkit, for clang's linker wrapper. From release 20
+    /// on, that leaves the device link to clang.
+    pub fn link_flag_for(&self, flang: &Flang) -> Option<String> {
+        let for_clang = format!("--device-compiler={}=", Vendor::Nvidia.triple());
+        let way = if flang.release < 20 { "" } else { &for_clang };
+        Some(format!("-Wl,{way}--cuda-path={}", self.hidden_toolkit(flang)?))
+    }
+
+    /// The toolkit, if flang has no flag for it.
+    fn hidden_toolkit(&self, flang: &Flang) -> Option<&Utf8PathBuf> {
+        self.cuda_path.as_ref().filter(|_| !flang.takes("--cuda-path"))
     }
 
     /// Adds the flags of another vendor's recipe, less those that both start with.

@@ -31,8 +31,9 @@ const DOUBTFUL: &[&str] = &[
 
 impl Flang {
     pub fn takes(&self, flag: &str) -> bool {
-        // It takes no warning of clang's by name, and no flag for one architecture.
-        let is_clangs = flag.starts_with("-Wno-") || flag.starts_with("-Xarch_");
+        // It takes no warning of clang's by name, and no flag for a part of the compile.
+        let starts = ["-Wno-", "-Xarch_", "-Xopenmp-target=", "-Xclang="];
+        let is_clangs = starts.iter().any(|start| flag.starts_with(start));
         !is_clangs && self.unknown.iter().all(|name| name != name_of(flag))
     }
 }

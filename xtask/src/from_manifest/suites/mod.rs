@@ -85,7 +85,10 @@ fn describe(
     let vendor = device.ours.and_then(|backend| facts.gpu.library(backend));
     let offloading = facts.tests.offloading.as_ref().filter(|_| is_openmp);
     let fortran_flags = match facts.tests.flang_for(model) {
-        Some(flang) => recipe.flags_for(flang),
+        Some(flang) => recipe.flags_for(flang).map(|mut flags| {
+            flags.extend(recipe.link_flag_for(flang));
+            flags
+        }),
         None => Some(recipe.all_flags()),
     };
     let own_runtime = match model {

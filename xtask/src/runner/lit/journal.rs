@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::Deserialize;
 
+use crate::runner::journal;
 use crate::runner::results::{Gate, Results, TestResult};
 
 #[derive(Deserialize)]
@@ -35,15 +36,8 @@ pub struct Outcome {
 /// Each lit that was started with this folder has a journal there, as when a job was requeued.
 pub fn read(folder: &Utf8Path) -> Outcome {
     let mut outcome = Outcome::default();
-    // Listing the folder also makes an NFS client forget that a file was missing.
-    for entry in folder.read_dir_utf8().into_iter().flatten().flatten() {
-        let path = entry.path().join("journal");
-        let bytes = std::fs::read(&path).unwrap_or_default();
-        // A last line with no end was cut short, and its test counts as not reported.
-        for line in bytes.split_inclusive(|byte| *byte == b'\n').filter(|it| it.ends_with(b"\n")) {
-            let event = serde_json::from_slice(line);
-            outcome.add(event.unwrap_or_else(|_| Event::Problem(format!("{path} is damaged"))));
-        }
+    for event in journal::read(folder) {
+        outcome.add(event.unwrap_or_else(Event::Problem));
     }
     outcome.results.sort();
     outcome
