@@ -191,3 +191,33 @@ fn odd_text_reaches_lit_in_the_shard_as_it_was_given() {
     texts.iter().enumerate().for_each(|(n, text)| assert_eq!(seen[format!("p{n}")], *text));
     assert!(!sandbox.path("x").exists());
 }
+
+#[test]
+fn plain_tests_keep_their_fixtures_and_are_balanced_by_their_times() {
+    let note = |name: &str, keys: &str| {
+        format!(
+            "{name} = {{ command = ['sh', '-c', 'echo {name} >>shard$SLURM_ARRAY_TASK_ID'], {keys} }}\n"
+        )
+    };
+    let tests = [
+        note("up", "sets-up = ['f']"),
+        note("long", ""),
+        note("short", ""),
+        note("uses", "fixtures = ['f']"),
+        "ranks = { command = ['sh', '-c', 'touch rank$SLURM_PROCID'], ranks = 2 }\n".to_owned(),
+        "gpu = { command = ['true'], backend = 'cuda' }\n".to_owned(),
+    ];
+    let manifest = format!("[project]\nname = 'demo'\n[tests]\n{}", tests.concat());
+    let sandbox = Sandbox::with(&[("offload.toml", &manifest)]);
+    sandbox.configure(&[]);
+    let times = "long 1 50\nshort 1 1\nup 1 2\nuses 1 2\nranks 1 1\n---\n";
+    sandbox.write("build/Testing/Temporary/CTestCostData.txt", times);
+    let cluster = Cluster::start(&sandbox);
+
+    cluster.test(&["--shards=2", "-j1"]).ok().says("not run: no NVIDIA device");
+    assert_eq!(with_verdict(&sandbox, "PASS"), ["long", "ranks", "short", "up", "uses"]);
+    assert_eq!(sandbox.read("build/shard1"), "long\n");
+    assert_eq!(sandbox.read("build/shard2"), "up\nshort\nuses\n");
+    assert!(sandbox.path("build/rank1").exists(), "srun starts the ranks");
+    cluster.run(&["squeue", "-h", "-t", "all", "-o", "%j %N"]).ok().says("offconf-cuda gpu1");
+}

@@ -52,6 +52,11 @@ pub fn text(generator: &Generator, id: DirectoryId) -> Result<String> {
 }
 
 fn one(generator: &Generator, id: DirectoryId, name: &Value, test: &Test) -> Result<String> {
+    // Projects once had to quote a name with spaces themselves.
+    let name: &[u8] = match &name[..] {
+        [b'"', inner @ .., b'"'] if test.policies.get(110) != PolicyState::New => inner,
+        whole => whole,
+    };
     let (words, emulator) = command(generator, id, test)?;
     let mut text = format!("add_test({} {words})\n", quote(name));
     let mut properties = String::new();

@@ -69,7 +69,8 @@ fn build_further(configured: &mut Configured) -> Result<()> {
     }
     // A fault in the test files comes up again, when they are read for the run.
     let tests = plain::read(&top, "").unwrap_or_default().tests;
-    let enabled = || tests.iter().filter(|test| !test.is_disabled);
+    // What a test builds itself may be meant to fail.
+    let enabled = || tests.iter().filter(|test| !test.is_disabled && !test.builds());
     let named: HashSet<Utf8PathBuf> = enabled().flat_map(plain::Test::paths).collect();
     // GoogleTest's stand-in for the tests of a program that has not listed them yet.
     let unlisted: HashSet<_> =

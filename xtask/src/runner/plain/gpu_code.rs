@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use super::suite::Suite;
 use super::test::{GpuCode, Test};
 use crate::backends::Backend;
+use crate::lexical;
 
 /// The starts of the names of libraries that are of no use without the vendor's GPU.
 const NVIDIA_LIBRARIES: &str =
@@ -43,9 +44,13 @@ impl Finder<'_> {
     fn of_test(&mut self, test: &Test) -> Vec<GpuCode> {
         let mut all = Vec::new();
         for path in &test.paths() {
-            // The system's launchers and interpreters may be linked with anything.
-            if path.starts_with(self.top) || !path.starts_with("/usr") && !path.starts_with("/bin")
-            {
+            // The system's launchers and interpreters may be linked with anything, and our own
+            // `cmake` knows the name of every driver.
+            let is_a_tool = match path.strip_prefix(self.top) {
+                Ok(inside) => inside.starts_with(".offconf"),
+                Err(_) => path.starts_with("/usr") || path.starts_with("/bin"),
+            };
+            if !is_a_tool {
                 merge(&mut all, self.of_file(path));
             }
         }
@@ -61,24 +66,28 @@ impl Finder<'_> {
         let binary = if path.is_file() { elf::read(&self.host, path).ok() } else { None };
         let Some(binary) = binary else { return Vec::new() };
         let mut all = in_sections(path, path.starts_with(self.top)).unwrap_or_default();
-        let origin = path.parent().map_or("/", Utf8Path::as_str);
         for name in &binary.needed {
             if let Some(backend) = Backend::ALL.into_iter().find(|it| is_library_of(*it, name)) {
                 merge(&mut all, vec![code_for(backend)]);
                 continue;
             }
-            let folders = binary.rpath.iter().chain(&binary.runpath);
-            let folders =
-                folders.map(|it| it.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
-            let mut files = folders.map(|folder| Utf8Path::new(&folder).join(name));
+            let mut files = library_folders(path, &binary).map(|folder| folder.join(name));
             // MPI and its kin may be built for GPUs that a test never uses.
             if let Some(file) = files.find(|file| file.is_file() && !name.starts_with("libmpi")) {
-                merge(&mut all, self.of_file(&crate::lexical::tidy(&file)));
+                merge(&mut all, self.of_file(&file));
             }
         }
         self.by_file.insert(path.to_owned(), all.clone());
         all
     }
+}
+
+/// The folders of the rpath and the runpath of the binary at `path`.
+pub fn library_folders(path: &Utf8Path, binary: &elf::Elf) -> impl Iterator<Item = Utf8PathBuf> {
+    let origin = path.parent().map_or("/", Utf8Path::as_str);
+    let folders = binary.rpath.iter().chain(&binary.runpath).filter(|folder| !folder.is_empty());
+    let folders = folders.map(move |it| it.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
+    folders.map(|folder| lexical::tidy(folder.as_ref()))
 }
 
 fn is_library_of(backend: Backend, name: &str) -> bool {

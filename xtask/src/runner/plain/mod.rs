@@ -25,7 +25,7 @@ mod local;
 mod remote;
 
 pub use self::child::{Ending, Job};
-pub use self::gpu_code::find_gpu_code;
+pub use self::gpu_code::{find_gpu_code, library_folders};
 pub use self::history::{History, TEMPORARY};
 pub use self::launch::locate;
 pub use self::local::{Request, run};

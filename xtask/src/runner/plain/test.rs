@@ -106,6 +106,8 @@ pub struct Needs {
     pub doubt: Option<String>,
     /// What did not travel, and must be on the node.
     pub paths: Vec<Utf8PathBuf>,
+    /// Paths outside the project that are compiled into its programs.
+    pub built_in: Vec<Utf8PathBuf>,
     /// Files that lay in its folders and stayed behind.
     pub left_behind: Vec<Utf8PathBuf>,
     /// Searched for libraries before any other folder.
@@ -140,6 +142,15 @@ impl Test {
         let launchers = ["mpiexec", "mpirun", "srun"];
         let is_launcher = |name: &str| launchers.iter().any(|start| name.starts_with(start));
         if program.is_some_and(is_launcher) { self.processors } else { 1 }
+    }
+
+    /// Whether its command builds or installs something.
+    pub fn builds(&self) -> bool {
+        let has = |flag: &&str| self.command.iter().any(|word| word == flag);
+        match self.command.first().and_then(|word| word.rsplit('/').next()) {
+            Some("cmake" | "ctest") => ["--build", "--install", "--build-and-test"].iter().any(has),
+            name => matches!(name, Some("ninja" | "make" | "gmake")),
+        }
     }
 
     /// As in CTest, a list grows when it is set again, and an unknown property does nothing.

@@ -198,5 +198,7 @@ fn lack(test: &Test, status: Status, output: &str) -> Option<String> {
             "it may need {path}, which is not in the bundle; name that file in the test"
         ));
     }
-    needs.doubt.clone().filter(|_| status.is_failure())
+    let absent = needs.built_in.iter().find(|path| !path.exists());
+    let absent = absent.map(|path| format!("it may need {path}, which this node lacks"));
+    needs.doubt.clone().or(absent).filter(|_| status.is_failure())
 }

@@ -8,11 +8,10 @@ use itertools::Itertools;
 use offconf_probes::libraries::{Loader, elf};
 use offconf_probes::{Host, Target};
 
-use super::names::{self, is_for_building, is_shared_library};
-use super::rpaths::Rpaths;
+use super::contents::Contents;
+use super::names::{self, is_for_building, is_on_every_node, is_shared_library};
 use crate::cluster::bundle::files::{Files, children};
-use crate::cluster::bundle::needs::{Finder, LARGEST_SCRIPT, warn_of};
-use crate::cluster::split::{constant_texts, names_a_source};
+use crate::cluster::bundle::needs::{Finder, warn_of};
 use crate::error::Result;
 use crate::lexical;
 use crate::runner::plain::{self, Needs, Suite, Test};
@@ -20,9 +19,6 @@ use crate::runner::words::{self, Mention};
 
 /// How many of the files that stay behind are remembered for each test.
 const MOST_SUSPECTS: usize = 20;
-/// Every node has its own of what lies here.
-const OF_THE_SYSTEM: [&str; 9] =
-    ["/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/etc", "/dev", "/proc", "/sys"];
 
 struct Gatherer<'a> {
     finder: Finder<'a>,
@@ -40,20 +36,6 @@ struct Start {
     named: Vec<Utf8PathBuf>,
     /// What its own `LD_LIBRARY_PATH` lists.
     library_path: Vec<Utf8PathBuf>,
-}
-
-/// What one file leads to.
-#[derive(Default)]
-struct Contents {
-    words: BTreeSet<String>,
-    /// The project's files that it loads, or that a text names by their whole paths.
-    named: Vec<Utf8PathBuf>,
-    /// The project's paths that are compiled into it.
-    fixed: Vec<Utf8PathBuf>,
-    /// Where it looks for libraries, and where it no longer will.
-    library_dirs: Vec<Utf8PathBuf>,
-    lost: Vec<Utf8PathBuf>,
-    is_binary: bool,
 }
 
 /// The search from one [`Start`].
@@ -103,13 +85,7 @@ pub fn gather(
 
 fn refusal(test: &Test, files: &Files) -> Option<String> {
     let program = Utf8Path::new(test.command.first()?);
-    let builds = match program.file_name()? {
-        "cmake" | "ctest" => ["--build", "--install", "--build-and-test"]
-            .iter()
-            .any(|flag| test.command.iter().any(|it| it == flag)),
-        name => ["ninja", "make", "gmake"].contains(&name),
-    };
-    if builds {
+    if test.builds() {
         return Some("it builds or installs, and the build directory does not travel".to_owned());
     }
     // An earlier test may make it.
@@ -199,7 +175,7 @@ impl Gatherer<'_> {
             // A bundle has a `cmake` of its own, and every node has `/` and `/dev/null`.
         } else if let Some(taken) = self.finder.take(path)? {
             self.note_taken(&taken, is_used, search);
-        } else if !OF_THE_SYSTEM.iter().any(|folder| tidy.starts_with(folder)) && tidy != "/tmp" {
+        } else if !is_on_every_node(&tidy) {
             search.needs.paths.push(tidy);
         }
         Ok(())
@@ -225,8 +201,9 @@ impl Gatherer<'_> {
             search.near.insert(path.to_owned());
         }
         for file in self.finder.files.taken_under(path) {
-            if search.seen.insert(file.clone()) {
-                search.pending.push((file.clone(), is_used && file == path));
+            let is_named = is_used && file == path;
+            if search.seen.insert(file.clone()) || is_named {
+                search.pending.push((file, is_named));
             }
         }
         search.seen.insert(path.to_owned());
@@ -239,91 +216,47 @@ impl Gatherer<'_> {
         library_path: &[Utf8PathBuf],
         search: &mut Search,
     ) -> Result<()> {
-        let key = (path.to_owned(), library_path.to_vec());
-        if !self.examined.contains_key(&key) {
-            let contents = self.examine(path, library_path);
-            self.examined.insert(key.clone(), contents.into());
-        }
-        let contents = self.examined[&key].clone();
-        let is_built = path.starts_with(&self.finder.files.build);
+        let (contents, build) = (self.examine(path, library_path), self.finder.files.build.clone());
         // The words of a folder full of sources would name all there is.
-        if is_named
-            || contents.is_binary
-            || is_built
-            || !is_for_building(path) && is_program(path)
-            || path.extension() == Some("py")
-        {
+        let is_script =
+            path.extension() == Some("py") || is_program(path) && !is_for_building(path);
+        if is_named || is_script || contents.is_binary || path.starts_with(&build) {
             search.words.extend(contents.words.iter().cloned());
             search.near.extend(path.parent().map(Utf8Path::to_owned));
         }
-        for other in &contents.named {
-            if contents.is_binary || is_named {
-                self.need(other, is_named && !is_shared_library(other), search)?;
-            } else if *other != self.finder.project {
-                self.offer(&lexical::tidy(other), search)?;
+        if contents.is_binary {
+            contents.libraries.iter().try_for_each(|library| self.need(library, false, search))?;
+            for library in contents.library_dirs.iter().flat_map(|folder| libraries_in(folder)) {
+                self.offer(&library, search)?;
             }
+            note_built_in(&mut search.needs, path, &contents, is_named, &build);
+            return Ok(());
         }
-        for folder in &contents.library_dirs {
-            libraries_in(folder).iter().try_for_each(|library| self.offer(library, search))?;
-        }
-        let Needs { library_dirs, refusal, paths, doubt, .. } = &mut search.needs;
-        library_dirs.extend(
-            contents.lost.iter().filter(|it| !library_dirs.contains(it)).cloned().collect_vec(),
-        );
-        for fixed in &contents.fixed {
-            let said = format!("the path {fixed} is compiled into {path}, and a bundle moves it");
-            let is_built = fixed.starts_with(&self.finder.files.build);
-            if is_built && (is_shared_library(fixed) || !libraries_in(fixed).is_empty()) {
-                // It would load the build machine's copy.
-                refusal.get_or_insert(said);
-            } else if is_named && fixed.exists() {
-                paths.push(fixed.clone());
-            } else {
-                doubt.get_or_insert(said);
+        self.texts.extend((!contents.paths.is_empty()).then(|| path.to_owned()));
+        for other in contents.paths.iter().map(|other| lexical::tidy(other)) {
+            if other == build {
+                search.near.insert(other);
+            } else if !other.exists() {
+                other.ancestors().for_each(|folder| self.finder.files.add_folder(folder));
+            } else if is_named || other != self.finder.project {
+                self.offer(&other, search)?;
             }
         }
         Ok(())
     }
 
-    fn examine(&mut self, path: &Utf8Path, library_path: &[Utf8PathBuf]) -> Contents {
-        let files = &*self.finder.files;
-        let mentioned = |text: &str| {
-            let is_likely = files.roots().any(|root| text.contains(root.as_str()));
-            let all = if is_likely { words::mentions(text) } else { Vec::new() };
-            all.into_iter().map(Mention::into_path).filter(|path| files.holds(path))
-        };
-        let Ok(binary) = elf::read(self.host, path) else {
-            let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
-            let text = if is_small {
-                std::fs::read_to_string(path).unwrap_or_default()
-            } else {
-                String::new()
-            };
-            let mut named = text.lines().flat_map(mentioned).unique().collect_vec();
-            if !named.is_empty() {
-                self.texts.insert(path.to_owned());
+    fn examine(&mut self, path: &Utf8Path, library_path: &[Utf8PathBuf]) -> Rc<Contents> {
+        let examine = || match elf::read(self.host, path) {
+            Ok(binary) => {
+                let loaded = self.loader.closure(path, library_path).found.into_values().collect();
+                Contents::of_binary(path, &binary, loaded, self.finder.files).into()
             }
-            named.retain(|path| path.exists());
-            return Contents { words: names::words([text.as_str()]), named, ..Contents::default() };
+            Err(_) => Contents::of_text(path, self.finder.files).into(),
         };
-        let texts = constant_texts(path);
-        // A kernel in OpenCL's language is read as the program runs.
-        let is_data = |text: &&String| !names_a_source(text) || text.ends_with(".cl");
-        let origin = path.parent().map_or("/", Utf8Path::as_str);
-        let folders = binary.rpath.iter().chain(&binary.runpath);
-        let folders = folders.map(|it| it.replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
-        let loaded = self.loader.closure(path, library_path).found.into_values();
-        Contents {
-            words: names::words(texts.iter().map(String::as_str)),
-            named: loaded.filter(|library| files.holds(library)).collect(),
-            fixed: texts.iter().filter(is_data).flat_map(|text| mentioned(text)).unique().collect(),
-            library_dirs: folders
-                .map(|it| lexical::tidy(it.as_ref()))
-                .filter(|it| files.holds(it))
-                .collect(),
-            lost: Rpaths::of(path, &binary, &files.roots().cloned().collect_vec(), &[]).lost,
-            is_binary: true,
-        }
+        self.examined
+            .entry((path.to_owned(), library_path.to_vec()))
+            .or_insert_with(examine)
+            .clone()
     }
 
     /// What a folder of the build holds for programs to load or read: its libraries, and what a
@@ -359,6 +292,33 @@ impl Gatherer<'_> {
             suspects.extend(children(folder).unwrap_or_default().into_iter().filter(is_suspect));
         }
         search.needs.left_behind = suspects.into_iter().unique().take(MOST_SUSPECTS).collect();
+    }
+}
+
+/// What follows from the paths in a binary, which stay as they are.
+fn note_built_in(
+    needs: &mut Needs,
+    binary: &Utf8Path,
+    contents: &Contents,
+    is_named: bool,
+    build: &Utf8Path,
+) {
+    needs.built_in.extend_from_slice(&contents.outside);
+    for folder in &contents.lost {
+        if !needs.library_dirs.contains(folder) {
+            needs.library_dirs.push(folder.clone());
+        }
+    }
+    for path in &contents.paths {
+        let said = format!("the path {path} is compiled into {binary}, and a bundle moves it");
+        if path.starts_with(build) && (is_shared_library(path) || !libraries_in(path).is_empty()) {
+            // It would load the build machine's copy.
+            needs.refusal.get_or_insert(said);
+        } else if is_named && path.exists() {
+            needs.paths.push(path.clone());
+        } else {
+            needs.doubt.get_or_insert(said);
+        }
     }
 }
 

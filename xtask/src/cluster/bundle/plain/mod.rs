@@ -1,5 +1,6 @@
 //! Plain tests in a bundle: what travels with each, and making it all work in another place.
 
+mod contents;
 mod gather;
 mod names;
 mod rpaths;

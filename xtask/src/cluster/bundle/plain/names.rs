@@ -10,6 +10,9 @@ use crate::lexical;
 /// Files of these kinds are for building, and no test is suspected of reading one.
 const FOR_BUILDING: &str = "a o d c cc cpp cxx cu cuh hip h hh hpp hxx inc inl f f90 mod cmake pc in \
     rsp log md toml";
+/// Every node has its own of what lies here.
+const OF_THE_SYSTEM: [&str; 9] =
+    ["/bin", "/sbin", "/lib", "/lib64", "/usr/bin", "/etc", "/dev", "/proc", "/sys"];
 
 /// Every word of the texts that could be a file's name, or its way from some folder.
 pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
@@ -56,6 +59,10 @@ pub fn is_for_building(path: &Utf8Path) -> bool {
     let ending = path.extension().unwrap_or_default();
     FOR_BUILDING.split(' ').any(|known| known.eq_ignore_ascii_case(ending))
         || path.ends_with("CMakeLists.txt")
+}
+
+pub fn is_on_every_node(path: &Utf8Path) -> bool {
+    OF_THE_SYSTEM.iter().any(|folder| path.starts_with(folder)) || path == "/tmp"
 }
 
 pub fn is_shared_library(path: &Utf8Path) -> bool {
