@@ -130,6 +130,16 @@ fn old_and_new_policies_give_what_they_give_under_cmake() {
 }
 
 #[test]
+fn an_imported_target_offers_the_build_type_that_it_offers_under_cmake() {
+    let seen = |sandbox: &Sandbox| {
+        let folders = ["OLD_OLD", "OLD_NEW", "NEW_OLD", "NEW_NEW"];
+        folders.map(|folder| sandbox.read(&format!("build/{folder}.seen")))
+    };
+    let (theirs, ours) = after_both(&project(include_str!("imported.cmake")), seen);
+    assert_eq!(ours, theirs);
+}
+
+#[test]
 fn rarer_settings_take_effect() {
     let sandbox = project(include_str!("settings.cmake"));
     sandbox.write("watched", "1");

@@ -87,6 +87,7 @@ fn what_is_refused_is_an_error_at_its_line() {
         (&support::COMMANDS, "@()"),
         (&support::EXPRESSIONS, "target_compile_options(a PRIVATE $<@:a>)"),
         (&support::POLICIES, "cmake_policy(SET @ OLD)"),
+        (&support::MODULES, "include(@)"),
         (&support::VARIABLES, "set(@ SHORT)"),
         (&support::TARGET, "set_property(TARGET a PROPERTY @ SHORT)"),
         (&support::SOURCE, "set_property(SOURCE a.c PROPERTY @ SHORT)"),

@@ -131,9 +131,9 @@ impl Generator<'_> {
         if matches!(within.scope.purpose, Purpose::Libraries(_)) {
             return Ok(None);
         }
-        if stem == b"LINK_LIBRARIES" {
-            let spreads = within.scope.spreads_libraries.unwrap_or_else(|| is_new(189));
-            return Ok(spreads.then_some(Usage::Link));
+        let spreads = || within.scope.spreads_libraries.unwrap_or_else(|| is_new(189));
+        if stem == b"LINK_LIBRARIES" && spreads() {
+            return Ok(Some(Usage::Link));
         }
         for (property, usage) in TRANSITIVE.into_iter().filter(|_| self.in_use.transitive) {
             let mut reached = self.follow_interfaces(vec![id], id, usage)?;

@@ -89,15 +89,13 @@ impl Evaluation<'_> {
         let is_named = |kind: &[u8]| names.iter().any(|name| name.eq_ignore_ascii_case(kind));
         let owner = self.scope.owner.map(|id| &cx.model()[id]).filter(|it| it.is_imported());
         let Some(owner) = owner else { return Ok(is_named(&own)) };
+        let chosen = owner.imported_suffix(&own).unwrap_or_default();
         let mapping = format!("MAP_IMPORTED_CONFIG_{}", own.text().to_uppercase());
-        let mapped = owner.properties.get(mapping).unwrap_or_default();
-        if cx.directory(owner.directory).policies.get(199) != PolicyState::New {
-            return Ok(is_named(&own) || list::items(&mapped).any(|kind| is_named(&kind)));
-        }
-        Ok(match owner.imported_suffix(&own).filter(|suffix| !suffix.is_empty()) {
-            Some(suffix) => is_named(&suffix.as_bytes()[1..]),
-            None => is_named(&list::values(&mapped).next().unwrap_or(own)),
-        })
+        let is_old = cx.directory(owner.directory).policies.get(199) != PolicyState::New;
+        let mapped = owner.properties.get(mapping).filter(|_| is_old).unwrap_or_default();
+        Ok(is_named(&own)
+            || chosen.strip_prefix('_').is_some_and(|kind| is_named(kind.as_bytes()))
+            || list::items(&mapped).any(|kind| is_named(&kind)))
     }
 }
 

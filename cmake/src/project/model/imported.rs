@@ -8,7 +8,13 @@ impl Target {
     /// A property such as `IMPORTED_LOCATION`, for the imported build type that serves this one.
     pub fn imported(&self, property: &str, build_type: &[u8]) -> Option<Value> {
         let suffix = self.imported_suffix(build_type)?;
-        self.properties.get(format!("{property}{suffix}")).or_else(|| self.properties.get(property))
+        let own = self.properties.get(format!("{property}{suffix}"));
+        // Under the old rule a build type that has a file to link does not borrow a location.
+        let has_file = || self.properties.has(format!("IMPORTED_IMPLIB{suffix}"));
+        if own.is_some() || property == "IMPORTED_LOCATION" && !self.is_new(200) && has_file() {
+            return own;
+        }
+        self.properties.get(property)
     }
 
     /// What ends the names of those properties: `_RELEASE`, say, or nothing.
@@ -36,11 +42,12 @@ impl Target {
         let offered = suffixes("IMPORTED_CONFIGURATIONS");
         let mut candidates = if mapped.is_empty() { vec![wanted] } else { mapped.clone() };
         let found = if !self.is_new(200) {
+            let last = offered.last().filter(|_| is_interface && mapped.is_empty()).cloned();
             if mapped.is_empty() {
                 candidates.push(String::new());
                 candidates.extend(offered);
             }
-            candidates.into_iter().find(|suffix| has_file(suffix))
+            candidates.into_iter().find(|suffix| has_file(suffix)).or(last)
         } else if offered.is_empty() {
             candidates.into_iter().find(|suffix| is_interface || has_file(suffix) || has_file(""))
         } else {

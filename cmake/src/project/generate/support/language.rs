@@ -80,4 +80,12 @@ pub const POLICIES: Table = Table(&[
 ]);
 
 /// Those that are not our own run from an installed CMake.
-pub const MODULES: Table = Table(&[(Implemented, "*")]);
+#[rustfmt::skip]
+pub const MODULES: Table = Table(&[
+    (Refused("They are pages of the manual, and no files, so CMake refuses them too."), "CPackArchive
+        CPackBundle CPackCygwin CPackDMG CPackDeb CPackFreeBSD CPackNSIS CPackNuGet CPackProductBuild
+        CPackRPM CPackWIX UseJavaClassFilelist UseJavaSymlinks"),
+    (Different("Packages are made by an installed `cpack`. With none, the summary says that none are."),
+        "CPack CPackComponent"),
+    (Implemented, "*"),
+]);
