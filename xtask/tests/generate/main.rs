@@ -37,7 +37,7 @@ fn commands(sandbox: &Sandbox) -> BTreeMap<String, Vec<String>> {
     for step in steps {
         let line = step["command"].as_str().unwrap().replace(&build, "");
         let Some(line) = line.split(" && ").find(|line| line.contains(" -o ")) else { continue };
-        let line = line.split(" -Xlinker --trace").next().unwrap();
+        let line = line.split(" -Wl,--trace").next().unwrap();
         let line = line.strip_prefix("/bin/sh -c ").map_or(line, |it| it.trim_matches('\''));
         let mut words = split_unix(line.as_bytes()).into_iter().map(|word| word.to_string());
         let (mut output, mut kept) = (String::new(), Vec::new());
