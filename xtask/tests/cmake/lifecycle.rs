@@ -58,6 +58,69 @@ fn choices_persist_and_a_failed_configure_changes_nothing() {
 }
 
 #[test]
+fn a_build_directory_of_real_cmakes_is_refused_untouched() {
+    let sandbox = library();
+    sandbox.run(tool("cmake/bin/cmake"), &["-GNinja", "-B", "build"]).ok();
+    let files =
+        || sandbox.run("find", &["build", "-type", "f", "-printf", "%p %C@\\n"]).ok().stdout;
+    let before = files();
+    for command in [&["configure"][..], &["configure", "--fresh"], &["cmake", "build"], &["build"]]
+    {
+        let run = sandbox.offconf(command);
+        assert_ne!(run.code, 0, "{}", run.text());
+        assert_eq!(files(), before, "{command:?}");
+    }
+}
+
+const GENERATING: &str = r#"
+cmake_minimum_required(VERSION 3.25)
+project(generating C)
+add_executable(maker maker.c)
+add_custom_command(OUTPUT value.h COMMAND maker < ${CMAKE_SOURCE_DIR}/value > value.h
+  DEPENDS maker value)
+add_executable(ask ask.c value.h)
+target_include_directories(ask PRIVATE ${CMAKE_BINARY_DIR})
+if(NOT DROPS)
+  add_custom_command(OUTPUT extra.txt COMMAND ask > extra.txt DEPENDS ask)
+  add_custom_target(extra ALL DEPENDS extra.txt)
+endif()
+"#;
+
+const MAKER: &str = r##"
+#include <stdio.h>
+int main(void) { printf("#define VALUE \"%c by %c\"", getchar(), MARK); }
+"##;
+
+#[test]
+fn custom_commands_follow_their_inputs_their_compiler_and_their_targets() {
+    let ask = "#include <stdio.h>\n#include <value.h>\nint main(void) { printf(VALUE); }";
+    let files =
+        [("CMakeLists.txt", GENERATING), ("maker.c", MAKER), ("ask.c", ask), ("value", "1")];
+    let sandbox = Sandbox::with(&files);
+    let compiler =
+        |mark: char| sandbox.script("cc", &format!("exec gcc \"-DMARK='{mark}'\" \"$@\""));
+    let built = || {
+        sandbox.offconf(&["build"]).ok();
+        sandbox.read("build/extra.txt")
+    };
+    sandbox.offconf(&["configure", &format!("-DCMAKE_C_COMPILER={}", compiler('a'))]).ok();
+    assert_eq!(built(), "1 by a");
+
+    // An old date is what unpacking an archive leaves.
+    sandbox.write("value", "2");
+    sandbox.run("touch", &["-d", "2001-01-01", "value"]).ok();
+    assert_eq!(built(), "2 by a");
+
+    compiler('b');
+    assert_eq!(built(), "2 by b");
+
+    sandbox.offconf(&["configure", "-DDROPS=ON"]).ok();
+    sandbox.offconf(&["build"]).ok();
+    assert!(!sandbox.path("build/extra.txt").exists());
+    assert_eq!(printed(&sandbox, "build/ask"), "2 by b");
+}
+
+#[test]
 fn real_cmake_uses_the_installed_package_after_a_move() {
     let sandbox = library();
     sandbox.offconf(&["cmake", "-S", ".", "-B", "build", "-GNinja", "-DVALUE=7"]).ok();

@@ -3,6 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod compare;
+
 mod lifecycle;
 mod modules;
+mod projects;
 mod toolchain;

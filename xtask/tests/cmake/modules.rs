@@ -1,7 +1,6 @@
 //! Our own modules.
 
-use serde_json::Value;
-
+use crate::compare::{listed_tests, same_story, without_cmake};
 use crate::support::{Sandbox, checkout, tool};
 
 /// With the libraries and the repository that the project in `modules/` looks for.
@@ -11,36 +10,27 @@ fn with_inputs() -> Sandbox {
     sandbox
 }
 
-/// What the project wrote down and the tests that real `ctest` sees. No build directory is left.
-fn take_results(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.run("ninja", &["-C", "build"]).ok();
-    let listing =
-        sandbox.run(tool("cmake/bin/ctest"), &["--test-dir", "build", "--show-only=json-v1"]).ok();
-    let listing: Value = serde_json::from_str(&listing.stdout).unwrap();
-    let tests = listing["tests"].as_array().unwrap().iter();
-    let tests =
-        tests.map(|test| format!("{} {} {}", test["name"], test["command"], test["properties"]));
-    let results =
-        sandbox.read("build/results.txt").lines().map(str::to_owned).chain(tests).collect();
-    std::fs::remove_dir_all(sandbox.path("build")).unwrap();
-    results
-}
-
 #[test]
 fn modules_give_what_those_of_cmake_give() {
     let sandbox = with_inputs();
-    let (source, inputs) = (checkout().join("xtask/tests/cmake/modules"), sandbox.path("tree"));
-    let inputs = format!("-DINPUTS={}", inputs.parent().unwrap());
-    let args = ["-G", "Ninja", "-S", source.as_str(), "-B", "build", &inputs, "-DTAG=first"];
-    sandbox.run(tool("cmake/bin/cmake"), &args).ok();
-    let theirs = take_results(&sandbox);
-    sandbox.offconf(&[&["configure"], &args[..]].concat()).ok().says("no packages are made");
-    let ours = take_results(&sandbox);
-    let differences: Vec<_> =
-        theirs.iter().zip(&ours).filter(|(theirs, ours)| theirs != ours).collect();
-    assert!(differences.is_empty(), "{differences:#?}");
-    assert_eq!(ours.len(), theirs.len());
-    assert!(ours.iter().any(|line| line == "MPI_C_VERSION=3.1"));
+    let args = [
+        "-GNinja",
+        "-Bbuild",
+        "-DTAG=first",
+        &format!("-S{}", checkout().join("xtask/tests/cmake/modules")),
+        &format!("-DINPUTS={}", sandbox.root),
+        &format!("-DCUDA_TOOLKIT_ROOT_DIR={}", tool("conda-cuda-12.4/targets/x86_64-linux")),
+        &without_cmake(&sandbox),
+    ];
+    let seen = same_story(&sandbox, |cmake| {
+        sandbox.run(cmake, &args).ok();
+        sandbox.ninja(&[]).ok();
+        let results = sandbox.read("build/results.txt");
+        results.lines().map(str::to_owned).chain(listed_tests(&sandbox)).collect()
+    });
+    for expected in ["MPI_C_VERSION=3.1", "LAPACK_FOUND=TRUE", "CUDA_VERSION=12.4"] {
+        assert!(seen.iter().any(|line| line == expected), "{expected} is not in {seen:#?}");
+    }
 }
 
 fn write_project(sandbox: &Sandbox, text: &str) {
@@ -72,10 +62,17 @@ fn fetching_loses_no_files() {
 
 #[test]
 fn what_only_cmake_offers_is_refused_by_name() {
-    let mut sandbox = Sandbox::new();
-    write_project(&sandbox, "find_package(Python3 COMPONENTS Interpreter NumPy)");
-    sandbox.link("bin/ninja", "/usr/bin/ninja");
-    sandbox.set("PATH", sandbox.path("bin"));
-    let run = sandbox.offconf(&["configure", "-B", "build"]);
-    run.exits(1).says("the component NumPy of Python3");
+    let sandbox = Sandbox::new();
+    let configure = |text: &str| {
+        write_project(&sandbox, text);
+        sandbox.offconf(&["configure", &without_cmake(&sandbox)])
+    };
+    configure("find_package(HDF5)").exits(1).says("needs CMake's own module FindHDF5.cmake");
+    configure("set(BLA_VENDOR NVPL)\nfind_package(BLAS)")
+        .exits(1)
+        .says("the BLA_VENDOR NVPL needs");
+    configure("find_package(Doxygen)\ndoxygen_add_docs(d)")
+        .exits(1)
+        .says("`doxygen_add_docs` needs");
+    configure("include(CPack)").ok().says("no packages are made");
 }

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Fills the current folder with small stand-ins for the libraries that the finders look for.
 set -eu
-mkdir -p bin include/CL lib/pkgconfig tree
+mkdir -p bin include/CL include/gtest lib/pkgconfig tree
 printf '#define ZLIB_VERSION "1.3.1"\n' > include/zlib.h
 printf '#define CL_VERSION_1_2 1\n#define CL_VERSION_2_0 1\n' > include/CL/cl.h
 cat > include/mpi.h <<END
@@ -11,7 +11,9 @@ int MPI_Init(int *, char ***);
 int MPI_Finalize(void);
 END
 echo 'int MPI_Init() { return 0; } int MPI_Finalize() { return 0; }' | cc -shared -xc - -o lib/libmpi.so
-for name in z OpenCL one extra; do cp lib/libmpi.so "lib/lib$name.so"; done
+for name in z OpenCL one extra gtest gtest_main; do cp lib/libmpi.so "lib/lib$name.so"; done
+echo 'void sgemm_() {} void cheev_() {}' | cc -shared -xc - -o lib/libopenblas.so
+touch include/gtest/gtest.h
 cat > bin/mpicc <<END
 #!/bin/sh
 case \$1 in
@@ -21,6 +23,7 @@ case \$1 in
 esac
 END
 printf '#!/bin/sh\n' > bin/mpiexec
+printf '#!/bin/sh\necho 1.9.8\n' > bin/doxygen
 chmod +x bin/*
 cat > lib/pkgconfig/one.pc <<END
 prefix=$PWD
