@@ -1,7 +1,7 @@
 //! Whole projects: Debian's googletest, one on Debian's LLVM, and one of the idioms that GPU projects use.
 
 use crate::compare::{compiles, listed_tests, same_story, tree, without_cmake};
-use crate::support::{LLVM, Sandbox, checkout};
+use crate::support::{LLVM, Sandbox, checkout, tool};
 
 const START: [&str; 4] = ["-GNinja", "-B", "build", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON"];
 
@@ -27,8 +27,10 @@ fn googletest_is_the_same_before_and_after_an_option_changes() {
 fn a_tool_on_llvm_builds_installs_and_runs_its_lit_suite() {
     let sandbox = Sandbox::new();
     let (source, llvm) = (fixture("on_llvm"), format!("-DLLVM_DIR={LLVM}/lib/cmake/llvm"));
+    let python = format!("-DPython3_EXECUTABLE={}", tool("venv/bin/python3"));
+    let modules = without_cmake(&sandbox);
     let seen = same_story(&sandbox, |cmake| {
-        sandbox.run(cmake, &[&START[..], &[&source, &llvm]].concat()).ok();
+        sandbox.run(cmake, &[&START[..], &[&source, &llvm, &python, &modules]].concat()).ok();
         let check = sandbox.ninja(&["check-triple"]).ok().stdout;
         let verdicts = check.lines().filter_map(|line| line.split_once(" (")).map(|it| it.0);
         let verdicts = verdicts.filter(|line| line.contains(" :: ")).map(str::to_owned).collect();
@@ -70,7 +72,7 @@ fn runtime_dependencies_are_installed_beside_their_user() {
         add_library(own SHARED own.c)
         target_link_libraries(own PRIVATE ZLIB::ZLIB)
         add_executable(app app.c)
-        target_link_libraries(app own)
+        target_link_libraries(app own ZLIB::ZLIB)
         install(TARGETS app RUNTIME_DEPENDENCIES PRE_EXCLUDE_REGEXES "^libc\\." ^ld-
           LIBRARY DESTINATION with-app)
         install(TARGETS own RUNTIME_DEPENDENCY_SET needs)
@@ -80,7 +82,7 @@ fn runtime_dependencies_are_installed_beside_their_user() {
     let sandbox = Sandbox::with(&[
         ("CMakeLists.txt", project),
         ("own.c", "int zlibVersion(void); int own(void) { return zlibVersion(); }"),
-        ("app.c", "int own(void); int main(void) { return own(); }"),
+        ("app.c", "int own(void), zlibVersion(void); int main() { return own() + zlibVersion(); }"),
     ]);
     let seen = same_story(&sandbox, |cmake| {
         sandbox.run(cmake, &["-GNinja", "-B", "build"]).ok();

@@ -19,6 +19,15 @@ show_target(GTest::gtest)
 find_package(Boost 1.70 COMPONENTS program_options)
 show(Boost_FOUND Boost_LIBRARIES Boost_LIBRARY_DIRS Boost_LIB_VERSION Boost_VERSION_MACRO)
 
+find_package(CURL)
+find_package(LibXml2)
+show(CURL_VERSION_STRING CURL_LIBRARIES LIBXML2_VERSION_STRING LIBXML2_LIBRARIES LIBXML2_INCLUDE_DIR)
+
+find_package(Vulkan 1.2 COMPONENTS glslc)
+show(Vulkan_VERSION Vulkan_glslc_FOUND Vulkan_GLSLC_EXECUTABLE)
+show_target(Vulkan::Vulkan)
+show_target(Vulkan::Headers)
+
 cmake_policy(SET CMP0146 OLD)
 find_package(CUDA 12)
 show(CUDA_FOUND CUDA_VERSION CUDA_NVCC_EXECUTABLE CUDA_INCLUDE_DIRS CUDA_LIBRARIES CUDA_NVCC_FLAGS)

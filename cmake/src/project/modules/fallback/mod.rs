@@ -22,10 +22,13 @@ pub fn find(name: &[u8]) -> Option<Module> {
         "FindBLAS" => "blas.cmake",
         "FindBoost" => "boost.cmake",
         "FindCUDA" => "cuda.cmake",
+        "FindCURL" => "curl.cmake",
         "FindDoxygen" => "doxygen.cmake",
         "FindGTest" => "gtest.cmake",
         "FindLAPACK" => "lapack.cmake",
+        "FindLibXml2" => "libxml2.cmake",
         "FindPerl" => "perl.cmake",
+        "FindVulkan" => "vulkan.cmake",
         "InstallRequiredSystemLibraries" => "system_libraries.cmake",
         "SelectLibraryConfigurations" => "library_configurations.cmake",
     }
