@@ -84,7 +84,7 @@ impl<'a> Commit<'a> {
         let root = &self.dir.path;
         let names: BTreeSet<String> = self.files().keys().cloned().collect();
         for name in names.iter().filter(|name| !name.starts_with(PRIVATE)) {
-            if self.files()[name].is_some() {
+            if self.files()[name].is_some() && !self.is_written_by_project(name, &state) {
                 owned.require_free(name)?;
             }
         }
@@ -127,6 +127,14 @@ impl<'a> Commit<'a> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// A CMake project may start a file that is ours to fill, such as that of `export(APPEND)`.
+    fn is_written_by_project(&self, name: &str, state: &State) -> bool {
+        let path = self.dir.path.join(name);
+        let modified = path.symlink_metadata().and_then(|file| file.modified());
+        state.listing.paths.contains_key(path.as_str())
+            && modified.is_ok_and(|time| time >= self.started)
     }
 
     fn stage(

@@ -2,7 +2,7 @@
 find_package(Perl 5)
 show(PERL_FOUND PERL_EXECUTABLE PERL_VERSION_STRING)
 
-find_package(Doxygen OPTIONAL_COMPONENTS dot)
+find_package(Doxygen)
 show(DOXYGEN_FOUND Doxygen_VERSION DOXYGEN_EXECUTABLE DOXYGEN_DOT_FOUND Doxygen_dot_FOUND)
 show_target(Doxygen::doxygen)
 
@@ -16,6 +16,7 @@ find_package(GTest 99)
 show(GTEST_FOUND GTEST_BOTH_LIBRARIES GTEST_INCLUDE_DIRS)
 show_target(GTest::gtest)
 
+enable_language(CXX)
 find_package(Boost 1.70 COMPONENTS program_options)
 show(Boost_FOUND Boost_LIBRARIES Boost_LIBRARY_DIRS Boost_LIB_VERSION Boost_VERSION_MACRO)
 

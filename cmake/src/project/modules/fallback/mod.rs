@@ -17,6 +17,7 @@ macro_rules! modules {
 /// The module of this name, without `.cmake`.
 pub fn find(name: &[u8]) -> Option<Module> {
     modules! { std::str::from_utf8(name).ok()?;
+        "AddFileDependencies" => "file_dependencies.cmake",
         "CMakePrintHelpers" => "print_helpers.cmake",
         "FeatureSummary" => "feature_summary.cmake",
         "FindBLAS" => "blas.cmake",
