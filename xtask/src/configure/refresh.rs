@@ -32,6 +32,15 @@ impl Configured {
         self.reload_if_replaced()
     }
 
+    /// Lets a CMake project be judged by its commands, when something that it looked at has changed.
+    /// Installing does that to the folders that it searched, and building among the sources to its
+    /// globs. If it cannot be configured again, it stays stale.
+    pub fn catch_up(&mut self) {
+        if self.saved.source.is_cmake && self.can_build() {
+            let _ = self.refresh();
+        }
+    }
+
     /// Whether configuring again would change nothing.
     fn is_settled(&self) -> Result<bool> {
         let Configured { dir, saved, .. } = self;

@@ -59,7 +59,7 @@ fn scikit_build_core_makes_a_wheel() {
             "CMakeLists.txt",
             "cmake_minimum_required(VERSION 3.26)\nproject(${SKBUILD_PROJECT_NAME} C)
              find_package(Python REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
-             Python_add_library(tagged MODULE tagged.c WITH_SOABI)
+             Python_add_library(tagged MODULE WITH_SOABI tagged)
              Python_add_library(stable MODULE USE_SABI 3.8 WITH_SOABI stable.c)
              install(TARGETS tagged stable DESTINATION demo)",
         ),

@@ -163,6 +163,7 @@ impl Args {
         let request = &mut self.request;
         let is_project = projects.iter().any(|name| path.join(name).exists());
         let is_build = is_configured(&path) || path.join(cache_file::NAME).exists();
+        let known = [&request.source, &request.build].map(|it| it.as_ref() == Some(&path));
         let passed_over = match (&request.source, &request.build) {
             (None, None) if is_build => request.build.replace(path),
             (None, _) => request.source.replace(path),
@@ -170,7 +171,7 @@ impl Args {
             (Some(_), None) => request.build.replace(path),
             (Some(_), Some(_)) => Some(path),
         };
-        if let Some(path) = passed_over {
+        if let Some(path) = passed_over.filter(|_| !known.contains(&true)) {
             warn(&format!("Ignoring extra path from command line:\n\n \"{path}\""));
         }
     }

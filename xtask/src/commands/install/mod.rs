@@ -61,6 +61,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if !configured.saved.source.is_cmake {
         return install_list(&configured, args.choices);
     }
+    if args.no_build {
+        configured.catch_up();
+    }
     match configured.staleness(&Goal::Targets(Vec::new())) {
         Some(stale) => Err(stale.into()),
         None => script::run(&configured.dir.path, &args.choices, &[]),

@@ -79,7 +79,7 @@ pub fn fill_for_build(cx: &mut Interpreter, content: &Content) -> Result<()> {
 
 pub fn refuse_other_tools(content: &Content) -> Result<()> {
     let keywords = ["SVN_REPOSITORY", "HG_REPOSITORY", "CVS_REPOSITORY"];
-    match keywords.into_iter().find(|it| content.options.has(it)) {
+    match keywords.into_iter().find(|it| content.options.value(it).is_some()) {
         Some(keyword) => bail!("offconf does not support {keyword}"),
         None => Ok(()),
     }

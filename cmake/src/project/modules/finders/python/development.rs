@@ -1,6 +1,7 @@
 //! The `Development` and `NumPy` components, from what the interpreter says of its installation.
 
 use super::facts::Facts;
+use crate::project::commands::with_implied_suffixes;
 use crate::project::modules::calling::{Call, ask, is_true, program, true_or_false};
 use crate::project::modules::finders::imported;
 use crate::{Arg, Interpreter, Result, Value, bail, list, paths, value};
@@ -157,6 +158,16 @@ fn library(cx: &Interpreter, package: &str, facts: &Facts) -> Option<Value> {
     suffixes.iter().flat_map(in_each).find(|path| exists(cx, path))
 }
 
+/// A source's name may leave out its suffix here, whatever policy CMP0115 says, and projects do.
+fn with_suffix(cx: &Interpreter, name: Value) -> Value {
+    let is_there = |name: &Value| paths::absolute(name, cx.source_dir()).path().is_file();
+    if name.path().extension().is_some() || is_there(&name) {
+        return name;
+    }
+    let longer = with_implied_suffixes(&name).find(is_there);
+    longer.unwrap_or(name)
+}
+
 fn add_library(cx: &mut Interpreter, package: &str, args: &[Arg]) -> Result<()> {
     let Some((name, rest)) = args.split_first() else {
         bail!("`{package}_add_library` needs a name")
@@ -172,7 +183,7 @@ fn add_library(cx: &mut Interpreter, package: &str, args: &[Arg]) -> Result<()> 
                 has_tag = true;
                 words.next_if(|next| next == "PLATFORM");
             }
-            _ => sources.push(word),
+            _ => sources.push(with_suffix(cx, word)),
         }
     }
     let is_module = kind == "MODULE";
