@@ -36,7 +36,7 @@ pub struct Target {
     /// Its pkg-config name, if the manifest gives one.
     pub pkg_config: Option<String>,
     pub file: Option<String>,
-    /// An archive with the device link of its separable code. It follows `file`, and needs it again.
+    /// What gets its device code into a program with none of its own. It follows `file`, and needs it again.
     pub device_link: Option<String>,
     /// The name beside `file` that the linker finds it by.
     pub link_name: Option<String>,

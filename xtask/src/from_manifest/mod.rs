@@ -15,7 +15,7 @@ pub use self::context::Context;
 use self::generated::Headers;
 use self::layout::Layout;
 use self::targets::Web;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::project::{Content, File, Named, Project, Target};
 
 pub fn resolve(context: Context) -> Result<Project> {
@@ -35,7 +35,10 @@ pub fn resolve(context: Context) -> Result<Project> {
         targets.extend(native.resolve(headers, layout)?);
         programs = native.programs(&targets);
     }
-    targets.extend(for_install.into_iter().map(Target::unnamed));
+    targets
+        .extend(for_install.into_iter().map(|product| Target::unnamed(Vec::new(), Some(product))));
+    let (seeds, seed_source) = web.seeds().map_err(Error::new)?.unzip();
+    targets.extend(seeds);
     let generators = generated::generators(context, &programs)?;
     let groups = generated::groups(context, &targets, &device_libraries);
     let of_suites = context.decisions.tests.runs.iter().flat_map(|run| &run.recipe.links);
@@ -46,7 +49,7 @@ pub fn resolve(context: Context) -> Result<Project> {
         .map(|(path, content)| File { path: Named::ours(path), content })
         .collect();
     files.extend(headers.listing(context).into_iter().chain(generated::templates(context)));
-    files.extend(test_files.into_iter().chain(web.module_folders()));
+    files.extend(test_files.into_iter().chain(web.module_folders()).chain(seed_source));
     let expected = context.manifest.generated_inputs.iter();
     Ok(Project {
         build: context.build.to_owned(),

@@ -111,10 +111,9 @@ pub enum LinkItem {
 }
 
 impl Target {
-    /// One that compiles nothing, and is made only when something needs its file.
-    pub fn unnamed(product: Product) -> Target {
-        let (compiles, given_objects) = (Vec::new(), Vec::new());
-        Target { name: None, compiles, given_objects, product: Some(product), by_default: false }
+    /// One that is made only when something needs its files.
+    pub fn unnamed(compiles: Vec<Compiles>, product: Option<Product>) -> Target {
+        Target { name: None, compiles, given_objects: Vec::new(), product, by_default: false }
     }
 
     pub fn objects(&self) -> impl Iterator<Item = String> {

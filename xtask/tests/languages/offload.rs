@@ -32,6 +32,13 @@ fn a_static_library_has_its_users_linked_by_clang_and_a_shared_one_does_not() {
     command_for(&sandbox, "bin/a").never_says("gomp");
     command_for(&sandbox, "bin/b").never_says("clang");
     sandbox.offconf(&["install", "--prefix=out"]).ok();
+    let flags = "$(PKG_CONFIG_PATH=out/lib/pkgconfig pkg-config --libs demo-archive)";
+    sandbox.set("PATH", format!("{}:{}", sandbox.vars["PATH"], tool("conda-cuda-12.4/bin")));
+    sandbox.run("sh", &["-c", &format!("gcc -c main.c && clang-19 main.o {flags}")]).ok();
+    // Only the archive has device code, which clang would leave there.
+    for file in ["build/bin/a", "build/lib/libloaded.so", "a.out"] {
+        sandbox.run("strings", &[file]).ok().says(".nv.info.__omp_offloading");
+    }
     sandbox.set("OMP_TARGET_OFFLOAD", "disabled");
     for program in ["a", "b", "../../out/bin/a", "../../out/bin/b"] {
         run(&sandbox, program).ok();
@@ -66,8 +73,7 @@ fn real_dpcpp_builds_a_library_that_its_user_runs() {
           return *shared;
         }
     "#;
-    let mut sandbox = project(manifest, &[("twice.cpp", twice), ("main.c", MAIN)]);
+    let sandbox = project(manifest, &[("twice.cpp", twice), ("main.c", MAIN)]);
     build(&sandbox, &[&format!("-Dsycl-cxx={}", tool("dpcpp/bin/icpx"))]);
-    sandbox.set("OCL_ICD_FILENAMES", tool("dpcpp/lib/libintelocl.so"));
     run(&sandbox, "app").ok();
 }

@@ -107,11 +107,12 @@ fn an_installed_archive_serves_users_with_and_without_a_device_link() {
     sandbox.offconf(&["build", "-Buser/build"]).ok();
 }
 
+/// All its device code is in an archive.
 fn library_and_program(suffix: &str, key: &str, header: &str) -> Sandbox {
     let manifest = format!(
-        "[defaults]\n{key} = true\n[libraries.step]\nsources = ['step.{suffix}']\n\
-         [executables.app]\nsources = ['main.c', 'kernel.cpp']\nlinks = ['step']\n\
-         per-file = [{{ sources = ['kernel.cpp'], language = '{}' }}]",
+        "[defaults]\n{key} = true\n[libraries.step]\nsources = ['step.{suffix}', 'kernel.cpp']\n\
+         per-file = [{{ sources = ['kernel.cpp'], language = '{}' }}]\n\
+         [executables.app]\nsources = ['main.c']\nlinks = ['step']",
         key.trim_end_matches("-separable")
     );
     let sandbox = project(&manifest, FILES);
@@ -125,11 +126,12 @@ fn clang_links_separable_cuda() {
     let sandbox = library_and_program("cu", "cuda-separable", "");
     build(&sandbox, &[&cuda_root(), "-Darch=sm_80", "-DCMAKE_CUDA_COMPILER=clang++-19"]);
     command_for(&sandbox, "bin/app").says("clang++-19").says("--offload-link");
+    sandbox.run("strings", &["build/bin/app"]).ok().says(".nv.info._Z3runPi");
 }
 
 #[test]
 fn hipcc_links_separable_hip() {
     let sandbox = library_and_program("hip", "hip-separable", "#include <hip/hip_runtime.h>\n");
     build(&sandbox, &["-Darch=gfx90a", "-Dhipcxx=hipcc"]);
-    sandbox.run("strings", &["build/bin/app"]).ok().says("amdgcn-amd-amdhsa--gfx90a");
+    sandbox.run("strings", &["build/bin/app"]).ok().says("_Z3runPi.kd");
 }

@@ -9,7 +9,7 @@ use camino::Utf8PathBuf;
 use self::package::{Installed, name_of};
 use super::context::Context;
 use super::layout::Layout;
-use super::targets::{Node, Web, install_rpath};
+use super::targets::{ForUsers, Node, Web, install_rpath};
 use crate::error::{Error, Result};
 use crate::manifest::Text;
 use crate::manifest::install::Placement;
@@ -46,12 +46,14 @@ pub fn list(
         if let Some(product) = &mut targets[at].product {
             let file = file_to_install(web, layout, at, product);
             lister.file_of(node, product, file);
-            let device_link = web.device_link_for_users(at, &product.file.name);
-            if let Some(archive) = device_link.map_err(|reason| node.target.name.error(reason))? {
-                let to = layout.of_target(node.target).join(name_of(&archive.file.name));
+            let for_users =
+                web.file_for_users(at).map_err(|reason| node.target.name.error(reason))?;
+            if let Some(ForUsers { file, product: archive }) = for_users {
+                let to = layout.of_target(node.target).join(name_of(&product.file.name));
+                let to = to.with_extension("dlink");
                 own.device_link = Some(to.to_string());
-                lister.add(&node.target.install, DEVELOPMENT, to, plain(&archive.file.name));
-                further.push(archive);
+                lister.add(&node.target.install, DEVELOPMENT, to, plain(&file));
+                further.extend(archive);
             }
         }
         lister.headers_of(node);

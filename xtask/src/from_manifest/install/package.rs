@@ -10,8 +10,9 @@ use crate::languages::Language;
 use crate::manifest::targets::TargetKind;
 
 /// Flags whose value is the next word.
-const TAKE_A_PATH: &[&str] =
-    &["-I", "-L", "-isystem", "-idirafter", "-iquote", "-include", "-Xlinker"];
+const TAKE_A_PATH: &[&str] = &["-I", "-L", "-isystem", "-idirafter", "-iquote", "-include"];
+/// Flags that hand the next word to a linker.
+const PASS_ON: &[&str] = &["-Xlinker", "-Xoffload-linker"];
 
 /// What is known of a target that is installed.
 #[derive(Default)]
@@ -121,7 +122,8 @@ fn lasting<'a>(web: &Web, args: impl IntoIterator<Item = &'a String>) -> Vec<Str
         } else if !is_stubs(path) && !path.starts_with(web.context.build) {
             kept.push(arg.clone());
         } else {
-            kept.pop_if(|flag| !arg.starts_with('-') && TAKE_A_PATH.contains(&flag.as_str()));
+            let takes_it = |flag: &str| !arg.starts_with('-') && TAKE_A_PATH.contains(&flag);
+            kept.pop_if(|flag| PASS_ON.contains(&flag.as_str()) || takes_it(flag));
         }
     }
     kept

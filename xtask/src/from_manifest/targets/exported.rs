@@ -2,9 +2,9 @@
 
 use offconf_probes::Verdict;
 
-use super::device_link;
 use super::parts::Parts;
 use super::web::Web;
+use super::{device_link, seeds};
 use crate::facts::needs::Model;
 use crate::languages::Language;
 use crate::manifest::targets::TargetKind;
@@ -13,6 +13,14 @@ use crate::project::{LinkItem, Method, Named, Product, for_linker};
 /// Runs the device link that is its arguments after the third. The archive's code may call device
 /// functions of its user's, who must then do that link, so an empty object stands in.
 const LINK_IF_WHOLE: &str = r#"name=$1 cc=$2 object=$3; shift 3; "$@" 2>"$object.log" || { echo "note: users of $name must link its device code themselves: $(head -n 1 "$object.log")"; eval "$cc" -c -xc /dev/null -o '"$object"'; }"#;
+
+/// What gets a static library's device code into a program that has none of its own: an archive
+/// with nvcc's device link of it, or else one of the [`seeds`].
+pub struct ForUsers {
+    pub file: String,
+    /// Present unless the project makes that file anyway.
+    pub product: Option<Product>,
+}
 
 impl Web<'_> {
     /// What whoever links a target must add, apart from other targets.
@@ -51,15 +59,18 @@ impl Web<'_> {
         Ok(args)
     }
 
-    /// An archive with the device link of a static library's separable code, for users who do none.
-    ///
-    /// It is a file of its own, and its suffix is one that nvcc passes over. Inside the library it
-    /// would hide that code from the users who do a device link.
-    pub fn device_link_for_users(&self, at: usize, file: &str) -> Verdict<Option<Product>> {
+    /// It is a file of its own, with a suffix that nvcc passes over. Inside the library it would
+    /// hide the device code from the users who do a device link.
+    pub fn file_for_users(&self, at: usize) -> Verdict<Option<ForUsers>> {
         let target = self.nodes[at].target;
-        let held = [at].into_iter().chain(self.loose_in(at));
-        let is_open = target.kind == TargetKind::Static && !target.settings.cuda_device_link;
-        if !is_open || !self.device_code(held).has_separable_cuda {
+        if target.kind != TargetKind::Static || target.settings.cuda_device_link {
+            return Ok(None);
+        }
+        let held = [vec![at], self.loose_in(at)].concat();
+        if let Some(language) = held.iter().find_map(|at| self.seed_for(&self.nodes[*at])) {
+            return Ok(Some(ForUsers { file: seeds::object(language), product: None }));
+        }
+        if !self.device_code(held.into_iter()).has_separable_cuda {
             return Ok(None);
         }
         let object = format!("obj/{}/.device-link.o", target.name.value);
@@ -71,7 +82,9 @@ impl Web<'_> {
         let start = ["sh", "-c", LINK_IF_WHOLE, "sh", target.name.as_str(), &cc, &step.object];
         step.command.splice(..0, start.map(String::from));
         let archive = Method::Archive { archiver: self.toolchain.ar.to_string() };
-        let name = format!(".offconf/for-install/{}.dlink", file.trim_end_matches(".a"));
-        Ok(Some(Product { device_link: Some(step), ..Product::new(Named::ours(name), archive) }))
+        let file = format!(".offconf/for-install/{}.dlink", target.name.value);
+        let product =
+            Product { device_link: Some(step), ..Product::new(Named::ours(&file), archive) };
+        Ok(Some(ForUsers { file, product: Some(product) }))
     }
 }

@@ -6,7 +6,7 @@ use offconf_probes::Verdict;
 use super::compilers::Driver;
 use super::parts::Parts;
 use super::web::Web;
-use super::{device_link, flags, rpath};
+use super::{device_link, flags, rpath, seeds};
 use crate::error::Result;
 use crate::from_manifest::context::{named, strings};
 use crate::from_manifest::layout::Layout;
@@ -84,6 +84,10 @@ fn add_link(web: &Web, layout: &Layout, at: usize, product: &mut Product) -> Ver
     product.depends.extend(link_inputs.map(|file| context.input(file)));
 
     product.items = parts.items();
+    let seed_of_held = parts.held.iter().find_map(|at| web.seed_for(&web.nodes[*at]));
+    let seed =
+        parts.embedded().find_map(|node| web.seed_for(node)).filter(|_| seed_of_held.is_none());
+    product.items.extend(seed.map(|language| LinkItem::Object(seeds::object(language))));
     product.items.extend(items);
     let is_missing = |runtime: &Runtime| !language.row().runtimes.contains(runtime);
     product.items.extend(web.runtime_items(languages.runtimes().into_iter().filter(is_missing)));

@@ -11,6 +11,7 @@ mod node;
 mod parts;
 mod rpath;
 mod runtimes;
+mod seeds;
 mod sources;
 mod usage;
 mod web;
@@ -19,6 +20,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+pub use self::exported::ForUsers;
 pub use self::node::Node;
 use self::parts::Parts;
 pub use self::rpath::for_install as install_rpath;

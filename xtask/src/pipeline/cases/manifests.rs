@@ -9,7 +9,7 @@ use crate::facts::Prober;
 use crate::facts::recorded::{self, Recorded};
 use crate::from_manifest::{self, Context};
 use crate::manifest::{FILE_NAME, ManifestFiles};
-use crate::pipeline::{needs, read};
+use crate::pipeline::{needs, read, values};
 use crate::{decide, graph};
 
 /// No manifest here has a condition, so reading one asks nothing of the machine.
@@ -25,7 +25,8 @@ fn graph_of(text: &str, args: &[&str], machine: impl FnOnce(Recorded) -> Recorde
     let declarations = needs::declarations(&files.declarations().unwrap());
     let options = recorded::options(&declarations, args);
     let prober = Prober::new(host.fork(), &options, build).unwrap();
-    let manifest = &read(&files, &declarations, &options, &prober).unwrap();
+    let values = values::of_options(&declarations, &options, "/offconf".as_ref()).unwrap();
+    let manifest = &read(&files, &values, &options, &prober).unwrap();
     drop(prober);
 
     let Recorded { facts, options } =
