@@ -58,6 +58,18 @@ pub fn is_breakdown(line: &str) -> bool {
         || ["Killed", "Terminated", "Segmentation fault"].iter().any(|word| line.starts_with(word))
 }
 
+/// The include folders that a preprocessor lists under `-v`, in order.
+pub fn include_dirs(stderr: &str) -> impl Iterator<Item = &str> {
+    let listed = stderr.lines().skip_while(|line| !line.starts_with("#include <...>"));
+    listed.skip(1).map_while(|line| line.strip_prefix(' '))
+}
+
+/// Those that it would search if they existed.
+pub fn absent_include_dirs(stderr: &str) -> impl Iterator<Item = &str> {
+    let lines = stderr.lines().filter(|line| line.starts_with("ignoring nonexistent"));
+    lines.filter_map(|line| line.split('"').nth(1))
+}
+
 /// The commands that a driver lists under `-###` or `-v`.
 pub fn jobs(stderr: &str) -> impl Iterator<Item = Vec<String>> {
     stderr.lines().filter(|line| line.starts_with(' ')).filter_map(shlex::split)

@@ -112,8 +112,7 @@ fn describe(host: &Host, invocation: Invocation, output: &Output, jobs: &str) ->
     });
     watch_hidden_inputs(host, output);
 
-    let listed = output.stderr.lines().skip_while(|line| !line.starts_with("#include <...>"));
-    let includes = listed.skip(1).map_while(|line| line.strip_prefix(' '));
+    let includes = diagnostics::include_dirs(&output.stderr);
     let libraries = link.iter().filter_map(|word| word.strip_prefix("-L"));
     let sysroot = compile.iter().skip_while(|word| *word != "-isysroot").nth(1);
     Ok(Compiler {
@@ -166,8 +165,8 @@ fn folders<'a>(host: &Host, listed: impl Iterator<Item = &'a str>) -> Vec<Utf8Pa
 /// files and include folders that do not exist yet.
 fn watch_hidden_inputs(host: &Host, output: &Output) {
     let entered = output.stdout.lines().filter(|line| line.starts_with("# "));
-    let missed = output.stderr.lines().filter(|line| line.starts_with("ignoring nonexistent"));
-    let quoted = entered.chain(missed).filter_map(|line| line.split('"').nth(1));
+    let entered = entered.filter_map(|line| line.split('"').nth(1));
+    let quoted = entered.chain(diagnostics::absent_include_dirs(&output.stderr));
     let configurations = output.stderr.lines().filter_map(|line| {
         line.strip_prefix("Configuration file: ").or(line.strip_prefix("Reading specs from "))
     });

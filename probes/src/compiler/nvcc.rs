@@ -1,7 +1,10 @@
 //! Reading and writing nvcc's command line.
 
-use crate::Host;
+use camino::Utf8Path;
+
 use crate::gpu::Arch;
+use crate::host::Command;
+use crate::{Host, Result};
 
 const CCBIN: [&str; 2] = ["-ccbin", "--compiler-bindir"];
 const ARCH: [&str; 2] = ["-arch", "--gpu-architecture"];
@@ -67,4 +70,11 @@ pub fn for_host(flag: &str) -> String {
     let quoted = shlex::Quoter::new().allow_nul(true).quote(flag).unwrap_or_default();
     let escaped = quoted.replace('\\', "\\\\").replace(',', "\\,").replace('"', "\\\"");
     format!("-Xcompiler={escaped}")
+}
+
+/// The newest C++ standard in the list that an nvcc's help gives, such as `20`.
+pub fn newest_standard(host: &Host, nvcc: &Utf8Path) -> Result<Option<String>> {
+    let help = host.ask(&Command::new(nvcc).args(["--help"]))?.stdout;
+    let years = help.split('\'').filter_map(|quoted| quoted.strip_prefix("c++"));
+    Ok(years.filter(|year| year.len() == 2).max().map(String::from))
 }

@@ -142,10 +142,8 @@ impl Trial<'_> {
         let scratch = host.scratch()?;
         let verbose = if self.is_nvcc { for_host("-v") } else { "-v".to_owned() };
         let said = self.compile(host, scratch.path(), &[verbose])?.stderr;
-        let absent = said.lines().filter(|line| line.starts_with("ignoring nonexistent"));
-        let absent = absent.filter_map(|line| line.split('"').nth(1));
-        let listed = said.lines().skip_while(|line| !line.starts_with("#include <...>"));
-        let listed = listed.skip(1).map_while(|line| line.strip_prefix(' '));
+        let (listed, absent) =
+            (diagnostics::include_dirs(&said), diagnostics::absent_include_dirs(&said));
         for folder in listed.chain(absent).filter(|folder| folder.starts_with('/')) {
             host.metadata(&Utf8Path::new(folder).join(header));
         }

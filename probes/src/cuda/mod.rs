@@ -124,8 +124,17 @@ impl Toolkit {
     pub fn has(&self, arch: &Arch) -> bool {
         match self.assembler.as_ref().filter(|ptxas| !ptxas.targets.is_empty()) {
             Some(ptxas) => ptxas.targets.iter().any(|name| name == arch.as_str()),
-            None => self.version.as_ref().is_none_or(|cuda| Release::of(cuda).has(arch)),
+            None => self.assembler_version().is_none_or(|cuda| match arch.min_ptx() {
+                Some(_) => Release::of(cuda).has(arch),
+                None => cuda.release() > Release::NEWEST.version(),
+            }),
         }
+    }
+
+    /// The release of ptxas, which may differ from that of the headers.
+    pub fn assembler_version(&self) -> Option<&Version> {
+        let own = self.assembler.as_ref().and_then(|assembler| assembler.version.as_ref());
+        own.or(self.version.as_ref())
     }
 
     /// `CUDA 12.4 at /opt/cuda`.

@@ -24,6 +24,15 @@ pub struct Needs {
     pub openmp: bool,
 }
 
+/// What a trial showed that a clang lacks.
+#[derive(Debug, Default)]
+pub struct Shortfall {
+    /// These weigh as much as what is asked for by name.
+    pub needed: Vec<String>,
+    /// These only decide between clangs that lack as much of all the rest.
+    pub wished: Vec<String>,
+}
+
 /// A clang in the running. What it lacks can only grow once it has been asked.
 struct Entry {
     candidate: Candidate,
@@ -31,8 +40,8 @@ struct Entry {
     folder: usize,
     /// `None` for a wrapper that has not been asked yet, which may turn out to be the newest.
     major: Option<u64>,
-    /// What it lacks: the things asked for by name, and the rest.
-    lacks: [Vec<String>; 2],
+    /// What it lacks: the things asked for by name, the rest that is needed, and wishes.
+    lacks: [Vec<String>; 3],
     clang: Option<Clang>,
 }
 
@@ -44,16 +53,16 @@ pub fn choose(
     preferred: Option<&Utf8Path>,
     needs: &Needs,
 ) -> Result<Search<Clang>> {
-    choose_by_trial(host, target, preferred, needs, |_| Ok(None))
+    choose_by_trial(host, target, preferred, needs, |_| Ok(Shortfall::default()))
 }
 
-/// [`choose`], where `trial` may name one more thing that a clang lacks.
+/// [`choose`], where `trial` may show more that a clang lacks.
 pub fn choose_by_trial(
     host: &Host,
     target: &Target,
     preferred: Option<&Utf8Path>,
     needs: &Needs,
-    trial: impl Fn(&Clang) -> Result<Option<String>>,
+    trial: impl Fn(&Clang) -> Result<Shortfall>,
 ) -> Result<Search<Clang>> {
     let system = System::new(host, target);
     let mut search = Search::absent();
@@ -87,9 +96,8 @@ pub fn choose_by_trial(
         }
         match identify(host, &entries[best].candidate.path)? {
             Ok(clang) => {
-                let lacks = trial(&clang)?;
-                entries[best].complete(system, clang, needs);
-                entries[best].lacks[0].extend(lacks);
+                let shortfall = trial(&clang)?;
+                entries[best].complete(system, clang, needs, shortfall);
             }
             Err(reason) => {
                 let candidate = entries.remove(best).candidate;
@@ -164,14 +172,15 @@ impl Entry {
         }
         let named = || candidate.path.file_name().and_then(suffix);
         let major = installed.map(|install| install.major).or_else(named);
-        Entry { candidate, folder, major, lacks: [Vec::new(), lacks], clang: None }
+        Entry { candidate, folder, major, lacks: [Vec::new(), lacks, Vec::new()], clang: None }
     }
 
-    fn complete(&mut self, system: System, clang: Clang, needs: &Needs) {
+    fn complete(&mut self, system: System, clang: Clang, needs: &Needs, shortfall: Shortfall) {
         let unknown = |arch: &&Arch| !clang.knows(arch);
         let mut named: Vec<_> = needs.archs.iter().filter(unknown).map(Arch::to_string).collect();
         let ptx = needs.ptx.filter(|ptx| !clang.ptx_versions.contains(ptx));
         named.extend(ptx.map(|ptx| format!("PTX {ptx}")));
+        named.extend(shortfall.needed);
 
         let mut rest = missing_tools(system.host, clang.install(), needs);
         if needs.openmp {
@@ -180,7 +189,7 @@ impl Entry {
         }
         let absent = needs.vendors.iter().filter(|vendor| !clang.vendors.contains(vendor));
         rest.extend(absent.map(|vendor| format!("the {} back end", vendor.triple())));
-        (self.major, self.lacks) = (Some(clang.version.major()), [named, rest]);
+        (self.major, self.lacks) = (Some(clang.version.major()), [named, rest, shortfall.wished]);
         self.clang = Some(clang);
     }
 

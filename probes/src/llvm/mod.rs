@@ -7,7 +7,7 @@ mod openmp;
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-pub use self::choose::{Needs, choose, choose_by_trial, clangs_on_path};
+pub use self::choose::{Needs, Shortfall, choose, choose_by_trial, clangs_on_path};
 pub use self::linker::{Tool, find_linker, identify_tool, linker};
 pub use self::openmp::*;
 use crate::gpu::{Arch, Ptx, Vendor};

@@ -117,11 +117,8 @@ impl<'a> Solver<'a> {
         best.cloned()
     }
 
-    /// The release of ptxas, which may differ from that of the headers.
     pub fn assembler_version(&self) -> Option<&Version> {
-        let toolkit = self.toolkit?;
-        let own = toolkit.assembler.as_ref().and_then(|assembler| assembler.version.as_ref());
-        own.or(toolkit.version.as_ref())
+        self.toolkit?.assembler_version()
     }
 
     /// The newest PTX that ptxas takes, by its own word if it gave one.
@@ -170,17 +167,10 @@ impl<'a> Solver<'a> {
     }
 
     fn check_toolkit(&self, arch: &Arch) -> Result<(), Refusal> {
-        let (targets, version) = (self.assembler_targets(), self.assembler_version());
-        let has = match version {
-            _ if !targets.is_empty() => targets.iter().any(|name| name == arch.as_str()),
-            Some(cuda) if arch.min_ptx().is_none() => cuda.release() > Release::NEWEST.version(),
-            Some(cuda) => Release::of(cuda).has(arch),
-            None => true,
-        };
-        if has {
+        if self.toolkit.is_none_or(|toolkit| toolkit.has(arch)) {
             return Ok(());
         }
-        let (name, release) = (self.toolkit_name(), version.map(Release::of));
+        let (name, release) = (self.toolkit_name(), self.assembler_version().map(Release::of));
         let first = self.minimum(arch).and_then(|minimum| Release::first_toolkit(minimum.ptx));
         let reason = match (first, Release::last_toolkit(arch)) {
             (Some(first), _) if release.is_some_and(|release| release.ptx < first.ptx) => {

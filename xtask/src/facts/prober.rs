@@ -7,7 +7,7 @@ use offconf_probes::compiler::checks::{Answer, Check};
 use offconf_probes::compiler::{Compiler, Dialect};
 use offconf_probes::cuda::{self, Toolkit};
 use offconf_probes::fortran::Fortran;
-use offconf_probes::gpu::Arch;
+use offconf_probes::gpu::{Arch, Vendor};
 use offconf_probes::libraries::Library;
 use offconf_probes::{Host, Search, Target, Verdict, each};
 
@@ -273,7 +273,12 @@ impl<'a> Prober<'a> {
     /// The clang that best meets `needs`, with its tools.
     fn llvm(&self, bench: Bench, needs: &LlvmNeeds) -> Result<Llvm> {
         self.known.llvm.get(needs.clone(), || {
-            let toolkit = if needs.cuda_headers { self.toolkit_for_ptx()?.found() } else { None };
+            let toolkit = match needs.clang.openmp && needs.clang.vendors.contains(&Vendor::Nvidia)
+            {
+                _ if needs.cuda_headers => self.toolkit_for_ptx()?.found(),
+                true => self.toolkit()?.found(),
+                false => None,
+            };
             gpu::find_llvm(bench, needs, toolkit)
         })
     }

@@ -57,6 +57,10 @@ fn a_standard_that_nvcc_lacks_is_lowered_unless_it_was_asked_of_nvcc() {
     sandbox.offconf(&configure).ok().says("it has no C++23, so .cu sources are C++20");
     assert!(commands(&sandbox).contains("-std=c++20"), "{}", commands(&sandbox));
     sandbox.offconf(&["configure", "-Dcuda-standard=23"]).exits(1).says("-Dcuda-standard");
+
+    let sandbox = project(&format!("{APP}flags = ['-std=gnu++2b']\n"), &[]);
+    sandbox.offconf(&configure[..3]).ok().says("so .cu sources are C++20");
+    assert!(commands(&sandbox).contains("-std=c++20"), "{}", commands(&sandbox));
 }
 
 #[test]

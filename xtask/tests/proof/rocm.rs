@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-use crate::support::{Sandbox, tool};
+use crate::support::{LLVM, Sandbox, tool};
 use crate::{KERNEL, archs, commands, link_entries, project};
 
 fn bitcode() -> Utf8PathBuf {
@@ -71,7 +71,7 @@ fn tests_compile_where_rocm_lacks_an_architecture_or_one_is_named_twice() {
 }
 
 #[test]
-fn bitcode_from_a_later_llvm_is_passed_over() {
+fn bitcode_from_a_later_llvm_is_passed_over_or_gets_a_later_clang() {
     let mut sandbox = suite_project();
     sandbox.write("newer/ocml.c", "float __ocml_sin_f32(float x) { return x; }");
     let compile = "--target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 -c -emit-llvm newer/ocml.c \
@@ -82,4 +82,10 @@ fn bitcode_from_a_later_llvm_is_passed_over() {
     sandbox.offconf(&[&FOR_AMD[..], &["-Darch=gfx90a"]].concat()).ok();
     sandbox.offconf(&["explain", "rocm"]).ok().says("newer").says("cannot read it");
     sandbox.offconf(&["test", "amdgpu", "--build-only"]).ok();
+
+    let library = "[device-libraries.dev]\nsources = ['test/t.c']\nrocm-libraries = true\n";
+    sandbox.write("offload.toml", format!("[project]\nname = 'demo'\n{library}"));
+    sandbox.prepend_path(format!("{LLVM}/bin"));
+    let run = sandbox.offconf(&["configure", "-Bother", "-Darch=gfx90a", "--root=test"]).ok();
+    run.says("clang-22").says("it is taken because ROCm's bitcode");
 }

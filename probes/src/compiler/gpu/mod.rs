@@ -36,8 +36,17 @@ const WITHOUT_NVCC_HEADERS: &str = "-D__CUDA_RUNTIME_H__";
 /// Flags that choose how far nvcc goes, which a trial does itself.
 const PHASES: &[&str] = &["-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"];
 
-/// The C++ standards, oldest first.
-const STANDARDS: &[&str] = &["98", "03", "11", "14", "17", "20", "23", "26"];
+/// The C++ standards, oldest first, each with the name of its draft.
+const STANDARDS: &[[&str; 2]] = &[
+    ["98", "98"],
+    ["03", "03"],
+    ["11", "0x"],
+    ["14", "1y"],
+    ["17", "1z"],
+    ["20", "2a"],
+    ["23", "2b"],
+    ["26", "2c"],
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -63,7 +72,7 @@ pub struct GpuCompiler {
     pub environment_flags: Vec<String>,
     /// The files that its output rests on.
     pub tools: Vec<String>,
-    /// The newest C++ standard that it takes, if it was seen to refuse a newer one.
+    /// The newest C++ standard that it takes, if newer ones are to be lowered to that.
     pub newest_standard: Option<String>,
     /// Why it cannot optimise device code at link time, if it cannot.
     pub lto_fault: Option<String>,
@@ -80,9 +89,9 @@ pub enum Reach {
     Tools,
 }
 
-/// The place of a C++ standard, such as `17`, in their history.
+/// The place of a C++ standard, such as `17` or `2b`, in their history.
 pub fn age_of_standard(year: &str) -> Option<usize> {
-    STANDARDS.iter().position(|known| *known == year)
+    STANDARDS.iter().position(|names| names.contains(&year))
 }
 
 impl GpuCompiler {
@@ -126,18 +135,14 @@ impl GpuCompiler {
         Some(format!("-DOFFCONF_CPU={}", identify::macro_of_cpu(cpu)?))
     }
 
-    /// The standards before `year`, newest first.
-    pub fn standards_before(year: &str) -> impl Iterator<Item = &'static str> {
-        STANDARDS[..age_of_standard(year).unwrap_or(0)].iter().rev().copied()
-    }
-
     /// The flag for [`GpuCompiler::standard`]. The names of drafts work in more clangs than years do.
     pub fn standard_flag(&self, year: &str) -> String {
-        let name = match (self.kind, self.standard(year)) {
-            (Kind::Nvcc, "98") => "03",
-            (Kind::ClangCuda | Kind::Hip, "23") => "2b",
-            (Kind::ClangCuda | Kind::Hip, "26") => "2c",
-            (_, year) => year,
+        let year = self.standard(year);
+        let name = match (self.kind, age_of_standard(year).map(|age| STANDARDS[age])) {
+            (_, None) => year,
+            (Kind::Nvcc, Some(["98", _])) => "03",
+            (Kind::ClangCuda | Kind::Hip, Some(["23" | "26", draft])) => draft,
+            (_, Some([year, _])) => year,
         };
         format!("-std=c++{name}")
     }

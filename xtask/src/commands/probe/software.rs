@@ -56,8 +56,8 @@ impl Software {
         let bench = Bench { host, options, toolchain: &toolchain, build, archs: &[] };
         let (vendors, tools) = (Vendor::ALL.into(), vec!["llvm-link"]);
         let clang = Needs { vendors, tools, openmp: true, ..Needs::default() };
-        let needs = LlvmNeeds { clang, only_for_tests: false, cuda_headers: false };
-        let found = gpu::find_llvm(bench, &needs, None);
+        let needs = LlvmNeeds { clang, ..LlvmNeeds::default() };
+        let found = gpu::find_llvm(bench, &needs, gpu.toolkit.found());
         gpu.add_llvm(
             found.unwrap_or_else(|error| Llvm { clang: or_broken(Err(error)), ..Llvm::default() }),
         );

@@ -22,13 +22,15 @@ pub struct GpuNeeds {
     pub ptx: bool,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct LlvmNeeds {
     pub clang: llvm::Needs,
     /// That clang builds no device library.
     pub only_for_tests: bool,
     /// It reads the CUDA toolkit's headers.
     pub cuda_headers: bool,
+    /// It links ROCm's bitcode into a device library.
+    pub rocm_libraries: bool,
 }
 
 impl GpuNeeds {
@@ -59,6 +61,8 @@ impl GpuNeeds {
         };
         let reads_headers = |it: &DeviceLibrary| it.cuda_headers && it.builds_for(Vendor::Nvidia);
         let cuda_headers = builds_for(Vendor::Nvidia) && libraries.iter().any(reads_headers);
+        let links_rocm = |it: &DeviceLibrary| it.rocm_libraries && it.builds_for(Vendor::Amd);
+        let rocm_libraries = builds_for(Vendor::Amd) && libraries.iter().any(links_rocm);
         let has_code_objects = |library: &DeviceLibrary| {
             library.emit.contains(&Form::CodeObject) || library.embed.contains(&Form::CodeObject)
         };
@@ -81,7 +85,8 @@ impl GpuNeeds {
             vendors,
             tools,
         };
-        let llvm = LlvmNeeds { clang, only_for_tests: libraries.is_empty(), cuda_headers };
+        let llvm =
+            LlvmNeeds { clang, only_for_tests: libraries.is_empty(), cuda_headers, rocm_libraries };
         Ok(GpuNeeds {
             llvm: Some(llvm).filter(|_| needs.clang(options)),
             toolkit: ptx || has_plugin(Vendor::Nvidia),

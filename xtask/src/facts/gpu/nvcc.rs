@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 use offconf_probes::compiler::gpu::{Cause, Fault, GpuCompiler, Kind, Reach};
-use offconf_probes::compiler::nvcc::{Code, ccbin_in, environment_flags, escape, for_host};
+use offconf_probes::compiler::nvcc::{
+    Code, ccbin_in, environment_flags, escape, for_host, newest_standard,
+};
 use offconf_probes::compiler::{Compiler, Dialect, Family, cross, names};
 use offconf_probes::cuda::Toolkit;
-use offconf_probes::gpu::{Arch, Vendor};
+use offconf_probes::gpu::Vendor;
 use offconf_probes::{Host, Verdict};
 
 use super::programs::{Bench, refusal};
@@ -78,42 +80,32 @@ pub fn find(
     Ok(Err(refusal(&nvcc, "compile a kernel", &fault)))
 }
 
-/// A standard that `.cu` sources only inherit from C++ is lowered until nvcc takes it.
+/// A standard that `.cu` sources only inherit from C++ is lowered to nvcc's newest.
 fn prove(
     bench: Bench,
     nvcc: &mut GpuCompiler,
     toolkit: &Toolkit,
     standard: Option<&str>,
 ) -> Result<Result<(), Fault>> {
-    let target = &bench.toolchain.target;
-    let is_inherited = bench.options.get(opt::CUDA_STANDARD).is_none();
-    let mut older =
-        standard.filter(|_| is_inherited).into_iter().flat_map(GpuCompiler::standards_before);
-    let sample = bench.sample(|arch: &Arch| arch.vendor() == Vendor::Nvidia && toolkit.has(arch));
-    loop {
-        let mut flags = bench.trial_flags(nvcc, Language::Cuda, standard);
-        if Code::of(&flags) == Code::default() {
-            let number = sample.iter().map(|arch| arch.as_str().trim_start_matches("sm_"));
-            flags
-                .extend(number.map(|it| format!("--generate-code=arch=compute_{it},code=sm_{it}")));
-        }
-        if target.cross {
-            flags.extend(GpuCompiler::expect_cpu(target.triple.cpu()));
-        }
-        match (nvcc.prove(bench.host, None, &flags, Reach::Headers)?, older.next()) {
-            (Err(fault), Some(year)) if fault.cause == Cause::Standard => {
-                nvcc.newest_standard = Some(year.to_owned());
-            }
-            (outcome, _) => {
-                if let Some((wanted, taken)) = standard.zip(nvcc.newest_standard.as_ref()) {
-                    nvcc.remedies.push(format!(
-                        "it has no C++{wanted}, so .cu sources are C++{taken}; -Dcuda-standard chooses"
-                    ));
-                }
-                return Ok(outcome);
-            }
-        }
+    let (host, target) = (bench.host, &bench.toolchain.target);
+    if bench.options.get(opt::CUDA_STANDARD).is_none() {
+        nvcc.newest_standard = newest_standard(host, &nvcc.path)?;
     }
+    if let Some(wanted) = standard.filter(|wanted| nvcc.standard(wanted) != *wanted) {
+        let taken = nvcc.standard(wanted);
+        let remedy = format!("it has no C++{wanted}, so .cu sources are C++{taken}");
+        nvcc.remedies.push(format!("{remedy}; -Dcuda-standard chooses"));
+    }
+    let mut flags = bench.trial_flags(nvcc, Language::Cuda, standard);
+    let sample = bench.sample(|arch| arch.vendor() == Vendor::Nvidia && toolkit.has(arch));
+    if let Some(arch) = sample.filter(|_| Code::of(&flags) == Code::default()) {
+        let number = arch.as_str().trim_start_matches("sm_");
+        flags.push(format!("--generate-code=arch=compute_{number},code=sm_{number}"));
+    }
+    if target.cross {
+        flags.extend(GpuCompiler::expect_cpu(target.triple.cpu()));
+    }
+    Ok(nvcc.prove(host, None, &flags, Reach::Headers)?)
 }
 
 /// The option, else a `-ccbin` among nvcc's flags, else `NVCC_CCBIN`, else the C++ compiler.

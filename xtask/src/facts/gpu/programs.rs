@@ -95,7 +95,13 @@ impl Bench<'_> {
         let mut flags = self.options.get(opt::of_language(language).flags);
         let is_standard =
             |flag: &String| flag.trim_start_matches('-').split('=').next() == Some("std");
-        if !compiler.command.iter().chain(&flags).any(is_standard) {
+        if !compiler
+            .command
+            .iter()
+            .chain(&compiler.environment_flags)
+            .chain(&flags)
+            .any(is_standard)
+        {
             flags.extend(standard.map(|year| compiler.standard_flag(year)));
         }
         flags

@@ -84,8 +84,12 @@ fn standards(
     let of_language = |language: &Language| {
         let targets =
             wanted_targets(manifest, options).filter(|it| it.languages().contains(language));
-        let of_cxx = targets
-            .filter_map(|it| it.settings.cxx_standard.clone().or(options.get(opt::CXX_STANDARD)));
+        let of_cxx = targets.flat_map(|target| {
+            let flags = target.private.flags.iter().chain(&target.public.flags);
+            let in_flags = flags.filter_map(|flag| flag.strip_prefix("-std=")?.split_once("++"));
+            let set = target.settings.cxx_standard.clone().or(options.get(opt::CXX_STANDARD));
+            in_flags.map(|(_, year)| year.to_owned()).chain(set)
+        });
         let own = opt::of_language(*language).standard.and_then(|option| options.get(option));
         Some((*language, own.or_else(|| of_cxx.max_by_key(|year| age_of_standard(year)))?))
     };
