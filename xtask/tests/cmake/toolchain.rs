@@ -1,5 +1,9 @@
 //! `project`, languages, trial builds and checks.
 
+mod ahead;
+mod fortran;
+mod gpus;
+
 use std::collections::BTreeMap;
 
 use crate::support::{Sandbox, tool};
@@ -124,6 +128,10 @@ fn a_cross_clang_is_described_and_its_programs_are_emulated() {
     ];
     let values = same_as_cmake(&sandbox, &["-DCMAKE_TOOLCHAIN_FILE=arm.cmake"], &of_linker);
     assert_eq!((&*values["P_CODE"], &*values["CMAKE_C_STANDARD_DEFAULT"]), ("3", "99"));
+
+    let plan = sandbox.configure(&["-DCMAKE_TOOLCHAIN_FILE=arm.cmake"]);
+    assert_eq!(plan["target"], "aarch64-unknown-linux-gnu");
+    assert_eq!(plan["tools"]["cc"]["path"], "/usr/bin/clang-19");
 }
 
 #[test]
@@ -161,11 +169,12 @@ fn a_whole_project_is_tried() {
     sandbox.write(
         "inner/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.25)
+         get_property(is_tried GLOBAL PROPERTY IN_TRY_COMPILE)
          project(Inner NONE)
          add_custom_target(good COMMAND true)
-         add_custom_target(bad ALL COMMAND echo it broke COMMAND false)",
+         add_custom_target(bad ALL COMMAND echo it broke ${is_tried} COMMAND false)",
     );
-    sandbox.offconf(&["configure"]).ok().says("good TRUE, all FALSE").says("it broke");
+    sandbox.offconf(&["configure"]).ok().says("good TRUE, all FALSE").says("it broke 1");
 }
 
 #[test]
@@ -174,6 +183,8 @@ fn what_cannot_be_built_is_refused_by_name() {
         project(text).offconf(&[&["configure"], args].concat()).exits(1).says(words);
     };
     refused("project(P Swift)", &[], "cannot build the language Swift");
+    refused("project(P HIP)", &["-DCMAKE_HIP_PLATFORM=spirv"], "for the platform `spirv`");
+    refused("project(P HIP)", &["-DCMAKE_HIP_COMPILER=hipcc"], "must be clang itself");
     refused("project(P Cxx)", &[], "did you mean `CXX`?");
     refused("project(P VERSION 1.x)", &[], "`1.x` is not a version");
     refused("project(P C)", &["-DCMAKE_SYSTEM_NAME=Windows"], "a build for Windows");
@@ -191,26 +202,32 @@ fn what_cannot_be_built_is_refused_by_name() {
 }
 
 #[test]
-fn a_wheel_of_cuda_builds_for_the_run_node_with_nothing_set() {
-    let mut sandbox = project(
-        "project(P CUDA)
-         find_package(CUDAToolkit REQUIRED)
-         add_executable(app app.cu)
-         target_link_libraries(app CUDA::cudart)",
+fn flags_that_are_set_before_the_language_stay_under_an_old_minimum() {
+    let sandbox = project(
+        "cmake_policy(SET CMP0126 OLD)
+         set(CMAKE_C_FLAGS -DEARLY)
+         project(P C)
+         message(STATUS \"flags [${CMAKE_C_FLAGS}]\")",
     );
-    sandbox.write("app.cu", "int main() { return 0; }\n");
-    sandbox.set("VIRTUAL_ENV", tool("pip-cuda-13.0"));
-    sandbox.offconf(&["probe", "-o", "node.json"]).ok();
-    let mut node = sandbox.json("node.json");
-    let gpu = serde_json::json!({ "name": "GPU", "kind": "gpu", "arch": "sm_80" });
-    node["gpus"]["nvidia"] = serde_json::json!({ "state": "devices", "reason": "", "driver": "580.65.06", "devices": [gpu] });
-    sandbox.write("node.json", node.to_string());
+    sandbox.offconf(&["configure"]).ok().says("flags [-DEARLY]");
+}
 
-    sandbox
-        .offconf(&["configure", "--node", "node.json"])
-        .ok()
-        .says("CMAKE_CUDA_ARCHITECTURES is 80");
-    sandbox.ninja(&["-v"]).ok().says("code=[compute_80,sm_80]");
-    let own_list = sandbox.offconf(&["configure", "-DCMAKE_CUDA_ARCHITECTURES=90"]);
-    own_list.exits(1).says("node.json has sm_80, and app is built for sm_90");
+#[test]
+fn another_compiler_needs_no_new_build_directory() {
+    let mut sandbox = project(
+        "project(P C)
+         include(CheckCCompilerFlag)
+         check_c_compiler_flag(-Weverything OF_CLANG)
+         message(STATUS \"${CMAKE_C_COMPILER_ID} [${OF_CLANG}]\")",
+    );
+    sandbox.offconf(&["configure"]).ok().says("GNU []");
+    // An environment module does one or the other.
+    sandbox.link("../module/cc", "/usr/bin/clang-19");
+    sandbox.prepend_path(sandbox.root.with_file_name("module"));
+    sandbox.offconf(&["configure"]).ok().says("Clang [1]");
+    sandbox.set("CC", "gcc");
+    sandbox.offconf(&["configure"]).ok().says("GNU []");
+    sandbox.set("CC", "clang-19");
+    sandbox.offconf(&["configure"]).ok().says("Clang [1]");
+    sandbox.offconf(&["configure", "-DCMAKE_C_COMPILER=gcc"]).ok().says("GNU []");
 }
