@@ -11,7 +11,7 @@ use crate::facts::needs::Needs;
 use crate::from_cmake::{self, Resolved, Setting};
 use crate::graph;
 use crate::options::{self, Choices, Declarations};
-use crate::plan::{self, Plan};
+use crate::plan::Plan;
 
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
     let Inputs { project, listing, request, source, build, program } = inputs;
@@ -44,17 +44,5 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     evidence.merge(&prober.host.trail());
     drop(prober);
     options.add_notes(notes);
-    let plan = Plan {
-        format: plan::FORMAT,
-        project: name,
-        source: source.folder.clone(),
-        build: build.to_owned(),
-        decisions,
-        options,
-        checks: facts.checks,
-        dependencies: facts.dependencies,
-        toolchain: facts.toolchain,
-        graph,
-    };
-    Ok((plan, evidence))
+    Ok((inputs.plan(name, options, facts, decisions, graph), evidence))
 }

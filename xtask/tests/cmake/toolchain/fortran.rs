@@ -54,7 +54,8 @@ fn a_c_program_links_modules_of_other_folders() {
         "add_library(numbers numbers.f90)
          target_include_directories(numbers PUBLIC ${CMAKE_CURRENT_BINARY_DIR})",
     );
-    let numbers = |base| format!("module numbers\ninteger, parameter :: base = {base}\nend module\n");
+    let numbers =
+        |base| format!("module numbers\ninteger, parameter :: base = {base}\nend module\n");
     sandbox.write("numbers/numbers.f90", numbers(40));
     sandbox.write(
         "answer.f",

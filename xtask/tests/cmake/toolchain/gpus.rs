@@ -48,13 +48,14 @@ fn nvccs_habits_are_followed_and_a_second_device_link_is_warned_of() {
          target_link_libraries(app shared)
          set_property(TARGET shared PROPERTY CUDA_ARCHITECTURES OFF)
          set_property(TARGET kernels PROPERTY CUDA_ARCHITECTURES all-major)
-         set_property(TARGET app PROPERTY INTERPROCEDURAL_OPTIMIZATION ON)
+         add_library(for_lto STATIC a.cu)
+         set_property(TARGET for_lto PROPERTY INTERPROCEDURAL_OPTIMIZATION ON)
+         target_link_libraries(app for_lto)
          message(STATUS \"host ${CMAKE_CUDA_HOST_COMPILER_ID}\")",
     );
     sandbox.write("a.cu", "");
     sandbox.set("CUDACXX", format!("env {} -DWORD", tool("conda-cuda-12.4/bin/nvcc")));
     sandbox.set("CUDAARCHS", "70-real");
-    sandbox.set("NVCC_CCBIN", "/usr/bin/clang++-15");
     sandbox.set("NVCC_PREPEND_FLAGS", "-ccbin /usr/bin/clang++-15");
     let public = sandbox.offconf(&["configure", "-DSCOPE=PUBLIC"]).ok().says("host Clang");
     public.says("CMakeLists.txt:6: the device code of `kernels` is linked into `shared` and again");
@@ -95,8 +96,14 @@ fn hip_is_described_as_cmake_does() {
     sandbox.set("HIPFLAGS", format!("--rocm-path=/usr --hip-version=5.2.0 {bitcode}"));
     sandbox.set("HIPCXX", "clang++-15");
     // What CMake leaves out for HIP, and what it sets and cannot use.
-    let apart =
-        ["USING_LINKER", "VERBOSE_LINK", "HIP98_", "FULL_SUPPORT", "_PCH", "IMPLICIT_LINK_LIBRARIES"];
+    let apart = [
+        "USING_LINKER",
+        "VERBOSE_LINK",
+        "HIP98_",
+        "FULL_SUPPORT",
+        "_PCH",
+        "IMPLICIT_LINK_LIBRARIES",
+    ];
     let values = same_as_cmake(&sandbox, &[], &apart);
     assert_eq!(values["CMAKE_HIP_RUNTIME_LIBRARIES_SHARED"], "hip-lang::device");
 }

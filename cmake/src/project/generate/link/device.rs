@@ -134,11 +134,26 @@ impl Generator<'_> {
         (words, files)
     }
 
+    /// Whether it, or an archive or objects that it links, leaves code for the link to optimize.
+    fn has_code_for_lto(&self, id: TargetId) -> Result<bool> {
+        let used = self.used_targets(id, Usage::Link)?;
+        let is_taken_in = |it: &&TargetId| {
+            matches!(self.model[**it].kind, TargetKind::Static | TargetKind::Object)
+        };
+        for holder in used.iter().filter(is_taken_in).chain([&id]) {
+            let has_cuda = *holder == id || self.languages(*holder)?.iter().any(|it| it == "CUDA");
+            if has_cuda && self.optimizes_whole_program(*holder, "CUDA")? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Options that are not for the device link alone go to the host compiler.
     fn device_link_flags(&self, id: TargetId) -> Result<Vec<Word>> {
         let target = &self.model[id];
         let mut flags = Vec::new();
-        if self.optimizes_whole_program(id, "CUDA")? {
+        if self.has_code_for_lto(id)? {
             flags = self.variable_flags(target.directory, "CMAKE_CUDA_DEVICE_LINK_OPTIONS_IPO");
         }
         if !target.is_new(105) {

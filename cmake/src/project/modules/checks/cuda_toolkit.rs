@@ -124,6 +124,7 @@ fn describe(cx: &mut Interpreter, toolkit: &CudaToolkit) -> Folders {
     }
     let libraries = toolkit.library_dir.iter().chain(&toolkit.more_library_dirs);
     let libraries: Vec<Value> = libraries.map(owned).collect();
+    cx.set("CUDAToolkit_LIBRARY_SEARCH_DIRS", list::join(&libraries));
     cx.set("CUDAToolkit_INCLUDE_DIRS", list::join(&includes));
     let target_dir = include_dir.as_ref().map_or(root.clone(), paths::folder);
     let beside_headers = paths::absolute(b"bin/nvcc", &target_dir);
