@@ -109,10 +109,18 @@ impl Configured {
 
     fn run_ninja(&self, words: &[String]) -> Result<bool> {
         let ninja = self.ninja()?;
+        // The `clean` target starts Ninja by its name, and an editor's own is on no PATH.
+        let mut environment = Environment::current();
+        if let (None, Some(folder)) =
+            (Host::new(environment.clone()).which("ninja"), ninja.parent())
+        {
+            let path = environment.get("PATH").map(|path| path + ":").unwrap_or_default();
+            environment.set("PATH", Some(&(path + folder.as_str())));
+        }
         let job = duct::cmd(ninja.as_std_path(), words)
             .dir(&self.dir.path)
             .env(Lock::INHERITED, &self.dir.path)
-            .full_env(Environment::current().iter());
+            .full_env(environment.iter());
         Ok(attend(&job).map_err(|error| Error::io("run", &ninja, error))? == 0)
     }
 

@@ -3,7 +3,7 @@
 use offconf_cmake::policy::Action;
 use offconf_cmake::{CacheType, Category, Interpreter, command_line, list};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::options::ForCMake;
 
 /// The cache entry that keeps them.
@@ -39,4 +39,17 @@ pub fn take_kept(cx: &mut Interpreter, request: &ForCMake) -> Result<()> {
         cx.set_cache(KEPT, kept.join(";"), CacheType::Internal, "");
     }
     Ok(())
+}
+
+/// The warnings for the `-D`s that the project did not use, or the error that `-W` makes of them.
+pub fn judge_unused(cx: &Interpreter, names: Vec<String>) -> Result<Vec<String>> {
+    let texts =
+        Vec::from_iter(names.iter().map(|name| format!("the project does not use -D{name}")));
+    match cx.diagnostic(Category::UnusedCli) {
+        Action::Ignore => Ok(Vec::new()),
+        Action::SendError | Action::FatalError if !texts.is_empty() => {
+            Err(Error::new(texts.join("\n")).help("-Wno-error=unused-cli makes this a warning"))
+        }
+        _ => Ok(texts),
+    }
 }

@@ -13,10 +13,9 @@ use std::rc::Rc;
 
 use camino::Utf8Path;
 use offconf_cmake::output::Console;
-use offconf_cmake::policy::Action;
 use offconf_cmake::project::generate::Generator;
 use offconf_cmake::project::generated::Generated;
-use offconf_cmake::{CacheType, Category, Interpreter, Value};
+use offconf_cmake::{CacheType, Interpreter, Value};
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
@@ -86,13 +85,12 @@ pub fn resolve_with<T>(
     let suites = suites::find(&cx, &generated, setting, prober)?;
     record(&cx, setting, &prober.host);
     prober.host.absorb(&machine.host);
-    let is_silenced = cx.diagnostic(Category::UnusedCli) == Action::Ignore;
-    let unused = loaded.unused(&cx).into_iter().filter(|_| !is_silenced);
+    let unused = flags::judge_unused(&cx, loaded.unused(&cx))?;
     let target = machine.target(&cx);
     prober.assume_target(target.clone());
     let mut warnings = machine.check_run_nodes(&target, &generated)?;
     warnings.append(&mut generated.warnings);
-    warnings.extend(unused.map(|name| format!("the project does not use -D{name}")));
+    warnings.extend(unused);
     let (files, evidence) = loaded.store(&cx, source, &prober.host.trail())?;
 
     let platform = Platform { target: &target, stub_folders: machine.stub_folders() };
@@ -159,6 +157,7 @@ fn record(cx: &Interpreter, setting: Setting, machine: &Host) {
     let consulted = cx.consulted();
     let lists = cx.directory_ids().flat_map(|id| &cx.directory(id).list_files);
     let ran: std::collections::HashSet<_> = lists.map(Value::path).collect();
+    let prefixes = ["CMAKE_INSTALL_PREFIX", "CMAKE_STAGING_PREFIX"].map(|name| cx.value(name));
     for path in consulted.paths.union(&consulted.written) {
         let is_written = consulted.written.contains(path);
         // What the build itself makes must not set off the next configure.
@@ -166,7 +165,12 @@ fn record(cx: &Interpreter, setting: Setting, machine: &Host) {
             path.starts_with(setting.source) && setting.source.starts_with(setting.build);
         let is_built =
             path.starts_with(setting.build) && !is_source && !ran.contains(path.as_path());
-        let host = if is_written || is_built {
+        // Nor must its install, though searches look under its prefix.
+        let is_destination =
+            prefixes.iter().any(|it| !it.is_empty() && path.starts_with(it.path()))
+                && !path.starts_with(setting.source)
+                && !path.is_file();
+        let host = if is_written || is_built || is_destination {
             setting.listing
         } else if path.starts_with(setting.source) || path.starts_with(setting.build) {
             setting.project

@@ -56,6 +56,24 @@ fn building_and_installing_take_cmakes_flags() {
 }
 
 #[test]
+fn tests_run_after_an_install_has_filled_a_folder_that_was_searched() {
+    let sandbox = standing_in(PROJECT);
+    sandbox.write("CMakeLists.txt", format!("{}find_program(TOOL absent)", crate::LISTS));
+    sandbox.sh("cmake -B b --install-prefix \"$HOME/../here\"; make -C b install").ok();
+    sandbox.sh("ctest --test-dir b").ok().says("100% tests passed");
+    sandbox.write("sub/part.c", "int part(void) { return 1; }");
+    assert_ne!(sandbox.sh("ctest --test-dir b").says("stale").code, 0);
+}
+
+#[test]
+fn an_editors_own_ninja_need_not_be_on_path() {
+    let sandbox = standing_in(PROJECT);
+    sandbox.sh("mkdir own; mv ../programs/ninja own; cmake -B b -DCMAKE_MAKE_PROGRAM=\"$HOME/own/ninja\"").ok();
+    sandbox.sh("cmake --build b -t part; cmake --build b -t clean").ok().says("Archiving");
+    assert!(!sandbox.has("b/sub/libpart.a"));
+}
+
+#[test]
 fn the_cache_is_listed_as_cmake_lists_it() {
     let lists = "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\noption(MY_A \"Two\nlines\" ON)\n\
         set(MY_B x CACHE PATH \"\")\nmark_as_advanced(MY_B)\nset(MY_C y CACHE INTERNAL \"\")\n";
@@ -107,6 +125,7 @@ fn mistakes_exit_with_1_and_say_what_is_wrong() {
     for (line, message) in [
         ("cmake -B b -DFAIL=1", "CMakeLists.txt:4 (message):\n  no luck"),
         ("cmake -B b -DFAIL=1", "-- Configuring incomplete, errors occurred!"),
+        ("cmake -B b -DSTRAY=1 -Werror=unused-cli", "does not use -DSTRAY"),
         ("cmake --frsh", "did you mean `--fresh`"),
         ("cmake -B", "-B needs a value"),
         ("cmake -B b -G 'Ninja Multi-Config'", "no generator `Ninja Multi-Config`"),

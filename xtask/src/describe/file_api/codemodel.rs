@@ -130,13 +130,13 @@ impl Model<'_> {
             "backtrace": backtraces.add(&installer.at),
         });
         let reference = |at: &usize| {
-            let index = self.listed.iter().position(|it| it == at).unwrap_or(0);
-            json!({ "id": target::id(outline, *at), "index": index })
+            let index = self.listed.iter().position(|it| it == at)?;
+            Some(json!({ "id": target::id(outline, *at), "index": index }))
         };
         let (name, targets) =
-            (&installer.name, Vec::from_iter(installer.targets.iter().map(reference)));
+            (&installer.name, Vec::from_iter(installer.targets.iter().filter_map(reference)));
         match (installer.kind, &installer.targets[..]) {
-            ("target", _) => {
+            ("target", _) if !targets.is_empty() => {
                 (object["targetId"], object["targetIndex"]) =
                     (targets[0]["id"].clone(), targets[0]["index"].clone())
             }
@@ -144,7 +144,7 @@ impl Model<'_> {
                 (object["exportName"], object["exportTargets"]) = (json!(name), targets.into())
             }
             ("script", _) => object["scriptFile"] = within(&outline.source, name.as_ref()).into(),
-            ("fileSet", [owner]) => {
+            ("fileSet", [owner]) if !targets.is_empty() => {
                 let sets = outline.targets[*owner].file_sets.iter().filter(|set| set.name == *name);
                 let folders =
                     sets.flat_map(|set| &set.folders).map(|it| within(&outline.source, it));
