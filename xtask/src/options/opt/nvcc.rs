@@ -4,8 +4,6 @@ use crate::options::key::*;
 
 named_enum! { CudaRuntime { #[default] Static = "static", Shared = "shared", None = "none" } }
 
-pub const NVCC: Text = program("nvcc", "");
-
 section! {
     NVCC_SECTION:
     CUDA_COMPILER: Words =
