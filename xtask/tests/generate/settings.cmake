@@ -39,6 +39,10 @@ foreach(round RANGE 1 200)
   add_custom_command(TARGET lean POST_BUILD COMMAND echo ${line} >> long)
 endforeach()
 
+add_library(unexported INTERFACE)
+target_link_libraries(idle PRIVATE $<COMPILE_ONLY:unexported>)
+export(TARGETS idle FILE idle.cmake)
+
 install_targets(/bin app)
 install_files(/share .c main.h a.h)
 install_programs(/bin "^watch")

@@ -76,6 +76,10 @@ fn rename_within(nodes: &[Node], rename: Rename) -> Result<Value> {
 }
 
 fn rename_in_call(call: &Call, rename: Rename) -> Result<Value> {
+    // A private library of a static one, for compiling only: no user ever evaluates its name.
+    if call.text.starts_with(b"$<LINK_ONLY:$<COMPILE_ONLY:") {
+        return Ok(call.text.clone());
+    }
     let name = rename_within(&call.name, rename)?;
     let mut arguments = Vec::new();
     for argument in &call.arguments {
