@@ -104,7 +104,8 @@ impl Generator<'_> {
             return value;
         }
         if !is_for_libraries && target.compiles() {
-            let agreements = self.agreements(id)?;
+            let mut agreements = self.agreements(id)?;
+            agreements.push((POSITION_INDEPENDENT.into(), Agreement::Truth));
             if let Some((_, how)) = agreements.iter().find(|(known, _)| known == name) {
                 let agreed = self.agreed(id, &name.text(), *how)?.unwrap_or_default();
                 let is_truth = *how == Agreement::Truth && !target.properties.has(name);
@@ -186,6 +187,23 @@ impl Generator<'_> {
             items.extend(within.within(scope, |inner| self.items(inner, entries))?);
         }
         Ok(list::join(items.iter().map(|item| &item.text)))
+    }
+
+    /// The further properties that the target or any of its libraries makes part of an interface.
+    pub fn further_properties(&self, id: TargetId) -> Result<BTreeSet<Value>> {
+        let mut names = BTreeSet::new();
+        if !self.in_use.agreements && !self.in_use.transitive {
+            return Ok(names);
+        }
+        let listings = AGREEMENTS.iter().map(|it| it.0).chain(TRANSITIVE.iter().map(|it| it.0));
+        for listing in listings {
+            let usage = if listing.contains("LINK") { Usage::Link } else { Usage::Compile };
+            for reached in self.follow_interfaces(vec![id], id, usage)? {
+                let listed = self.model[reached].properties.get(listing).unwrap_or_default();
+                names.extend(list::values(&listed));
+            }
+        }
+        Ok(names)
     }
 
     /// The properties on which the target and its libraries must agree.

@@ -56,6 +56,16 @@ struct Pending {
 }
 
 impl Generator<'_> {
+    /// `LINK_INTERFACE_MULTIPLICITY` of a static library, for the build type.
+    pub fn multiplicity(&self, id: TargetId) -> Option<Value> {
+        let target = Some(&self.model[id]).filter(|it| it.kind == TargetKind::Static)?;
+        if target.is_imported() {
+            return self.imported(id, "IMPORTED_LINK_INTERFACE_MULTIPLICITY");
+        }
+        let names = self.with_build_type(target.directory, "LINK_INTERFACE_MULTIPLICITY");
+        names.iter().rev().find_map(|name| target.properties.get(name))
+    }
+
     pub(super) fn order_libraries(&self, head: TargetId) -> Result<Ordered> {
         let mut graph = Graph {
             generator: self,
@@ -250,15 +260,7 @@ impl Graph<'_, '_> {
     /// How often the libraries of its cycle are named.
     fn multiplicity(&self, node: usize) -> i64 {
         let Some(id) = self.entries[node].item.target else { return 0 };
-        let (generator, target) = (self.generator, &self.generator.model[id]);
-        let count = if target.is_imported() {
-            generator.imported(id, "IMPORTED_LINK_INTERFACE_MULTIPLICITY")
-        } else {
-            let names = generator.with_build_type(target.directory, "LINK_INTERFACE_MULTIPLICITY");
-            names.iter().rev().find_map(|name| target.properties.get(name))
-        };
-        let count =
-            list::split(&count.filter(|_| target.kind == TargetKind::Static).unwrap_or_default());
+        let count = list::split(&self.generator.multiplicity(id).unwrap_or_default());
         count
             .first()
             .and_then(|it| numbers::leading_integer(it))
