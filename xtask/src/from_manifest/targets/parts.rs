@@ -139,6 +139,10 @@ impl<'w, 'a> Parts<'w, 'a> {
             for file in files.iter().unique() {
                 let mut library = web.platform.library(file);
                 library.is_stub |= found.loads_driver;
+                // A CMake package has said which folders the loader needs.
+                library
+                    .run_folder
+                    .take_if(|_| !found.usages.is_empty() && !found.has_library_for_each);
                 items.push(LinkItem::Outside(library));
             }
         }
