@@ -133,8 +133,9 @@ impl<'a> Commit<'a> {
     fn is_written_by_project(&self, name: &str, state: &State) -> bool {
         let path = self.dir.path.join(name);
         let modified = path.symlink_metadata().and_then(|file| file.modified());
-        state.listing.paths.contains_key(path.as_str())
-            && modified.is_ok_and(|time| time >= self.started)
+        // A program that the project ran may have written anything.
+        let may_be = state.listing.volatile || state.listing.paths.contains_key(path.as_str());
+        may_be && modified.is_ok_and(|time| time >= self.started)
     }
 
     fn stage(

@@ -75,7 +75,8 @@ fn runtime_dependencies_are_installed_beside_their_user() {
         target_link_libraries(app own ZLIB::ZLIB)
         install(TARGETS app RUNTIME_DEPENDENCIES PRE_EXCLUDE_REGEXES "^libc\\." ^ld-
           LIBRARY DESTINATION with-app)
-        install(TARGETS own RUNTIME_DEPENDENCY_SET needs)
+        install(TARGETS own TARGETS app RUNTIME_DEPENDENCY_SET needs)
+        install(FILES own.c FILES app.c DESTINATION sources)
         install(RUNTIME_DEPENDENCY_SET needs DESTINATION apart
           POST_EXCLUDE_REGEXES . POST_INCLUDE_REGEXES libz)
     "#;

@@ -35,7 +35,9 @@ pub fn install(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
 }
 
 fn files(cx: &mut Interpreter, args: &[Arg], are_programs: bool) -> Result<()> {
-    let parsed = Form { singles: &["TYPE", "RENAME"], ..Form::default() }.parse(args)?;
+    // Projects repeat the first keyword before each file.
+    let flags = &[if are_programs { "PROGRAMS" } else { "FILES" }];
+    let parsed = Form { flags, singles: &["TYPE", "RENAME"], ..Form::default() }.parse(args)?;
     if parsed.loose.is_empty() {
         return Ok(());
     }

@@ -33,7 +33,7 @@ const FILTERS: &[&str] = &[
 ];
 
 const FORM: Form = Form {
-    flags: &["NAMELINK_ONLY", "NAMELINK_SKIP", "RUNTIME_DEPENDENCIES"],
+    flags: &["NAMELINK_ONLY", "NAMELINK_SKIP", "RUNTIME_DEPENDENCIES", "TARGETS"],
     singles: &["NAMELINK_COMPONENT", "EXPORT", "RUNTIME_DEPENDENCY_SET"],
     lists: FILTERS,
     refused: &["RUNTIME_DEPENDENCY_TARGETS"],

@@ -21,7 +21,7 @@ endif()
 
 # The project makes this file first, and reads it during the build.
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-file(TOUCH ${CMAKE_BINARY_DIR}/compile_commands.json)
+execute_process(COMMAND touch ${CMAKE_BINARY_DIR}/compile_commands.json)
 add_custom_target(look ALL COMMAND grep -q report.c compile_commands.json)
 
 subdirs(late)
