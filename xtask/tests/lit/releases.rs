@@ -139,6 +139,44 @@ fn amd_has_the_triple_that_names_its_runtimes_folder() {
 }
 
 #[test]
+fn openmp_builds_for_spirv_with_a_runtime_that_has_level_zero() {
+    let test = format!("// REQUIRES: intelgpu\n// RUN: %compile\n{REGION}");
+    let sandbox = Sandbox::with(&[("rt.c", DEVICE_RUNTIME), ("test/a.c", &test)]);
+    // Debian's has no such plugin, so it gets the name of one of its functions.
+    let mut library = std::fs::read(llvm_22("lib/libomptarget.so")).unwrap();
+    let at = library.windows(8).position(|text| text == b"\0cuInit\0").unwrap();
+    library[at + 1..at + 3].copy_from_slice(b"ze");
+    sandbox.write("runtime/libomptarget.so", library);
+    sandbox.configure(&["--suite", "test", &clang_22(), "-Druntime-dir=runtime"]);
+    sandbox.offconf(&["test", "level-zero"]).exits(1).says("libomptarget-spirv.bc is missing");
+
+    let bitcode = sandbox.write("runtime/spirv64-intel/libomptarget-spirv.bc", "");
+    let args = ["--target=spirv64-intel", "-emit-llvm", "-c", "rt.c", "-o", bitcode.as_str()];
+    sandbox.run(llvm_22("bin/clang"), &args).ok();
+    sandbox.configure(&[]);
+    sandbox.offconf(&["test", "level-zero", "--build-only"]).ok().says("Built: 1");
+    sandbox.offconf(&["test", "level-zero"]).exits(1).says("no Level Zero device");
+}
+
+#[test]
+fn a_runtime_that_the_project_builds_shows_its_features_once_it_is_built() {
+    let manifest = r#"
+        project.name = "p"
+        suites.s.dir = "test"
+        libraries.omptarget = { kind = "shared", sources = ["rt.c"] }
+    "#;
+    let sandbox = Sandbox::with(&[("offload.toml", manifest), ("test/a.c", "// RUN: true")]);
+    let features = |source: &str| {
+        sandbox.write("rt.c", source);
+        configure_host(&sandbox, &["-Dvariants=none"]);
+        sandbox.offconf(&["build"]).ok();
+        sandbox.run("lit", &["--show-suites", &format!("build/test/s/{HOST}")])
+    };
+    features("int quiet;").says(HOST).never_says("libomptarget-debug");
+    features("const char *message = \"Loading RTLs\";").says("libomptarget-debug");
+}
+
+#[test]
 fn a_runtime_that_cannot_load_the_toolkits_cubins_is_off() {
     let sandbox = Sandbox::with(&[("test/a.c", REGION)]);
     let cuda = format!("-Dcuda-root={}", tool("pip-cuda-13.0"));

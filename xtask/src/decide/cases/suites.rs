@@ -67,12 +67,13 @@ fn openmp_with_a_piece_missing() {
     cases.add("clang 22, a runtime for AMD alone", only_amd);
     let host_only = openmp(19, &["-Dvariants=none", "-Druntime-dir=/runtime"]);
     cases.add("a named runtime with no device runtime", host_only);
-    let host_lto = openmp(22, &["-Dvariants=LTO", "-Dtests.cuda=off", "-Dtests.amdgpu=off"]);
-    let without_plugin = host_lto.with(|facts| {
-        let found = facts.tests.offloading.as_mut().unwrap();
-        found.missing_lto_plugin = Some("/llvm/lib/LLVMgold.so".to_owned());
-    });
-    cases.add("no LLVMgold.so, so no LTO on the host", without_plugin);
+    let old_runtime = |cuda, arch| {
+        let args = ["-Dvariants=none", "-Dtests.host=off", "-Dtests.amdgpu=off", arch];
+        let machine = Recorded::new(suite(Model::OpenMp), &args).clang(22).cuda(cuda);
+        with_runtime(machine, |runtime| runtime.abilities.reads_only_old_cubins = true)
+    };
+    cases.add("old cubins only, CUDA 13", old_runtime("13.0", "-Darch=sm_90"));
+    cases.add("old cubins only, CUDA 12 and Blackwell", old_runtime("12.8", "-Darch=sm_90,sm_100"));
     let forced = Recorded::new(suite(Model::OpenMp), &["-Dtests.cuda=on", "-Dtests.host=off"]);
     cases.add("no clang, and forced", forced);
     assert_snapshot!(cases.text);
@@ -97,4 +98,16 @@ fn other_models() {
     }
     cases.add("a wrong device", Recorded::new(suite(Model::Sycl), &["-Dsycl-devices=metal:gpu"]));
     assert_snapshot!(cases.text);
+}
+
+#[test]
+fn lto_on_the_host_needs_the_linkers_plugin() {
+    let mut machine = openmp(22, &["-Dvariants=LTO"]);
+    let found = machine.facts.tests.offloading.as_mut().unwrap();
+    found.missing_lto_plugin = Some("/llvm/LLVMgold.so".to_owned());
+    let decisions = crate::decide::decide(&machine.facts, &machine.options).unwrap();
+    let targets = &decisions.tests.test_targets;
+    let reason = &targets["x86_64-pc-linux-gnu-LTO"].reason;
+    assert_eq!(reason, "the linker needs /llvm/LLVMgold.so for LTO; install it");
+    assert!(targets["nvptx64-nvidia-cuda-LTO"].enabled);
 }

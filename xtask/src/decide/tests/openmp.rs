@@ -111,12 +111,13 @@ fn add_spirv(found: &Offloading, recipe: &mut Recipe) -> Result<(), String> {
     } else if !found.has_spirv_link {
         return Err("clang needs spirv-link on PATH; install SPIRV-Tools".to_owned());
     }
-    // LLVM 22 has no device runtime for it.
-    recipe.bitcode_dir = folder(found.runtime.device_bitcode.get("libomptarget-spirv.bc"));
-    recipe.flags.push(match &recipe.bitcode_dir {
-        Some(folder) => format!("--libomptarget-spirv-bc-path={folder}"),
-        None => "-nogpulib".to_owned(),
-    });
+    // LLVM 22 itself has none, and no target region links without one.
+    let name = "libomptarget-spirv.bc";
+    let bitcode = folder(found.runtime.device_bitcode.get(name));
+    let bitcode =
+        bitcode.ok_or(format!("the device runtime {name} is missing; set -Druntime-dir"))?;
+    recipe.flags.push(format!("--libomptarget-spirv-bc-path={bitcode}"));
+    recipe.bitcode_dir = Some(bitcode);
     Ok(())
 }
 

@@ -60,6 +60,7 @@ pub fn for_target(build: &ArchBuild) -> Vec<String> {
 fn for_vendor(build: &ArchBuild) -> Vec<String> {
     let flags = match build.arch.vendor() {
         Vendor::Nvidia => [words(&format!("-march= {NO_TOOLKIT}")), version(build)].concat(),
+        Vendor::Amd if build.tools.clang.version.major() < 15 => Vec::new(),
         Vendor::Amd => words("-Xclang -mcode-object-version=none"),
     };
     with_triple(build, flags)
