@@ -7,7 +7,7 @@ if [ -e "$bundle/plain-tests.json" ]; then
     "$offconf" --version >/dev/null 2>&1 && break
   done
   if [ -z "$offconf" ] || { [ -d "$bundle/python" ] && [ "$offconf" != "$bundle/bin/offconf" ]; }; then
-    "$bundle/bin/offconf" --version
+    [ ! -e "$bundle/bin/offconf" ] || "$bundle/bin/offconf" --version
     echo "error: the plain tests need an offconf that starts on this node (OFFCONF names one)" >&2
     exit 1
   fi

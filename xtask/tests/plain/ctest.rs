@@ -55,6 +55,8 @@ fn flags_choose_and_list_the_tests_that_real_ctest_does() {
         .never_says("delta");
     assert!(sandbox.read("build/out.xml").contains(r#"tests="3" failures="1""#));
     sandbox.ninja(&["test"]).exits(1).says("beta (Failed)");
+    sandbox.write("sub/CMakeLists.txt", "t(delta false)");
+    ctest(&sandbox, &["-R", "delta"]).exits(8);
 }
 
 #[test]

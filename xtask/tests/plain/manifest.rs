@@ -70,6 +70,9 @@ fn a_cross_build_runs_them_under_its_emulator() {
     let sandbox =
         project("[tests.app]\ncommand = ['app', 'x', 'y']", &["--target=aarch64-linux-gnu"]);
     test(&sandbox, &[]).exits(1).says("it exited with 1\ny\n").says("qemu-aarch64");
+    let packed = sandbox.offconf(&["bundle", "-o", "../packed"]).ok().never_says("warning");
+    packed.says("needs an offconf for aarch64");
+    sandbox.run("../packed/run", &[]).exits(1).says("need an offconf that starts");
 }
 
 #[test]

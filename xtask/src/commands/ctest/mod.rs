@@ -3,22 +3,20 @@
 mod args;
 mod build_and_test;
 mod choosing;
+mod current;
 mod listing;
 mod report;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use offconf_probes::host::defer_signals;
 
 use self::args::{Args, NoTests};
+use self::current::Held;
 use self::report::Report;
 use super::test::plain_options;
-use crate::build_dir::freshness::Steps;
-use crate::build_dir::{BuildDir, Configured, Lock};
-use crate::configure::Goal;
 use crate::error::{Error, Result, say};
 use crate::runner::plain::{self, History, Outcome, Rules, Scheduler, Status, Suite};
 use crate::runner::results::Results;
@@ -46,6 +44,8 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         return Err(error.help("run this in a build directory, or name one with --test-dir"));
     }
 
+    let only_lists = args.show_only.is_some() || args.print_labels;
+    let held = if only_lists { None } else { Held::around(&folder)? };
     let mut suite = plain::read(&folder, args.build_config.as_deref().unwrap_or_default())?;
     let (total, history) =
         (suite.tests.last().map_or(0, |test| test.number), History::load(&folder));
@@ -62,8 +62,14 @@ pub fn run(words: Vec<OsString>) -> Result<ExitCode> {
         write_junit(&args, &suite, &[])?;
         return Ok(without_tests(&args));
     }
-    let held = hold_current(&mut suite)?;
-    let rules = rules(&args, &suite, held.as_ref().map(|(folder, _)| folder.clone()))?;
+    if let Some(held) = &held {
+        held.refuse_stale(&suite)?;
+        if suite.tests.iter().any(|test| test.is_tied) {
+            suite.options = plain_options(&held.configured.dir)?;
+            plain::find_gpu_code(&mut suite);
+        }
+    }
+    let rules = rules(&args, &suite, held.as_ref().map(|held| held.configured.dir.path.clone()))?;
     let scheduler = Scheduler::new(&suite, &rules, &history)?;
     report.gates_are_fatal = scheduler.gates().values().any(|gate| gate.fatal);
     let signals = defer_signals();
@@ -82,50 +88,6 @@ fn without_tests(args: &Args) -> ExitCode {
         _ => say("No tests were found!!!"),
     }
     ExitCode::from(if args.no_tests() == Some(NoTests::Error) { FAILED } else { 0 })
-}
-
-/// In a build directory of ours, refuses stale programs and keeps builds away while tests run.
-fn hold_current(suite: &mut Suite) -> Result<Option<(Utf8PathBuf, Lock)>> {
-    let is_top = |folder: &&Utf8Path| {
-        folder.join(offconf_cmake::cache_file::NAME).exists() || BuildDir::open(folder).is_ok()
-    };
-    let Some(Ok(dir)) = suite.folder.ancestors().find(is_top).map(BuildDir::open) else {
-        return Ok(None);
-    };
-    // Nobody builds in one that is read-only.
-    let lock = dir.share_outputs().unwrap_or_default();
-    let configured = Configured::load(dir)?;
-    if configured.staleness(&Goal::Suites).is_some() {
-        let used = programs_used(suite, &configured.dir);
-        if !used.is_empty()
-            && let Some(stale) = configured.staleness(&Goal::Targets(used))
-        {
-            return Err(stale.into());
-        }
-    }
-    if suite.tests.iter().any(|test| test.is_tied) {
-        suite.options = plain_options(&configured.dir)?;
-        plain::find_gpu_code(suite);
-    }
-    Ok(Some((configured.dir.path, lock)))
-}
-
-/// The outputs that the tests name, since people build one target and then test it. A test that
-/// names none may run any that is there.
-fn programs_used(suite: &Suite, dir: &BuildDir) -> Vec<String> {
-    let steps = Steps::load(dir);
-    let products = steps.iter().flat_map(Steps::products).map(|name| (dir.path.join(name), name));
-    let there: BTreeMap<_, _> = products.filter(|(path, _)| path.is_file()).collect();
-    let mut used = BTreeSet::<&str>::new();
-    for test in suite.tests.iter().filter(|test| !test.is_disabled) {
-        let named: Vec<_> = test.paths().iter().filter_map(|path| there.get(path)).collect();
-        if named.is_empty() {
-            used.extend(there.values());
-            break;
-        }
-        used.extend(named);
-    }
-    used.into_iter().map(ToString::to_string).collect()
 }
 
 fn rules(args: &Args, suite: &Suite, locked: Option<Utf8PathBuf>) -> Result<Rules> {

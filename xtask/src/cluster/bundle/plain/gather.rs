@@ -14,6 +14,7 @@ use crate::cluster::bundle::files::{Files, children};
 use crate::cluster::bundle::needs::{Finder, warn_of};
 use crate::error::Result;
 use crate::lexical;
+use crate::runner::Suites;
 use crate::runner::plain::{self, Needs, Suite, Test};
 use crate::runner::words::{self, Mention};
 
@@ -58,8 +59,9 @@ pub fn gather(
     host: &Host,
     target: &Target,
 ) -> Result<BTreeSet<Utf8PathBuf>> {
+    let scratch = Some(Suites::folder_in(&files.build)).filter(|it| it.join("index.json").exists());
     let mut gatherer = Gatherer {
-        finder: Finder { files, project, given: "", scratch: None },
+        finder: Finder { files, project, given: "", scratch },
         host,
         loader: Loader::new(host, target),
         examined: BTreeMap::new(),
@@ -113,7 +115,9 @@ impl Gatherer<'_> {
     fn start_of(&mut self, test: &Test, before: &[String], after: &[String]) -> Start {
         let (files, mut named) = (&mut *self.finder.files, Vec::new());
         let settings = test.environment.iter().chain(&test.environment_changes);
-        let given = test.command.iter().chain(&test.required_files).chain(before).chain(after);
+        // The run node has the CPU that the emulator stood for.
+        let command = test.command.iter().filter(|word| !test.emulator.contains(word));
+        let given = command.chain(&test.required_files).chain(before).chain(after);
         for (word, is_setting) in
             given.map(|it| (it, false)).chain(settings.clone().map(|it| (it, true)))
         {
