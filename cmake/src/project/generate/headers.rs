@@ -48,7 +48,10 @@ impl Side {
 
 impl Generator<'_> {
     /// The base folders of a file set, and its files.
-    pub fn parts_of_set(&self, id: TargetId, set: &FileSet) -> Result<(Vec<Value>, Vec<Value>)> {
+    pub fn parts_of_set(&self, id: TargetId, name: &Value) -> Result<(Vec<Value>, Vec<Value>)> {
+        let Some(set) = self.model[id].file_sets.iter().find(|set| set.name == *name) else {
+            return Ok(Default::default());
+        };
         let source_dir = &self.cx.directory(self.model[id].directory).source_dir;
         let paths = |property: String| -> Result<Vec<Value>> {
             let listed = self.evaluated(id, &property)?.unwrap_or_default();
@@ -58,13 +61,13 @@ impl Generator<'_> {
     }
 
     /// Each file of a file set, with its path below its base folder.
-    pub fn files_of_set(&self, id: TargetId, set: &FileSet) -> Result<Vec<(Value, Value)>> {
-        let (folders, files) = self.parts_of_set(id, set)?;
+    pub fn files_of_set(&self, id: TargetId, name: &Value) -> Result<Vec<(Value, Value)>> {
+        let (folders, files) = self.parts_of_set(id, name)?;
         let mut all = Vec::new();
         for file in files {
             let below = folders.iter().find_map(|it| file.path().strip_prefix(it.path()).ok());
             let Some(below) = below else {
-                bail!("{file} lies in none of the BASE_DIRS of the file set `{}`", set.name)
+                bail!("{file} lies in none of the BASE_DIRS of the file set `{name}`")
             };
             all.push((file.clone(), below.into()));
         }
@@ -89,7 +92,7 @@ impl Generator<'_> {
         let usual = best(&self.languages(owner)?).or_else(|| best(&self.model.languages));
         let mut headers = Vec::new();
         for set in sets {
-            for (path, below) in self.files_of_set(owner, set)? {
+            for (path, below) in self.files_of_set(owner, &set.name)? {
                 let own = self.source_properties(owner, &path);
                 let language = own.and_then(|it| it.filled("LANGUAGE")).or(usual.map(Value::from));
                 if !own.is_some_and(|it| it.is_on("SKIP_LINTING")) {

@@ -7,6 +7,7 @@ mod folders;
 mod items;
 mod options;
 mod order;
+mod repeats;
 mod rpath;
 
 pub use self::rpath::Rpaths;
