@@ -17,7 +17,7 @@ fn edits_are_seen_by_ninja_and_by_make() {
     );
     sandbox.sh("make").ok();
     sandbox.write("extra.c", "int extra;\n");
-    sandbox.sh("make").ok().says("extra.c.o");
+    sandbox.sh("make; touch unrelated; ctest").ok().says("extra.c.o").says("100% tests passed");
     sandbox.sh("make; make").ok().never_says("Compiling");
     sandbox.sh("make clean; cmake --fresh .").ok();
     for (name, text) in &PROJECT[2..] {
