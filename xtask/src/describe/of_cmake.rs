@@ -112,7 +112,7 @@ impl Reader<'_> {
             target.launchers.extend(emulator.map(|it| ("emulator", items(&it))));
         }
         for set in &theirs.file_sets {
-            let (folders, files) = install::parts_of_set(generator, id, &set.name)?;
+            let (folders, files) = generator.parts_of_set(id, &set.name)?;
             target.file_sets.push(FileSet {
                 name: set.name.to_string(),
                 visibility: Visibility::of(set.is_for_self, set.is_for_users),
