@@ -31,6 +31,8 @@ impl Rehearsal {
         let process = unsafe { libc::fork() };
         if process == 0 {
             drop(reader);
+            // The compilers that the project waits for come first.
+            let _ = rustix::process::nice(5);
             if !sandbox::enter(pipe.as_raw_fd()) {
                 exit();
             }
