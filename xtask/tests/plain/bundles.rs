@@ -20,6 +20,8 @@ add_test(NAME named COMMAND app ${CMAKE_SOURCE_DIR}/data/named.txt)
 add_test(NAME copied COMMAND app)
 add_test(NAME relative COMMAND app other.txt WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/data)
 add_test(NAME wrapped COMMAND sh wrapper.sh)
+add_executable(by-name lib/core.c app.c)
+add_test(NAME scripted COMMAND sh ${CMAKE_SOURCE_DIR}/scripts/by-name.sh)
 add_test(NAME tool COMMAND ${CMAKE_COMMAND} -E compare_files copied.txt ${CMAKE_SOURCE_DIR}/copied.txt)
 t(up "mkdir made" FIXTURES_SETUP f)
 t(uses "test -d made" FIXTURES_REQUIRED f)
@@ -55,6 +57,9 @@ fn it_runs_anywhere_with_its_own_libraries_and_says_what_could_not_travel() {
             ),
             ("lib/core.c", "int core(void) { return 7; }"),
             ("wrapper.sh.in", "exec @CMAKE_BINARY_DIR@/app @CMAKE_SOURCE_DIR@/for-wrapper.txt"),
+            ("scripts/by-name.sh", "here=${0%/*} && . $here/../common && ./$name $here/$name.txt"),
+            ("scripts/by-name.txt", ""),
+            ("common", "name=${0##*/} && name=${name%.sh}"),
             ("copied.txt", "copied"),
             ("for-wrapper.txt", ""),
             ("data/named.txt", ""),
@@ -85,7 +90,8 @@ fn it_runs_anywhere_with_its_own_libraries_and_says_what_could_not_travel() {
     sandbox.set("PATH", sandbox.path("../no-python"));
     sandbox.set("TMPDIR", sandbox.path("../no-python"));
     let expected = "builds=UNRESOLVED copied=PASS down=PASS fails=FAIL fixed=UNRESOLVED \
-        guesses=UNRESOLVED named=PASS relative=PASS tool=PASS up=PASS uses=PASS wrapped=PASS";
+        guesses=UNRESOLVED named=PASS relative=PASS scripted=PASS tool=PASS up=PASS uses=PASS \
+        wrapped=PASS";
     let mut place = sandbox.path("../packed");
     for name in ["../moved", "../with space: 'and' $more"] {
         fs::rename(&place, sandbox.path(name)).unwrap();

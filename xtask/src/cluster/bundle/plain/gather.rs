@@ -151,6 +151,8 @@ impl Gatherer<'_> {
         } else {
             self.need(&folder, false, &mut search)?;
         }
+        let scripts = start.named.iter().filter(|path| is_script(path));
+        search.words.extend(scripts.filter_map(|path| path.file_stem()).map(str::to_owned));
         start.named.iter().try_for_each(|path| self.need(path, true, &mut search))?;
         loop {
             while let Some((path, is_named)) = search.pending.pop() {
@@ -222,8 +224,7 @@ impl Gatherer<'_> {
     ) -> Result<()> {
         let (contents, build) = (self.examine(path, library_path), self.finder.files.build.clone());
         // The words of a folder full of sources would name all there is.
-        let is_script =
-            path.extension() == Some("py") || is_program(path) && !is_for_building(path);
+        let is_script = !contents.is_binary && is_script(path);
         if is_named || is_script || contents.is_binary || path.starts_with(&build) {
             search.words.extend(contents.words.iter().cloned());
             search.near.extend(path.parent().map(Utf8Path::to_owned));
@@ -235,6 +236,15 @@ impl Gatherer<'_> {
             }
             note_built_in(&mut search.needs, path, &contents, is_named, &build);
             return Ok(());
+        }
+        // A script works names out from its own, so the data beside it comes along.
+        if is_script && is_named && !path.starts_with(&build) {
+            for other in children(path.parent().unwrap_or(path))? {
+                if other.is_file() && !is_for_building(&other) {
+                    self.finder.offer(&other)?;
+                    self.note_taken(&other, false, search);
+                }
+            }
         }
         self.texts.extend((!contents.paths.is_empty()).then(|| path.to_owned()));
         for other in contents.paths.iter().map(|other| lexical::tidy(other)) {
@@ -334,6 +344,11 @@ fn libraries_in(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
 
 fn is_program(path: &Utf8Path) -> bool {
     path.is_file() && rustix::fs::access(path.as_str(), rustix::fs::Access::EXEC_OK).is_ok()
+}
+
+fn is_script(path: &Utf8Path) -> bool {
+    matches!(path.extension(), Some("sh" | "bash" | "py" | "pl" | "cmake"))
+        || is_program(path) && !is_for_building(path)
 }
 
 fn is_hidden(path: &Utf8Path) -> bool {

@@ -16,16 +16,23 @@ const OF_THE_SYSTEM: [&str; 9] =
 
 /// Every word of the texts that could be a file's name, or its way from some folder.
 pub fn words<'a>(texts: impl IntoIterator<Item = &'a str>) -> BTreeSet<String> {
-    let is_in_name = |letter: char| letter.is_alphanumeric() || "._-+/%".contains(letter);
+    let is_in_name = |letter: char| letter.is_alphanumeric() || "._-+/%$".contains(letter);
     let mut words = BTreeSet::new();
     for text in texts {
         // A name with spaces is a whole text of a program.
         let pieces = text.split(|letter| !is_in_name(letter)).chain([text]);
-        // What stands before a slash at the start was worked out, as in `$(dirname $0)/data`.
-        let pieces = pieces.map(|piece| piece.trim_start_matches("%s").trim_start_matches('/'));
+        let pieces = pieces.map(without_unknown_folder);
         words.extend(pieces.filter(|piece| (2..256).contains(&piece.len())).map(str::to_owned));
     }
     words
+}
+
+/// What follows a folder that is worked out, as in `$top/data`, `$(dirname $0)/data` or `%s/data`.
+fn without_unknown_folder(word: &str) -> &str {
+    match word.split_once('/') {
+        Some((first, rest)) if first.is_empty() || first.starts_with(['$', '%']) => rest,
+        _ => word,
+    }
 }
 
 /// What the words name when they start from `folder`. A bare word is too common to mean a folder.
@@ -44,7 +51,7 @@ pub fn found_in(folder: &Utf8Path, words: &BTreeSet<String>) -> Vec<Utf8PathBuf>
             Some((first, _)) if first == ".." || names.contains(first) => {
                 let path = lexical::tidy(&folder.join(word));
                 // The rest of the name may be worked out, as in `data/%d.bin`.
-                let is_open = word.contains('%') || word.ends_with('/');
+                let is_open = word.contains(['%', '$']) || word.ends_with('/');
                 let mut tried = path.ancestors().take(if is_open { usize::MAX } else { 1 });
                 let there = tried.find(|path| path.exists()).filter(|it| !folder.starts_with(it));
                 found.extend(there.map(Utf8Path::to_owned));
