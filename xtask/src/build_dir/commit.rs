@@ -12,6 +12,7 @@ use std::sync::Mutex;
 use std::time::SystemTime;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use offconf_cmake::cache_file;
 use offconf_probes::host::Stamp;
 
 use super::files::remove;
@@ -95,6 +96,11 @@ impl<'a> Commit<'a> {
         })?;
 
         let mut files = std::mem::take(&mut *self.files());
+        // Ninja watches the cache, and must not take our own writing of it for an edit.
+        if let Some(Some(staged)) = files.get(cache_file::NAME) {
+            let dated = File::open(staged).and_then(|file| file.set_modified(self.started));
+            dated.map_err(|error| Error::io("write", root.join(cache_file::NAME), error))?;
+        }
         let stamp = root.join(ninja::STAMP);
         remove(&root.join(state::PATH))?;
         // Ninja reloads whenever the stamp changes, so an idle run must leave it alone.

@@ -46,6 +46,7 @@ fn printed(sandbox: &Sandbox, program: &str) -> String {
 fn choices_persist_and_a_failed_configure_changes_nothing() {
     let sandbox = library();
     sandbox.offconf(&["configure", "-DVALUE=2", "-DVALEU=9"]).ok().says("does not use -DVALEU");
+    sandbox.ninja(&["-n", "build.ninja"]).ok().says("no work to do");
     sandbox.offconf(&["configure", "-DVALUE=3", "-DBROKEN=1"]).exits(1).says("CMakeLists.txt:6");
     sandbox.offconf(&["build"]).ok();
     assert_eq!(printed(&sandbox, "build/ask"), "2");
