@@ -72,7 +72,8 @@ impl Recipe {
         }
         let mut flags = self.all_flags();
         flags.retain(|flag| flang.takes(flag));
-        flags.extend(self.hidden_toolkit(flang).map(|toolkit| format!("-B{toolkit}/bin")));
+        let toolkit = self.hidden_toolkit(flang).filter(|_| flang.takes("-B"));
+        flags.extend(toolkit.map(|toolkit| format!("-B{toolkit}/bin")));
         if let Some(ptx) = self.ptx.filter(|_| !flang.takes("--cuda-feature")) {
             flags.extend(
                 ["-Xflang", "-target-feature", "-Xflang", &ptx.feature()].map(String::from),
@@ -87,6 +88,11 @@ impl Recipe {
         let for_clang = format!("--device-compiler={}=", Vendor::Nvidia.triple());
         let way = if flang.release < 20 { "" } else { &for_clang };
         Some(format!("-Wl,{way}--cuda-path={}", self.hidden_toolkit(flang)?))
+    }
+
+    /// Whether flang can find ptxas only on PATH.
+    pub fn needs_ptxas_on_path(&self, flang: &Flang) -> bool {
+        self.hidden_toolkit(flang).is_some() && !flang.takes("-B")
     }
 
     /// The toolkit, if flang has no flag for it.

@@ -27,6 +27,8 @@ const DOUBTFUL: &[&str] = &[
     "-mcode-object-version=5",
     "-foffload-lto",
     "-fopenmp-target-jit",
+    "-B",
+    "/",
 ];
 
 impl Flang {

@@ -140,7 +140,7 @@ fn describe(
         library_dirs,
         foreign_llvm_dirs: Vec::from_iter(offloading.and_then(|found| found.foreign_llvm.clone())),
         vendor_dirs: Vec::from_iter(vendor.and_then(|library| library.run_dir.clone())),
-        program_dirs: Vec::from_iter(folders(context, targets, false)),
+        program_dirs: program_dirs(context, targets, run),
         archs: recipe.archs.iter().map(|arch| (arch.clone(), features::of_arch(arch))).collect(),
         exact_arch: recipe.exact_arch,
         tools,
@@ -164,6 +164,16 @@ fn library_dirs(context: Context, targets: &[Target], run: &Run) -> Vec<Utf8Path
     let mut seen = BTreeSet::new();
     let all = own.chain(run.recipe.library_dirs.iter().cloned());
     all.filter(|folder| seen.insert(folder.clone())).collect()
+}
+
+fn program_dirs(context: Context, targets: &[Target], run: &Run) -> Vec<Utf8PathBuf> {
+    let mut all = Vec::from_iter(folders(context, targets, false));
+    let flang = context.facts.tests.flang_for(run.model);
+    if flang.is_some_and(|flang| run.recipe.needs_ptxas_on_path(flang)) {
+        let ptxas = context.facts.gpu.toolkit.found().and_then(|toolkit| toolkit.ptxas.as_ref());
+        all.extend(ptxas.and_then(|ptxas| ptxas.parent()).map(Utf8PathBuf::from));
+    }
+    all
 }
 
 fn folders(context: Context, targets: &[Target], shared: bool) -> BTreeSet<Utf8PathBuf> {
