@@ -53,12 +53,26 @@ pub fn split_into(list: &Value, args: &mut Vec<Arg>) {
     }
 }
 
-/// All items, in a vector that seldom has to grow.
+/// Gives `body` all the items, to put in order or to thin out.
 #[inline]
-pub fn collect(list: &[u8]) -> Vec<Cow<'_, [u8]>> {
-    let mut items = Vec::with_capacity((list.len() / 4).min(40) + 1);
-    items.extend(all_items(list));
-    items
+pub fn with_items<T>(list: &[u8], body: impl FnOnce(&mut [&[u8]]) -> T) -> T {
+    // Most lists are short, and need no memory of their own.
+    let (mut few, mut count) = ([&list[..0]; 32], 0);
+    for span in Spans::new(list) {
+        if span.has_escape || count == few.len() {
+            let items: Vec<_> = all_items(list).collect();
+            return body(&mut Vec::from_iter(items.iter().map(|item| &item[..])));
+        }
+        few[count] = &list[span.range];
+        count += 1;
+    }
+    body(&mut few[..count])
+}
+
+/// Items tend to differ at their ends, and a call to compare them costs more than a look there.
+#[inline(always)]
+pub fn are_equal(left: &[u8], right: &[u8]) -> bool {
+    left.len() == right.len() && left.last() == right.last() && left == right
 }
 
 /// How many items there are, with the empty ones.
@@ -104,15 +118,10 @@ pub fn join_with<T: AsRef<[u8]>>(items: impl IntoIterator<Item = T>, glue: &[u8]
 /// Whether one of the items, empty ones included, is `wanted`.
 pub fn contains(list: &[u8], wanted: &[u8]) -> bool {
     if list.len() < 256 || wanted.is_empty() || wanted.contains(&b';') || !is_plain(list) {
-        for span in Spans::new(list) {
-            // Items tend to differ at their ends, and a call to compare them costs more than this.
-            let could_be = span.range.len() == wanted.len()
-                && list[span.range.clone()].last() == wanted.last();
-            if (span.has_escape || could_be) && *span.text(list) == *wanted {
-                return true;
-            }
-        }
-        return false;
+        return Spans::new(list).any(|span| match span.has_escape {
+            true => unescape(&list[span.range]) == wanted,
+            false => are_equal(&list[span.range], wanted),
+        });
     }
     let is_item = |start: usize| {
         (start == 0 || list[start - 1] == b';')
@@ -155,7 +164,7 @@ struct Spans<'a> {
 
 #[inline(always)]
 fn is_special(byte: &u8) -> bool {
-    matches!(byte, b';' | b'[' | b']')
+    matches!(byte, b';' | b'[' | b']' | b'\\')
 }
 
 /// A bit for each byte that `is_special`.
@@ -166,7 +175,8 @@ fn specials(block: &[u8; 16]) -> u32 {
     unsafe {
         use std::arch::x86_64::{_mm_cmpeq_epi8, _mm_movemask_epi8, _mm_or_si128, _mm_set1_epi8};
         let equal = |byte: u8| _mm_cmpeq_epi8(bytemuck::cast(*block), _mm_set1_epi8(byte as i8));
-        _mm_movemask_epi8(_mm_or_si128(equal(b';'), _mm_or_si128(equal(b'['), equal(b']')))) as u32
+        let brackets = _mm_or_si128(equal(b'['), equal(b']'));
+        _mm_movemask_epi8(_mm_or_si128(_mm_or_si128(equal(b';'), equal(b'\\')), brackets)) as u32
     }
     #[cfg(not(target_arch = "x86_64"))]
     block.iter().rev().fold(0, |bits, byte| bits << 1 | u32::from(is_special(byte)))
@@ -188,7 +198,7 @@ impl Spans<'_> {
         Spans { list, next: usize::from(list.is_empty()), block: 0, ahead: specials_at(list, 0) }
     }
 
-    /// Where the next semicolon or bracket is.
+    /// Where the next semicolon, bracket or backslash is.
     #[inline(always)]
     fn next_special(&mut self) -> Option<usize> {
         while self.ahead == 0 {
@@ -202,6 +212,24 @@ impl Spans<'_> {
         self.ahead &= self.ahead - 1;
         Some(at)
     }
+
+    /// Where an item ends that has a bracket or a backslash at `first`, and whether it holds a `\;`.
+    #[inline(always)]
+    fn end_of_odd_item(&mut self, first: usize) -> (usize, bool) {
+        let (list, mut special) = (self.list, Some(first));
+        let (mut nesting, mut has_escape) = (0isize, false);
+        while let Some(at) = special {
+            match list[at] {
+                b';' if list[at - 1] == b'\\' => has_escape = true,
+                b';' if nesting == 0 => return (at, has_escape),
+                b'[' => nesting += 1,
+                b']' => nesting -= 1,
+                _ => {}
+            }
+            special = self.next_special();
+        }
+        (list.len(), has_escape)
+    }
 }
 
 impl Iterator for Spans<'_> {
@@ -213,16 +241,9 @@ impl Iterator for Spans<'_> {
         if start > list.len() {
             return None;
         }
-        let (mut nesting, mut has_escape) = (0isize, false);
-        let end = loop {
-            let Some(at) = self.next_special() else { break list.len() };
-            match list[at] {
-                b';' if at > 0 && list[at - 1] == b'\\' => has_escape = true,
-                b';' if nesting == 0 => break at,
-                b'[' => nesting += 1,
-                b']' => nesting -= 1,
-                _ => {}
-            }
+        let (end, has_escape) = match self.next_special() {
+            Some(at) if list[at] != b';' => self.end_of_odd_item(at),
+            end => (end.unwrap_or(list.len()), false),
         };
         self.next = end + 1;
         Some(Span { range: start..end, has_escape })

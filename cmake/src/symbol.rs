@@ -235,14 +235,14 @@ impl From<&Arg> for Value {
 }
 
 impl PartialEq<str> for Arg {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &str) -> bool {
         self.value == *other
     }
 }
 
 impl PartialEq<&str> for Arg {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &&str) -> bool {
         self.value == **other
     }

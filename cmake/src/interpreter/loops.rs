@@ -161,8 +161,9 @@ impl Interpreter {
     }
 }
 
+#[inline(always)]
 fn is_in_keyword(arg: &Arg) -> bool {
-    matches!(&arg[..], b"LISTS" | b"ITEMS" | b"ZIP_LISTS")
+    arg == "LISTS" || arg == "ITEMS" || arg == "ZIP_LISTS"
 }
 
 fn range(bounds: &[Arg]) -> Result<impl Iterator<Item = i64> + use<>> {

@@ -185,6 +185,7 @@ pub struct Interpreter {
     output: Box<dyn Output>,
     has_failed: bool,
     consulted: RefCell<Consulted>,
+    pub(crate) patterns: crate::regex::Compiled,
     states: Vec<(TypeId, Box<dyn Any>)>,
 }
 
@@ -234,6 +235,7 @@ impl Interpreter {
             output: start.output,
             has_failed: false,
             consulted: RefCell::default(),
+            patterns: Default::default(),
             states: Vec::new(),
         };
         for name in Role::NAMES {

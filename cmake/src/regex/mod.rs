@@ -15,6 +15,7 @@ mod variables;
 pub use replace::{Replacement, ReplacementError};
 pub use search::Captures;
 pub use syntax::SyntaxError;
+pub(crate) use variables::Compiled;
 pub use variables::{
     LastMatch, anchoring, clear_match, compile, find_and_store, matches, replace, store_match,
 };

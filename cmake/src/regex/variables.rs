@@ -15,16 +15,16 @@ const MOST_KEPT: usize = 4096;
 const RECENT: usize = 32;
 
 #[derive(Default)]
-struct Compiled {
+pub struct Compiled {
     known: FxHashMap<Value, Rc<Regex>>,
     /// By their identity, which finds a pattern that is written in the script without reading it.
     recent: [Option<(Value, Rc<Regex>)>; RECENT],
 }
 
 /// Compiles a pattern, unless the interpreter has seen it before.
-#[inline]
+#[inline(always)]
 pub fn compile(cx: &mut Interpreter, pattern: &Value) -> Result<Rc<Regex>> {
-    let Compiled { known, recent } = cx.state();
+    let Compiled { known, recent } = &mut cx.patterns;
     let recent = &mut recent[pattern.identity() % RECENT];
     match recent {
         Some((text, regex)) if text.is_identical(pattern) => Ok(regex.clone()),

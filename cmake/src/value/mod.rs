@@ -329,14 +329,18 @@ impl PartialEq for Value {
 impl Eq for Value {}
 
 impl PartialEq<str> for Value {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &str) -> bool {
-        &self[..] == other.as_bytes()
+        // A keyword becomes three constants when this is compiled.
+        match Short::of(other.as_bytes()) {
+            Some(short) if self.buffer.is_none() => self.short == short,
+            _ => &self[..] == other.as_bytes(),
+        }
     }
 }
 
 impl PartialEq<&str> for Value {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &&str) -> bool {
         self == *other
     }

@@ -75,23 +75,25 @@ pub fn remove_items(list: &Value, unwanted: &[Arg]) -> Value {
     {
         return list.clone();
     }
-    let is_wanted = |item: &[u8]| unwanted.iter().all(|other| other[..] != *item);
-    rejoin(list, list::all_items(list).filter(|item| is_wanted(item)))
+    let is_wanted = |item: &&&[u8]| !unwanted.iter().any(|other| list::are_equal(other, item));
+    list::with_items(list, |items| rejoin(list, items.iter().filter(is_wanted)))
 }
 
 pub fn remove_duplicates(list: &[u8]) -> Value {
-    let items = list::collect(list);
-    if items.len() <= 3 * FEW {
-        let is_first = |(index, item): &(usize, &_)| !items[..*index].contains(item);
-        return rejoin(list, items.iter().enumerate().filter(is_first).map(|(_, item)| item));
-    }
-    let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), FxBuildHasher);
-    rejoin(list, items.iter().filter(|item| seen.insert(&item[..])))
+    list::with_items(list, |items| {
+        if items.len() > 3 * FEW {
+            let mut seen = FxHashSet::with_capacity_and_hasher(items.len(), FxBuildHasher);
+            return rejoin(list, items.iter().filter(|item| seen.insert(**item)));
+        }
+        let is_first = |(index, item): &(usize, &&[u8])| {
+            !items[..*index].iter().any(|earlier| list::are_equal(earlier, item))
+        };
+        rejoin(list, items.iter().enumerate().filter(is_first).map(|(_, item)| item))
+    })
 }
 
 pub fn reverse(list: &[u8]) -> Value {
-    let items = list::collect(list);
-    rejoin(list, items.iter().rev())
+    list::with_items(list, |items| rejoin(list, items.iter().rev()))
 }
 
 /// Takes an item for each output variable, or one item if there is none.

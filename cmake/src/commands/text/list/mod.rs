@@ -38,10 +38,18 @@ const FORMS: &[&str] = &[
 ];
 
 pub fn run(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
+    match args {
+        // By far the commonest, so it is spared the set-up of the others.
+        [mode, name, _, ..] if mode == "APPEND" => change::append(cx.modify(name), &args[2..]),
+        _ => run_other(cx, args),
+    }
+}
+
+#[inline(never)]
+fn run_other(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
     let [mode, name, rest @ ..] = args else { return Err(wrong_arguments(args)) };
     let (output, result) = match (&mode[..], rest) {
         (b"APPEND" | b"PREPEND" | b"REMOVE_ITEM", []) => return Ok(()),
-        (b"APPEND", items) => return change::append(cx.modify(name), items),
         (b"PREPEND", items) => (name, change::prepend(&cx.value(name), items)?),
         (b"LENGTH", [output]) => (output, cx.get(name).map_or(0, |list| read::length(list)).into()),
         (b"GET", [indices @ .., output]) if !indices.is_empty() => {

@@ -75,7 +75,7 @@ pub fn get(cx: &mut Interpreter, name: &Arg, indices: &[Arg]) -> Result<Value> {
 
 pub fn find(list: &[u8], wanted: &[u8]) -> Value {
     let position = if list.len() < BLOCK || wanted.is_empty() || !list::is_plain(list) {
-        list::all_items(list).position(|item| *item == *wanted)
+        list::all_items(list).position(|item| list::are_equal(&item, wanted))
     } else if wanted.contains(&b';') {
         None
     } else {

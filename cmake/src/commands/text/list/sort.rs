@@ -30,17 +30,17 @@ pub fn run(cx: &mut Interpreter, name: &Arg, options: &[Arg]) -> Result<()> {
 
     // Where only equal items tie, any algorithm gives CMake's order.
     if !ignores_case && matches!(method, Method::String | Method::Natural) {
-        let mut items = list::collect(&list);
-        match method {
-            Method::Natural => {
-                items.sort_unstable_by(|left, right| order::natural_order(left, right))
+        let sorted = list::with_items(&list, |items| {
+            match method {
+                Method::Natural => items.sort_unstable_by(|a, b| order::natural_order(a, b)),
+                _ => items.sort_unstable(),
             }
-            _ => items.sort_unstable(),
-        }
-        if is_descending {
-            items.reverse();
-        }
-        cx.set(name, rejoin(&list, items));
+            if is_descending {
+                items.reverse();
+            }
+            rejoin(&list, items)
+        });
+        cx.set(name, sorted);
         return Ok(());
     }
 

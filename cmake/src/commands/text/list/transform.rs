@@ -76,18 +76,19 @@ pub fn run<'a>(
 
 /// The commonest transformation, done without a value for each item.
 fn surround_each(list: &[u8], before: &[u8], after: &[u8]) -> Result<Value> {
-    let count = list::length(list);
-    let longest = list.len() + count * (before.len() + after.len());
-    check_size(longest)?;
-    let mut joined = Vec::with_capacity(longest + 1);
-    for item in list::all_items(list) {
-        joined.extend_from_slice(before);
-        joined.extend_from_slice(&item);
-        joined.extend_from_slice(after);
-        joined.push(b';');
-    }
-    joined.pop();
-    Ok(joined.into())
+    list::with_items(list, |items| {
+        let longest = list.len() + items.len() * (before.len() + after.len());
+        check_size(longest)?;
+        let mut joined = Vec::with_capacity(longest + 1);
+        for item in items {
+            for part in [before, item, after].into_iter().filter(|part| !part.is_empty()) {
+                joined.extend_from_slice(part);
+            }
+            joined.push(b';');
+        }
+        joined.pop();
+        Ok(joined.into())
+    })
 }
 
 fn read_options<'a>(
