@@ -136,6 +136,11 @@ impl Error {
         if self.is_empty() { Ok(value) } else { Err(self) }
     }
 
+    /// The first problem, without its place or its help.
+    pub fn first_message(&self) -> &str {
+        self.problems.first().map_or("", |problem| &problem.message)
+    }
+
     pub fn report(&self) -> ExitCode {
         let colour = std::io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

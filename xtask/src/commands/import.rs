@@ -8,8 +8,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use offconf_probes::Host;
 use offconf_probes::host::Environment;
 
+use crate::configure;
 use crate::error::{Error, Result, say};
-use crate::import;
+use crate::import::{self, Workbench};
 use crate::manifest::FILE_NAME;
 use crate::write::shell;
 
@@ -30,9 +31,9 @@ pub struct Args {
     /// Where to write the manifest, or `-` for stdout [default: offload.toml in the source folder]
     #[arg(short = 'o', long = "output", value_name = "FILE")]
     output: Option<Utf8PathBuf>,
-    /// The CMake to run
-    #[arg(long, value_name = "PROGRAM", default_value = "cmake")]
-    cmake: String,
+    /// The CMake whose modules serve where offconf has none of its own [default: the one on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    cmake: Option<String>,
 }
 
 pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<ExitCode> {
@@ -47,27 +48,42 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
         return Err(Error::usage(format!("-D{define} has no value")).help("write -DNAME=VALUE"));
     }
     let path = output.unwrap_or_else(|| source.join(FILE_NAME));
-    // The place is tried first, since CMake may take minutes.
+    // The place is tried first, since a large project takes a while.
     let file = if path == "-" { None } else { Some(reserve(&path)?) };
 
+    let host = Host::new(Environment::current());
     let scripts = scripts.iter().map(|script| format!("-C{script}"));
-    let args: Vec<_> = scripts.chain(defines.iter().map(|define| format!("-D{define}"))).collect();
-    let imported = import::import(&Host::new(Environment::current()), &cmake, &folder, &args)?;
+    let mut arguments: Vec<_> = scripts.chain(defines.iter().map(|it| format!("-D{it}"))).collect();
+    if let Some(name) = cmake {
+        let modules = host.which(&name).and_then(|it| offconf_cmake::modules_beside(it.as_ref()));
+        let modules =
+            modules.ok_or_else(|| Error::new(format!("cannot find `{name}` and its modules")))?;
+        arguments.push(format!("-Dcmake-modules={}", modules.display()));
+    }
+    let imported =
+        import::import(&Workbench::new(host, &folder, &configure::program()?, arguments)?)?;
     match file {
         Some(()) => write_new(&path, &imported.manifest)
             .map_err(|error| Error::io("write", &path, error))?,
         None => drop(super::print(&imported.manifest)?),
     }
-    if !imported.omissions.is_empty() {
-        say(format_args!("Not carried over:\n  {}", imported.omissions.join("\n  ")));
+    for (heading, lines) in [
+        (
+            "The manifest's build differs from CMake's, the most harmful first",
+            &imported.differences,
+        ),
+        ("These options and checks keep the value that they had here", &imported.fixed),
+    ] {
+        if !lines.is_empty() {
+            say(format_args!("{heading}:\n  {}", lines.join("\n  ")));
+        }
     }
-    say(format_args!("note: {}", import::ONE_CONFIGURATION.replace('\n', " ")));
     if file.is_some() {
         let next = ["offconf", "configure", "-S", source.as_str()].into_iter();
-        let next = shell::join(next.chain(imported.options.iter().map(String::as_str)));
+        let next = shell::join(next.chain(imported.arguments.iter().map(String::as_str)));
         say(format_args!("Wrote {path}. Next: {next}"));
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(if imported.differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn reserve(path: &Utf8Path) -> Result<()> {

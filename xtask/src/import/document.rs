@@ -9,6 +9,7 @@ const WIDTH: usize = 100;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Value {
     Bool(bool),
+    Number(i64),
     Text(String),
     List(Vec<Value>),
     Table(Table),
@@ -50,6 +51,23 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
     }
 }
 
+/// Text that a manifest reads back as it is.
+pub fn literal(text: &str) -> String {
+    text.replace("${", "$${")
+}
+
+impl Value {
+    pub fn table_mut(&mut self) -> Option<&mut Table> {
+        if let Value::Table(table) = self { Some(table) } else { None }
+    }
+
+    /// Whether it is a list with an item that is no flag.
+    pub fn has_plain_word(&self) -> bool {
+        let is_plain = |item: &Value| matches!(item, Value::Text(text) if !text.starts_with('-') || text.starts_with("-X"));
+        matches!(self, Value::List(items) if items.iter().any(is_plain))
+    }
+}
+
 impl Table {
     pub fn of(key: &str, value: impl Into<Value>) -> Table {
         Table(vec![(key.to_owned(), value.into())])
@@ -76,6 +94,13 @@ impl Table {
 
     pub fn list(&mut self, key: &str, items: impl IntoIterator<Item = impl Into<Value>>) {
         self.set_any(key, Some(Vec::from_iter(items)));
+    }
+
+    pub fn list_mut(&mut self, key: &str) -> Option<&mut Vec<Value>> {
+        match self.0.iter_mut().find(|(known, _)| known == key)? {
+            (_, Value::List(items)) => Some(items),
+            _ => None,
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&Value> {
@@ -138,6 +163,7 @@ fn item(name: &str, value: &Value) -> Item {
 fn inline(value: &Value) -> toml_edit::Value {
     match value {
         Value::Bool(flag) => (*flag).into(),
+        Value::Number(number) => (*number).into(),
         Value::Text(text) => text.into(),
         Value::List(items) => items.iter().map(inline).collect(),
         Value::Table(table) => table.0.iter().map(|(name, value)| (name, inline(value))).collect(),

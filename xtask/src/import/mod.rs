@@ -1,232 +1,310 @@
-//! Writing a manifest from one run of a project's CMake.
+//! Writing a manifest for a CMake project, and proving that it builds the same.
+//!
+//! The project is run once as the user asked, and once more for each other value of each switch. Each
+//! run gives a sketch, and conditions are written where the sketches differ. The manifest is then
+//! held against every run, and a switch that it does not follow is left out.
+
+// Each module imports only from those above it.
+mod document;
+mod effects;
+mod workbench;
+
+mod differences;
+mod project;
 
 mod checks;
-mod conditions;
-mod dependencies;
-mod document;
-mod expressions;
-mod flags;
-mod folders;
-mod generators;
-mod install;
+mod switches;
+
+mod merge;
+mod sketch;
+
 mod layout;
-mod links;
-mod node;
-mod options;
-mod portable;
-mod seen;
-mod shell;
-mod targets;
-mod templates;
-mod usage;
+mod manifest;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
-use offconf_probes::Host;
+use indexmap::IndexMap;
+use itertools::Itertools;
 
-use self::conditions::Written;
+use self::differences::{Aspect, Difference};
 use self::document::{Document, Table};
-use self::portable::literal;
-use self::seen::{Line, Seen};
-use self::targets::Artifact;
+use self::manifest::{Manifest, Sample};
+use self::project::{Run, Trial};
+use self::switches::{Change, Role, Switch, Values};
+pub use self::workbench::Workbench;
 use crate::error::Result;
-use crate::manifest::targets::TargetKind;
-
-pub const ONE_CONFIGURATION: &str = "CMake ran once, so this is one configuration only: what other \
-    options, compilers or\nmachines would add is missing.";
-
-/// Commands with nothing to match them, and what is lost with each.
-const UNMATCHED: &[(&str, &str)] = &[
-    ("add_test", "a CTest test: offconf runs lit suites"),
-    ("add_lit_testsuite", "a lit suite: add it under [suites]"),
-    ("execute_process", "`execute_process`: its result here is built in"),
-    ("externalproject_add", "an external project"),
-    ("fetchcontent_declare", "a download: add its sources to the project"),
-    ("target_precompile_headers", "precompiled headers"),
-    ("try_compile", "`try_compile`: its answer here is built in"),
-    ("try_run", "`try_run`: its answer here is built in"),
-];
 
 pub struct Imported {
     pub manifest: String,
-    /// What was not carried over, each as `file:line: what`.
-    pub omissions: Vec<String>,
-    /// The options that give `configure` the compilers and dependencies that CMake had.
-    pub options: Vec<String>,
+    /// Where its build is not CMake's, the most harmful first.
+    pub differences: Vec<String>,
+    /// For each reason, the options and checks that keep the value that they had.
+    pub fixed: Vec<String>,
+    /// What gives `configure` the compilers and packages that CMake had.
+    pub arguments: Vec<String>,
 }
 
-/// What the parts of an import tell each other.
 struct Importer<'a> {
-    host: &'a Host,
-    seen: &'a Seen,
-    written: Written,
-    /// The options and checks of the manifest, with the values that CMake saw.
-    live: BTreeMap<String, String>,
-    option_lines: BTreeMap<String, Vec<Line>>,
-    /// Those of `live` that a template reads.
-    in_templates: BTreeSet<String>,
-    /// Each compiler flag that passed a check, with that check.
-    checked_flags: BTreeMap<String, String>,
-    /// Targets, generators and dependencies share one set of names.
-    names: BTreeSet<String>,
-    /// The place of each of CMake's targets among the nodes.
-    indices: BTreeMap<&'a str, usize>,
-    artifacts: BTreeMap<Utf8PathBuf, Artifact>,
-    /// The edges behind `all`.
-    in_all: BTreeSet<usize>,
-    /// By edge.
-    generator_names: BTreeMap<usize, String>,
-    dependencies: Vec<(String, Table)>,
-    /// By back end.
-    carriers: BTreeMap<&'static str, String>,
-    /// The dependency of each library file of this machine.
-    library_files: BTreeMap<Utf8PathBuf, String>,
-    /// Where on this machine the dependencies were, beyond the usual places.
-    prefixes: BTreeSet<Utf8PathBuf>,
-    /// The manifest will have `${cuda.root}`.
-    uses_toolkit: bool,
-    /// The paths in the scratch build that the manifest names.
-    wanted: BTreeSet<Utf8PathBuf>,
-    header_folders: BTreeSet<Utf8PathBuf>,
-    omissions: BTreeSet<(Line, String)>,
+    bench: &'a Workbench,
+    project: Table,
+    switches: &'a [Switch],
+    keeps_places: bool,
+    /// The live texts, each with its marker. All runs but the user's have these.
+    marked: Vec<Change<'a>>,
+    /// Why each switch that is left out is so.
+    withdrawn: BTreeMap<&'a str, &'static str>,
+    differences: Vec<Difference>,
 }
 
-/// Runs `cmake` with `args` on the project at the absolute `source`.
-pub fn import(host: &Host, cmake: &str, source: &Utf8Path, args: &[String]) -> Result<Imported> {
-    let seen = &seen::run(host, cmake, source, args)?;
-    let importer = Importer {
-        host,
-        seen,
-        written: Written::read(
-            host,
-            seen.trace.events.iter().flat_map(|event| event.lines.first()),
-        ),
-        live: BTreeMap::new(),
-        option_lines: BTreeMap::new(),
-        in_templates: BTreeSet::new(),
-        checked_flags: BTreeMap::new(),
-        names: ["all", "check", "clean", "install"].map(String::from).into(),
-        indices: BTreeMap::new(),
-        artifacts: BTreeMap::new(),
-        in_all: seen.edges.behind([&seen.folders.build.join("all")], |_| true),
-        generator_names: BTreeMap::new(),
-        dependencies: Vec::new(),
-        carriers: BTreeMap::new(),
-        library_files: BTreeMap::new(),
-        prefixes: BTreeSet::new(),
-        uses_toolkit: false,
-        wanted: BTreeSet::new(),
-        header_folders: BTreeSet::new(),
-        omissions: BTreeSet::new(),
+pub fn import(bench: &Workbench) -> Result<Imported> {
+    let given = project::run(bench, None)?;
+    let switches = &switches::of(&given.declared);
+    let mut importer = Importer {
+        bench,
+        project: sketch::project(&given),
+        switches,
+        keeps_places: given.keeps_places,
+        marked: Vec::new(),
+        withdrawn: BTreeMap::new(),
+        differences: Vec::new(),
     };
-    Ok(importer.run())
+    if given.declared.value("BUILD_SHARED_LIBS").is_some_and(|value| !crate::cmake::is_off(value)) {
+        importer.withdrawn.insert("BUILD_SHARED_LIBS", "a manifest cannot give it a default");
+    }
+    let given = Sample::new(bench, given, switches, &[], &importer.project);
+    for check in importer.manifest(&given, &[]).wrong_checks(&given.run) {
+        importer.withdraw(check, "a manifest's check answers otherwise");
+    }
+    importer.mark_texts(&given);
+    let marked = importer.sample(&[]).ok();
+    let base = marked.as_ref().unwrap_or(&given);
+    let changed = importer.vary(base);
+    importer.prove(base, &changed);
+
+    // The project may write into its sources, so the user's run is also the last.
+    let given = project::run(bench, None)?;
+    let manifest = importer.manifest(base, &changed);
+    let mut differences = [manifest.compare(&given, &[]), base.sketch.gaps.clone()].concat();
+    differences.append(&mut importer.differences);
+    let differences = differences
+        .into_iter()
+        .sorted()
+        .dedup_by(|a, b| (a.aspect, &a.subject) == (b.aspect, &b.subject));
+    let differences = lines(differences, &given);
+    let by_reason =
+        importer.withdrawn.iter().map(|(name, reason)| (*reason, *name)).into_group_map();
+    let fixed = by_reason
+        .into_iter()
+        .sorted()
+        .map(|(reason, names)| format!("{reason}: {}", names.join(" ")));
+    let mut document = Document(manifest.text(&[]));
+    if !differences.is_empty() {
+        document.0.push('\n');
+        document.comment(&format!(
+            "Where this differs from the CMake project:\n{}",
+            differences.join("\n")
+        ));
+    }
+    Ok(Imported {
+        manifest: document.0,
+        differences,
+        fixed: fixed.collect(),
+        arguments: manifest.arguments(&given),
+    })
 }
 
-impl Importer<'_> {
-    fn run(mut self) -> Imported {
-        // Targets keep their names, so they choose before any dependency does.
-        let options = self.options();
-        let mut nodes = self.nodes();
-        let checks = self.checks();
-        nodes.iter_mut().for_each(|node| node.when = self.when(&node.lines));
-        self.link(&mut nodes);
-        self.usage(&mut nodes);
-        let generators = self.generators();
-        let mut install = self.install();
-        let mut tables: Vec<_> = (0..nodes.len()).map(|at| self.target(&mut nodes, at)).collect();
-        let templates = self.templates();
-
-        let compiled =
-            tables.iter_mut().zip(&nodes).filter(|(_, node)| node.kind != TargetKind::Interface);
-        let defaults = layout::defaults(&mut compiled.map(|(table, _)| table).collect::<Vec<_>>());
-        let mut body = Document::default();
-        let dependencies =
-            self.dependencies.iter().map(|(name, table)| (name.clone(), table.clone().into()));
-        body.section(&["dependencies"], &Table(dependencies.collect()));
-        body.section(&["checks"], &checks);
-        body.section(&["templates"], &templates);
-        body.section(&["generators"], &generators);
-        body.section(&["defaults"], &defaults);
-        for (node, mut table) in nodes.iter().zip(tables) {
-            table.set_any("install", install.of_targets.remove(&node.api.id));
-            body.section(&[node.section(), &node.name], &table);
+impl<'a> Importer<'a> {
+    /// A text stays live if the project only passes it on.
+    fn mark_texts(&mut self, given: &Sample) {
+        let known = subjects(self.manifest(given, &[]).compare(&given.run, &[]));
+        let texts = self.live().into_iter().filter(|it| matches!(it.values, Values::Text(_)));
+        let mut live = Vec::new();
+        for change in texts.flat_map(Switch::changes) {
+            let Some(sample) = self.try_change(change) else { continue };
+            let manifest = self.manifest(&sample, &[]);
+            let is_used = sample.sketch.in_templates.contains(&change.switch.name)
+                || manifest.text(&[]).contains(&format!("${{{}}}", change.switch.name));
+            let found =
+                [manifest.compare(&given.run, &[]), manifest.compare(&sample.run, &[change])]
+                    .concat();
+            let is_tested = sample.run.declared.calls.tested.contains(change.value);
+            if is_tested && change.switch.role != Role::BuiltIn {
+                self.withdraw(change.switch, "the project tests their text");
+            } else if self.is_new(change, found, &known) {
+                continue;
+            } else if is_used {
+                live.push(change);
+            } else {
+                self.withdraw(change.switch, "no effect");
+            }
         }
-        for (backend, name) in &self.carriers {
-            let mut table = Table::of("backend", *backend);
-            table.set("kind", "static");
-            body.section(&["plugins", name], &table);
+        self.marked = live;
+    }
+
+    /// A sample for each other value of each switch that is no text.
+    fn vary(&mut self, base: &Sample) -> Vec<(Change<'a>, Sample)> {
+        let mut changed = Vec::new();
+        for switch in self.live().into_iter().filter(|it| !matches!(it.values, Values::Text(_))) {
+            let samples = switch
+                .changes()
+                .into_iter()
+                .filter_map(|it| Some((it, self.try_change(it)?)))
+                .collect_vec();
+            let is_idle = |sample: &Sample| {
+                sample.sketch.document == base.sketch.document
+                    && sample.sketch.gaps == base.sketch.gaps
+            };
+            if samples.iter().all(|(_, it)| is_idle(it))
+                && !base.sketch.in_templates.contains(&switch.name)
+            {
+                self.withdraw(switch, "no effect");
+            }
+            if self.withdrawn.contains_key(&*switch.name) {
+                continue;
+            }
+            // What follows another switch is part of that one's effect, and cannot also be set alone.
+            for other in self.live().into_iter().filter(|other| other.name != switch.name) {
+                let differs = |sample: &Sample| {
+                    let values = sample
+                        .run
+                        .declared
+                        .value(&other.entry)
+                        .zip(base.run.declared.value(&other.entry));
+                    values.is_some_and(|(now, before)| !other.is_alike(now, before))
+                };
+                if samples.iter().any(|(_, sample)| differs(sample)) {
+                    self.withdraw(other, "their value follows another option");
+                }
+            }
+            changed.extend(samples);
         }
-        body.section(&["install"], &install.section);
-
-        self.note_idle_options(&body.0);
-        self.note_unseen_branches();
-        self.note_frozen_values();
-        self.note_unmatched_commands();
-        self.finish(&options, &body)
+        changed
     }
 
-    fn finish(&self, options: &Table, body: &Document) -> Imported {
-        let (model, mut document) = (&self.seen.model, Document::default());
-        document.comment(&format!(
-            "Written by `offconf import` with CMake {}.\n{ONE_CONFIGURATION}",
-            model.version
-        ));
-        let mut project = Table::of("name", literal(model.value("CMAKE_PROJECT_NAME")));
-        project.set_any("version", Some(self.version()));
-        let build_type = crate::options::build_type(model.value("CMAKE_BUILD_TYPE"));
-        project.set_any("build-type", Some(build_type).filter(|name| *name != "Release"));
-        document.section(&["project"], &project);
-        document.section(&["options"], options);
-        document.0.push_str(&body.0);
-
-        let omissions = self.omissions.iter().map(|(Line { file, number }, what)| {
-            let file = self.seen.folders.in_source(file).unwrap_or_else(|| "CMakeLists.txt".into());
-            format!("{file}:{}: {what}", number.max(&1))
-        });
-        let omissions: Vec<_> = omissions.collect();
-        if !omissions.is_empty() {
-            document.0.push('\n');
-            document.comment(&format!("Not carried over:\n{}", omissions.join("\n")));
+    /// Holds the manifest against each change alone, and then against more and more of them together.
+    fn prove(&mut self, base: &Sample, changed: &[(Change<'a>, Sample)]) {
+        let mut known = subjects(self.manifest(base, &[]).compare(&base.run, &self.marked));
+        known.extend(subjects(base.sketch.gaps.clone()));
+        // Another switch's fault must not be laid at this one's door.
+        for (change, sample) in changed {
+            if !self.withdrawn.contains_key(&*change.switch.name) {
+                let own = changed.iter().filter(|(it, _)| it.switch.name == change.switch.name);
+                let found =
+                    self.merged(base, own).compare(&sample.run, &self.with_marks(&[*change]));
+                self.is_new(*change, [found, sample.sketch.gaps.clone()].concat(), &known);
+            }
         }
-        Imported { manifest: document.0, omissions, options: self.machine_options() }
-    }
-
-    fn machine_options(&self) -> Vec<String> {
-        let model = &self.seen.model;
-        let compilers = [("cc", "CMAKE_C_COMPILER", "/cc"), ("cxx", "CMAKE_CXX_COMPILER", "/c++")];
-        let compilers = compilers.into_iter().filter_map(|(option, name, usual)| {
-            Some((option, model.value(name).to_owned())).filter(|(_, path)| !path.ends_with(usual))
-        });
-        let prefixes: Vec<_> = self.prefixes.iter().map(|prefix| prefix.as_str()).collect();
-        let options = compilers.chain([("prefix-path", prefixes.join(";"))]);
-        options
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| format!("-D{name}={value}"))
-            .collect()
-    }
-
-    fn version(&self) -> &str {
-        self.seen.model.value("CMAKE_PROJECT_VERSION")
-    }
-
-    fn note_unmatched_commands(&mut self) {
-        for event in self.seen.trace.events.iter().filter(|event| event.is_own) {
-            if let Some((_, what)) = UNMATCHED.iter().find(|(name, _)| *name == event.command) {
-                self.omit(&event.lines, *what);
+        known.extend(subjects(self.differences.clone()));
+        let (mut together, mut proven) = (Vec::new(), Vec::new());
+        for switch in self.live() {
+            // Of the build types, projects most often treat this one apart.
+            let own = changed.iter().map(|(it, _)| it).filter(|it| it.switch.name == switch.name);
+            let Some(change) = own.min_by_key(|change| change.value != "Debug") else { continue };
+            proven.push(&switch.name);
+            together.push(*change);
+            let so_far = changed.iter().filter(|(it, _)| proven.contains(&&it.switch.name));
+            let (changes, manifest) = (self.with_marks(&together), self.merged(base, so_far));
+            // CMake itself refuses some combinations.
+            let run = self.run(&changes).ok();
+            let found = run.as_ref().map(|run| manifest.compare(run, &changes));
+            if found.is_none_or(|found| self.is_new(*change, found, &known)) {
+                together.pop();
             }
         }
     }
 
-    /// Lists something that is not carried over, at the innermost of the project's own `lines`.
-    fn omit(&mut self, lines: &[Line], what: impl Into<String>) {
-        let line = lines.iter().find(|line| self.seen.folders.is_own_script(&line.file));
-        self.omissions.insert((line.cloned().unwrap_or_default(), what.into()));
+    /// Whether a change brought differences beyond those `known`. Its switch is then left out, or
+    /// they are kept to be told.
+    fn is_new(
+        &mut self,
+        change: Change<'a>,
+        mut found: Vec<Difference>,
+        known: &BTreeSet<(Aspect, String)>,
+    ) -> bool {
+        // A manifest that does not configure proves nothing.
+        found.retain(|it| {
+            it.aspect == Aspect::Whole || !known.contains(&(it.aspect, it.subject.clone()))
+        });
+        if found.is_empty() {
+            return false;
+        }
+        self.withdraw(change.switch, "the manifest would not follow them");
+        if change.switch.role == Role::BuiltIn {
+            found.iter_mut().for_each(|it| it.detail += &format!(" (with {change})"));
+            self.differences.append(&mut found);
+        }
+        true
     }
 
-    fn unique(&mut self, wanted: &str) -> String {
-        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
-        let mut names = [wanted.to_owned()].into_iter().chain(numbered);
-        names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    fn try_change(&mut self, change: Change<'a>) -> Option<Sample> {
+        let sample = self.sample(&[change]).ok();
+        if sample.is_none() {
+            self.withdraw(change.switch, "the project does not configure here with another value");
+        }
+        sample
     }
+
+    fn sample(&self, changes: &[Change<'a>]) -> Result<Sample> {
+        let changes = self.with_marks(changes);
+        Ok(Sample::new(self.bench, self.run(&changes)?, self.switches, &changes, &self.project))
+    }
+
+    fn run(&self, changes: &[Change]) -> Result<Run> {
+        let defines = changes.iter().flat_map(Change::for_cmake).collect();
+        let markers = &changes.iter().map(|change| change.value.to_owned()).collect_vec();
+        project::run(self.bench, Some(Trial { defines, markers, keeps_places: self.keeps_places }))
+    }
+
+    fn with_marks(&self, changes: &[Change<'a>]) -> Vec<Change<'a>> {
+        [&self.marked, changes].concat()
+    }
+
+    fn manifest<'s>(&self, base: &'s Sample, changed: &'s [(Change<'a>, Sample)]) -> Manifest<'s>
+    where
+        'a: 's,
+    {
+        self.merged(base, changed.iter())
+    }
+
+    fn merged<'s>(
+        &self,
+        base: &'s Sample,
+        changed: impl Iterator<Item = &'s (Change<'a>, Sample)>,
+    ) -> Manifest<'s>
+    where
+        'a: 's,
+    {
+        let live = changed.filter(|(change, _)| !self.withdrawn.contains_key(&*change.switch.name));
+        let sketches = live.map(|(change, sample)| (*change, &sample.sketch)).collect_vec();
+        Manifest::of(self.bench, &self.project, &base.sketch, &sketches, self.live(), self.switches)
+    }
+
+    fn live(&self) -> Vec<&'a Switch> {
+        self.switches.iter().filter(|switch| !self.withdrawn.contains_key(&*switch.name)).collect()
+    }
+
+    /// A built-in option stays, as every manifest has it.
+    fn withdraw(&mut self, switch: &'a Switch, reason: &'static str) {
+        if switch.role != Role::BuiltIn {
+            self.withdrawn.entry(&switch.name).or_insert(reason);
+        }
+    }
+}
+
+fn subjects(differences: Vec<Difference>) -> BTreeSet<(Aspect, String)> {
+    differences.into_iter().map(|it| (it.aspect, it.subject)).collect()
+}
+
+/// One for each thing that is wrong, with the line of the first target that has it.
+fn lines(differences: impl Iterator<Item = Difference>, run: &Run) -> Vec<String> {
+    let mut alike: IndexMap<_, Vec<Difference>> = IndexMap::new();
+    differences.for_each(|it| alike.entry((it.aspect, it.detail.clone())).or_default().push(it));
+    let describe = |all: Vec<Difference>| {
+        let target = run.declared.targets.iter().find(|target| target.name == all[0].subject);
+        let line = target.and_then(|it| it.line.as_ref()).map(|line| format!("{line}: "));
+        let more = (all.len() > 1).then(|| format!(" (and {} more like it)", all.len() - 1));
+        let text = format!("{}{}{}", line.unwrap_or_default(), all[0], more.unwrap_or_default());
+        text.replace(run.build.as_str(), "${build}").replace(&format!("{}/", run.source), "")
+    };
+    alike.into_values().map(describe).collect()
 }

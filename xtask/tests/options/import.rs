@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use camino::Utf8Path;
 
 use crate::cmakes;
-use crate::support::{self, Sandbox};
+use crate::support::{self, Run, Sandbox};
 
 fn copy_of(project: impl AsRef<Utf8Path>) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -13,18 +13,48 @@ fn copy_of(project: impl AsRef<Utf8Path>) -> Sandbox {
     sandbox
 }
 
-/// Imports the project, and builds it both ways: into `build`, and with CMake into `theirs`.
-fn build_both(sandbox: &Sandbox, cmake: &Utf8Path, defines: &[&str], ours: &[&str]) -> String {
-    let import = ["import", "-S", "sö urce", "--cmake", cmake.as_str()];
-    let said =
-        sandbox.offconf(&[&import, defines].concat()).ok().says("one configuration only").stderr;
-    sandbox.configure(&[&["-S", "sö urce"], ours].concat());
+/// The arguments for `configure` that an import ends with.
+fn next_step(import: &Run) -> Vec<String> {
+    shlex::split(import.stderr.rsplit_once("Next: offconf configure ").unwrap().1).unwrap()
+}
+
+/// Imports the project, and builds it both ways: into `build`, and with real CMake into `theirs`.
+fn build_both(sandbox: &Sandbox, defines: &[&str]) -> Run {
+    let import = sandbox.offconf(&[&["import", "-S", "sö urce"], defines].concat());
+    sandbox.configure(&Vec::from_iter(next_step(&import).iter().map(String::as_str)));
     sandbox.ninja(&[]).ok();
     sandbox.ninja(&[]).ok().says("no work to do");
-    sandbox.run(cmake, &[&["-S", "sö urce", "-B", "theirs", "-GNinja"], defines].concat()).ok();
+    let configure = [&["-S", "sö urce", "-B", "theirs", "-GNinja"], defines].concat();
+    sandbox.run(&cmakes()[1], &configure).ok();
     sandbox.run("ninja", &["-C", "theirs"]).ok();
     assert_eq!(exports(sandbox, "build"), exports(sandbox, "theirs"));
-    said
+    import
+}
+
+/// A C project with these lines after `project`.
+fn small(lines: &str) -> Sandbox {
+    let lists = format!("cmake_minimum_required(VERSION 3.20)\nproject(p C)\n{lines}");
+    let main = "int main(void) { return 0; }";
+    Sandbox::with(&[
+        ("CMakeLists.txt", &lists),
+        ("main.c", main),
+        ("a.c", "int a;"),
+        ("b.c", "int b;"),
+    ])
+}
+
+/// What the compiler takes the macros for in `main.c`, with the manifest's command.
+fn macros(sandbox: &Sandbox, defines: &[&str], names: &str) -> String {
+    sandbox.configure(&[&["--fresh"], defines].concat());
+    let database = sandbox.json("build/compile_commands.json");
+    let entry = database
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["file"].as_str().unwrap().ends_with("main.c"));
+    let command = entry.unwrap()["command"].as_str().unwrap().split_once(" -c ").unwrap().0;
+    let line = format!("echo '{names}' | {command} -E -P -");
+    sandbox.run("sh", &["-c", &line]).ok().stdout.trim().to_owned()
 }
 
 /// The symbols that each library defines, by the name of its file.
@@ -61,58 +91,49 @@ fn installed(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 #[test]
 fn an_offload_runtime_builds_alike() {
     let toolkit = support::tool("conda-cuda-12.4");
-    let mut manifests = Vec::new();
-    for cmake in cmakes() {
-        let sandbox = copy_of(support::checkout().join("xtask/tests/options/offload"));
-        let define = format!("-DCUDA_PREFIX={toolkit}/targets/x86_64-linux");
-        let said = build_both(&sandbox, &cmake, &[&define], &[&format!("-Dcuda-root={toolkit}")]);
-        for line in [
-            "CMakeLists.txt:37: the command for `check-tiny`",
-            "CMakeLists.txt:40: an install rule",
-            "cmake/Probes.cmake:20: `check_c_source_runs`",
-            "runtime/CMakeLists.txt:31: a branch for another value",
-        ] {
-            assert!(said.contains(line), "{said}");
-        }
-        sandbox
-            .run(sandbox.path("build/bin/tiny-info"), &[])
-            .ok()
-            .says("tiny runtime 2.3.1 tiny ${0}");
-        assert_eq!(sandbox.read("build/include/config.h"), sandbox.read("theirs/include/config.h"));
-        let mut ours = installed(&sandbox, "build");
-        ours.retain(|file| !file.ends_with("compat.so"));
-        assert_eq!(ours, installed(&sandbox, "theirs"));
+    let sandbox = copy_of(support::checkout().join("xtask/tests/options/offload"));
+    let import = build_both(&sandbox, &[&format!("-DCUDA_PREFIX={toolkit}/targets/x86_64-linux")]);
+    let import = import
+        .exits(1)
+        .says("the installed `CMakeLists.txt:40`: a manifest cannot install a script");
+    let differences =
+        import.stderr.lines().filter(|line| line.starts_with("  ") && line.contains('`'));
+    assert_eq!(differences.count(), 3, "{}", import.stderr);
+    import.says("CMakeLists.txt:37: the custom target `check-tiny`");
+    sandbox.run(sandbox.path("build/tiny-info"), &[]).ok().says("tiny runtime 2.3.1 tiny ${0}");
+    assert_eq!(sandbox.read("build/include/config.h"), sandbox.read("theirs/include/config.h"));
+    let mut ours = installed(&sandbox, "build");
+    ours.retain(|file| !file.ends_with("compat.so"));
+    assert_eq!(ours, installed(&sandbox, "theirs"));
 
-        let plan = sandbox.configure(&[
-            "-DTINY_ENABLE_DEBUG=OFF",
-            "-DTINY_MAX_DEVICES=3",
-            "-DTINY_LOCKS=futex",
-        ]);
-        assert_eq!(plan["plugins"]["tiny.rtl.cuda"]["backend"], "cuda");
-        assert_eq!(plan["plugins"]["tiny.rtl.amdgpu"]["backend"], "amdgpu");
-        let commands = sandbox.read("build/compile_commands.json");
-        assert!(
-            commands.contains("-DMAX_DEVICES=3") && !commands.contains("-DTINY_DEBUG"),
-            "{commands}"
-        );
-        let header = sandbox.read("build/include/config.h");
-        assert!(header.contains("futex"), "{header}");
-
-        let manifest = sandbox.read("sö urce/offload.toml");
-        assert!(
-            !manifest.contains("\"/") && !manifest.contains("/usr") && !manifest.contains("/tmp"),
-            "{manifest}"
-        );
-        manifests.push(manifest.split_once('\n').unwrap().1.to_owned());
-    }
-    assert_eq!(manifests[0], manifests[1]);
+    let changes = [
+        "-DTINY_ENABLE_DEBUG=OFF",
+        "-DTINY_ENABLE_PROFILE=ON",
+        "-DTINY_MAX_DEVICES=3",
+        "-DTINY_LOCKS=futex",
+    ];
+    sandbox.configure(&changes);
+    sandbox.run(&cmakes()[1], &[&["theirs"], &changes[..]].concat()).ok();
+    assert_eq!(sandbox.read("build/include/config.h"), sandbox.read("theirs/include/config.h"));
+    let commands = sandbox.read("build/compile_commands.json");
+    assert!(
+        commands.contains("-DMAX_DEVICES=3") && commands.contains("-DTINY_PROFILE"),
+        "{commands}"
+    );
+    assert!(!commands.contains("-DTINY_DEBUG"), "{commands}");
+    let manifest = sandbox.read("sö urce/offload.toml");
+    assert!(!manifest.contains("\"/") && !manifest.contains("/usr"), "{manifest}");
+    assert!(manifest.contains("HAVE_SCHED_GETCPU = { symbol = \"sched_getcpu\""), "{manifest}");
 }
 
 #[test]
-fn googletest_builds_alike() {
+fn googletest_imports_with_no_difference() {
     let sandbox = copy_of("/usr/src/googletest");
-    build_both(&sandbox, &cmakes()[1], &["-DBUILD_SHARED_LIBS=ON"], &[]);
-    assert_eq!(installed(&sandbox, "build"), installed(&sandbox, "theirs"));
+    let import = sandbox.offconf(&["import", "-S", "sö urce", "-o", "-"]).ok();
+    let headers = Vec::from_iter(import.stdout.lines().filter(|line| line.starts_with('[')));
+    assert_eq!(headers[0], "[project]");
+    assert!(headers[1].starts_with("[libraries.g"), "{}", import.stdout);
+    import.says("when = \"BUILD_GMOCK\"");
 }
 
 #[test]
@@ -123,26 +144,25 @@ fn awkward_graphs_build_alike() {
         add_library(ping ping.c)
         add_library(pong pong.c)
         target_link_libraries(ping pong)
-        target_link_libraries(pong ping)
         add_library(elsewhere OBJECT "else [1].c")
         add_library(all_parts OBJECT parts.c)
         target_link_libraries(all_parts PUBLIC elsewhere)
         target_include_directories(all_parts PUBLIC first PRIVATE second)
         file(COPY copied.h DESTINATION ${CMAKE_BINARY_DIR}/copies)
         file(GENERATE OUTPUT made.c CONTENT "#include \"copied.h\"\nint made = COPIED;\n")
-        add_custom_target(stamp COMMAND ${CMAKE_COMMAND} -E echo "void stamped(void) {}" > stamped.c BYPRODUCTS stamped.c VERBATIM)
+        add_custom_command(OUTPUT stamped.c COMMAND ${CMAKE_COMMAND} -E echo "void stamped(void) {}" > stamped.c VERBATIM)
         add_library(check SHARED ${CMAKE_BINARY_DIR}/made.c stamped.c top.c)
         target_include_directories(check PRIVATE ${CMAKE_BINARY_DIR}/copies)
         target_link_libraries(check all_parts $<$<CONFIG:Debug>:pong> -Wl,-z,defs "-Wl,-rpath,$ORIGIN/x")
-        add_executable(broken EXCLUDE_FROM_ALL broken.c)"##;
+        add_executable(broken EXCLUDE_FROM_ALL broken.c)
+        enable_testing()
+        add_test(NAME shows COMMAND ${CMAKE_COMMAND} -E cat made.c)
+        set_tests_properties(shows PROPERTIES PASS_REGULAR_EXPRESSION "int made" TIMEOUT 50)"##;
     let sandbox = Sandbox::new();
     let files = [
         ("CMakeLists.txt", lists),
         ("ping.c", "int pong2(void); int ping(void) { return pong2(); }"),
-        (
-            "pong.c",
-            "int ping(void); int pong(void) { return ping(); } int pong2(void) { return 0; }",
-        ),
+        ("pong.c", "int pong(void) { return 1; } int pong2(void) { return 0; }"),
         ("top.c", "int pong(void); int top(void) { return pong(); }"),
         ("else [1].c", "int elsewhere;"),
         ("parts.c", "#include \"name.h\""),
@@ -152,8 +172,9 @@ fn awkward_graphs_build_alike() {
         ("broken.c", "#error"),
     ];
     files.iter().for_each(|(name, text)| drop(sandbox.write(&format!("sö urce/{name}"), text)));
-    build_both(&sandbox, &cmakes()[0], &["-DCMAKE_BUILD_TYPE=Debug"], &[]);
-    sandbox.run("readelf", &["-d", "build/lib/libcheck.so"]).ok().says("$ORIGIN/x");
+    build_both(&sandbox, &["-DCMAKE_BUILD_TYPE=Debug"]).ok();
+    sandbox.run(cmakes()[1].with_file_name("ctest"), &["--test-dir", "build"]).ok().says("shows");
+    sandbox.run("readelf", &["-d", "build/libcheck.so"]).ok().says("$ORIGIN/x");
     let manifest = sandbox.read("sö urce/offload.toml");
     assert!(manifest.contains("input = \"copied.h\""), "{manifest}");
 }
@@ -177,11 +198,13 @@ fn cuda_sources_and_users_of_the_driver_build() {
     ]);
     let toolkit = support::tool("conda-cuda-12.4");
     let nvcc = format!("-DCMAKE_CUDA_COMPILER={toolkit}/bin/nvcc");
-    sandbox.offconf(&["import", &nvcc]).ok().says("chosen with -Darch");
-    let plan = sandbox.configure(&[&format!("-Dcuda-root={toolkit}"), "-Darch=80"]);
-    assert_eq!(plan["plugins"]["driver"]["linkage"], "link");
+    let import =
+        sandbox.offconf(&["import", &nvcc, "-DCMAKE_CUDA_ARCHITECTURES=80"]).ok().says("-Darch=80");
+    sandbox.configure(&Vec::from_iter(next_step(&import).iter().map(String::as_str)));
     sandbox.ninja(&["kernels", "tool"]).ok();
     sandbox.run("readelf", &["-d", "build/bin/tool"]).ok().says("libcuda.so.1");
+    // What CMake requires, the manifest requires too.
+    assert!(sandbox.read("offload.toml").contains("{ cuda = [\"cuda_driver\"] }"));
 }
 
 #[test]
@@ -204,24 +227,83 @@ fn nothing_is_overwritten_or_left_behind() {
 }
 
 #[test]
-fn values_that_no_longer_follow_their_option_are_listed() {
-    let lists = r#"cmake_minimum_required(VERSION 3.24)
-project(p C)
-option(WITH_Z "" ON)
-option(BUILD_SHARED_LIBS "" ON)
-if(WITH_Z)
-  list(APPEND SOURCES z.c)
-endif()
-if(CMAKE_SYSTEM_PROCESSOR MATCHES ".")
-  add_compile_options(-O1)
-endif()
-add_library(p ${SOURCES})
-target_compile_definitions(p PRIVATE $<$<BOOL:${WITH_Z}>:Z>)
-"#;
-    let sandbox = Sandbox::with(&[("CMakeLists.txt", lists), ("z.c", "int z;")]);
-    (sandbox.offconf(&["import", "-S", "."]).ok())
-        .says("CMakeLists.txt:4: the kind of each library")
-        .says("CMakeLists.txt:5: what this test of WITH_Z sets")
-        .says("CMakeLists.txt:8: what this test of CMAKE_SYSTEM_PROCESSOR sets")
-        .says("CMakeLists.txt:12: a generator expression on WITH_Z");
+fn options_stay_live_through_variables_branches_and_expressions() {
+    let sandbox = small(
+        r#"option(FAST "" ON)
+        option(EXTRA "" OFF)
+        if(FAST)
+          set(DEFS SPEED=2)
+        else()
+          add_definitions(-DSPEED=1)
+        endif()
+        set(SIZE 4 CACHE STRING "")
+        add_executable(app main.c $<$<BOOL:${EXTRA}>:a.c>)
+        target_compile_definitions(app PRIVATE ${DEFS} N=${SIZE} $<$<BOOL:${EXTRA}>:MORE> $<$<CONFIG:Debug>:LOUD>)"#,
+    );
+    sandbox.offconf(&["import"]).ok().never_says("keep the value");
+    assert_eq!(macros(&sandbox, &[], "SPEED N MORE LOUD NDEBUG"), "2 4 MORE LOUD NDEBUG");
+    let changed = ["-DFAST=OFF", "-DEXTRA=ON", "-DSIZE=9", "-Dbuild-type=Debug"];
+    assert_eq!(macros(&sandbox, &changed, "SPEED N MORE LOUD"), "1 9 1 1");
+}
+
+#[test]
+fn an_option_that_would_not_stay_live_is_not_exported() {
+    let sandbox = small(
+        r#"foreach(name IDLE FATAL LEADS ONE OTHER)
+          option(${name} "" OFF)
+        endforeach()
+        option(FOLLOWS "" ${LEADS})
+        set(MODE plain CACHE STRING "")
+        add_executable(app main.c)
+        if(FATAL)
+          message(FATAL_ERROR "not here")
+        elseif(MODE STREQUAL odd)
+          add_definitions(-DODD)
+        endif()
+        add_compile_definitions(MODE=${MODE} $<$<BOOL:${FOLLOWS}>:FOLLOWS> SUM=$<BOOL:${ONE}>+$<BOOL:${OTHER}>)"#,
+    );
+    let import =
+        sandbox.offconf(&["import"]).ok().says("no effect: IDLE").says("another value: FATAL");
+    import
+        .says("follows another option: FOLLOWS")
+        .says("their text: MODE")
+        .says("not follow them: OTHER");
+    sandbox.offconf(&["configure", "-DIDLE=ON"]).exits(2).says("IDLE");
+    assert_eq!(macros(&sandbox, &["-DLEADS=ON", "-DONE=ON"], "FOLLOWS SUM"), "1 1+0");
+}
+
+#[test]
+fn the_effect_of_the_projects_own_flags_is_kept() {
+    let sandbox = small(
+        r#"string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
+        string(APPEND CMAKE_C_FLAGS " -O0")
+        add_executable(app main.c)"#,
+    );
+    sandbox.offconf(&["import", "-DCMAKE_BUILD_TYPE=Release"]).ok();
+    assert_eq!(macros(&sandbox, &[], "NDEBUG __OPTIMIZE__"), "NDEBUG 1");
+    assert_eq!(macros(&sandbox, &["-Dbuild-type=RelWithDebInfo"], "NDEBUG"), "1");
+}
+
+#[test]
+fn differences_are_listed_by_harm_and_fail() {
+    let sandbox = small(
+        r#"add_custom_target(show ALL COMMAND date)
+        add_custom_command(OUTPUT never.h COMMAND ${CMAKE_COMMAND} -E touch other.h)
+        add_library(a a.c)
+        add_library(b b.c)
+        target_link_libraries(a b)
+        target_link_libraries(b a)
+        add_executable(app main.c never.h)
+        set_property(TARGET app PROPERTY C_COMPILER_LAUNCHER env)"#,
+    );
+    let import = sandbox.offconf(&["import"]).exits(1);
+    let places = [
+        "CMakeLists.txt:9: the compiler of `app`",
+        "CMakeLists.txt:6: the libraries of `b`",
+        "the command for `never.h`",
+        "CMakeLists.txt:3: the custom target `show`",
+    ]
+    .map(|text| import.stderr.find(text).unwrap_or_else(|| panic!("{}", import.stderr)));
+    assert!(places.is_sorted(), "{}", import.stderr);
+    assert!(sandbox.read("offload.toml").contains("# the command for `never.h`"));
 }

@@ -1,0 +1,104 @@
+//! `[install]`, and the `install` key of each target.
+
+use camino::Utf8Path;
+use offconf_cmake::project::model::TargetKind;
+
+use super::Sketcher;
+use crate::import::differences::Aspect;
+use crate::import::document::{Table, Value};
+use crate::import::effects::installed::is_package_file;
+use crate::import::project::{Install, Target, What};
+
+impl Sketcher<'_> {
+    pub(super) fn placement(&mut self, target: &Target) -> Option<Value> {
+        let rules = &self.run.declared.installs;
+        let is_exported = rules.iter().any(|rule| matches!(&rule.what, What::Export { targets, .. } if targets.contains(&target.cmake_name)));
+        let rule = rules
+            .iter()
+            .find(|rule| matches!(&rule.what, What::Target(name) if *name == target.cmake_name));
+        let mut table = Table::default();
+        if let Some(rule) = rule {
+            let usual = if target.kind == TargetKind::Executable { "bin" } else { "lib" };
+            table.set_any("to", (rule.to != usual).then(|| self.folder(&rule.to)));
+            table.set_any("component", rule.component.as_deref());
+            if target.install_rpath.iter().any(|entry| !entry.starts_with("$ORIGIN")) {
+                self.gap(Aspect::Installed, &target.name, "a manifest works out its own rpath");
+            }
+        } else if !is_exported || target.kind != TargetKind::Interface {
+            return None;
+        }
+        if target.public_includes.iter().any(|it| Utf8Path::new(it).ends_with("include")) {
+            table.set("headers", Vec::<Value>::new());
+        }
+        let exports = rules.iter().any(|rule| matches!(rule.what, What::Export { .. }));
+        table.set_any("export", (exports && !is_exported).then_some(false));
+        Some(if table.0.is_empty() { true.into() } else { table.into() })
+    }
+
+    pub(super) fn install(&mut self) -> Table {
+        let rules = &self.run.declared.installs;
+        let (mut section, mut files, mut folders) =
+            (Table::of("all", false), Vec::new(), Vec::new());
+        section.set("exports", Vec::<Value>::new());
+        for rule in rules {
+            match &rule.what {
+                What::File { .. } if is_package_file(&rule.to) => {
+                    let name = rule.to.file_name().unwrap_or_default();
+                    let package =
+                        name.strip_suffix("Config.cmake").or(name.strip_suffix("-config.cmake"));
+                    section.set_any("package", package.filter(|it| *it != self.run.declared.name));
+                }
+                What::File { from, is_program } => {
+                    self.add_file(&mut files, rule, from, *is_program)
+                }
+                What::Folder { from, matching, excluding } => {
+                    let mut table = Table::of("from", self.path(from));
+                    table.set("to", self.folder(&rule.to));
+                    table.list("matching", matching.iter().map(|it| self.text(it)));
+                    table.list("excluding", excluding.iter().map(|it| self.text(it)));
+                    table.set_any("component", rule.component.as_deref());
+                    folders.push(table);
+                }
+                What::Export { namespace, .. } => {
+                    section.set("exports", vec!["cmake"]);
+                    section.set("namespace", namespace.as_str());
+                }
+                What::Other(what, line) => {
+                    self.gap(Aspect::Installed, line, format!("a manifest cannot install {what}"))
+                }
+                What::Target(_) | What::NameLink(_) => {}
+            }
+        }
+        section.list(
+            "files",
+            files.into_iter().map(|(from, rest): (Vec<String>, Table)| {
+                Table([vec![("from".to_owned(), from.into())], rest.0].concat())
+            }),
+        );
+        section.list("folders", folders);
+        section
+    }
+
+    /// Files that go to one place in one way share a table.
+    fn add_file(
+        &self,
+        files: &mut Vec<(Vec<String>, Table)>,
+        rule: &Install,
+        from: &str,
+        is_program: bool,
+    ) {
+        let mut table = Table::of("to", self.folder(rule.to.parent().unwrap_or(&rule.to)));
+        let name = rule.to.file_name().filter(|name| Utf8Path::new(from).file_name() != Some(name));
+        table.set_any("rename", name.map(|name| self.text(name)));
+        table.set_any("executable", is_program.then_some(true));
+        table.set_any("component", rule.component.as_deref());
+        match files.iter_mut().find(|(_, known)| *known == table && name.is_none()) {
+            Some((known, _)) => known.push(self.file(from)),
+            None => files.push((vec![self.file(from)], table)),
+        }
+    }
+
+    fn folder(&self, folder: &Utf8Path) -> String {
+        if folder == "" { ".".to_owned() } else { self.text(folder.as_str()) }
+    }
+}
