@@ -1,9 +1,12 @@
 """Times offconf beside its peers and prints Markdown tables.
 
 probing, graph, graph10  configure, cold and again, with the tools taking turns
+cmake-graph              the CMakeLists.txt of `graph`, beside CMake, and then at ten times the size
 ninja                    building with our Ninja files and with CMake's
 calls                    file-system calls of a cold and a warm configure
 commands                 every other command, on the starter and on a large project
+
+With --projects, it times the CMake projects in a list beside CMake instead.
 """
 
 from __future__ import annotations
@@ -15,6 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cmake_projects
 import dialects
 import measure
 from measure import Cost, header, median, row
@@ -76,6 +80,15 @@ class Bench:
             first, second = median(cold), median(warm)
             ratios = [f"{a.seconds / b.seconds:.1f}x" for a, b in zip((first, second), ours)]
             row(tool, first, ratios[0], second, ratios[1], f"{first.megabytes:.0f} MB")
+
+    def cmake_graph(self) -> None:
+        header("CMakeLists.txt of", "tool", "cold", "peak memory")
+        for name, tools in (("graph", ("cmake", "offconf")), ("graph10", ("offconf",))):
+            source = self.source(*WORKLOADS[name][:3])
+            for tool in tools:
+                extra, runs = (["--from", "cmake"], self.runs) if tool == "offconf" else ([], 1)
+                costs = [measure.run([*self.configure(tool), *extra], source) for _ in range(runs)]
+                row(name, tool, median(costs), f"{median(costs).megabytes:.0f} MB")
 
     def answers(self, tool: str) -> list[str]:
         return re.findall(r"#define .*", (self.root / tool / "config.h").read_text())
@@ -166,10 +179,24 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help="which of the above to run (default: all)")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1, help="picks the checks and the links")
+    parser.add_argument(
+        "--projects",
+        type=Path,
+        metavar="FILE",
+        help="a list of CMake projects: on each line a source folder, then its arguments",
+    )
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(str(Path(args.offconf).resolve()), Path(scratch), args.runs, args.seed)
-        others = {"ninja": bench.ninja, "calls": bench.calls, "commands": bench.commands}
+        if args.projects:
+            cmake_projects.compare(args.projects, bench.offconf, bench.root, args.runs)
+            return
+        others = {
+            "cmake-graph": bench.cmake_graph,
+            "ninja": bench.ninja,
+            "calls": bench.calls,
+            "commands": bench.commands,
+        }
         for part in args.parts or [*WORKLOADS, *others]:
             if part in WORKLOADS:
                 bench.workload(part)
