@@ -199,7 +199,10 @@ impl Comparison<'_> {
 }
 
 fn command_line(step: &CustomStep) -> Vec<String> {
-    let words = step.words.iter().map(|word| real_path(word));
+    let words = step.words.iter().enumerate().map(|(at, word)| match at.checked_sub(1) {
+        Some(before) if step.words[before] == ">" => Utf8Path::new(&step.folder).join(word).into(),
+        _ => real_path(word),
+    });
     [format!("the folder {}", step.folder)].into_iter().chain(words).collect()
 }
 

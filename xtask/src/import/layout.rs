@@ -28,6 +28,11 @@ pub fn render(mut manifest: Table) -> String {
     targets(&mut manifest).for_each(|target| target.0.retain(|entry| *entry != usual_kind));
     let defaults = take_defaults(targets(&mut manifest).collect());
     manifest.set("defaults", defaults);
+    let install = manifest.0.iter_mut().find(|(name, _)| name == "install");
+    install
+        .and_then(|(_, section)| section.table_mut()?.list_mut("files"))
+        .into_iter()
+        .for_each(join_files);
     let mut document = Document::default();
     for name in SECTIONS {
         let Some(Value::Table(section)) = manifest.get(name) else { continue };
@@ -42,6 +47,22 @@ pub fn render(mut manifest: Table) -> String {
         }
     }
     document.0.trim_start().to_owned()
+}
+
+/// Files that follow each other, and are installed alike, share a table.
+fn join_files(rules: &mut Vec<Value>) {
+    rules.dedup_by(|later, earlier| {
+        let (Value::Table(later), Value::Table(earlier)) = (later, earlier) else { return false };
+        let rest =
+            |rule: &Table| Vec::from_iter(rule.0.iter().filter(|(key, _)| key != "from").cloned());
+        let is_alike = rest(later) == rest(earlier) && later.get("rename").is_none();
+        if is_alike
+            && let (Some(more), Some(files)) = (later.list_mut("from"), earlier.list_mut("from"))
+        {
+            files.append(more);
+        }
+        is_alike
+    });
 }
 
 fn targets(manifest: &mut Table) -> impl Iterator<Item = &mut Table> {

@@ -207,7 +207,10 @@ impl<'a> Importer<'a> {
             // CMake itself refuses some combinations.
             let run = self.run(&changes).ok();
             let found = run.as_ref().map(|run| manifest.compare(run, &changes));
-            if found.is_none_or(|found| self.is_new(*change, found, &known)) {
+            // With targets gone, the changes that follow would be tried on less.
+            let hides =
+                run.is_some_and(|run| run.effects.targets.len() < base.run.effects.targets.len());
+            if found.is_none_or(|found| self.is_new(*change, found, &known)) || hides {
                 together.pop();
             }
         }

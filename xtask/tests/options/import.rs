@@ -98,7 +98,7 @@ fn an_offload_runtime_builds_alike() {
         .says("the installed `CMakeLists.txt:40`: a manifest cannot install a script");
     let differences =
         import.stderr.lines().filter(|line| line.starts_with("  ") && line.contains('`'));
-    assert_eq!(differences.count(), 3, "{}", import.stderr);
+    assert_eq!(differences.count(), 2, "{}", import.stderr);
     import.says("CMakeLists.txt:37: the custom target `check-tiny`");
     sandbox.run(sandbox.path("build/tiny-info"), &[]).ok().says("tiny runtime 2.3.1 tiny ${0}");
     assert_eq!(sandbox.read("build/include/config.h"), sandbox.read("theirs/include/config.h"));
@@ -153,7 +153,8 @@ fn awkward_graphs_build_alike() {
         add_custom_command(OUTPUT stamped.c COMMAND ${CMAKE_COMMAND} -E echo "void stamped(void) {}" > stamped.c VERBATIM)
         add_library(check SHARED ${CMAKE_BINARY_DIR}/made.c stamped.c top.c)
         target_include_directories(check PRIVATE ${CMAKE_BINARY_DIR}/copies)
-        target_link_libraries(check all_parts $<$<CONFIG:Debug>:pong> -Wl,-z,defs "-Wl,-rpath,$ORIGIN/x")
+        target_link_libraries(check all_parts $<$<CONFIG:Debug>:pong> -Wl,-z,defs)
+        target_link_options(check PRIVATE "LINKER:-rpath,$ORIGIN/x")
         add_executable(broken EXCLUDE_FROM_ALL broken.c)
         enable_testing()
         add_test(NAME shows COMMAND ${CMAKE_COMMAND} -E cat made.c)

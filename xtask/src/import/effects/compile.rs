@@ -117,9 +117,11 @@ impl Compile {
     pub fn of(group: &Compiles, source: &str, build: &Utf8Path) -> Compile {
         let first_flag = group.command.iter().position(|word| word.starts_with('-'));
         let (programs, flags) = group.command.split_at(first_flag.unwrap_or(group.command.len()));
+        // A cache gives what the compiler would.
+        let programs = group.launcher.iter().chain(programs).filter(|it| !it.ends_with("ccache"));
         let mut compile = Compile {
             language: group.language,
-            programs: group.launcher.iter().chain(programs).map(|it| real_path(it)).collect(),
+            programs: programs.map(|it| real_path(it)).collect(),
             macros: IndexMap::new(),
             includes: Vec::new(),
             flags: Vec::new(),
@@ -147,7 +149,9 @@ impl Compile {
 
     fn add(&mut self, flag: Flag, build: &Utf8Path) {
         let for_architecture = ["--generate-code", "-gencode", "--offload-arch", "--cuda-gpu-arch"];
-        if let Some(text) = flag.value("-D") {
+        if flag.meaning.ends_with("/.modules") {
+            // A manifest keeps each target's Fortran modules in a folder of their own.
+        } else if let Some(text) = flag.value("-D") {
             let name = text.split(['=', '(']).next().unwrap_or_default();
             self.macros.insert(name.to_owned(), text.to_owned());
         } else if let Some(name) = flag.value("-U").filter(|it| self.macros.contains_key(*it)) {
@@ -189,6 +193,8 @@ impl Compile {
             self.flags.push(Flag::new(vec![format!("-x{}", self.language.row().driver_name)]));
         }
         let by_suffix = Language::of(source).map(|language| language.row().driver_name);
+        // Whether these are preprocessed turns on the suffix's case.
+        let by_suffix = by_suffix.filter(|name| !name.contains("cpp"));
         let says_nothing = |flag: &Flag| {
             by_suffix.is_some() && flag.meaning.strip_prefix("-x") == by_suffix
                 || flag.meaning == "-xcu" && source.ends_with(".cu")

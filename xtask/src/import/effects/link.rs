@@ -67,8 +67,18 @@ impl Link {
             match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 _ if command.is_link => link.read(&command.args, products, build),
                 _ if command.inputs_at.is_some() => {}
+                all if all.windows(2).any(|pair| pair == ["-o", &link.files[0]]) => {
+                    let rest: Vec<_> =
+                        words.iter().filter(|it| !link.objects.contains(it)).cloned().collect();
+                    link.read(&rest, products, build);
+                    if script::has_expansions(command) {
+                        link.unmatched.push("flags that the shell expands".to_owned());
+                    }
+                }
                 ["rm" | "ln" | "cd", ..] if command.args == words => {}
-                [_, "-E", "create_symlink", file, name] if link.is_beside(file, name) => {
+                ["cd", folder, "&&", _, "-E", "create_symlink", file, name]
+                    if build.join(link.folder()) == *folder && link.is_beside(file, name) =>
+                {
                     link.files.push(Utf8Path::new(&link.files[0]).with_file_name(name).into());
                 }
                 _ => link.unmatched.push(format!("the command `{}`", words.join(" "))),

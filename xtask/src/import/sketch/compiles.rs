@@ -167,6 +167,10 @@ impl Missing {
         let unwanted = given.macros.keys().filter(|name| !wanted.macros.contains_key(*name));
         let mut flags =
             wanted.flags.iter().filter(|flag| !given.flags.contains(flag)).cloned().collect_vec();
+        // A second folder for Fortran modules is an error.
+        flags.retain(|flag| {
+            !flag.meaning.starts_with("-J") && !flag.meaning.starts_with("-module-dir")
+        });
         flags.extend(unwanted.map(|name| Flag::new(vec![format!("-U{name}")])));
         Missing {
             includes: folders(false),

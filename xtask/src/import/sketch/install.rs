@@ -49,7 +49,7 @@ impl Sketcher<'_> {
                     section.set_any("package", package.filter(|it| *it != self.run.declared.name));
                 }
                 What::File { from, is_program } => {
-                    self.add_file(&mut files, rule, from, *is_program)
+                    files.push(self.file_rule(rule, from, *is_program))
                 }
                 What::Folder { from, matching, excluding } => {
                     let mut table = Table::of("from", self.path(from));
@@ -69,33 +69,19 @@ impl Sketcher<'_> {
                 What::Target(_) | What::NameLink(_) => {}
             }
         }
-        section.list(
-            "files",
-            files.into_iter().map(|(from, rest): (Vec<String>, Table)| {
-                Table([vec![("from".to_owned(), from.into())], rest.0].concat())
-            }),
-        );
+        section.list("files", files);
         section.list("folders", folders);
         section
     }
 
-    /// Files that go to one place in one way share a table.
-    fn add_file(
-        &self,
-        files: &mut Vec<(Vec<String>, Table)>,
-        rule: &Install,
-        from: &str,
-        is_program: bool,
-    ) {
-        let mut table = Table::of("to", self.folder(rule.to.parent().unwrap_or(&rule.to)));
+    fn file_rule(&self, rule: &Install, from: &str, is_program: bool) -> Table {
+        let mut table = Table::of("from", vec![self.file(from)]);
+        table.set("to", self.folder(rule.to.parent().unwrap_or(&rule.to)));
         let name = rule.to.file_name().filter(|name| Utf8Path::new(from).file_name() != Some(name));
         table.set_any("rename", name.map(|name| self.text(name)));
         table.set_any("executable", is_program.then_some(true));
         table.set_any("component", rule.component.as_deref());
-        match files.iter_mut().find(|(_, known)| *known == table && name.is_none()) {
-            Some((known, _)) => known.push(self.file(from)),
-            None => files.push((vec![self.file(from)], table)),
-        }
+        table
     }
 
     fn folder(&self, folder: &Utf8Path) -> String {
