@@ -140,6 +140,19 @@ fn an_imported_target_offers_the_build_type_that_it_offers_under_cmake() {
 }
 
 #[test]
+fn an_export_has_what_cmake_exports() {
+    let sandbox = project(include_str!("export.cmake"));
+    let properties = |sandbox: &Sandbox| {
+        let found = sandbox.run("sh", &["-c", "cat build/CMakeFiles/Export/*/kit*.cmake"]).ok();
+        let is_wanted = |line: &&str| line.starts_with("  INTERFACE_") || line.contains("MULTIPL");
+        found.stdout.lines().filter(is_wanted).map(String::from).collect::<BTreeSet<_>>()
+    };
+    let (theirs, ours) = after_both(&sandbox, properties);
+    assert_eq!(theirs.len(), 4);
+    assert_eq!(ours, theirs);
+}
+
+#[test]
 fn rarer_settings_take_effect() {
     let sandbox = project(include_str!("settings.cmake"));
     sandbox.write("watched", "1");

@@ -124,6 +124,8 @@ impl Export<'_> {
                     _ => {}
                 }
             }
+            properties
+                .extend(generator.multiplicity(id).map(|it| ("LINK_INTERFACE_MULTIPLICITY", it)));
             if target.kind == TargetKind::Shared {
                 let needed = generator.shared_dependencies(id, id)?;
                 let needed = needed.iter().filter_map(|item| self.reference(item.target?));
@@ -152,9 +154,8 @@ impl Export<'_> {
         let listed = |name: &str| list::split(&target.properties.get(name).unwrap_or_default());
         let mut names: Vec<String> =
             [PATHS, LINKS, OTHERS, LISTINGS].concat().into_iter().map(String::from).collect();
-        names.extend(
-            LISTINGS.iter().flat_map(|name| listed(name)).map(|name| format!("INTERFACE_{name}")),
-        );
+        let further = self.generator.further_properties(member.target)?;
+        names.extend(further.iter().map(|name| format!("INTERFACE_{name}")));
         names.extend(listed("EXPORT_PROPERTIES").iter().map(Value::to_string));
         if self.tree == Tree::Build {
             names.retain(|name| name != "INTERFACE_SYSTEM_INCLUDE_DIRECTORIES");
@@ -174,7 +175,8 @@ impl Export<'_> {
             }
             if name == "INTERFACE_INCLUDE_DIRECTORIES" && self.tree == Tree::Install {
                 for folder in &member.includes {
-                    items.push(self.installed(member.target, folder)?);
+                    let folder = genex::for_export(folder, Tree::Install, b"");
+                    items.push(self.installed(member.target, &folder)?);
                 }
             }
             // Nothing links a plain program, so nothing needs its libraries.
