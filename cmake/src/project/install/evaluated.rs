@@ -1,7 +1,7 @@
 //! The install rules with their expressions evaluated, for those who describe a project.
 
 use super::rules::{Rule, Rules, What};
-use super::script::{files_of_set, installed_objects};
+use super::script::installed_objects;
 use crate::project::generate::Generator;
 use crate::project::model::TargetId;
 use crate::{DirectoryId, Place, Result, Value};
@@ -102,7 +102,7 @@ fn installed(generator: &Generator, rules: &Rules, rule: &Rule) -> Result<Instal
         What::FileSet(id, name) => Installed::FileSet {
             target: *id,
             name: name.clone(),
-            files: files_of_set(generator, *id, name)?,
+            files: generator.files_of_set(*id, name)?,
         },
         What::Export(export) => {
             let members =

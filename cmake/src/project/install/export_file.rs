@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::rules::Member;
-use super::script::{files_of_set, installed_objects, parts_of_set};
+use super::script::installed_objects;
 use super::text::{HEADER, quote};
 use crate::project::generate::Generator;
 use crate::project::genex::{self, Tree};
@@ -206,10 +206,10 @@ impl Export<'_> {
         for set in self.target(id).file_sets.iter().filter(|set| set.is_for_users) {
             let (folders, files) =
                 match member.file_sets.iter().find(|(known, _)| *known == set.name) {
-                    _ if self.tree == Tree::Build => parts_of_set(self.generator, id, &set.name)?,
+                    _ if self.tree == Tree::Build => self.generator.parts_of_set(id, &set.name)?,
                     Some((_, to)) => {
                         let to = self.installed(id, to)?;
-                        let files = files_of_set(self.generator, id, &set.name)?.into_iter();
+                        let files = self.generator.files_of_set(id, &set.name)?.into_iter();
                         (
                             vec![to.clone()],
                             files.map(|(_, below)| format!("{to}/{below}").into()).collect(),

@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::evaluated::{Evaluated, Installed, evaluate};
 use self::rules::{Rule, Rules, What};
-pub use self::script::{NAME as SCRIPT, files_of_set, parts_of_set};
+pub use self::script::NAME as SCRIPT;
 use super::generate::{Generator, shell};
 use super::generated::{CustomStep, File, Generated, Group, ShellCommand};
 use crate::{Builtin, DirectoryId, Place, Result, Value, list, paths, value};

@@ -7,7 +7,7 @@ use super::text::{HEADER, in_any_case, quote, with_variables};
 use crate::project::generate::Generator;
 use crate::project::genex::Scope;
 use crate::project::model::{TargetId, TargetKind};
-use crate::{DirectoryId, Result, Value, bail, list, paths, value};
+use crate::{DirectoryId, Result, Value, list, paths, value};
 
 pub const NAME: &str = "cmake_install.cmake";
 
@@ -138,7 +138,7 @@ impl Writer<'_> {
                 }
             }
             What::FileSet(id, name) => {
-                for (file, below) in files_of_set(self.generator, *id, name)? {
+                for (file, below) in self.generator.files_of_set(*id, name)? {
                     let folder = below.path().parent().map(Value::from).unwrap_or_default();
                     self.copy(
                         &format!("{to}/{folder}").trim_end_matches('/').into(),
@@ -309,41 +309,4 @@ pub fn installed_objects(generator: &Generator, id: TargetId) -> Result<Vec<(Val
         (object, format!("{top}/{}/{below}", target.name).into())
     };
     Ok(generator.objects(id)?.into_iter().map(place).collect())
-}
-
-/// Each file of a file set, with its path below its base folder.
-pub fn files_of_set(
-    generator: &Generator,
-    id: TargetId,
-    name: &Value,
-) -> Result<Vec<(Value, Value)>> {
-    let (folders, files) = parts_of_set(generator, id, name)?;
-    let mut all = Vec::new();
-    for file in files {
-        let Some(below) =
-            folders.iter().find_map(|folder| file.path().strip_prefix(folder.path()).ok())
-        else {
-            bail!("{file} lies in none of the BASE_DIRS of the file set `{name}`")
-        };
-        all.push((file.clone(), below.into()));
-    }
-    Ok(all)
-}
-
-/// The base folders of a file set, and its files.
-pub fn parts_of_set(
-    generator: &Generator,
-    id: TargetId,
-    name: &Value,
-) -> Result<(Vec<Value>, Vec<Value>)> {
-    let target = &generator.model()[id];
-    let Some(set) = target.file_sets.iter().find(|set| set.name == *name) else {
-        return Ok(Default::default());
-    };
-    let source_dir = &generator.cx.directory(target.directory).source_dir;
-    let paths = |property: String| -> Result<Vec<Value>> {
-        let listed = generator.evaluated(id, &property)?.unwrap_or_default();
-        Ok(list::items(&listed).map(|path| paths::absolute(&path, source_dir)).collect())
-    };
-    Ok((paths(set.folders_property())?, paths(set.files_property())?))
 }
