@@ -18,7 +18,8 @@ show_target(GTest::gtest)
 
 enable_language(CXX)
 find_package(Boost 1.70 COMPONENTS program_options)
-show(Boost_FOUND Boost_LIBRARIES Boost_LIBRARY_DIRS Boost_LIB_VERSION Boost_VERSION_MACRO)
+show(Boost_FOUND Boost_INCLUDE_DIR)
+show(Boost_LIBRARIES Boost_LIBRARY_DIRS Boost_LIB_VERSION Boost_VERSION_MACRO)
 
 find_package(CURL)
 find_package(LibXml2)
@@ -32,6 +33,7 @@ show_target(Vulkan::Headers)
 cmake_policy(SET CMP0146 OLD)
 find_package(CUDA 12)
 show(CUDA_FOUND CUDA_VERSION CUDA_NVCC_EXECUTABLE CUDA_INCLUDE_DIRS CUDA_LIBRARIES CUDA_NVCC_FLAGS)
+show(CUDA_npp_LIBRARY)
 
 include(SelectLibraryConfigurations)
 function(choose CMAKE_BUILD_TYPE Two_LIBRARY_RELEASE Two_LIBRARY_DEBUG)

@@ -22,6 +22,8 @@ set(Boost_VERSION_STRING ${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}.${Boost_V
 math(EXPR Boost_VERSION_MACRO
   "${Boost_VERSION_MAJOR} * 100000 + ${Boost_VERSION_MINOR} * 100 + ${Boost_VERSION_PATCH}")
 set(Boost_LIB_VERSION ${Boost_VERSION_MAJOR}_${Boost_VERSION_MINOR})
+set(Boost_INCLUDE_DIR "${Boost_INCLUDE_DIRS}" CACHE PATH "Where the headers of Boost are.")
+mark_as_advanced(Boost_INCLUDE_DIR)
 set(Boost_LIBRARY_DIRS "")
 foreach(_offconf_part IN LISTS Boost_FIND_COMPONENTS)
   if(NOT TARGET Boost::${_offconf_part})
