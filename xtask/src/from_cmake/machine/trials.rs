@@ -10,8 +10,9 @@ use offconf_cmake::project::toolchain::machine::{
     Invocation, Outcome, Report, Step, StepKind, Trial, Wanted,
 };
 use offconf_probes::compiler::diagnostics;
-use offconf_probes::host::{Output, Trail};
+use offconf_probes::host::{Output, Seen, Stamp, Trail};
 use offconf_probes::{Error, Host, Result};
+use rustix::time::{ClockId, clock_gettime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -61,24 +62,27 @@ impl Attempt {
     }
 
     /// Runs it beside the project, which may be changing files. The outcome is remembered only if
-    /// it rests on none that changed since `start`, in nanoseconds, and on none of the build's.
-    pub fn run_early(&self, host: &Host, start: i64) -> Result<()> {
-        host.learn(&self.key(), |host| {
+    /// it rests on none that changed meanwhile, and on none of the build's. Says whether it is.
+    pub fn run_early(&self, host: &Host) -> bool {
+        // Files get their times from this clock, and on some file systems in whole seconds.
+        let start = clock_gettime(ClockId::RealtimeCoarse);
+        let is_newer = |stamp: Stamp| {
+            let fraction = if stamp.has_whole_seconds() { 0 } else { start.tv_nsec };
+            stamp.changed >= start.tv_sec * 1_000_000_000 + fraction
+        };
+        let learnt = host.learn(&self.key(), |host| {
             let resting = self.run_in_folder(host)?;
-            let is_newer = |stamp: offconf_probes::host::Stamp| {
-                stamp.changed >= start
-                    || stamp.has_whole_seconds() && stamp.changed >= start - 2_000_000_000
-            };
-            let trail = host.trail();
-            if resting.written.is_empty()
-                && !trail.paths.values().flat_map(|it| it.stamp()).any(is_newer)
-            {
-                return Ok(resting);
+            let has_changed = host.trail().paths.values().filter_map(Seen::stamp).any(is_newer);
+            if has_changed || !resting.written.is_empty() {
+                let reason = "its files changed while it ran".to_owned();
+                return Err(Error::Broke { command: self.trial.folder.clone(), reason });
             }
-            let reason = "its files changed while it ran".to_owned();
-            Err(Error::Broke { command: self.trial.folder.clone(), reason })
-        })?;
-        Ok(())
+            Ok(resting)
+        });
+        if learnt.is_err() {
+            let _ = fs::remove_dir_all(&self.trial.folder);
+        }
+        learnt.is_ok()
     }
 
     /// Whether it names a file of the build directory, which the project may be about to write.
@@ -162,7 +166,7 @@ impl Attempt {
         &self,
         host: &Host,
         step: &Step,
-        implicit: &OnceCell<Implicit>,
+        implicit: &OnceCell<Result<Implicit>>,
     ) -> Result<Resting<Output>> {
         if self.trial.wanted != Wanted::Verdict
             || step.command.iter().any(|it| self.is_of_build(it))
@@ -185,7 +189,7 @@ impl Attempt {
         &self,
         host: &Host,
         step: &Step,
-        implicit: &OnceCell<Implicit>,
+        implicit: &OnceCell<Result<Implicit>>,
     ) -> Result<Resting<Output>> {
         let Trial { folder, sources, environment, wanted, .. } = &self.trial;
         let telling: &[&str] = match step.kind {
@@ -198,10 +202,8 @@ impl Attempt {
         let ended = diagnostics::run(host, &telling.folder(folder).timeout(PATIENCE))?;
 
         // An early trial has run beside the identification of its compiler until here.
-        if implicit.get().is_none() {
-            _ = implicit.set(self.implicit(&host.fork())?);
-        }
-        let implicit = implicit.get_or_init(Implicit::default);
+        let implicit = implicit.get_or_init(|| self.implicit(&host.fork())).as_ref();
+        let implicit = implicit.map_err(Error::clone)?;
         let mut evidence = Evidence { files: implicit.tools.clone(), ..Evidence::default() };
         match step.kind {
             StepKind::Compile | StepKind::CompileFortran => {

@@ -6,7 +6,6 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use camino::Utf8Path;
 use offconf_cmake::project::toolchain::machine::{Invocation, Wanted};
 use offconf_probes::Host;
-use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use crate::from_cmake::machine::identify;
@@ -131,10 +130,10 @@ impl Queue {
             state.begun.insert(name.clone());
             state.running.insert(name.clone());
             drop(state);
-            self.run(&job);
+            let has_product = self.run(&job);
             state = self.state();
             state.running.remove(&name);
-            if matches!(job, Job::Try(attempt) if attempt.trial.wanted == Wanted::Product) {
+            if has_product {
                 state.products.insert(name);
             }
             self.0.changed.notify_all();
@@ -143,15 +142,17 @@ impl Queue {
         self.0.changed.notify_all();
     }
 
-    /// A failure is met again, and reported, if the project asks for this job.
-    fn run(&self, job: &Job) {
+    /// Says whether it left a product. A fault is met again, and reported, if the project asks for
+    /// this job.
+    fn run(&self, job: &Job) -> bool {
         let host = self.0.host.fork();
-        // Files get their times from this clock.
-        let now = clock_gettime(ClockId::RealtimeCoarse);
         match job {
-            Job::Identify(compiler) => drop(identify::identify(&host, compiler)),
+            Job::Identify(compiler) => {
+                let _ = identify::identify(&host, compiler);
+                false
+            }
             Job::Try(attempt) => {
-                drop(attempt.run_early(&host, now.tv_sec * 1_000_000_000 + now.tv_nsec));
+                attempt.run_early(&host) && attempt.trial.wanted == Wanted::Product
             }
         }
     }
