@@ -11,7 +11,7 @@ pub use self::choosing::{Available, Chosen, Filters};
 pub use self::preparing::{available, plain_options, prepare};
 use super::BuildArg;
 use crate::cluster::bundle::Unpacked;
-use crate::configure::Goal;
+use crate::configure::{Configured, Goal};
 use crate::error::Result;
 use crate::facts::side_by_side;
 use crate::runner::lit::{self, Mode, Settings};
@@ -83,6 +83,9 @@ fn test(args: &mut Args) -> Result<Results> {
             bundle.keep();
         }
         return Ok(results);
+    }
+    if args.no_build {
+        Configured::load(args.build.open()?)?.catch_up();
     }
     let builds = !args.no_build && !args.remote.run_only;
     let (configured, _lock) = prepare(args.build.open()?, builds)?;
