@@ -21,6 +21,8 @@ const LONGEST_VALUE: usize = 2000;
 #[derive(Serialize, Deserialize)]
 pub struct Origins {
     pub files: Vec<String>,
+    /// That of the top folder.
+    pub build_type: String,
     pub compiles: Vec<Flags>,
     /// The top one first.
     pub folders: Vec<Folder>,
@@ -104,7 +106,7 @@ fn origins(cx: &Interpreter, generated: &Generated) -> Origins {
         folders.push(Folder { path: directory.source_dir.to_string(), variables });
     }
     let files = files.into_iter().map(|id| cx.files().path(id).to_string()).collect();
-    Origins { files, compiles, folders }
+    Origins { files, build_type: cx.value("CMAKE_BUILD_TYPE").to_string(), compiles, folders }
 }
 
 /// A value that was only read back from the cache keeps the line that once gave it.

@@ -86,8 +86,7 @@ fn describe(plan: &Plan, lines: Option<&Lines>, group: &Group, at: usize) -> Str
 }
 
 fn of_cmake(lines: &Lines, flags: &Flags, command: &[String]) -> Vec<String> {
-    let build_type = lines.cache.get("CMAKE_BUILD_TYPE").map(|it| it.value.to_uppercase());
-    let of_type = format!("FLAGS_{}", build_type.unwrap_or_default());
+    let of_type = format!("FLAGS_{}", lines.origins.build_type.to_uppercase());
     let entries =
         ["COMPILER", "FLAGS", &of_type].map(|it| format!("CMAKE_{}_{it}", flags.language));
     let places = flags.runs.iter().flat_map(|(count, line)| std::iter::repeat_n(*line, *count));
