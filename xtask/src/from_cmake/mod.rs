@@ -105,18 +105,6 @@ pub fn resolve_with<T>(
     Ok((Resolved { name, project, evidence, compilers, notes, warnings }, seen))
 }
 
-/// Runs the project as `resolve` does, for a caller that only looks at it. `prepare` comes first.
-pub fn inspect<T>(
-    setting: Setting,
-    prober: &Prober,
-    prepare: impl FnOnce(&mut Interpreter),
-    look: impl FnOnce(&Generator, Generated) -> Result<T>,
-) -> Result<T> {
-    let (mut cx, ..) = start(setting, prober)?;
-    prepare(&mut cx);
-    run::project(&mut cx, look)
-}
-
 fn start(setting: Setting, prober: &Prober) -> Result<(Interpreter, Rc<ThisMachine>, Loaded)> {
     let Setting { source, build, program, options, request, .. } = setting;
     let (folders, console) = (Folders { source, build }, Box::new(Console::default()));
