@@ -79,7 +79,8 @@ impl Words {
 
     /// The next word, if it is no flag.
     pub fn plain(&mut self) -> Option<String> {
-        self.0.pop_front_if(|text| !text.starts_with('-'))
+        let is_plain = !self.0.front()?.starts_with('-');
+        is_plain.then(|| self.0.pop_front())?
     }
 
     /// All that is left, as after `--`.
