@@ -8,7 +8,7 @@ use super::{Interpreter, Isolation};
 use crate::code::{Code, Role, Statement};
 use crate::error::{Error, Result};
 use crate::place::Place;
-use crate::policy::Policies;
+use crate::policy::{Category, Diagnostics, Policies};
 use crate::properties::Properties;
 use crate::scopes::Snapshot;
 use crate::symbol::{Arg, Name, Symbol};
@@ -30,6 +30,8 @@ pub struct Directory {
     pub list_files: IndexSet<Value>,
     /// The policies as its `CMakeLists.txt` left them.
     pub policies: Policies,
+    /// The same for its diagnostics.
+    diagnostics: Diagnostics,
     /// The calls that wait for its end, for as long as it takes any.
     pub deferred: Option<Vec<Deferred>>,
     /// The depth of its scope, and of the scope that added the child that is running.
@@ -180,14 +182,40 @@ impl Interpreter {
 
     fn run_directory(&mut self) -> Result<()> {
         let file = paths::absolute(b"CMakeLists.txt", self.source_dir());
-        self.bind(Symbol::PARENT_LIST_FILE, Some(file.clone()).filter(|_| !self.is_new(198)));
         self.directory_mut(self.current_directory()).deferred = Some(Vec::new());
+        self.follow_parent_list_policy();
         self.in_file(&file, Isolation::FULL, |cx| {
             cx.run_deferred()?;
             let (left, policies) = (cx.snapshot(), cx.policies());
+            let diagnostics = *cx.diagnostics.current();
             let directory = cx.directory_mut(cx.current_directory());
+            directory.diagnostics = diagnostics;
             (directory.deferred, directory.left, directory.policies) = (None, Some(left), policies);
             Ok(())
+        })
+    }
+
+    /// Sets `CMAKE_PARENT_LIST_FILE` as policy CMP0198 says. As in CMake, that is also done each
+    /// time that the policy is set while a folder runs, even in an included file.
+    pub(crate) fn follow_parent_list_policy(&mut self) {
+        if self.directory(self.current_directory()).deferred.is_some() {
+            let file = paths::absolute(b"CMakeLists.txt", self.source_dir());
+            self.bind(Symbol::PARENT_LIST_FILE, Some(file).filter(|_| !self.is_new(198)));
+        }
+    }
+
+    /// Warns, fails or does nothing at a line, as a folder left the category's setting.
+    pub(crate) fn diagnose_in_ended(
+        &mut self,
+        id: DirectoryId,
+        place: Place,
+        category: Category,
+        text: &str,
+    ) -> Result<()> {
+        let action = self.directory(id).diagnostics.get(category);
+        self.at_line(place.file, place.line, |cx| {
+            let result = cx.act(action, category, true, text.as_bytes());
+            result.map_err(|error| error.through(|| cx.stack()))
         })
     }
 

@@ -141,7 +141,12 @@ impl Interpreter {
         Ok((Rc::new(code), parsed.unseparated.is_empty()))
     }
 
-    fn at_line<T>(&mut self, file: FileId, line: u32, body: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn at_line<T>(
+        &mut self,
+        file: FileId,
+        line: u32,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let site = Site { place: Place { file, line }, name: self.symbols.intern(b"") };
         let outer = std::mem::replace(&mut self.site, site);
         let result = body(self);

@@ -4,6 +4,7 @@ mod bin2c;
 mod copy;
 mod depfile;
 mod files;
+mod lint;
 mod programs;
 mod show;
 mod tar;
@@ -37,6 +38,7 @@ pub fn run(args: &[OsString]) -> i32 {
     let args: Vec<&[u8]> = args.iter().map(|arg| arg.as_bytes()).collect();
     let [command, args @ ..] = &args[..] else { return usage::usage() };
     match (*command, args) {
+        (b"__run_co_compile", _) => lint::lint_and_compile(args),
         (b"absolute_depfile", [folder, from, to]) => depfile::make_absolute(folder, from, to),
         (b"bin2c", _) => bin2c::run(args),
         (b"capabilities", _) => show::capabilities(args),

@@ -12,13 +12,13 @@ use crate::disk::path;
 use crate::process::environment::Changes;
 use crate::process::{self, Ending};
 
-fn command(program: &[u8], args: &[&[u8]]) -> Command {
+pub fn command(program: &[u8], args: &[&[u8]]) -> Command {
     let mut command = Command::new(path(program));
     command.args(args.iter().map(|arg| OsStr::from_bytes(arg)));
     command
 }
 
-fn run(command: &mut Command) -> i32 {
+pub fn run(command: &mut Command) -> i32 {
     match process::run(command) {
         Ending::Code(code) => code,
         other => fail(other),

@@ -14,11 +14,15 @@ use offconf_probes::Host;
 use offconf_probes::host::Trail;
 use serde::{Deserialize, Serialize};
 
+use super::Setting;
 use crate::error::{Error, Result};
-use crate::options::{Edit, ForCMake};
+use crate::options::Edit;
 use crate::project::{Content, File, Named};
 
 const PROBED: &str = ".offconf/probed.json";
+
+/// A cache script that needs no `-C`.
+const PRELOAD: &str = "PreLoad.cmake";
 
 /// A new value for one of these makes every probed answer doubtful.
 const STEERS_PROBES: &[&str] = &["CMAKE_TOOLCHAIN_FILE", "CMAKE_SYSROOT", "CMAKE_PREFIX_PATH"];
@@ -72,10 +76,10 @@ pub struct Loaded {
 pub fn load(
     cx: &mut Interpreter,
     host: &Host,
-    build: &Utf8Path,
-    request: &ForCMake,
+    setting: Setting,
     choices: String,
 ) -> Result<Loaded> {
+    let Setting { listing, source, build, request, .. } = setting;
     let mut probed = Probed::default();
     let path = build.join(cache_file::NAME);
     if !request.is_fresh && path.exists() {
@@ -94,6 +98,11 @@ pub fn load(
             }
             Edit::Undefine(pattern) => command_line::undefine(cx, pattern.as_bytes()),
             Edit::Script(path) => cx.in_scope(|cx| cx.run_file(&path.as_str().into()))?,
+        }
+    }
+    for script in [source, build].iter().dedup().map(|folder| folder.join(PRELOAD)) {
+        if listing.is_file(&script) {
+            cx.in_scope(|cx| cx.run_file(&script.as_str().into()))?;
         }
     }
     // What a cache script set is the user's choice too.

@@ -113,7 +113,7 @@ fn start(setting: Setting, prober: &Prober) -> Result<(Interpreter, Rc<ThisMachi
     describe::define_query_command(&mut cx);
     flags::take(&mut cx, request)?;
     let machine = ThisMachine::attach(&mut cx, prober, options, build, program)?;
-    let loaded = cache::load(&mut cx, &prober.host, build, request, machine::choices(options))?;
+    let loaded = cache::load(&mut cx, &prober.host, setting, machine::choices(options))?;
     flags::take_kept(&mut cx, request)?;
     set_own_entries(&mut cx, setting);
     Ok((cx, machine, loaded))

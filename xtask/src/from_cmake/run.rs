@@ -1,5 +1,7 @@
 //! Starting the interpreter for a project, and running that project to its end.
 
+use std::os::unix::fs::PermissionsExt;
+
 use camino::Utf8Path;
 use offconf_cmake::output::Output;
 use offconf_cmake::project::generate::Generator;
@@ -13,6 +15,17 @@ use crate::options::{Options, opt};
 
 /// What `CMAKE_COMMAND` names, in the build directory.
 pub const COMMAND: &str = ".offconf/bin/cmake";
+
+/// What `CMAKE_CPACK_COMMAND` names, beside it. Its own folder may be on PATH too.
+const CPACK: &str = r#"#!/bin/sh
+set -f
+IFS=:
+for folder in $PATH; do
+  [ -x "$folder/cpack" ] && ! [ "$folder/cpack" -ef "$0" ] && exec "$folder/cpack" "$@"
+done
+echo "offconf makes no packages, and there is no cpack on PATH: install CMake for that" >&2
+exit 1
+"#;
 
 /// Both are absolute.
 #[derive(Clone, Copy)]
@@ -89,7 +102,7 @@ fn run_and_look<T>(
     look(&generator, generated)
 }
 
-/// Makes links named `cmake` and `ctest` to this program, and gives the first.
+/// Makes links named `cmake` and `ctest` to this program, and a `cpack`. Gives the first.
 fn link_to(program: &Utf8Path, build: &Utf8Path) -> Result<Value> {
     let command = build.join(COMMAND);
     for link in [command.clone(), command.with_file_name("ctest")] {
@@ -99,6 +112,12 @@ fn link_to(program: &Utf8Path, build: &Utf8Path) -> Result<Value> {
                 .and_then(|()| std::os::unix::fs::symlink(program, &link))
                 .map_err(|error| Error::io("make", &link, error))?;
         }
+    }
+    let cpack = command.with_file_name("cpack");
+    if !cpack.exists() {
+        std::fs::write(&cpack, CPACK)
+            .and_then(|()| std::fs::set_permissions(&cpack, PermissionsExt::from_mode(0o755)))
+            .map_err(|error| Error::io("write", &cpack, error))?;
     }
     Ok(command.as_str().into())
 }

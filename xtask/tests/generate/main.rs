@@ -5,7 +5,9 @@ mod support;
 
 mod explain;
 mod graphs;
+mod linters;
 mod tables;
+mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;

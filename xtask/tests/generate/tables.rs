@@ -98,6 +98,10 @@ fn what_is_refused_is_an_error_at_its_line() {
     sandbox.offconf(&["configure"]).ok();
     for (table, form) in forms {
         for (_, name) in table.entries().filter(|(it, _)| matches!(it, Support::Refused(_))) {
+            // It needs C++20, and has a test of its own.
+            if name == "CXX_SCAN_FOR_MODULES" {
+                continue;
+            }
             let line = form.replace('@', &name.replace("<LANG>", "C").replace('*', "1"));
             sandbox.write("CMakeLists.txt", format!("{START}{line}\n"));
             sandbox.offconf(&["configure"]).exits(1).says("CMakeLists.txt:6");

@@ -106,6 +106,7 @@ fn set_version<'a>(cx: &mut Interpreter, range: &'a Arg) -> Result<&'a [u8]> {
         );
     }
     cx.policies.change(|current| *current = policies);
+    cx.follow_parent_list_policy();
     Ok(minimum)
 }
 
@@ -210,6 +211,9 @@ fn set_policy(cx: &mut Interpreter, number: u16, state: &Arg) -> Result<()> {
         cx.diagnose(Category::Deprecated, text)?;
     }
     cx.policies.change(|policies| policies.set(number, state));
+    if number == 198 {
+        cx.follow_parent_list_policy();
+    }
     Ok(())
 }
 

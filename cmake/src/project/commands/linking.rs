@@ -7,7 +7,7 @@ use crate::interpreter::Interpreter;
 use crate::project::model::{Entry, LinkSignature, Target, TargetId, TargetKind};
 use crate::symbol::Arg;
 use crate::value::Value;
-use crate::{CacheType, Category, bail, list};
+use crate::{CacheType, bail, list};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
@@ -55,7 +55,6 @@ pub fn target_link_libraries(cx: &mut Interpreter, args: &[Arg]) -> Result<()> {
             check_signature(cx, id, signature, reach)?;
         }
         check_linkable(cx, &item)?;
-        warn_if_deprecated(cx, id, &item)?;
         if reach != Reach::Interface {
             note_in_cache(cx, id, written);
         }
@@ -176,15 +175,6 @@ fn check_linkable(cx: &Interpreter, item: &Value) -> Result<()> {
     Err(error.help(
         "link a library, or an executable with ENABLE_EXPORTS; `add_dependencies` only orders",
     ))
-}
-
-fn warn_if_deprecated(cx: &mut Interpreter, user: TargetId, item: &Value) -> Result<()> {
-    let reason =
-        cx.find_target(item).and_then(|id| cx.model()[id].properties.filled("DEPRECATION"));
-    let Some(reason) = reason else { return Ok(()) };
-    let user = &cx.model()[user].name;
-    let text = format!("\"{user}\" links \"{item}\", which is deprecated: {reason}");
-    cx.diagnose(Category::Author, text)
 }
 
 /// The entry in which, before policy CMP0073, a library's own libraries are listed.

@@ -54,18 +54,15 @@ impl Generator<'_> {
         Ok(())
     }
 
-    /// Each target answers to its name and to its file's, where those mean nothing else.
+    /// Each target answers to its name and to its file's, where those mean nothing else. Of several
+    /// files with one name, that of the first folder counts.
     fn add_short_names(&self, generated: &mut Generated) -> Result<()> {
-        let mut names = IndexMap::new();
-        for id in self.model.target_ids().filter(|id| self.is_built(*id)) {
-            names.insert(self.model[id].name.to_string(), Some(id));
-        }
-        let targets = names.len();
-        for id in self.model.target_ids().filter(|id| self.is_built(*id) && self.has_file(*id)) {
-            let entry = names.entry(self.artifact(id)?.name.to_string());
-            if entry.index() >= targets {
-                entry.and_modify(|known| *known = None).or_insert(Some(id));
-            }
+        let mut built: Vec<_> = self.model.target_ids().filter(|id| self.is_built(*id)).collect();
+        let mut names: IndexMap<_, _> =
+            built.iter().map(|id| (self.model[*id].name.to_string(), *id)).collect();
+        built.sort_by_key(|id| self.model[*id].directory);
+        for id in built.into_iter().filter(|id| self.has_file(*id)) {
+            names.entry(self.artifact(id)?.name.to_string()).or_insert(id);
         }
         let mut taken: FxHashSet<&String> = generated.groups.iter().map(|it| &it.name).collect();
         taken.extend(
@@ -83,7 +80,6 @@ impl Generator<'_> {
         }
         names.retain(|name, _| !taken.contains(name) && name != "all");
         for (name, id) in names {
-            let Some(id) = id else { continue };
             let (place, members) = (self.model[id].place, vec![self.output_of(id)?]);
             generated.groups.push(Group { name, place, members });
         }

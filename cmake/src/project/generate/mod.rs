@@ -14,6 +14,7 @@ mod groups;
 mod headers;
 mod libraries;
 mod link;
+mod linked_names;
 mod memo;
 mod properties;
 mod refused;
@@ -65,6 +66,7 @@ impl<'a> Generator<'a> {
     pub fn new(cx: &'a mut Interpreter) -> Result<Generator<'a>> {
         add_current_folders(cx);
         headers::add_verifying_targets(cx)?;
+        linked_names::warn_of_deprecated(cx)?;
         Generator::of(cx)
     }
 
@@ -105,6 +107,7 @@ impl<'a> Generator<'a> {
     pub fn run(&self) -> Result<Generated> {
         let mut generated = Generated::default();
         self.check_supported()?;
+        self.check_linked_names()?;
         self.consult_configure_depends();
         self.add_generated_files(&mut generated)?;
         let order = self.order_targets()?;

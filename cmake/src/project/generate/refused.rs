@@ -14,6 +14,8 @@ static OF_TARGETS: Refused = LazyLock::new(|| refused_in(&support::TARGET));
 static OF_SOURCES: Refused = LazyLock::new(|| refused_in(&support::SOURCE));
 static VARIABLES: Refused = LazyLock::new(|| refused_in(&support::VARIABLES));
 
+const SCAN: &str = "CXX_SCAN_FOR_MODULES";
+
 fn refused_in(table: &Table) -> Vec<(String, &'static str)> {
     let mut all = Vec::new();
     for (support, name) in table.entries() {
@@ -64,6 +66,31 @@ impl Generator<'_> {
                 }
             }
         }
+        self.check_no_modules(id)
+    }
+
+    /// Refuses a target that asks for C++ modules in a source that CMake would scan for them.
+    fn check_no_modules(&self, id: TargetId) -> Result<()> {
+        // Only CMake 3.30 to 4.4 need this for `import std`, so the tables lack it.
+        const STD: &str = "CXX_MODULE_STD";
+        let target = &self.model[id];
+        if !target.compiles() {
+            return Ok(());
+        }
+        let wants_std = self.evaluated(id, STD)?.is_some_and(|it| value::is_on(&it));
+        for unit in self.units(id)?.iter().filter(|unit| unit.source.language == "CXX") {
+            let own = self.source_properties(id, &unit.source.path).filter(|it| it.has(SCAN));
+            let (name, place) = match own.unwrap_or(&target.properties).entries(SCAN) {
+                [entry, ..] if !value::is_on(&entry.value) => continue,
+                _ if wants_std => (STD, self.place_of(id, STD)),
+                [entry, ..] => (SCAN, entry.place),
+                [] => continue,
+            };
+            if self.may_have_modules(id)? {
+                let what = format!("{name}, which `{}` has,", target.name);
+                return Err(self.refusal(&what, support::NO_MODULES, place));
+            }
+        }
         Ok(())
     }
 
@@ -73,6 +100,8 @@ impl Generator<'_> {
         Ok(match property.split('_').next().unwrap_or_default() {
             "INTERFACE" => true,
             _ if !target.compiles() => false,
+            // `check_no_modules` looks at each source.
+            _ if property == SCAN => false,
             "AUTOMOC" | "AUTORCC" | "AUTOUIC" => self.has_qt(id),
             "INSTALL" => target.kind == TargetKind::Object && target.is_installed,
             language @ ("C" | "CXX") => {

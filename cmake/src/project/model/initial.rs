@@ -23,6 +23,7 @@ const OF_COMPILED: &[&str] = &[
     "CUDA_RESOLVE_DEVICE_SYMBOLS",
     "CUDA_RUNTIME_LIBRARY",
     "CUDA_SEPARABLE_COMPILATION",
+    "CXX_MODULE_STD",
     "CXX_SCAN_FOR_MODULES",
     "DISABLE_PRECOMPILE_HEADERS",
     "EXPORT_BUILD_DATABASE",
@@ -69,6 +70,7 @@ const OF_COMPILED: &[&str] = &[
 const LANGUAGES: &[&str] = &["C", "CXX", "CUDA", "HIP", "Fortran", "ASM"];
 const OF_LANGUAGE: &[&str] = &[
     "CLANG_TIDY",
+    "CLANG_TIDY_EXPORT_FIXES_DIR",
     "COMPILER_LAUNCHER",
     "CPPCHECK",
     "CPPLINT",

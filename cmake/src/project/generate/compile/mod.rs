@@ -4,6 +4,7 @@ mod flags;
 mod fortran;
 mod gpu;
 mod includes;
+mod linters;
 mod precompiled;
 mod standards;
 
@@ -78,17 +79,13 @@ impl Generator<'_> {
                 };
                 let header =
                     header.as_ref().filter(|_| !properties.is_on("SKIP_PRECOMPILE_HEADERS"));
-                generated.compiles.push(self.compiles(
-                    &settings,
-                    properties,
-                    header,
-                    vec![source],
-                )?);
+                let compiles = self.compiles(&settings, properties, header, vec![source])?;
+                self.add_with_linters(id, compiles, generated)?;
             }
             if !plain.is_empty() {
                 let compiles =
                     self.compiles(&settings, &Traced::default(), header.as_ref(), plain)?;
-                generated.compiles.push(compiles);
+                self.add_with_linters(id, compiles, generated)?;
             }
         }
         Ok(())

@@ -78,7 +78,7 @@ impl Generator<'_> {
                 self.compiles(settings, &Traced::default(), Some(&making), vec![source])?;
             let pool = target.properties.filled("JOB_POOL_PRECOMPILE_HEADER");
             compiles.pool = pool.map(|pool| pool.to_string()).or(compiles.pool);
-            generated.compiles.push(compiles);
+            self.add_with_linters(id, compiles, generated)?;
         }
         Ok(Some(Header {
             flags: flags(&[warns, ("USE_PCH", true)]),

@@ -76,6 +76,12 @@ impl Generator<'_> {
             .unwrap_or_default())
     }
 
+    /// Whether its C++ is new enough for modules.
+    pub(in crate::project::generate) fn may_have_modules(&self, id: TargetId) -> Result<bool> {
+        let usual = self.variable(self.model[id].directory, "CMAKE_CXX_STANDARD_DEFAULT");
+        Ok(self.standard(id, "CXX")?.0.or(level("CXX", &usual)) >= level("CXX", &"20".into()))
+    }
+
     /// CUDA and HIP take what they are not given from C++.
     fn language_property(&self, id: TargetId, language: &str, name: &str) -> Option<Value> {
         let of = |language: &str| self.model[id].properties.get(format!("{language}_{name}"));

@@ -10,7 +10,7 @@ use crate::project::generate::rules::flag_with_value;
 use crate::project::generate::shell::{self, Word};
 use crate::project::generate::usage::Requirement;
 use crate::project::generate::{Generator, LinkItem, is_within};
-use crate::project::genex::{Artifact, Purpose, Scope, Usage};
+use crate::project::genex::{Artifact, Purpose, Scope};
 use crate::project::model::{TargetId, TargetKind};
 use crate::{DirectoryId, Error, Place, Result, Value, bail, list, paths, pure_path, value};
 
@@ -140,24 +140,10 @@ impl Generator<'_> {
 
     /// Refuses a name that looks like a target's, and is none.
     fn check_not_a_target(&self, head: TargetId, item: &LinkItem) -> Result<()> {
-        let (target, text) = (&self.model[head], &item.text);
-        if value::is_not_found(text) {
-            return Err(self.not_found(head, text.clone(), item.place));
+        if value::is_not_found(&item.text) {
+            return Err(self.not_found(head, item.text.clone(), item.place));
         }
-        let is_name =
-            !text.contains(&b'/') && !b"-$`".contains(&text[0]) && !text.starts_with(b"LINKER:");
-        let is_direct = || {
-            self.direct_libraries(head, Usage::Link)
-                .map(|all| all.iter().any(|it| it.text == *text))
-        };
-        let wants_targets = target.properties.is_on("LINK_LIBRARIES_ONLY_TARGETS");
-        if is_name && (text.contains_str("::") || wants_targets && is_direct()?) {
-            let error = self.model.no_such_target(target.directory, text);
-            return Err(
-                error.help(format!("`{}` links it: is a `find_package` missing?", target.name))
-            );
-        }
-        Ok(())
+        self.check_name(head, item, false)
     }
 }
 

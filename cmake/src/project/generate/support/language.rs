@@ -77,7 +77,8 @@ pub const POLICIES: Table = Table(&[
     (NoEffect("Both settings give the same files."), "CMP0154 CMP0168 CMP0177 CMP0187"),
     (Different("What either setting accepts is accepted."), "CMP0118 CMP0208"),
     (Different("`check_ipo_supported` always tries the project's own flags."), "CMP0138"),
-    (super::properties::NO_SCANNING, "CMP0155"),
+    (Different("Sources are never scanned for C++ modules, so their commands lack the flags for that. \
+        Where nothing asks for modules, an `import` is an error of the compiler's."), "CMP0155"),
 ]);
 
 /// Those that are not our own run from an installed CMake.

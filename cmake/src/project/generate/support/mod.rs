@@ -29,6 +29,9 @@ pub enum Support {
 /// text, and the first row that fits a name counts.
 pub struct Table(pub &'static [(Support, &'static str)]);
 
+pub(super) const NO_MODULES: &str = "offconf builds no C++ modules, and so no `import std`. \
+    Where the sources have none, leave it unset or turn it off.";
+
 const OTHER_SYSTEMS: Support = Support::NoEffect("They are for other systems or compilers.");
 const OTHER_GENERATORS: Support = Support::NoEffect("They are for other generators, or for IDEs.");
 const ONLY_MESSAGES: Support = Support::NoEffect("They change only what CMake prints.");

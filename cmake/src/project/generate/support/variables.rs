@@ -1,7 +1,7 @@
 //! Variables, but for those that only give a property of targets its first value.
 
 use super::Support::{Different, Implemented, NoEffect, Refused};
-use super::properties::{NO_PREPARING, NO_SCANNING};
+use super::properties::NO_PREPARING;
 use super::{OF_CPACK, OF_REFUSED, ONLY_MESSAGES, OTHER_GENERATORS, OTHER_SYSTEMS, RETIRED, Table};
 
 #[rustfmt::skip]
@@ -21,10 +21,10 @@ pub const VARIABLES: Table = Table(&[
     (Different("An rpath is always changed in the installed file."), "CMAKE_NO_BUILTIN_CHRPATH"),
     (NO_PREPARING,
         "CMAKE_SKIP_INSTALL_PREP_TARGETS CMAKE_SKIP_TEST_PREP_TARGETS CMAKE_TEST_BUILD_DEPENDS"),
-    (NO_SCANNING, "CMAKE_CXX_STDLIB_MODULES_JSON"),
-    (OF_REFUSED, "CMAKE_GLOBAL_AUTO* CMAKE_<LANG>_COMPILER_PREDEFINES_COMMAND"),
-    (OF_CPACK, "CPACK_* *_ABSOLUTE_INSTALL_DESTINATION CMAKE_ABSOLUTE_DESTINATION_FILES
-        CMAKE_CPACK_COMMAND"),
+    (Different("It runs the `cpack` on PATH, and says so if there is none."), "CMAKE_CPACK_COMMAND"),
+    (OF_REFUSED, "CMAKE_CXX_STDLIB_MODULES_JSON
+        CMAKE_GLOBAL_AUTO* CMAKE_<LANG>_COMPILER_PREDEFINES_COMMAND"),
+    (OF_CPACK, "CPACK_* *_ABSOLUTE_INSTALL_DESTINATION CMAKE_ABSOLUTE_DESTINATION_FILES"),
     (Implemented, "CTEST_CUSTOM_POST_TEST CTEST_CUSTOM_PRE_TEST CTEST_CUSTOM_TESTS_IGNORE
         CTEST_RESOURCE_ERROR_ACTION CTEST_RESOURCE_SPEC_FILE CTEST_TEST_TIMEOUT"),
     (NoEffect("They are for CTest's dashboard scripts."), "CTEST_*"),

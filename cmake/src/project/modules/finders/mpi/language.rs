@@ -43,6 +43,7 @@ impl Language {
         for (ending, doc) in SETTINGS {
             advanced_setting(cx, &self.name(ending), "", doc);
         }
+        self.adopt_include_path(cx);
         let compiler = cx.value(format!("CMAKE_{}_COMPILER", self.0));
         let is_known = is_true(cx, self.name("LIB_NAMES"));
         let is_pinned =
@@ -113,13 +114,20 @@ impl Language {
             let names = list::join(name_files(cx, &files));
             cx.set_cache(self.name("LIB_NAMES"), names, CacheType::String, "The libraries of MPI");
         }
-        let folders = cx.value(self.name("INCLUDE_PATH"));
-        advanced_setting(
-            cx,
-            &self.name("ADDITIONAL_INCLUDE_DIRS"),
-            folders,
-            "Further include folders for MPI",
-        );
+    }
+
+    /// Keeps the folders that the user or an earlier search gave, apart from the headers' own.
+    fn adopt_include_path(self, cx: &mut Interpreter) {
+        let own: Vec<_> = self.headers().iter().map(|(it, _)| cx.value(self.name(it))).collect();
+        let mut folders = self.items(cx, "ADDITIONAL_INCLUDE_DIRS");
+        for folder in self.items(cx, "INCLUDE_PATH") {
+            if !own.contains(&folder) && !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        if let Some(entry) = cx.cache_entry_mut(self.name("ADDITIONAL_INCLUDE_DIRS")) {
+            entry.value = list::join(folders);
+        }
     }
 
     fn detect(self, cx: &mut Interpreter, roots: &[Value]) -> Result<Option<MpiSettings>> {

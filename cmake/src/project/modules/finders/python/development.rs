@@ -62,7 +62,7 @@ impl Parts {
             let is_whole = parts.has("Development.Module") && parts.has("Development.Embed");
             cx.set(name("Development_FOUND"), true_or_false(is_whole));
         }
-        let folder = parts.library.as_ref().map(|it| paths::folder(it));
+        let folder = parts.library.as_ref().map(paths::folder);
         let is_static = parts.library.as_ref().is_some_and(|it| it.ends_with(b".a"));
         for (ending, found) in [
             ("INCLUDE_DIRS", parts.headers.clone()),
