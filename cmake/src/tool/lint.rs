@@ -92,9 +92,9 @@ fn clang_tidy(words: &[&[u8]], source: &[u8], compile: &[&[u8]]) -> Result<i32, 
 
 /// It only ever warns.
 fn cpplint(words: &[&[u8]], source: &[u8]) -> Result<i32, Ending> {
-    let Report { out, err, .. } = capture(&[words, &[source]].concat())?;
-    if !out.is_empty() || !err.is_empty() {
-        show(&[b"Warning: cpplint diagnostics:\n", &out, &err]);
+    let said = capture_with(&[words, &[source]].concat(), None)?.out;
+    if !said.is_empty() {
+        show(&[b"Warning: cpplint diagnostics:\n", &said]);
     }
     Ok(0)
 }
@@ -115,13 +115,17 @@ fn cppcheck(words: &[&[u8]], source: &[u8], compile: &[&[u8]]) -> Result<i32, En
     Ok(code)
 }
 
-/// Fails if the program did not start, or did not end by itself.
 fn capture(words: &[&[u8]]) -> Result<Report, Ending> {
+    capture_with(words, Some(Sink::Capture))
+}
+
+/// Fails if the program did not start, or did not end by itself. `errors` is as in [`Pipeline`].
+fn capture_with(words: &[&[u8]], errors: Option<Sink>) -> Result<Report, Ending> {
     let pipeline = Pipeline {
         commands: vec![command(words[0], &words[1..])],
         input: Stdio::null(),
         output: Sink::Capture,
-        errors: Some(Sink::Capture),
+        errors,
         timeout: None,
     };
     let mut report = Report::default();

@@ -3,7 +3,7 @@
 use super::support::{Sandbox, tool};
 use super::{after_both, project};
 
-const LINTER: &str = r#"echo "$*" >> called; echo "out $1"; echo "$SAY" >&2; exit ${CODE:-0}"#;
+const LINTER: &str = r#"echo "$*" >> called; echo "$SAY" >&2; echo "out $1"; exit ${CODE:-0}"#;
 
 const PROJECT: &str = r#"cmake_minimum_required(VERSION 4.5)
 project(p C CXX)
