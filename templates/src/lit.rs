@@ -25,6 +25,21 @@ pub fn helpers() -> impl Iterator<Item = (&'static str, &'static [u8])> {
     FILES.iter().copied()
 }
 
+/// Patterns for the names of variables, which lit's tests and plain ones go by.
+#[derive(serde::Deserialize)]
+pub struct Variables {
+    /// Those that steer GPU runtimes.
+    pub forwarded: Vec<String>,
+    pub secret: Vec<String>,
+    /// Those that mean nothing on another node.
+    pub of_this_node: Vec<String>,
+}
+
+pub fn variables() -> Variables {
+    serde_json::from_str(include_str!("../lit/offconf_lit/variables.json"))
+        .expect("variables.json holds these lists")
+}
+
 /// `<build>/test/lit.site.cfg.py`, through which lit finds every suite.
 pub const TOP_CONFIG: &str = site_config!("top", "../lit");
 

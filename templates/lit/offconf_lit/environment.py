@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import fnmatch
+import json
 import os
 import re
 import shlex
 import shutil
+from pathlib import Path
 from typing import Iterable
 
 from . import files
 from .layout import Suite
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*"
-# lit drops these, and with them the GPUs that a scheduler assigned.
-FORWARDED = re.compile(
-    "(CUDA|NVIDIA|ROCR|ROCM|HIP|HSA|AMD|GPU|OMP|KMP|LIBOMP|LIBOMPTARGET|ONEAPI|SYCL|UR|ZE|OCL|OPENCL"
-    "|POCL|QEMU|SLURM|PBS|LSB|FLUX|PMI|PMIX)_.*"
-    "|IS_APU|HOME|XDG_CACHE_HOME|CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH"
-)
-SECRET = re.compile("TOKEN|JWT|SECRET|PASSW|CREDENTIAL|COOKIE|AUTH|KEY|_PAT$")
+# The runner of plain tests reads these patterns too.
+PATTERNS = json.loads(Path(__file__).with_name("variables.json").read_text())
+SECRET = PATTERNS["secret"]
 # These describe the node or the job that the tests run in, and mean nothing on another.
-OF_THIS_NODE = re.compile(
-    "(SLURM|PBS|LSB|FLUX|PMI|PMIX)_.*|.*_VISIBLE_DEVICES|GPU_DEVICE_ORDINAL|ZE_AFFINITY_MASK"
-    "|HOME|XDG_CACHE_HOME"
-)
+OF_THIS_NODE = PATTERNS["of_this_node"]
+# lit drops these, and with them the GPUs that a scheduler assigned.
+FORWARDED = [*PATTERNS["forwarded"], *OF_THIS_NODE, "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"]
 # These choose a device, so they stand in the run line.
 SELECTORS = (
     "OMP_TARGET_OFFLOAD",
@@ -48,17 +45,21 @@ status=$?
 """
 
 
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+
+
 def forwarded(suite: Suite) -> dict[str, str]:
     def is_wanted(name: str) -> bool:
-        usual = FORWARDED.fullmatch(name) and not SECRET.search(name)
-        return bool(usual) or any(fnmatch.fnmatchcase(name, one) for one in suite.forward)
+        usual = matches(name, FORWARDED) and not matches(name, SECRET)
+        return usual or matches(name, suite.forward)
 
     return {name: value for name, value in os.environ.items() if is_wanted(name)}
 
 
 def portable(names: Iterable[str]) -> list[str]:
     """Those of the forwarded variables that a job on another node should get too."""
-    return [n for n in names if re.fullmatch(NAME, n) and not OF_THIS_NODE.fullmatch(n)]
+    return [n for n in names if re.fullmatch(NAME, n) and not matches(n, OF_THIS_NODE)]
 
 
 def complete(suite: Suite, variables: dict[str, str], stub_folders: set[str]) -> None:
@@ -114,7 +115,7 @@ def store(path: str, script: str) -> None:
 
 def exports(suite: Suite, variables: dict[str, str]) -> str:
     """Shell lines that set these variables. A secret is taken from the shell that runs them."""
-    hidden = {name for name in variables if SECRET.search(name)} - set(suite.environment)
+    hidden = {name for name in variables if matches(name, SECRET)} - set(suite.environment)
     return "".join(
         f"export {name}={shlex.quote(value)}\n"
         for name, value in sorted(variables.items())

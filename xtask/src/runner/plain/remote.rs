@@ -20,12 +20,6 @@ use crate::write::shell::quote;
 
 const FORMAT: u32 = 1;
 const ORDERS: &str = "tests.json";
-/// The starts of the names of variables that steer GPU runtimes.
-const FORWARDED: &str = "CUDA_ NVIDIA_ ROCR_ ROCM_ HIP_ HSA_ AMD_ GPU_ OMP_ KMP_ LIBOMP ONEAPI_ \
-    SYCL_ UR_ ZE_ OCL_ OPENCL_ POCL_ QEMU_ GTEST_ KOKKOS_";
-/// Parts of the names of those that are secret, or that mean nothing on another node.
-const WITHHELD: &str = "TOKEN JWT SECRET PASSW CREDENTIAL COOKIE AUTH KEY _PAT _VISIBLE_DEVICES \
-    _ORDINAL _AFFINITY_MASK";
 
 /// What a shard is to do.
 #[derive(Serialize, Deserialize)]
@@ -92,13 +86,18 @@ fn groups(suite: &Suite, history: &History) -> Result<Vec<Group>> {
 }
 
 fn variables(forward: &[String]) -> BTreeSet<String> {
-    let globs = forward.iter().filter_map(|pattern| Glob::new(pattern).ok());
-    let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
+    let matcher = |patterns: &[String]| {
+        let globs = patterns.iter().filter_map(|pattern| Glob::new(pattern).ok());
+        let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
+        move |name: &str| globs.iter().any(|glob| glob.is_match(name))
+    };
+    let usual = offconf_templates::lit::variables();
+    let (is_named, is_forwarded) = (matcher(forward), matcher(&usual.forwarded));
+    let is_withheld = matcher(&[usual.secret, usual.of_this_node].concat());
     let is_wanted = |name: &String| {
-        let is_usual = FORWARDED.split(' ').any(|start| name.starts_with(start))
-            && !WITHHELD.split(' ').any(|part| name.contains(part));
+        let is_usual = is_forwarded(name) && !is_withheld(name);
         let is_for_sh = name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
-        is_for_sh && (is_usual || globs.iter().any(|glob| glob.is_match(name)))
+        is_for_sh && (is_usual || is_named(name))
     };
     std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()).filter(is_wanted).collect()
 }
