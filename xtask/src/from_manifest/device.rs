@@ -1,5 +1,6 @@
 //! Device libraries, for the architectures and tools that were decided.
 
+use offconf_probes::cuda::Toolkit;
 use offconf_probes::gpu::Vendor;
 
 use super::context::{Context, named};
@@ -101,8 +102,17 @@ fn tools(
         lld: tool(Need::Lld),
         packager: tool(Need::Packager),
         vendor_libraries,
-        cuda_headers: toolkit.map(|it| it.clang_header_flags(context.build)).unwrap_or_default(),
+        cuda_headers: toolkit.map(|it| header_flags(context, it)).unwrap_or_default(),
         host: facts.toolchain.target.clone(),
         host_flags: facts.toolchain.clang_flags.clone(),
     })
+}
+
+fn header_flags(context: Context, toolkit: &Toolkit) -> Vec<String> {
+    let mut flags = toolkit.clang_header_flags(context.build);
+    // Under `-nocudalib` the driver keeps the release to itself, and a launch then means CUDA 9's.
+    if let Some(release) = &toolkit.version {
+        flags.extend(["-Xclang".to_owned(), format!("-target-sdk-version={release}")]);
+    }
+    flags
 }
