@@ -36,6 +36,12 @@ pub struct Fortran {
 }
 
 impl Family {
+    /// False if a module file is there and is another family's. Only gfortran gzips them.
+    pub fn may_read(self, host: &Host, module: &Utf8Path) -> bool {
+        let is_gzip = host.read_start(module, 2).map(|start| start == b"\x1f\x8b");
+        is_gzip.ok().is_none_or(|is_gzip| is_gzip == (self == Family::Gnu))
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Family::Gnu => "gfortran",

@@ -59,7 +59,9 @@ pub fn behind_hipcc(host: &Host, hipcc: &Utf8Path) -> Result<Option<Utf8PathBuf>
     let args = ["--offload-arch=gfx906", "-nogpulib", "-###", "-c", "-x", "hip", "/dev/null"];
     let answer = host.remember(&format!("hipcc {hipcc}"), |host| {
         HIPCC_VARIABLES.iter().for_each(|name| drop(host.var(name)));
-        HIPCC_FILES.iter().for_each(|name| drop(host.metadata(&hipcc.with_file_name(name))));
+        for name in HIPCC_FILES {
+            host.metadata(&hipcc.with_file_name(name));
+        }
         let said = host.run(&Command::new(hipcc).args(args).steady())?.stderr;
         let job = diagnostics::jobs(&said).find(|job| job.iter().any(|word| word == "-cc1"));
         let clang = job.map(|job| Utf8Path::new(&job[0]).with_file_name("clang++"));

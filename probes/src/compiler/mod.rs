@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod cross;
 pub mod diagnostics;
+pub mod flags;
 pub mod gpu;
 mod identify;
 pub mod names;

@@ -97,7 +97,9 @@ fn ask(host: &Host, path: &Utf8Path, may_look_behind: bool) -> Result<Verdict<Cl
     let paths = |label| driver.lines().filter_map(move |line| line.strip_prefix(label));
     let configurations: Vec<Utf8PathBuf> = paths("Configuration file: ").map(Into::into).collect();
     let gcc = paths("Selected GCC installation: ").find_map(|folder| host.resolve(folder.as_ref()));
-    configurations.iter().for_each(|file| drop(host.metadata(file)));
+    for file in &configurations {
+        host.metadata(file);
+    }
     // A GCC or a configuration file that is installed later changes these folders.
     for folder in gcc.iter().chain([&binary]).filter_map(|path| path.parent()) {
         host.stamp_folder(folder);

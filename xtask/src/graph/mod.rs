@@ -8,6 +8,7 @@ mod model;
 mod outputs;
 mod suites;
 
+pub use self::device::device_command;
 use self::link::Linker;
 pub use self::model::{Graph, Job, Step};
 use crate::error::{Error, Result};

@@ -77,6 +77,29 @@ impl Graph {
         tools
     }
 
+    /// The names of all that a plain build makes or reads.
+    pub fn in_plain_build(&self) -> BTreeSet<String> {
+        let mut needs: BTreeMap<String, Vec<&Vec<String>>> = BTreeMap::new();
+        for (name, members) in &self.aliases {
+            needs.entry(name.clone()).or_default().push(members);
+        }
+        for step in &self.steps {
+            let lists = [&step.inputs, &step.depends, &step.after];
+            for output in &step.outputs {
+                needs.entry(output.clone()).or_default().extend(lists);
+            }
+        }
+        for group in &self.compiles {
+            needs.extend(group.objects().map(|it| (it, vec![&group.depends, &group.after])));
+        }
+        let (mut reached, mut open) = (BTreeSet::new(), Vec::from_iter(&self.defaults));
+        while let Some(name) = open.pop() {
+            open.extend(needs.remove(name).into_iter().flatten().flatten());
+            reached.insert(name.clone());
+        }
+        reached
+    }
+
     pub(super) fn add_json(&mut self, name: String, value: &impl Serialize) -> Result<()> {
         let text = serde_json::to_string_pretty(value)
             .map_err(|error| Error::io("write", &name, error))?;

@@ -3,13 +3,12 @@
 use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
-use super::Inputs;
+use super::{Inputs, machine};
 use crate::decide;
 use crate::error::Result;
 use crate::facts::Prober;
 use crate::facts::needs::Needs;
 use crate::from_cmake::{self, Resolved, Setting};
-use crate::graph;
 use crate::options::{self, Choices, Declarations};
 use crate::plan::Plan;
 
@@ -33,7 +32,7 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     };
     let Resolved { name, project: resolved, mut evidence, compilers, notes, warnings } =
         from_cmake::resolve(setting, &prober)?;
-    let graph = graph::build(resolved)?;
+    let graph = machine::proven_graph(&prober.host, resolved)?;
     for tool in graph.tools() {
         prober.host.metadata(tool.into());
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use camino::Utf8Path;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Error, Result};
@@ -16,6 +17,23 @@ pub fn add_languages(prober: &Prober, manifest: &Manifest, facts: &mut Facts) ->
         problems.keep(dependencies::add_languages(prober, wanted, &languages, facts));
     }
     problems.or(())
+}
+
+/// A warning for each MPI whose Fortran modules are another compiler's. `mpif.h` would still work.
+pub fn foreign_modules(prober: &Prober, facts: &Facts) -> Vec<String> {
+    let Ok(fortran) = &facts.fortran else { return Vec::new() };
+    let usages = facts.dependencies.values().filter_map(|it| it.usages.get(&Language::Fortran));
+    let folders = usages.flat_map(|it| &it.compile_flags).filter_map(|it| it.strip_prefix("-I"));
+    let modules = folders.map(|folder| Utf8Path::new(folder).join("mpi.mod"));
+    let foreign = modules.filter(|module| !fortran.family.may_read(&prober.host, module));
+    let warning = |module| {
+        format!(
+            "{} cannot read {module}, so `use mpi` will not compile; \
+             name the compiler of that MPI with -Dfc, or another MPI with -Dmpifc",
+            fortran.family.name()
+        )
+    };
+    foreign.map(warning).collect()
 }
 
 /// Those of the targets that get its compiler flags.

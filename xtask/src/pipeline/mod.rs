@@ -24,7 +24,7 @@ use crate::error::{Error, Result};
 use crate::facts::dependencies::PackageRequest;
 use crate::facts::{Facts, Prober, side_by_side};
 use crate::from_manifest::{self, Context};
-use crate::graph::{self, Graph};
+use crate::graph::Graph;
 use crate::manifest::{FILE_NAME, Manifest, ManifestFiles, OptionValues};
 use crate::options::{self, Choices, Options, Request, Source, Switch, opt};
 use crate::plan::{self, Plan};
@@ -127,6 +127,7 @@ fn plan_manifest(
             problems
         })?;
     dependencies::add_languages(&prober, manifest, &mut facts)?;
+    decisions.warnings.extend(dependencies::foreign_modules(&prober, &facts));
     decisions.warnings.extend_from_slice(&manifest.warnings);
     for model in &facts.needs.offload {
         let left_out = offload(&facts, &options, &decisions, *model).map(|it| it.left_out);
@@ -155,7 +156,7 @@ fn plan_manifest(
         };
         let replies = describe::manifest(asking, whole)?;
         resolved.files.extend(replies);
-        graph::build(resolved)
+        machine::proven_graph(&prober.host, resolved)
     };
     let (graph, mut problems) = side_by_side(make_graph, missing_sources);
     problems.keep(refuse_switched_off(manifest, &options));

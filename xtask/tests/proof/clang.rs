@@ -53,7 +53,6 @@ fn add_bare_gcc(sandbox: &Sandbox) {
 fn a_gcc_without_cxx_headers_gives_way_to_one_that_has_them() {
     let tables = format!("{WITH_HEADERS}[executables.host]\nsources = ['host.cpp']\n");
     let sandbox = project(&tables, &[("host.cpp", "#include <cstddef>\nint main() {}")]);
-    sandbox.write("k.cu", "__global__ void k(int *p) { p[threadIdx.x] = 1; }");
     add_bare_gcc(&sandbox);
     let clang = private_clang(&sandbox);
     let (device, host) = (format!("-Dclang={clang}"), format!("-Dcxx={clang}++"));
@@ -104,4 +103,24 @@ fn an_offloading_program_is_linked_once_before_the_build() {
     sandbox.offconf(&configure).exits(1).says("cannot build a program with OpenMP offload");
     sandbox.link("tk/bin/nvlink", cuda_12().join("bin/nvlink"));
     sandbox.offconf(&configure).ok();
+}
+
+#[test]
+fn a_clang_that_cannot_link_an_offloading_program_gives_way_to_one_that_can() {
+    let tables = "[executables.app]\nsources = ['main.c']\noffload = 'openmp'\n";
+    let mut sandbox = project(tables, &[("main.c", "int main(void) { return 0; }")]);
+    sandbox.script("llvm/bin/clang-linker-wrapper", "echo 'error: half installed' >&2; exit 1");
+    let clang = private_clang(&sandbox);
+    sandbox.prepend_path(sandbox.path("llvm/bin"));
+    let run = sandbox.offconf(&["configure", "-Darch=gfx90a"]).ok();
+    run.says("it is taken because").says("half installed");
+    sandbox.ninja(&[]).ok();
+    sandbox.offconf(&["configure", &format!("-Dclang={clang}")]).exits(1).says("half installed");
+}
+
+#[test]
+fn a_device_library_with_cuda_headers_may_hold_a_launch() {
+    let sandbox = project(WITH_HEADERS, &[]);
+    sandbox.configure(&[&root(cuda_12()), "-Darch=80", "-Dclang=clang-19"]);
+    sandbox.ninja(&[]).ok();
 }

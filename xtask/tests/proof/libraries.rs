@@ -153,3 +153,13 @@ fn openmp_for_the_host_is_tried_before_it_is_found() {
     assert_eq!(sandbox.configure(&["-Dcc=gcc"])["dependencies"]["omp"]["version"], "4.5");
     sandbox.offconf(&["configure", "-Dcc=clang-22"]).exits(1).says("cannot build with OpenMP");
 }
+
+#[test]
+fn an_mpi_whose_modules_are_another_compilers_gets_a_warning() {
+    let tables = "[dependencies]\nmpi = { builtin = 'mpi' }\n\
+                  [executables.app]\nsources = ['p.f90']\nlinks = ['mpi']\n";
+    let sandbox = project(tables, &[("p.f90", "use mpi\nend\n")]);
+    sandbox.offconf(&["configure", "-Dfc=flang-new-19"]).ok().says("`use mpi` will not compile");
+    sandbox.offconf(&["configure", "-Dfc=gfortran"]).ok().never_says("use mpi");
+    sandbox.ninja(&[]).ok();
+}

@@ -4,6 +4,8 @@
 mod support;
 
 mod clang;
+mod cmake;
+mod flags;
 mod libraries;
 mod nvcc;
 mod rocm;

@@ -114,6 +114,9 @@ pub fn accept(
         if matches!(language.kind, Kind::Cuda | Kind::Hip) {
             flags += &format!(", and CMAKE_{name}_ARCHITECTURES");
         }
+        if asked.style == Style::Nvcc {
+            flags += "; CUDAHOSTCXX or -DCMAKE_CUDA_HOST_COMPILER names its host compiler";
+        }
         Error::new(format!("the {name} compiler {compiler} cannot build a small program:\n{said}"))
             .help(flags)
             .help(&another)

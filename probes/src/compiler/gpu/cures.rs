@@ -62,6 +62,16 @@ pub fn cures(host: &Host, clang: &Clang, flags: &[String]) -> Result<Cures> {
     Ok(cures)
 }
 
+/// Keeps the hardening in a packager's flags, which GPUs refuse, to the host's half of a compile.
+pub fn keep_on_host(command: &mut Vec<String>) {
+    for at in (1..command.len()).rev() {
+        let is_passed_on = command[at - 1].starts_with("-X") && !command[at - 1].contains('=');
+        if command[at].starts_with("-fcf-protection") && !is_passed_on {
+            command.insert(at, "-Xarch_host".to_owned());
+        }
+    }
+}
+
 /// If `own`, the folder of the GCC that a clang of this release takes, has no C++ headers: the flag
 /// that makes it take the newest that has.
 pub fn gcc_with_headers(host: &Host, own: &Utf8Path, clang: &Version) -> Option<String> {

@@ -11,6 +11,9 @@ pub enum Cause {
     /// nvcc's host compiler builds for another CPU unless it is given flags.
     Target,
     Standard,
+    /// The compiler has no such flag, or no such value for it.
+    Flag,
+    Architecture,
     /// Clang took a GCC whose C++ library is not installed.
     CxxHeaders,
     /// The C library declares what the toolkit's headers declare otherwise.
@@ -32,6 +35,16 @@ const SIGNS: &[(Cause, [&str; 2])] = &[
     (Cause::Target, ["nvcc took the wrong target", ""]),
     (Cause::Standard, ["is not defined for option 'std'", ""]),
     (Cause::Standard, ["invalid value ", "-std="]),
+    (Cause::Architecture, ["fatal", "Unsupported gpu architecture"]),
+    (Cause::Architecture, ["error: unsupported ", " gpu architecture"]),
+    (Cause::Architecture, ["error: invalid target ID", ""]),
+    (Cause::Flag, ["error: unknown argument", ""]),
+    (Cause::Flag, ["error: unknown warning option", ""]),
+    (Cause::Flag, ["error: unrecognized command", "line option"]),
+    (Cause::Flag, ["error: optimization flag ", "is not supported"]),
+    (Cause::Flag, ["error: Only -std=", ""]),
+    (Cause::Flag, ["nvcc fatal", "Unknown option"]),
+    (Cause::Flag, ["nvcc fatal", "is not defined for option"]),
     (Cause::CxxHeaders, ["Could not find standard C++ header", ""]),
     (Cause::CxxHeaders, ["'cmath' file not found", ""]),
     (Cause::CxxHeaders, ["'cstddef' file not found", ""]),
@@ -93,6 +106,8 @@ impl fmt::Display for Fault {
             Cause::HostFlag => "a flag for host code reaches the GPU's compile",
             Cause::HostCompiler
             | Cause::Standard
+            | Cause::Flag
+            | Cause::Architecture
             | Cause::Bitcode
             | Cause::Header
             | Cause::Other => {

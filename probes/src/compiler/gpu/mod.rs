@@ -5,7 +5,7 @@ mod fault;
 
 use camino::Utf8PathBuf;
 
-pub use self::cures::{Cures, cures, gcc_with_headers};
+pub use self::cures::{Cures, cures, gcc_with_headers, keep_on_host};
 pub use self::fault::{Cause, Fault};
 use super::identify;
 use super::nvcc::is_lto_flag;
@@ -31,7 +31,7 @@ static_assert((char)-1 > 0, \"nvcc took the wrong target\");
 ";
 
 /// Makes nvcc skip the header that it always includes.
-const WITHOUT_NVCC_HEADERS: &str = "-D__CUDA_RUNTIME_H__";
+pub(super) const WITHOUT_NVCC_HEADERS: &str = "-D__CUDA_RUNTIME_H__";
 
 /// Flags that choose how far nvcc goes, which a trial does itself.
 const PHASES: &[&str] = &["-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"];
@@ -169,6 +169,9 @@ impl GpuCompiler {
         let is_kept = |flag: &&String| !is_lto_flag(flag) && !PHASES.contains(&flag.as_str());
         let mut command: Vec<_> =
             self.command.iter().chain(flags).filter(is_kept).cloned().collect();
+        if self.kind != Kind::Nvcc {
+            keep_on_host(&mut command);
+        }
         // A project's warnings are for its own sources.
         command.extend(stage.iter().chain(&["-w"]).map(ToString::to_string));
         let trial = Trial {

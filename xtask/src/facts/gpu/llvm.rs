@@ -78,16 +78,18 @@ impl Trials<'_> {
     fn run(&self, clang: &Clang) -> Probed<(Shortfall, Option<String>)> {
         let (headers, bitcode) = (self.header_fault(clang)?, self.bitcode_fault(clang)?);
         let cubins = self.cubin_fault(clang);
+        let failed = self.needs.failed.get(&clang.binary).cloned();
         let lack = |fault: &Option<String>, what: &str| fault.as_ref().map(|_| what.to_owned());
         let needed = [
             lack(&headers, "support for the toolkit's headers"),
             lack(&bitcode, "support for ROCm's bitcode"),
+            lack(&failed, "the means to build an offloading program"),
         ];
         let shortfall = Shortfall {
             needed: needed.into_iter().flatten().collect(),
             wished: Vec::from_iter(lack(&cubins, "a runtime that loads the toolkit's cubins")),
         };
-        Ok((shortfall, headers.or(bitcode).or(cubins)))
+        Ok((shortfall, headers.or(bitcode).or(failed).or(cubins)))
     }
 
     fn header_fault(&self, clang: &Clang) -> Probed<Option<String>> {

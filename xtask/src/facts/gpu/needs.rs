@@ -1,7 +1,8 @@
 //! What a project and its options need to know about GPU software. Nothing else is probed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8PathBuf;
 use offconf_probes::gpu::Vendor;
 use offconf_probes::llvm;
 
@@ -31,6 +32,8 @@ pub struct LlvmNeeds {
     pub cuda_headers: bool,
     /// It links ROCm's bitcode into a device library.
     pub rocm_libraries: bool,
+    /// See [`Needs::failed_clangs`].
+    pub failed: BTreeMap<Utf8PathBuf, String>,
 }
 
 impl GpuNeeds {
@@ -85,8 +88,13 @@ impl GpuNeeds {
             vendors,
             tools,
         };
-        let llvm =
-            LlvmNeeds { clang, only_for_tests: libraries.is_empty(), cuda_headers, rocm_libraries };
+        let llvm = LlvmNeeds {
+            clang,
+            only_for_tests: libraries.is_empty(),
+            cuda_headers,
+            rocm_libraries,
+            failed: needs.failed_clangs.clone(),
+        };
         Ok(GpuNeeds {
             llvm: Some(llvm).filter(|_| needs.clang(options)),
             toolkit: ptx || has_plugin(Vendor::Nvidia),

@@ -6,6 +6,7 @@ mod suites;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use camino::Utf8PathBuf;
 use offconf_probes::compiler::Dialect;
 use offconf_probes::gpu::Vendor;
 
@@ -33,6 +34,8 @@ pub struct Needs {
     pub device_libraries: Vec<DeviceLibrary>,
     /// The models that libraries and programs offload with.
     pub offload: Vec<Model>,
+    /// The binaries of the clangs that could not build such a program, with why.
+    pub failed_clangs: BTreeMap<Utf8PathBuf, String>,
     pub suites: Vec<Suite>,
     pub variants: Vec<Variant>,
     /// The OpenMP runtimes that the project builds, which its suites test in place of clang's.

@@ -1,7 +1,7 @@
 //! The commands for CUDA and HIP sources of libraries and programs.
 
 use offconf_probes::Verdict;
-use offconf_probes::compiler::gpu::{GpuCompiler, Kind};
+use offconf_probes::compiler::gpu::{GpuCompiler, Kind, keep_on_host};
 use offconf_probes::compiler::nvcc::{escape, for_host, is_lto_flag};
 
 use super::node::DeviceCode;
@@ -59,6 +59,9 @@ pub fn command(
         command.extend(separable_flags(compiler).iter().map(ToString::to_string));
     }
     command.extend(rest);
+    if !is_nvcc {
+        keep_on_host(&mut command);
+    }
     let is_cuda = language == Language::Cuda;
     let code = DeviceCode {
         has_separable_cuda: is_separable && is_cuda,

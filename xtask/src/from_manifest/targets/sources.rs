@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use offconf_probes::Verdict;
+use offconf_probes::compiler::gpu::keep_on_host;
 
 use super::compilers::Driver;
 use super::gpu::{self, GpuFlags};
@@ -24,7 +25,7 @@ pub struct Sorter<'w, 'a> {
     web: &'w Web<'a>,
     headers: &'w Headers<'w>,
     /// Each that was asked for so far.
-    drivers: Vec<((Language, Option<Model>), Rc<Driver>)>,
+    drivers: Vec<(Language, Option<Model>, Rc<Driver>)>,
     usages: Usages,
     /// For each target: whether its objects end up in a shared library.
     is_in_shared: Vec<bool>,
@@ -115,11 +116,13 @@ impl<'w, 'a> Sorter<'w, 'a> {
     }
 
     fn driver(&mut self, language: Language, offload: Option<Model>) -> Verdict<Rc<Driver>> {
-        if let Some((_, known)) = self.drivers.iter().find(|(key, _)| *key == (language, offload)) {
+        if let Some((.., known)) =
+            self.drivers.iter().find(|it| (it.0, it.1) == (language, offload))
+        {
             return Ok(known.clone());
         }
         let driver = Rc::new(self.web.driver(language, offload)?);
-        self.drivers.push(((language, offload), driver.clone()));
+        self.drivers.push((language, offload, driver.clone()));
         Ok(driver)
     }
 
@@ -181,6 +184,9 @@ impl<'w, 'a> Sorter<'w, 'a> {
         match compiled_by {
             CompiledBy::HostCompiler | CompiledBy::Fortran => {
                 command.extend(driver.program.iter().cloned().chain(flags).chain(own));
+                if !web.offload_flags(language, target.settings.offload)?.is_empty() {
+                    keep_on_host(&mut command);
+                }
             }
             CompiledBy::Nvcc | CompiledBy::DeviceClang => {
                 let flags = GpuFlags { common: &flags, own, cxx_standard: standard.as_deref() };

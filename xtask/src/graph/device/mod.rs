@@ -10,6 +10,7 @@ use camino::Utf8Path;
 use offconf_probes::cuda::FALLBACK_HEADER;
 use offconf_probes::gpu::Vendor;
 
+pub use self::flags::for_source as device_command;
 use super::model::{Graph, Step};
 use crate::languages::Language;
 use crate::project::device::{ArchBuild, DeviceLibrary, Form, in_file_name};

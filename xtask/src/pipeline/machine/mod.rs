@@ -1,15 +1,19 @@
 //! Answers what a manifest asks of the machine, by asking the prober.
 
+mod flags;
+mod offloading;
 mod proof;
 
 use std::cell::RefCell;
 use std::thread::Scope;
 
+pub use self::flags::proven_graph;
+use self::offloading::Outcome;
 use super::{needs, values};
 use crate::decide::{self, Decisions};
 use crate::error::Result;
 use crate::facts::dependencies::Found;
-use crate::facts::needs::{Check, Dependency};
+use crate::facts::needs::{Check, Dependency, Model, Needs};
 use crate::facts::{Facts, Prober};
 use crate::languages::Language;
 use crate::manifest::values::Values;
@@ -29,12 +33,43 @@ pub fn decide(
     manifest: &Manifest,
     options: &Options,
 ) -> Result<(Facts, Decisions)> {
-    let mut facts = prober.facts(needs::of(manifest, options))?;
+    let (mut facts, mut decisions) = settle(prober, needs::of(manifest, options), options)?;
+    for model in facts.needs.offload.clone() {
+        let attempt = |facts: &Facts, decisions: &Decisions| {
+            offloading::attempt(&prober.host, manifest, facts, decisions, options, model)
+        };
+        // The targets themselves report a missing compiler or runtime.
+        let Some(Outcome { fault: Some(fault), left_out }) = attempt(&facts, &decisions)? else {
+            continue;
+        };
+        let refusal = || offloading::refusal(model, &fault);
+        if model != Model::OpenMp {
+            return Err(refusal());
+        }
+        // Another clang will do if it leaves no more vendors out.
+        loop {
+            let mut needs = facts.needs.clone();
+            let binary = facts.gpu.clang.found().ok_or_else(refusal)?.binary.clone();
+            if needs.failed_clangs.insert(binary, fault.clone()).is_some() {
+                return Err(refusal());
+            }
+            (facts, decisions) = settle(prober, needs, options).map_err(|_| refusal())?;
+            let outcome = attempt(&facts, &decisions)?;
+            if outcome.is_some_and(|it| it.fault.is_none() && it.left_out <= left_out) {
+                break;
+            }
+        }
+    }
+    Ok((facts, decisions))
+}
+
+/// Decides, and does so again if the compilers refuse a part of the outcome.
+fn settle(prober: &Prober, needs: Needs, options: &Options) -> Result<(Facts, Decisions)> {
+    let mut facts = prober.facts(needs)?;
     let mut decisions = decide::decide(&facts, options)?;
     if proof::refute(&prober.host, &mut facts, &decisions)? {
         decisions = decide::decide(&facts, options)?;
     }
-    proof::try_offloading(&prober.host, &facts, options, &decisions)?;
     Ok((facts, decisions))
 }
 

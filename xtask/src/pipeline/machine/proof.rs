@@ -2,28 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use offconf_probes::compiler::gpu::{Fault, Reach};
-use offconf_probes::compiler::trial::Trial;
+use offconf_probes::compiler::gpu::Reach;
 use offconf_probes::gpu::{Arch, Vendor};
 use offconf_probes::{Host, Result, each};
 
-use crate::decide::{Decisions, tests};
-use crate::error::{self, Error};
+use crate::decide::Decisions;
 use crate::facts::Facts;
-use crate::facts::needs::Model;
-use crate::options::{Options, opt};
-
-const TARGET_REGION: &str = "#include <omp.h>
-int main(void) {
-  int on_host = 1;
-#pragma omp target map(from : on_host)
-  on_host = omp_is_initial_device();
-  return on_host;
-}
-";
-
-/// SYCL's header takes many seconds to read, and comes with its compiler.
-const EMPTY_PROGRAM: &str = "int main() {}\n";
 
 enum Outcome {
     Works,
@@ -81,43 +65,4 @@ fn try_list(host: &Host, facts: &Facts, decisions: &Decisions, vendor: Vendor) -
         true => Outcome::Fails(programs.refusal("make device code", &fault)),
         false => Outcome::FailsFor(failing),
     })
-}
-
-/// Builds a small program with each model that the project's own targets offload with.
-pub fn try_offloading(
-    host: &Host,
-    facts: &Facts,
-    options: &Options,
-    decisions: &Decisions,
-) -> error::Result<()> {
-    for model in &facts.needs.offload {
-        // The targets themselves report a missing compiler or runtime.
-        let Ok(offload) = tests::offload(facts, options, decisions, *model) else { continue };
-        let (title, source, suffix, flags, choice) = match model {
-            Model::Sycl => ("SYCL", EMPTY_PROGRAM, "cpp", opt::CXXFLAGS, opt::SYCL_CXX),
-            _ => ("OpenMP offload", TARGET_REGION, "c", opt::CFLAGS, opt::CLANG),
-        };
-        // These two may link files that the build directory does not hold yet.
-        let cannot_link = facts.needs.own_libomptarget.is_some() || facts.toolchain.target.cross;
-        let mut command = [offload.cc, options.get(flags), vec!["-w".to_owned()]].concat();
-        let sysroot = facts.toolchain.target.sysroot.iter();
-        command.extend(sysroot.map(|root| format!("--sysroot={root}")));
-        match cannot_link {
-            true => command.extend(offload.compile_flags.into_iter().chain(["-c".to_owned()])),
-            false => command.extend(offload.link_flags),
-        }
-        let (toolkit, mut tools) = (facts.gpu.toolkit.found(), offload.tools);
-        let parts = toolkit.iter().flat_map(|it| [&it.ptxas, &it.nvlink, &it.libdevice]).flatten();
-        tools.extend(parts.map(ToString::to_string));
-        let tools = &tools;
-        let trial = Trial { command: &command, suffix, source, tools, toolkit, is_nvcc: false };
-        if let Err(said) = trial.run(host)? {
-            let message =
-                format!("{} cannot build a program with {title}: {}", command[0], Fault::of(&said));
-            return Err(Error::new(message).help(format!(
-                "check -D{flags}, or choose with -D{choice}, -Darch and -Dcuda-root"
-            )));
-        }
-    }
-    Ok(())
 }
