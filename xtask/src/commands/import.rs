@@ -49,7 +49,10 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
     }
     let path = output.unwrap_or_else(|| source.join(FILE_NAME));
     // The place is tried first, since a large project takes a while.
-    let file = if path == "-" { None } else { Some(reserve(&path)?) };
+    let is_for_file = path != "-";
+    if is_for_file {
+        check_place(&path)?;
+    }
 
     let host = Host::new(Environment::current());
     let scripts = scripts.iter().map(|script| format!("-C{script}"));
@@ -62,10 +65,10 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
     }
     let imported =
         import::import(&Workbench::new(host, &folder, &configure::program()?, arguments)?)?;
-    match file {
-        Some(()) => write_new(&path, &imported.manifest)
-            .map_err(|error| Error::io("write", &path, error))?,
-        None => drop(super::print(&imported.manifest)?),
+    if is_for_file {
+        write_new(&path, &imported.manifest).map_err(|error| Error::io("write", &path, error))?;
+    } else {
+        super::print(&imported.manifest)?;
     }
     for (heading, lines) in [
         (
@@ -78,7 +81,7 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
             say(format_args!("{heading}:\n  {}", lines.join("\n  ")));
         }
     }
-    if file.is_some() {
+    if is_for_file {
         let next = ["offconf", "configure", "-S", source.as_str()].into_iter();
         let next = shell::join(next.chain(imported.arguments.iter().map(String::as_str)));
         say(format_args!("Wrote {path}. Next: {next}"));
@@ -86,7 +89,7 @@ pub fn run(Args { source, defines, scripts, output, cmake }: Args) -> Result<Exi
     Ok(if imported.differences.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn reserve(path: &Utf8Path) -> Result<()> {
+fn check_place(path: &Utf8Path) -> Result<()> {
     if path.symlink_metadata().is_ok() {
         let error = Error::new(format!("{path} already exists"));
         return Err(error.help("nothing was written; move it away, or name another file with -o"));

@@ -7,6 +7,9 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 use super::effects::{Compile, CustomStep, Effects, Link, Target, real_path, tests};
+use super::project::Run;
+use crate::languages::is_header;
+use crate::lexical;
 
 /// The most items that a difference names.
 const MOST_NAMED: usize = 4;
@@ -40,12 +43,12 @@ pub struct Difference {
     pub detail: String,
 }
 
-pub struct Comparison<'a> {
-    pub source: &'a Utf8Path,
-    pub build: &'a Utf8Path,
-    /// Whether libraries and programs must lie where CMake puts them.
-    pub keeps_places: bool,
-    pub found: BTreeMap<(Aspect, String), String>,
+struct Comparison<'a> {
+    run: &'a Run,
+    /// The headers that are written into the build directory, relative to it.
+    headers: Vec<&'a str>,
+    /// Each aspect of each subject is told once.
+    found: BTreeMap<(Aspect, String), String>,
 }
 
 impl Difference {
@@ -54,19 +57,39 @@ impl Difference {
     }
 }
 
+/// `got` is what the manifest builds.
+pub fn between(run: &Run, got: &Effects) -> Vec<Difference> {
+    let outputs = got.commands.values().flat_map(|step| &step.outputs);
+    let outputs = outputs.filter_map(|path| lexical::under(path, &run.build));
+    let headers = got.files.keys().map(String::as_str).chain(outputs).filter(|it| is_header(it));
+    let mut comparison = Comparison { run, headers: headers.collect(), found: BTreeMap::new() };
+    comparison.all(&run.effects, got);
+    let found = comparison.found.into_iter();
+    found.map(|((aspect, subject), detail)| Difference { aspect, subject, detail }).collect()
+}
+
+/// Two of the project's libraries that the manifest links the other way round. That counts where both
+/// define a symbol. A library always follows those that link it.
+pub fn swapped<'a>(run: &Run, wanted: &'a Link, got: &Link) -> Option<[&'a str; 2]> {
+    let order = got.own_libraries();
+    let place = |name| order.iter().position(|it| *it == name);
+    wanted.own_libraries().into_iter().array_combinations().find(|&[first, second]| {
+        place(second).is_some()
+            && place(second) < place(first)
+            && !run.declared.links(second, first)
+    })
+}
+
 impl Comparison<'_> {
-    /// Each aspect of each subject is told once.
-    pub fn run(mut self, wanted: &Effects, got: &Effects) -> Vec<Difference> {
+    fn all(&mut self, wanted: &Effects, got: &Effects) {
         let nothing = Target::default();
         for (name, target) in &wanted.targets {
             let other = got.targets.get(name).unwrap_or(&nothing);
             self.sets(Aspect::Contents, name, target.sources.keys(), other.sources.keys());
             for (source, compile) in &target.sources {
-                other
-                    .sources
-                    .get(source)
-                    .into_iter()
-                    .for_each(|it| self.compiles(name, compile, it));
+                if let Some(given) = other.sources.get(source) {
+                    self.compiles(name, compile, given);
+                }
             }
             if let (Some(link), Some(made)) = (&target.link, &other.link) {
                 let sources = |all: &Effects, link| {
@@ -92,6 +115,9 @@ impl Comparison<'_> {
         }
         for (path, bytes) in &wanted.files {
             match got.files.get(path) {
+                _ if wanted.scripts.contains(path) && !got.scripts.contains(path) => {
+                    self.add(Aspect::File, path, "the manifest does not make it executable".into())
+                }
                 Some(made) if made == bytes => {}
                 Some(_) => self.add(Aspect::File, path, "it has other content".into()),
                 None => self.add(Aspect::File, path, "the manifest does not write it".into()),
@@ -99,8 +125,6 @@ impl Comparison<'_> {
         }
         self.maps(Aspect::Installed, &wanted.installed, &got.installed, |it| vec![it.clone()]);
         self.maps(Aspect::Test, &wanted.tests, &got.tests, tests::describe);
-        let found = self.found.into_iter();
-        found.map(|((aspect, subject), detail)| Difference { aspect, subject, detail }).collect()
     }
 
     fn compiles(&mut self, name: &str, wanted: &Compile, got: &Compile) {
@@ -108,21 +132,31 @@ impl Comparison<'_> {
         self.sets(Aspect::Macros, name, wanted.macros.values(), got.macros.values());
         self.lists(Aspect::Flags, name, &wanted.sorted_flags(), &got.sorted_flags());
         self.sets(Aspect::Architectures, name, &wanted.architectures, &got.architectures);
-        // A manifest shows its generated headers to every target.
-        let for_all = [self.build.to_owned(), self.build.join("include")];
-        let is_asked =
-            |it: &&str| wanted.folders().contains(it) || !for_all.iter().any(|all| all == it);
-        let given = got.folders().filter(is_asked).collect_vec();
-        self.sets(
-            Aspect::Includes,
-            name,
-            wanted.folders().map(real_path),
-            given.iter().map(|it| real_path(it)),
-        );
-        let is_own = |it: &&str| {
-            [self.source, self.build].iter().any(|top| Utf8Path::new(it).starts_with(top))
-        };
-        let [wanted, given] = [wanted.folders().collect(), given]
+        self.includes(name, wanted, got);
+    }
+
+    fn includes(&mut self, name: &str, wanted: &Compile, got: &Compile) {
+        let Run { source, build, .. } = self.run;
+        let (wanted, mut given) = (wanted.folders().collect_vec(), got.folders().collect_vec());
+        // A manifest shows its generated headers to every target, so they may hide others.
+        for shown in [build.clone(), build.join("include")] {
+            let at = given.iter().position(|it| *it == shown && !wanted.contains(it));
+            let Some(at) = at else { continue };
+            given.remove(at);
+            let below = lexical::under(shown.as_str(), build).unwrap_or_default();
+            let headers =
+                self.headers.iter().filter_map(|it| Utf8Path::new(it).strip_prefix(below).ok());
+            let later = given[at..].iter().chain(&["/usr/include"]).map(Utf8Path::new);
+            let mut paths = headers.cartesian_product(later).map(|(header, it)| it.join(header));
+            if let Some(hidden) = paths.find(|path| !path.starts_with(build) && path.is_file()) {
+                self.add(Aspect::Includes, name, format!("a generated header hides {hidden}"));
+            }
+        }
+        let real = |all: &[&str]| all.iter().map(|it| real_path(it)).collect_vec();
+        self.sets(Aspect::Includes, name, real(&wanted), real(&given));
+        let is_own =
+            |it: &&str| [source, build].iter().any(|top| Utf8Path::new(it).starts_with(top));
+        let [wanted, given] = [wanted, given]
             .map(|all| all.into_iter().filter(is_own).map(String::from).collect_vec());
         self.lists(Aspect::Includes, name, &wanted, &given);
     }
@@ -131,6 +165,9 @@ impl Comparison<'_> {
         let given =
             got.libraries.iter().filter(|it| !it.is_runtime() || wanted.libraries.contains(it));
         self.sets(Aspect::Libraries, name, &wanted.libraries, given);
+        if let Some([first, second]) = swapped(self.run, wanted, got) {
+            self.add(Aspect::Libraries, name, format!("the manifest has {second} before {first}"));
+        }
         let flags = |link: &Link| {
             let flags =
                 link.flags.iter().map(|flag| flag.meaning.clone()).filter(|it| it != "-pthread");
@@ -146,7 +183,7 @@ impl Comparison<'_> {
             &wanted.soname,
             got.soname.iter().filter(|_| wanted.soname.is_some()),
         );
-        if self.keeps_places {
+        if self.run.keeps_places {
             self.sets(Aspect::Names, name, [wanted.folder()], [got.folder()]);
         }
     }

@@ -1,7 +1,5 @@
 //! The values of a manifest, which can be compared, and where `toml_edit` is to put each.
 
-use std::fmt::Write;
-
 use toml_edit::{DocumentMut, Item};
 
 const WIDTH: usize = 100;
@@ -17,9 +15,6 @@ pub enum Value {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Table(pub Vec<(String, Value)>);
-
-#[derive(Default)]
-pub struct Document(pub String);
 
 impl From<bool> for Value {
     fn from(flag: bool) -> Value {
@@ -54,18 +49,6 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
 /// Text that a manifest reads back as it is.
 pub fn literal(text: &str) -> String {
     text.replace("${", "$${")
-}
-
-impl Value {
-    pub fn table_mut(&mut self) -> Option<&mut Table> {
-        if let Value::Table(table) = self { Some(table) } else { None }
-    }
-
-    /// Whether it is a list with an item that is no flag.
-    pub fn has_plain_word(&self) -> bool {
-        let is_plain = |item: &Value| matches!(item, Value::Text(text) if !text.starts_with('-') || text.starts_with("-X"));
-        matches!(self, Value::List(items) if items.iter().any(is_plain))
-    }
 }
 
 impl Table {
@@ -103,30 +86,31 @@ impl Table {
         }
     }
 
+    /// Those of its values that are tables, with their keys.
+    pub fn tables_mut(&mut self) -> impl Iterator<Item = (&str, &mut Table)> {
+        self.0.iter_mut().filter_map(|(key, value)| match value {
+            Value::Table(table) => Some((key.as_str(), table)),
+            _ => None,
+        })
+    }
+
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value)
     }
 }
 
-impl Document {
-    pub fn comment(&mut self, text: &str) {
-        for line in text.lines() {
-            let line = format!("# {}", line.replace(char::is_control, " "));
-            let _ = writeln!(self.0, "{}", line.trim_end());
-        }
-    }
+pub fn comment(text: &str) -> String {
+    text.lines().map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect()
+}
 
-    /// A table under a header, unless it is empty.
-    pub fn section(&mut self, path: &[&str], table: &Table) {
-        let mut nested = with_header(table);
-        for name in path.iter().rev() {
-            nested = [(*name, nested)].into_iter().collect();
-            nested.set_implicit(true);
-        }
-        if !table.0.is_empty() {
-            let _ = write!(self.0, "\n{}", DocumentMut::from(nested));
-        }
+/// A table under a header, unless it is empty.
+pub fn section(path: &[&str], table: &Table) -> String {
+    let mut nested = with_header(table);
+    for name in path.iter().rev() {
+        nested = [(*name, nested)].into_iter().collect();
+        nested.set_implicit(true);
     }
+    if table.0.is_empty() { String::new() } else { format!("\n{}", DocumentMut::from(nested)) }
 }
 
 fn with_header(table: &Table) -> toml_edit::Table {
@@ -183,10 +167,8 @@ mod tests {
 
         #[test]
         fn text_reads_back_as_it_was(text in "['\"\\\\\n\r\t\u{0}\u{7f}#.é a]{0,12}") {
-            let mut document = Document::default();
-            document.comment(&text);
-            document.section(&[&text], &Table::of(&text, text.as_str()));
-            let read = DeTable::parse(&document.0).unwrap();
+            let document = comment(&text) + &section(&[&text], &Table::of(&text, text.as_str()));
+            let read = DeTable::parse(&document).unwrap();
             let value = read.get_ref().get(text.as_str()).and_then(|table| table.get_ref().get(text.as_str()));
             prop_assert_eq!(value.and_then(|value| value.get_ref().as_str()), Some(text.as_str()));
         }

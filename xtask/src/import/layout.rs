@@ -1,6 +1,6 @@
 //! The order of a manifest's sections, and what moves into `[defaults]`.
 
-use super::document::{Document, Table, Value};
+use super::document::{Table, Value, section};
 use super::sketch::{take_common, take_common_start};
 
 const SECTIONS: [&str; 13] = [
@@ -22,31 +22,35 @@ const SECTIONS: [&str; 13] = [
 const SPACIOUS: [&str; 4] = ["libraries", "executables", "tests", "generators"];
 
 pub fn render(mut manifest: Table) -> String {
+    let mut targets = Vec::new();
+    for (name, section) in manifest.tables_mut() {
+        if name == "libraries" || name == "executables" {
+            targets.extend(section.tables_mut().map(|(_, target)| target));
+        } else if name == "install"
+            && let Some(files) = section.list_mut("files")
+        {
+            join_files(files);
+        }
+    }
     let mut usual_kind = Table::of("when", "options.shared-libs");
     usual_kind.0.extend([("then".into(), "shared".into()), ("else".into(), "static".into())]);
     let usual_kind = ("kind".to_owned(), usual_kind.into());
-    targets(&mut manifest).for_each(|target| target.0.retain(|entry| *entry != usual_kind));
-    let defaults = take_defaults(targets(&mut manifest).collect());
+    targets.iter_mut().for_each(|target| target.0.retain(|entry| *entry != usual_kind));
+    let defaults = take_defaults(targets);
     manifest.set("defaults", defaults);
-    let install = manifest.0.iter_mut().find(|(name, _)| name == "install");
-    install
-        .and_then(|(_, section)| section.table_mut()?.list_mut("files"))
-        .into_iter()
-        .for_each(join_files);
-    let mut document = Document::default();
+
+    let mut text = String::new();
     for name in SECTIONS {
-        let Some(Value::Table(section)) = manifest.get(name) else { continue };
-        if !SPACIOUS.contains(&name) {
-            document.section(&[name], section);
+        let Some((_, table)) = manifest.tables_mut().find(|(key, _)| *key == name) else {
             continue;
-        }
-        for (entry, value) in &section.0 {
-            if let Value::Table(table) = value {
-                document.section(&[name, entry], table);
-            }
+        };
+        if SPACIOUS.contains(&name) {
+            text.extend(table.tables_mut().map(|(entry, table)| section(&[name, entry], table)));
+        } else {
+            text += &section(&[name], table);
         }
     }
-    document.0.trim_start().to_owned()
+    text.trim_start().to_owned()
 }
 
 /// Files that follow each other, and are installed alike, share a table.
@@ -65,10 +69,10 @@ fn join_files(rules: &mut Vec<Value>) {
     });
 }
 
-fn targets(manifest: &mut Table) -> impl Iterator<Item = &mut Table> {
-    let sections = manifest.0.iter_mut().filter(|(name, _)| SPACIOUS[..2].contains(&name.as_str()));
-    let entries = sections.filter_map(|(_, section)| section.table_mut()).flat_map(|it| &mut it.0);
-    entries.filter_map(|(_, target)| target.table_mut())
+/// Whether a list has a flag's argument, which must stay with its flag.
+fn has_argument(flags: &Value) -> bool {
+    let is_one = |item: &Value| matches!(item, Value::Text(it) if !it.starts_with('-') || it.starts_with("-X"));
+    matches!(flags, Value::List(items) if items.iter().any(is_one))
 }
 
 /// Takes out of the targets what they all have.
@@ -82,19 +86,19 @@ fn take_defaults(mut targets: Vec<&mut Table>) -> Table {
         if targets.iter().any(|target| target.get(&key).is_none()) {
             continue;
         }
+        let is_same = targets.iter().all(|target| target.get(&key) == Some(&value));
         let lists = targets.iter_mut().filter_map(|target| target.list_mut(&key));
         match key.as_str() {
             "defines" => defaults.list(&key, take_common(lists)),
-            // A flag's argument must stay with it.
-            "flags" | "c-flags" | "cxx-flags" if !value.has_plain_word() => {
+            "flags" | "c-flags" | "cxx-flags" if !has_argument(&value) => {
                 defaults.list(&key, take_common_start(lists))
             }
             "c-standard" | "cxx-standard" | "extensions" | "pic" | "includes"
-            | "system-includes" => {
-                if targets.iter().all(|target| target.get(&key) == Some(&value)) {
-                    targets.iter_mut().for_each(|target| target.0.retain(|(own, _)| *own != key));
-                    defaults.set(&key, value);
-                }
+            | "system-includes"
+                if is_same =>
+            {
+                targets.iter_mut().for_each(|target| target.0.retain(|(own, _)| *own != key));
+                defaults.set(&key, value);
             }
             _ => {}
         }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use camino::Utf8Path;
 use itertools::Itertools;
 
-use super::differences::{Aspect, Comparison, Difference};
+use super::differences::{self, Aspect, Difference};
 use super::document::Table;
-use super::effects::{Effects, Naming};
+use super::effects::Effects;
 use super::project::Run;
 use super::sketch::{self, Sketch};
 use super::switches::{Change, Role, Switch, Values};
@@ -33,17 +33,17 @@ pub struct Manifest<'a> {
 }
 
 impl Sample {
-    /// `given` is the run that the user asked for.
+    /// `project` is the section of that name.
     pub fn new(
         bench: &Workbench,
         run: Run,
         switches: &[Switch],
         changes: &[Change],
-        given: &Table,
+        project: &Table,
     ) -> Sample {
         let sketch = sketch::write(&run, switches, |sketch| {
             let manifest =
-                Manifest::of(bench, given, sketch, &[], switches.iter().collect(), switches);
+                Manifest::of(bench, project, sketch, &[], switches.iter().collect(), switches);
             manifest.effects(&run, changes).ok()
         });
         Sample { run, sketch }
@@ -90,14 +90,13 @@ impl<'a> Manifest<'a> {
                 (Role::BuiltIn, _) => {}
             }
         }
-        self.fixed
-            .iter()
-            .for_each(|switch| variables.set(&switch.name, switch.constant(&switch.value)));
-        let mut whole = self.body.clone();
-        for (name, section) in [("options", options), ("checks", checks), ("variables", variables)]
-        {
-            whole.set(name, section);
+        for switch in &self.fixed {
+            variables.set(&switch.name, switch.constant(&switch.value));
         }
+        let mut whole = self.body.clone();
+        whole.set("options", options);
+        whole.set("checks", checks);
+        whole.set("variables", variables);
         layout::render(whole)
     }
 
@@ -111,38 +110,34 @@ impl<'a> Manifest<'a> {
             arguments.push(format!("-Dprefix-path={prefixes}"));
         }
         arguments.extend(self.toolkit.map(|root| format!("-Dcuda-root={root}")));
-        let compiles = run.effects.targets.values().flat_map(|target| target.sources.values());
-        let codes: BTreeSet<&str> =
-            compiles.flat_map(|it| &it.architectures).map(String::as_str).collect();
-        let spelt = codes.iter().filter_map(|code| match code.split_once('_') {
-            Some(("sm", number)) if codes.contains(&*format!("compute_{number}")) => {
-                Some(number.to_owned())
-            }
-            Some(("sm", number)) => Some(format!("{number}-real")),
-            Some((_, number)) => {
-                (!codes.contains(&*format!("sm_{number}"))).then(|| format!("{number}-virtual"))
-            }
-            None => Some((*code).to_owned()),
-        });
-        if !codes.is_empty() {
+        // A project may choose a default for it.
+        let prefix = &run.declared.prefix;
+        if prefix != "/usr/local"
+            && !prefix.starts_with(&run.build)
+            && run.declared.value("CMAKE_INSTALL_PREFIX") == Some(prefix.as_str())
+        {
+            arguments.retain(|it| {
+                !it.starts_with("-DCMAKE_INSTALL_PREFIX") && !it.starts_with("-Dprefix=")
+            });
+            arguments.push(format!("-DCMAKE_INSTALL_PREFIX={prefix}"));
+        }
+        let architectures = architectures(&run.effects);
+        if !architectures.is_empty() {
             arguments.retain(|it| !it.contains("_ARCHITECTURES") && !it.starts_with("-Darch="));
-            arguments.push(format!("-Darch={}", spelt.format(";")));
+            arguments.push(format!("-Darch={}", architectures.join(";")));
         }
         arguments
     }
 
     /// Where it differs, under these changes, from the project's run under the same.
     pub fn compare(&self, run: &Run, changes: &[Change]) -> Vec<Difference> {
-        let effects = match self.effects(run, changes) {
-            Ok(effects) => effects,
+        match self.effects(run, changes) {
+            Ok(effects) => differences::between(run, &effects),
             Err(error) => {
                 let detail = format!("the manifest does not configure: {}", error.first_message());
-                return vec![Difference::new(Aspect::Whole, "", detail)];
+                vec![Difference::new(Aspect::Whole, "", detail)]
             }
-        };
-        let Run { source, build, keeps_places, .. } = run;
-        Comparison { source, build, keeps_places: *keeps_places, found: Default::default() }
-            .run(&run.effects, &effects)
+        }
     }
 
     /// The checks that answer otherwise here than CMake's did.
@@ -169,8 +164,24 @@ impl<'a> Manifest<'a> {
             arguments.push(format!("-D{}={value}", switch.entry));
         }
         let plan = self.bench.run_manifest(&self.text(changes), &arguments)?;
-        let names = run.declared.cmake_names();
-        let names = names.iter().map(|it| Naming { in_graph: it.in_manifest, ..*it }).collect_vec();
+        let names = run.declared.compiled().map(|it| (&*it.name, &*it.name)).collect();
         Effects::of(&plan.graph, &run.build, &names)
     }
+}
+
+/// Those that the project compiles for, as `-Darch` takes them.
+fn architectures(effects: &Effects) -> Vec<String> {
+    let codes: BTreeSet<&String> = effects.compiles().flat_map(|it| &it.architectures).collect();
+    let mut all = Vec::new();
+    for code in &codes {
+        let has = |kind: &str, number: &str| codes.contains(&format!("{kind}_{number}"));
+        match code.split_once('_') {
+            Some(("sm", number)) if has("compute", number) => all.push(number.to_owned()),
+            Some(("sm", number)) => all.push(format!("{number}-real")),
+            Some((_, number)) if has("sm", number) => {}
+            Some((_, number)) => all.push(format!("{number}-virtual")),
+            None => all.push(code.to_string()),
+        }
+    }
+    all
 }

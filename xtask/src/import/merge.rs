@@ -108,18 +108,16 @@ fn lists(base: Option<&Value>, others: &Others<Value>) -> Value {
     merged.into()
 }
 
-/// Each new item goes after the one that it follows in its own list.
+/// Each new item goes just before the next one of its own list that is there already, so what an earlier
+/// list added comes first.
 fn union<T: PartialEq>(mut all: Vec<T>, others: impl Iterator<Item = Vec<T>>) -> Vec<T> {
     for list in others {
-        let mut next = 0;
-        for item in list {
-            next = match all.iter().position(|known| *known == item) {
-                Some(at) => at + 1,
-                None => {
-                    all.insert(next, item);
-                    next + 1
-                }
-            };
+        let mut next = all.len();
+        for item in list.into_iter().rev() {
+            match all.iter().position(|known| *known == item) {
+                Some(at) => next = at,
+                None => all.insert(next, item),
+            }
         }
     }
     all

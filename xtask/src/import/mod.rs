@@ -9,10 +9,10 @@ mod document;
 mod effects;
 mod workbench;
 
-mod differences;
 mod project;
 
 mod checks;
+mod differences;
 mod switches;
 
 mod merge;
@@ -27,12 +27,15 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use self::differences::{Aspect, Difference};
-use self::document::{Document, Table};
+use self::document::Table;
 use self::manifest::{Manifest, Sample};
 use self::project::{Run, Trial};
 use self::switches::{Change, Role, Switch, Values};
 pub use self::workbench::Workbench;
 use crate::error::Result;
+
+/// Pairs of changes grow as the square, so only so many are tried.
+const MOST_PAIRS: usize = 64;
 
 pub struct Imported {
     pub manifest: String,
@@ -43,6 +46,9 @@ pub struct Imported {
     /// What gives `configure` the compilers and packages that CMake had.
     pub arguments: Vec<String>,
 }
+
+/// What some differences are about.
+type Subjects = BTreeSet<(Aspect, String)>;
 
 struct Importer<'a> {
     bench: &'a Workbench,
@@ -57,66 +63,56 @@ struct Importer<'a> {
 }
 
 pub fn import(bench: &Workbench) -> Result<Imported> {
-    let given = project::run(bench, None)?;
-    let switches = &switches::of(&given.declared);
+    let asked = project::run(bench, None)?;
+    let switches = &switches::of(&asked.declared);
     let mut importer = Importer {
         bench,
-        project: sketch::project(&given),
+        project: sketch::project(&asked),
         switches,
-        keeps_places: given.keeps_places,
+        keeps_places: asked.keeps_places,
         marked: Vec::new(),
         withdrawn: BTreeMap::new(),
         differences: Vec::new(),
     };
-    if given.declared.value("BUILD_SHARED_LIBS").is_some_and(|value| !crate::cmake::is_off(value)) {
+    if asked.declared.value("BUILD_SHARED_LIBS").is_some_and(|value| !crate::cmake::is_off(value)) {
         importer.withdrawn.insert("BUILD_SHARED_LIBS", "a manifest cannot give it a default");
     }
-    let given = Sample::new(bench, given, switches, &[], &importer.project);
-    for check in importer.manifest(&given, &[]).wrong_checks(&given.run) {
+    let asked = Sample::new(bench, asked, switches, &[], &importer.project);
+    for check in importer.manifest(&asked, &[]).wrong_checks(&asked.run) {
         importer.withdraw(check, "a manifest's check answers otherwise");
     }
-    importer.mark_texts(&given);
+    importer.mark_texts(&asked);
     let marked = importer.sample(&[]).ok();
-    let base = marked.as_ref().unwrap_or(&given);
+    let base = marked.as_ref().unwrap_or(&asked);
     let changed = importer.vary(base);
     importer.prove(base, &changed);
 
     // The project may write into its sources, so the user's run is also the last.
-    let given = project::run(bench, None)?;
+    let asked = project::run(bench, None)?;
     let manifest = importer.manifest(base, &changed);
-    let mut differences = [manifest.compare(&given, &[]), base.sketch.gaps.clone()].concat();
-    differences.append(&mut importer.differences);
-    let differences = differences
-        .into_iter()
-        .sorted()
-        .dedup_by(|a, b| (a.aspect, &a.subject) == (b.aspect, &b.subject));
-    let differences = lines(differences, &given);
-    let by_reason =
-        importer.withdrawn.iter().map(|(name, reason)| (*reason, *name)).into_group_map();
-    let fixed = by_reason
-        .into_iter()
-        .sorted()
-        .map(|(reason, names)| format!("{reason}: {}", names.join(" ")));
-    let mut document = Document(manifest.text(&[]));
+    let found = [manifest.compare(&asked, &[]), base.sketch.gaps.clone(), importer.differences];
+    let differences = lines(found.concat(), &asked);
+    let mut fixed: BTreeMap<&str, String> = BTreeMap::new();
+    for (name, reason) in importer.withdrawn {
+        *fixed.entry(reason).or_insert(format!("{reason}:")) += &format!(" {name}");
+    }
+    let mut text = manifest.text(&[]);
     if !differences.is_empty() {
-        document.0.push('\n');
-        document.comment(&format!(
-            "Where this differs from the CMake project:\n{}",
-            differences.join("\n")
-        ));
+        text += "\n# Where this differs from the CMake project:\n";
+        text += &document::comment(&differences.join("\n"));
     }
     Ok(Imported {
-        manifest: document.0,
+        manifest: text,
         differences,
-        fixed: fixed.collect(),
-        arguments: manifest.arguments(&given),
+        fixed: fixed.into_values().collect(),
+        arguments: manifest.arguments(&asked),
     })
 }
 
 impl<'a> Importer<'a> {
     /// A text stays live if the project only passes it on.
-    fn mark_texts(&mut self, given: &Sample) {
-        let known = subjects(self.manifest(given, &[]).compare(&given.run, &[]));
+    fn mark_texts(&mut self, asked: &Sample) {
+        let known = subjects(self.manifest(asked, &[]).compare(&asked.run, &[]));
         let texts = self.live().into_iter().filter(|it| matches!(it.values, Values::Text(_)));
         let mut live = Vec::new();
         for change in texts.flat_map(Switch::changes) {
@@ -125,12 +121,14 @@ impl<'a> Importer<'a> {
             let is_used = sample.sketch.in_templates.contains(&change.switch.name)
                 || manifest.text(&[]).contains(&format!("${{{}}}", change.switch.name));
             let found =
-                [manifest.compare(&given.run, &[]), manifest.compare(&sample.run, &[change])]
+                [manifest.compare(&asked.run, &[]), manifest.compare(&sample.run, &[change])]
                     .concat();
             let is_tested = sample.run.declared.calls.tested.contains(change.value);
-            if is_tested && change.switch.role != Role::BuiltIn {
-                self.withdraw(change.switch, "the project tests their text");
-            } else if self.is_new(change, found, &known) {
+            // As a whole flag, a text with spaces would be several.
+            let is_split = sample.run.effects.flag_words().any(|word| word == change.value);
+            if (is_tested || is_split) && change.switch.role != Role::BuiltIn {
+                self.withdraw(change.switch, "the project tests or splits their text");
+            } else if self.rejects(change, found, &known) {
                 continue;
             } else if is_used {
                 live.push(change);
@@ -150,29 +148,19 @@ impl<'a> Importer<'a> {
                 .into_iter()
                 .filter_map(|it| Some((it, self.try_change(it)?)))
                 .collect_vec();
-            let is_idle = |sample: &Sample| {
-                sample.sketch.document == base.sketch.document
-                    && sample.sketch.gaps == base.sketch.gaps
-            };
-            if samples.iter().all(|(_, it)| is_idle(it))
-                && !base.sketch.in_templates.contains(&switch.name)
-            {
+            let is_idle = samples.iter().all(|(_, it)| {
+                it.sketch.document == base.sketch.document && it.sketch.gaps == base.sketch.gaps
+            });
+            if is_idle && !base.sketch.in_templates.contains(&switch.name) {
                 self.withdraw(switch, "no effect");
             }
-            if self.withdrawn.contains_key(&*switch.name) {
+            if !self.is_live(switch) {
                 continue;
             }
             // What follows another switch is part of that one's effect, and cannot also be set alone.
             for other in self.live().into_iter().filter(|other| other.name != switch.name) {
-                let differs = |sample: &Sample| {
-                    let values = sample
-                        .run
-                        .declared
-                        .value(&other.entry)
-                        .zip(base.run.declared.value(&other.entry));
-                    values.is_some_and(|(now, before)| !other.is_alike(now, before))
-                };
-                if samples.iter().any(|(_, sample)| differs(sample)) {
+                if samples.iter().any(|(_, it)| other.differs(&it.run.declared, &base.run.declared))
+                {
                     self.withdraw(other, "their value follows another option");
                 }
             }
@@ -181,20 +169,35 @@ impl<'a> Importer<'a> {
         changed
     }
 
-    /// Holds the manifest against each change alone, and then against more and more of them together.
+    /// Holds the manifest against the changes. What is wrong without any of them is no switch's fault.
     fn prove(&mut self, base: &Sample, changed: &[(Change<'a>, Sample)]) {
         let mut known = subjects(self.manifest(base, &[]).compare(&base.run, &self.marked));
         known.extend(subjects(base.sketch.gaps.clone()));
-        // Another switch's fault must not be laid at this one's door.
+        self.prove_alone(base, changed, &known);
+        known.extend(subjects(self.differences.clone()));
+        self.prove_together(base, changed, &known);
+        self.prove_pairs(base, changed, &known);
+    }
+
+    fn prove_alone(&mut self, base: &Sample, changed: &[(Change<'a>, Sample)], known: &Subjects) {
         for (change, sample) in changed {
-            if !self.withdrawn.contains_key(&*change.switch.name) {
+            if self.is_live(change.switch) {
+                // Another switch's fault must not be taken for this one's.
                 let own = changed.iter().filter(|(it, _)| it.switch.name == change.switch.name);
                 let found =
-                    self.merged(base, own).compare(&sample.run, &self.with_marks(&[*change]));
-                self.is_new(*change, [found, sample.sketch.gaps.clone()].concat(), &known);
+                    self.manifest(base, own).compare(&sample.run, &self.with_marks(&[*change]));
+                self.rejects(*change, [found, sample.sketch.gaps.clone()].concat(), known);
             }
         }
-        known.extend(subjects(self.differences.clone()));
+    }
+
+    /// Changes more and more switches at once.
+    fn prove_together(
+        &mut self,
+        base: &Sample,
+        changed: &[(Change<'a>, Sample)],
+        known: &Subjects,
+    ) {
         let (mut together, mut proven) = (Vec::new(), Vec::new());
         for switch in self.live() {
             // Of the build types, projects most often treat this one apart.
@@ -203,26 +206,46 @@ impl<'a> Importer<'a> {
             proven.push(&switch.name);
             together.push(*change);
             let so_far = changed.iter().filter(|(it, _)| proven.contains(&&it.switch.name));
-            let (changes, manifest) = (self.with_marks(&together), self.merged(base, so_far));
+            let (changes, manifest) = (self.with_marks(&together), self.manifest(base, so_far));
             // CMake itself refuses some combinations.
             let run = self.run(&changes).ok();
             let found = run.as_ref().map(|run| manifest.compare(run, &changes));
             // With targets gone, the changes that follow would be tried on less.
             let hides =
                 run.is_some_and(|run| run.effects.targets.len() < base.run.effects.targets.len());
-            if found.is_none_or(|found| self.is_new(*change, found, &known)) || hides {
+            if found.is_none_or(|found| self.rejects(*change, found, known)) || hides {
                 together.pop();
+            }
+        }
+    }
+
+    /// Finds what two changes do only while the other switches stay as they are.
+    fn prove_pairs(&mut self, base: &Sample, changed: &[(Change<'a>, Sample)], known: &Subjects) {
+        let is_rare = |it: &Change| ["None", "MinSizeRel", "RelWithDebInfo"].contains(&it.value);
+        let changes =
+            changed.iter().map(|(it, _)| *it).filter(|it| !is_rare(it) && self.is_live(it.switch));
+        let pairs = changes.collect_vec().into_iter().array_combinations();
+        for [first, second] in
+            pairs.filter(|[a, b]| a.switch.name != b.switch.name).take(MOST_PAIRS)
+        {
+            let changes = self.with_marks(&[first, second]);
+            if self.is_live(first.switch)
+                && self.is_live(second.switch)
+                && let Ok(run) = self.run(&changes)
+            {
+                let found = self.manifest(base, changed).compare(&run, &changes);
+                self.rejects(second, found, known);
             }
         }
     }
 
     /// Whether a change brought differences beyond those `known`. Its switch is then left out, or
     /// they are kept to be told.
-    fn is_new(
+    fn rejects(
         &mut self,
         change: Change<'a>,
         mut found: Vec<Difference>,
-        known: &BTreeSet<(Aspect, String)>,
+        known: &Subjects,
     ) -> bool {
         // A manifest that does not configure proves nothing.
         found.retain(|it| {
@@ -262,28 +285,25 @@ impl<'a> Importer<'a> {
         [&self.marked, changes].concat()
     }
 
-    fn manifest<'s>(&self, base: &'s Sample, changed: &'s [(Change<'a>, Sample)]) -> Manifest<'s>
-    where
-        'a: 's,
-    {
-        self.merged(base, changed.iter())
-    }
-
-    fn merged<'s>(
+    fn manifest<'s>(
         &self,
         base: &'s Sample,
-        changed: impl Iterator<Item = &'s (Change<'a>, Sample)>,
+        changed: impl IntoIterator<Item = &'s (Change<'a>, Sample)>,
     ) -> Manifest<'s>
     where
         'a: 's,
     {
-        let live = changed.filter(|(change, _)| !self.withdrawn.contains_key(&*change.switch.name));
+        let live = changed.into_iter().filter(|(change, _)| self.is_live(change.switch));
         let sketches = live.map(|(change, sample)| (*change, &sample.sketch)).collect_vec();
         Manifest::of(self.bench, &self.project, &base.sketch, &sketches, self.live(), self.switches)
     }
 
     fn live(&self) -> Vec<&'a Switch> {
-        self.switches.iter().filter(|switch| !self.withdrawn.contains_key(&*switch.name)).collect()
+        self.switches.iter().filter(|switch| self.is_live(switch)).collect()
+    }
+
+    fn is_live(&self, switch: &Switch) -> bool {
+        !self.withdrawn.contains_key(&*switch.name)
     }
 
     /// A built-in option stays, as every manifest has it.
@@ -294,14 +314,16 @@ impl<'a> Importer<'a> {
     }
 }
 
-fn subjects(differences: Vec<Difference>) -> BTreeSet<(Aspect, String)> {
+fn subjects(differences: Vec<Difference>) -> Subjects {
     differences.into_iter().map(|it| (it.aspect, it.subject)).collect()
 }
 
 /// One for each thing that is wrong, with the line of the first target that has it.
-fn lines(differences: impl Iterator<Item = Difference>, run: &Run) -> Vec<String> {
+fn lines(differences: Vec<Difference>, run: &Run) -> Vec<String> {
     let mut alike: IndexMap<_, Vec<Difference>> = IndexMap::new();
-    differences.for_each(|it| alike.entry((it.aspect, it.detail.clone())).or_default().push(it));
+    for one in differences.into_iter().sorted().unique_by(|it| (it.aspect, it.subject.clone())) {
+        alike.entry((one.aspect, one.detail.clone())).or_default().push(one);
+    }
     let describe = |all: Vec<Difference>| {
         let target = run.declared.targets.iter().find(|target| target.name == all[0].subject);
         let line = target.and_then(|it| it.line.as_ref()).map(|line| format!("{line}: "));

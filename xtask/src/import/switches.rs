@@ -49,22 +49,17 @@ pub struct Change<'a> {
     pub value: &'a str,
 }
 
+/// The built-in ones come first, so that a clash with an option is the option's.
 pub fn of(project: &Declared) -> Vec<Switch> {
     let mut all = Vec::new();
     let mut add = |name: &str, entry: &str, value: &str, mut values, role| {
         if let Values::Text(marker) = &mut values {
             *marker += &(MARKER + all.len()).to_string();
         }
+        let value = if values == Values::Bool { on_or_off(!cmake::is_off(value)) } else { value };
+        let (name, entry, value) = (name.into(), entry.into(), value.into());
         if all.iter().all(|known: &Switch| known.entry != entry) {
-            let value =
-                if values == Values::Bool { on_or_off(!cmake::is_off(value)) } else { value };
-            all.push(Switch {
-                name: name.into(),
-                entry: entry.into(),
-                value: value.into(),
-                values,
-                role,
-            });
+            all.push(Switch { name, entry, value, values, role });
         }
     };
     let build_types = Values::Choice(BuildType::NAMES.iter().map(ToString::to_string).collect());
@@ -72,6 +67,9 @@ pub fn of(project: &Declared) -> Vec<Switch> {
     add("options.build-type", "CMAKE_BUILD_TYPE", build_type, build_types, Role::BuiltIn);
     let prefix = project.value("CMAKE_INSTALL_PREFIX").unwrap_or_default();
     add("options.prefix", "CMAKE_INSTALL_PREFIX", prefix, Values::Text("/".into()), Role::BuiltIn);
+    if project.value("BUILD_SHARED_LIBS").is_none_or(cmake::is_off) {
+        add("options.shared-libs", "BUILD_SHARED_LIBS", "OFF", Values::Bool, Role::BuiltIn);
+    }
     for name in &project.calls.options {
         let Some(entry) = project.cache.get(name) else { continue };
         let values = match entry.kind {
@@ -83,9 +81,7 @@ pub fn of(project: &Declared) -> Vec<Switch> {
             CacheType::String if !entry.value.contains(['/', ';']) => Values::Text(String::new()),
             _ => continue,
         };
-        if name == "BUILD_SHARED_LIBS" && cmake::is_off(&entry.value) {
-            add("options.shared-libs", name, &entry.value, values, Role::BuiltIn);
-        } else if is_usable(name) {
+        if is_usable(name) {
             let help = entry.help.split_whitespace().join(" ");
             add(name, name, &entry.value, values, Role::Option(help));
         }
@@ -97,8 +93,6 @@ pub fn of(project: &Declared) -> Vec<Switch> {
             add(name, name, answer, values, Role::Check(question));
         }
     }
-    // These are tried first, so that a clash with an option is the option's.
-    all.sort_by_key(|switch| switch.role != Role::BuiltIn);
     all
 }
 
@@ -133,12 +127,14 @@ impl Switch {
         left.iter().map(|value| format!("{name} != '{value}'")).join(" && ")
     }
 
-    /// Whether two values of its cache entry mean the same.
-    pub fn is_alike(&self, one: &str, other: &str) -> bool {
-        if self.values == Values::Bool {
-            cmake::is_off(one) == cmake::is_off(other)
-        } else {
-            one == other
+    /// Whether two runs both have it, with values that mean different things.
+    pub fn differs(&self, one: &Declared, other: &Declared) -> bool {
+        match one.value(&self.entry).zip(other.value(&self.entry)) {
+            Some((one, other)) if self.values == Values::Bool => {
+                cmake::is_off(one) != cmake::is_off(other)
+            }
+            Some((one, other)) => one != other,
+            None => false,
         }
     }
 

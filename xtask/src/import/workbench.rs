@@ -41,20 +41,14 @@ impl Workbench {
         arguments: Vec<String>,
     ) -> Result<Workbench> {
         let scratch = host.scratch()?;
-        let folder =
-            Utf8PathBuf::try_from(scratch.path().to_owned()).map_err(|error| error.into_io_error());
-        let folder = folder
-            .and_then(|it| it.canonicalize_utf8())
-            .map_err(|error| Error::io("use", "the scratch folder", error))?;
+        let folder = scratch
+            .path()
+            .canonicalize()
+            .and_then(|it| Utf8PathBuf::try_from(it).map_err(|it| it.into_io_error()));
+        let build =
+            folder.map_err(|error| Error::io("use", "the scratch folder", error))?.join("build");
         let (source, program) = (source.to_owned(), program.to_owned());
-        Ok(Workbench {
-            source,
-            build: folder.join("build"),
-            host,
-            program,
-            arguments,
-            _scratch: scratch,
-        })
+        Ok(Workbench { source, build, host, program, arguments, _scratch: scratch })
     }
 
     /// Configures the CMake project from nothing, with these further `NAME=VALUE`.

@@ -255,6 +255,9 @@ fn an_option_that_would_not_stay_live_is_not_exported() {
         endforeach()
         option(FOLLOWS "" ${LEADS})
         set(MODE plain CACHE STRING "")
+        set(KIND plain CACHE STRING "")
+        set(FLAGS -Wall CACHE STRING "")
+        add_compile_options(-Wextra ${FLAGS} -DKIND=${KIND} $<$<STREQUAL:${KIND},odd>:-DODD>)
         add_executable(app main.c)
         if(FATAL)
           message(FATAL_ERROR "not here")
@@ -267,7 +270,7 @@ fn an_option_that_would_not_stay_live_is_not_exported() {
         sandbox.offconf(&["import"]).ok().says("no effect: IDLE").says("another value: FATAL");
     import
         .says("follows another option: FOLLOWS")
-        .says("their text: MODE")
+        .says("their text: FLAGS KIND MODE")
         .says("not follow them: OTHER");
     sandbox.offconf(&["configure", "-DIDLE=ON"]).exits(2).says("IDLE");
     assert_eq!(macros(&sandbox, &["-DLEADS=ON", "-DONE=ON"], "FOLLOWS SUM"), "1 1+0");
@@ -307,4 +310,112 @@ fn differences_are_listed_by_harm_and_fail() {
     .map(|text| import.stderr.find(text).unwrap_or_else(|| panic!("{}", import.stderr)));
     assert!(places.is_sorted(), "{}", import.stderr);
     assert!(sandbox.read("offload.toml").contains("# the command for `never.h`"));
+}
+
+#[test]
+fn libraries_and_link_flags_keep_their_order() {
+    let sandbox = small(
+        r#"add_library(one one.c)
+        add_library(two two.c)
+        add_library(mixed a.c)
+        target_link_libraries(mixed PRIVATE one PUBLIC two)
+        add_library(shared SHARED b.c)
+        target_link_libraries(shared PRIVATE -Wl,-u,who mixed)
+        add_executable(app who.c)
+        target_link_libraries(app mixed)
+        target_link_options(app PRIVATE "SHELL:-Xlinker -z -Xlinker now -Wl,-z -Wl,nodelete")
+        set_target_properties(one two mixed PROPERTIES POSITION_INDEPENDENT_CODE ON)"#,
+    );
+    sandbox.write("one.c", "int who = 1;");
+    sandbox.write("two.c", "int who = 2;");
+    sandbox.write("who.c", "extern int who; int main(void) { return who; }");
+    sandbox.offconf(&["import"]).ok();
+    // A shared `mixed` keeps `one` to itself.
+    for (defines, who) in [(&[][..], 1), (&["-DBUILD_SHARED_LIBS=ON"], 2)] {
+        sandbox.configure(defines);
+        sandbox.ninja(&[]).ok();
+        sandbox.run(sandbox.path("build/bin/app"), &[]).exits(who);
+    }
+    sandbox.run("readelf", &["-d", "build/bin/app"]).ok().says("BIND_NOW").says("libtwo.so");
+}
+
+#[test]
+fn tests_find_the_files_folders_and_modules_that_cmake_gave_them() {
+    let sandbox = small(
+        r##"add_executable(app main.c)
+        target_precompile_headers(app PRIVATE <stdio.h>)
+        add_library(plugin MODULE EXCLUDE_FROM_ALL a.c)
+        add_dependencies(app plugin)
+        configure_file(a.c data.txt COPYONLY)
+        file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/work ${CMAKE_BINARY_DIR}/out)
+        file(GENERATE OUTPUT run.sh CONTENT "#!/bin/sh\nls ../data.txt ../out ../libplugin.so\n"
+          FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+        enable_testing()
+        add_test(NAME reads COMMAND ${CMAKE_BINARY_DIR}/run.sh WORKING_DIRECTORY work)
+        add_test(runs ./app)"##,
+    );
+    sandbox.offconf(&["import"]).ok();
+    sandbox.configure(&[]);
+    sandbox.ninja(&[]).ok();
+    sandbox.run(cmakes()[1].with_file_name("ctest"), &["--test-dir", "build"]).ok().says("2/2");
+}
+
+#[test]
+fn installs_keep_the_projects_prefix_and_modes() {
+    let sandbox = small(
+        r#"if(CMAKE_INSTALL_PREFIX_INITIALIZED_TO_DEFAULT)
+          set(CMAKE_INSTALL_PREFIX /opt/p CACHE PATH "" FORCE)
+        endif()
+        install(FILES a.c DESTINATION ${CMAKE_INSTALL_PREFIX}/share)"#,
+    );
+    sandbox.run("chmod", &["+x", "a.c"]).ok();
+    let import = sandbox.offconf(&["import"]).ok();
+    sandbox.configure(&Vec::from_iter(next_step(&import).iter().map(String::as_str)));
+    assert_eq!(installed(&sandbox, "build"), ["opt/p/share/a.c"]);
+    sandbox.run("stat", &["-c%a", "build-stage/opt/p/share/a.c"]).ok().says("644");
+}
+
+#[test]
+fn files_that_a_manifest_would_get_wrong_are_listed() {
+    let sandbox = small(
+        r#"add_executable(app main.c)
+        target_include_directories(app SYSTEM PRIVATE data)
+        configure_file(a.c own.h)
+        configure_file(a.c ${CMAKE_SOURCE_DIR}/version.h)
+        file(CREATE_LINK ${CMAKE_SOURCE_DIR}/data ${CMAKE_BINARY_DIR}/linked SYMBOLIC)
+        install(FILES b.c DESTINATION etc PERMISSIONS OWNER_READ)
+        install(DIRECTORY data DESTINATION share)"#,
+    );
+    sandbox.write("data/own.h", "");
+    sandbox.write("data/.settings", "");
+    let import = sandbox.offconf(&["import"]).exits(1).says("a generated header hides data/own.h");
+    let import = import.says("`version.h`: a manifest cannot write among the sources");
+    import.says("`linked`").says("these permissions").says("the hidden .settings");
+}
+
+#[test]
+fn options_that_act_only_as_a_pair_are_not_both_exported() {
+    let sandbox = small(
+        r#"option(A "" ON)
+        option(B "" OFF)
+        option(C "" OFF)
+        set(CMAKE_C_FLAGS_DEBUG -ggdb)
+        add_executable(app main.c)
+        add_compile_definitions(A=${A} B=${B} C=${C} $<$<AND:$<BOOL:${A}>,$<BOOL:${B}>,$<BOOL:${C}>>:ALL>)"#,
+    );
+    sandbox.offconf(&["import"]).ok().says("not follow them: C\n");
+    let manifest = sandbox.read("offload.toml");
+    assert!(manifest.contains("[\"-g0\", \"-ggdb\"]"), "{manifest}");
+}
+
+#[test]
+fn the_flags_of_two_options_keep_their_order() {
+    let sandbox = small(
+        r#"option(FAST "" OFF)
+        option(SAFE "" OFF)
+        add_compile_options($<$<BOOL:${FAST}>:-ffast-math> $<$<BOOL:${SAFE}>:-fno-finite-math-only>)
+        add_executable(app main.c)"#,
+    );
+    sandbox.offconf(&["import"]).ok();
+    assert_eq!(macros(&sandbox, &["-DFAST=ON", "-DSAFE=ON"], "__FINITE_MATH_ONLY__"), "0");
 }

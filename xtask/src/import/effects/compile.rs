@@ -13,6 +13,9 @@ use crate::project::Compiles;
 /// Of these flags the last wins. Each comes with what holds when none is given.
 const OVERRIDING: [(&str, Option<&str>); 4] =
     [("-O", Some("-O0")), ("-g", Some("-g0")), ("-std=", None), ("-x", None)];
+/// Flags that each front end works out for itself.
+const PLUMBING: [&str; 3] =
+    ["-ccbin", "-forward-unknown-to-host-compiler", "-Wno-unused-command-line-argument"];
 /// The names that standards had as drafts, and their years.
 const DRAFTS: [(&str, &str); 7] = [
     ("1y", "14"),
@@ -103,9 +106,11 @@ impl Flag {
             Some("-g") if text[2..].chars().all(|it| it.is_ascii_digit()) => "-g",
             Some(start @ ("-O" | "-x")) => start,
             Some("-W") if text != "-Werror" => "-W",
-            Some("-f" | "-m") => {
-                text[2..].trim_start_matches("no-").split('=').next().unwrap_or_default()
-            }
+            // One of these may turn several others on or off.
+            Some("-m") => "-m",
+            Some("-f") if text.contains("math") || text.starts_with("-ffp-") => "math",
+            Some("-f") => text[2..].trim_start_matches("no-").split('=').next().unwrap_or_default(),
+            _ if text.starts_with("-include") => "-include",
             _ if text.starts_with("-std=") => "-std=",
             _ => text,
         }
@@ -149,7 +154,9 @@ impl Compile {
 
     fn add(&mut self, flag: Flag, build: &Utf8Path) {
         let for_architecture = ["--generate-code", "-gencode", "--offload-arch", "--cuda-gpu-arch"];
-        if flag.meaning.ends_with("/.modules") {
+        if flag.meaning.ends_with("/.modules")
+            || flag.value("-J").or(flag.value("-module-dir")).is_some()
+        {
             // A manifest keeps each target's Fortran modules in a folder of their own.
         } else if let Some(text) = flag.value("-D") {
             let name = text.split(['=', '(']).next().unwrap_or_default();
@@ -168,14 +175,7 @@ impl Compile {
         {
             let codes = text.rsplit("code=").next().unwrap_or_default().trim_matches(['[', ']']);
             self.architectures.extend(codes.split(',').map(String::from));
-        } else if ![
-            "-ccbin",
-            "-forward-unknown-to-host-compiler",
-            "-Wno-unused-command-line-argument",
-        ]
-        .iter()
-        .any(|name| flag.value(name).is_some())
-        {
+        } else if PLUMBING.iter().all(|name| flag.value(name).is_none()) {
             // A repeated flag counts where it came last.
             self.flags.retain(|known| *known != flag);
             self.flags.push(flag);
@@ -186,8 +186,10 @@ impl Compile {
         for (family, usual) in OVERRIDING {
             let last = self.flags.iter().rfind(|flag| flag.family() == family).cloned();
             self.flags.retain(|flag| flag.family() != family || Some(flag) == last.as_ref());
-            self.flags
-                .extend(usual.filter(|_| last.is_none()).map(|it| Flag::new(vec![it.into()])));
+            // It comes first, since `-g0` would undo `-ggdb`.
+            if let (None, Some(usual)) = (last, usual) {
+                self.flags.insert(0, Flag::new(vec![usual.into()]));
+            }
         }
         if self.flag("-x").is_none() && Language::of(source) != Some(self.language) {
             self.flags.push(Flag::new(vec![format!("-x{}", self.language.row().driver_name)]));
@@ -229,6 +231,11 @@ mod tests {
         assert!(same("cc -O0 -fPIC -O3 -std=gnu2x -x c", "cc -std=gnu23 -O3 -fPIC -g0"));
         assert!(!same("cc -O0 -O3", "cc -O3 -O0"));
         assert!(!same("cc -fcommon -fno-common", "cc -fno-common -fcommon"));
+        assert!(!same(
+            "cc -ffast-math -fno-finite-math-only",
+            "cc -fno-finite-math-only -ffast-math"
+        ));
+        assert!(!same("cc -mavx2 -mno-avx", "cc -mno-avx -mavx2"));
         assert!(!same("cc -Wall -Wno-unused", "cc -Wno-unused -Wall"));
         let compile = read("cc -DA -DB=1 -UA -isystem /s -Ix -I/s -DB=2");
         assert_eq!(compile.macros.values().join(" "), "B=2");

@@ -4,26 +4,27 @@ use std::collections::BTreeMap;
 
 use camino::Utf8Path;
 
+use super::Products;
 use crate::lexical;
 use crate::project::install::{Item, List};
 
 /// A library, a program or a link to one. Its name says which.
 pub const BUILT: &str = "a file of a target";
 
-pub fn of_list(
-    list: &List,
-    build: &Utf8Path,
-    is_product: impl Fn(&str) -> bool,
-) -> BTreeMap<String, String> {
-    let entries = list.entries.iter().map(|entry| match &entry.item {
-        Item::File { from, executable } if !is_product(from.as_str()) => {
-            (entry.to.to_string(), file(&build.join(from), *executable == Some(true)))
-        }
-        Item::Folder { from, matching, excluding } => folder(&entry.to, from, matching, excluding),
-        Item::Headers { from, .. } => folder(&entry.to, from, &["headers".to_owned()], &[]),
-        _ => (entry.to.to_string(), BUILT.to_owned()),
-    });
-    entries.collect()
+pub fn of_list(list: &List, build: &Utf8Path, products: &Products) -> BTreeMap<String, String> {
+    let mut all = BTreeMap::new();
+    for entry in &list.entries {
+        let to = &lexical::tidy(&list.prefix.join(&entry.to));
+        all.extend([match &entry.item {
+            Item::File { from, executable } if !products.contains_key(from.as_str()) => {
+                (to.to_string(), file(&build.join(from), *executable == Some(true)))
+            }
+            Item::Folder { from, matching, excluding } => folder(to, from, matching, excluding),
+            Item::Headers { from, .. } => folder(to, from, &["headers".to_owned()], &[]),
+            _ => (to.to_string(), BUILT.to_owned()),
+        }]);
+    }
+    all
 }
 
 pub fn file(from: &Utf8Path, is_program: bool) -> String {

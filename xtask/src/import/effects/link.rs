@@ -1,11 +1,11 @@
 //! The step that makes a library or a program, taken apart.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use camino::Utf8Path;
 
 use super::compile::{Flag, real_path};
-use super::script;
+use super::{Products, script};
 use crate::graph::Step;
 
 /// CMake gives a link the flags of compiles too, and these mean nothing there.
@@ -27,6 +27,8 @@ const PLUMBING: &[&str] =
     &["-o ", "-shared", "-Wl,-rpath-link", "-Wl,--dependency-file", "-Wl,--allow-shlib-undefined"];
 /// Flags that act on the libraries after them, where a manifest cannot put them.
 const POSITIONAL: &[&str] = &["-Bstatic", "--start-group", "--no-as-needed", "-("];
+
+pub const VERSION_SCRIPT: &str = "-Wl,--version-script,";
 
 #[derive(Debug, Default)]
 pub struct Link {
@@ -53,19 +55,18 @@ pub enum Library {
 }
 
 impl Link {
-    /// `products` gives the target of each of the project's files.
-    pub fn of(step: &Step, products: &HashMap<&str, &str>, build: &Utf8Path) -> Link {
+    pub fn of(step: &Step, products: &Products, build: &Utf8Path) -> Link {
         let mut link = Link { files: step.outputs.clone(), ..Link::default() };
-        for input in &step.inputs {
-            match products.get(input.as_str()) {
-                Some(target) => link.libraries.push(Library::Target((*target).to_owned())),
-                None => link.objects.push(input.clone()),
-            }
-        }
+        let (libraries, objects): (Vec<_>, _) =
+            step.inputs.iter().cloned().partition(|it| products.contains_key(&**it));
+        link.objects = objects;
         for command in &step.commands {
             let words = script::words(command);
             match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-                _ if command.is_link => link.read(&command.args, products, build),
+                _ if command.is_link => {
+                    let (before, after) = command.args.split_at(command.inputs_at.unwrap_or(0));
+                    link.read(&[before, &libraries, after].concat(), products, build);
+                }
                 _ if command.inputs_at.is_some() => {}
                 all if all.windows(2).any(|pair| pair == ["-o", &link.files[0]]) => {
                     let rest: Vec<_> =
@@ -87,6 +88,14 @@ impl Link {
         link
     }
 
+    /// The project's own libraries, in the order in which the linker first meets them.
+    pub fn own_libraries(&self) -> Vec<&str> {
+        let libraries = self.libraries.iter();
+        libraries
+            .filter_map(|it| if let Library::Target(name) = it { Some(&**name) } else { None })
+            .collect()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.files.iter().filter_map(|file| file.rsplit('/').next())
     }
@@ -99,10 +108,14 @@ impl Link {
         !name.contains('/') && self.names().any(|own| own == file)
     }
 
-    fn read(&mut self, words: &[String], products: &HashMap<&str, &str>, build: &Utf8Path) {
+    fn read(&mut self, words: &[String], products: &Products, build: &Utf8Path) {
         let folders = words.iter().filter_map(|word| word.strip_prefix("-L"));
         let folders: Vec<_> = folders.map(|folder| build.join(folder)).collect();
         let (mut flags, mut is_whole) = (Vec::new(), false);
+        // A compiler for C++ brings these.
+        if words.iter().take_while(|word| !word.starts_with('-')).any(|it| it.contains("++")) {
+            self.libraries.extend(["stdc++", "m"].map(|name| Library::Named(name.into())));
+        }
         let mut words = words.iter().skip_while(|word| !word.starts_with('-'));
         while let Some(word) = words.next() {
             let is_file = !word.starts_with('-') && (word.contains(".so") || word.ends_with(".a"));
@@ -115,9 +128,12 @@ impl Link {
             } else {
                 match word.as_str() {
                     "-o" => _ = words.next(),
-                    "-Xlinker" => flags.extend(words.next().map(|next| format!("-Wl,{next}"))),
+                    "-Xlinker" => {
+                        words.next().into_iter().for_each(|it| for_linker(&mut flags, it))
+                    }
                     "-Wl,--no-whole-archive" | "-Wl,--pop-state" => is_whole = false,
                     _ if word.ends_with("--whole-archive") => is_whole = true,
+                    _ if word.starts_with("-Wl,") => for_linker(&mut flags, &word[4..]),
                     _ => flags.push(word.clone()),
                 }
                 continue;
@@ -140,7 +156,10 @@ impl Link {
     }
 
     fn add(&mut self, mut flag: Flag, build: &Utf8Path) {
-        let text = flag.meaning.replace("--version-script=", "--version-script,");
+        let mut text = flag.meaning.replace("--version-script=", "--version-script,");
+        if let Some(script) = text.strip_prefix(VERSION_SCRIPT) {
+            text = format!("{VERSION_SCRIPT}{}", crate::lexical::tidy(&build.join(script)));
+        }
         let starts = |list: &[&str]| list.iter().any(|start| text.starts_with(start));
         let is_warning = text.starts_with("-W") && !text.starts_with("-Wl,");
         if let Some(name) = text.strip_prefix("-Wl,-soname,") {
@@ -163,6 +182,16 @@ impl Link {
             self.flags.retain(|known| *known != flag);
             self.flags.push(flag);
         }
+    }
+}
+
+/// Adds a word for the linker itself. A value joins its flag, as in `-Wl,-z,now`.
+fn for_linker(flags: &mut Vec<String>, word: &str) {
+    match flags.last_mut() {
+        Some(last) if last.starts_with("-Wl,") && !word.starts_with('-') => {
+            *last += &format!(",{word}")
+        }
+        _ => flags.push(format!("-Wl,{word}")),
     }
 }
 

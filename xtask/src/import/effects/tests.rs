@@ -20,7 +20,8 @@ pub fn read(files: &BTreeMap<String, Vec<u8>>, build: &Utf8Path) -> Result<BTree
             .and_then(|()| std::fs::write(&path, bytes))
             .map_err(|error| Error::io("write", &path, error))?;
     }
-    Ok(plain::read(build, "")?.tests.into_iter().map(|test| (test.name.clone(), test)).collect())
+    let tests = plain::read(build, "")?.tests.into_iter().filter(|test| !test.is_disabled);
+    Ok(tests.map(|test| (test.name.clone(), test)).collect())
 }
 
 /// All that bears on its verdict.

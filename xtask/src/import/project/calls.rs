@@ -11,7 +11,7 @@ pub struct Calls {
     pub source: Utf8PathBuf,
     /// In a run that the user did not ask for, nothing is downloaded.
     pub is_trial: bool,
-    /// Values to look out for, and those of them that some condition looked at.
+    /// Values to look out for, and those of them that the project examined.
     pub markers: Vec<String>,
     pub tested: BTreeSet<String>,
     /// The cache entries that the project declares.
@@ -72,16 +72,15 @@ fn add(calls: &mut Calls, cx: &Interpreter, args: &[Arg]) -> Result<()> {
         calls.makers.push((before, [vec![command.clone()], words()].concat()));
     }
     let Some(first) = args.first().map(|arg| arg.to_string()) else { return Ok(()) };
+    for arg in args.iter().filter(|arg| is_examined(&command, &first, &arg.value.text())) {
+        for value in [Some(&arg.value), cx.peek(&arg.value)].into_iter().flatten().map(Value::text)
+        {
+            calls.tested.extend(calls.markers.iter().filter(|it| value.contains(*it)).cloned());
+        }
+    }
     match command.as_str() {
         "file" if calls.is_trial && ["DOWNLOAD", "UPLOAD"].contains(&&*first) => {
             return Err(Error::new("it would reach for the network"));
-        }
-        "if" | "elseif" | "while" => {
-            let values =
-                args.iter().flat_map(|arg| [Some(&arg.value), cx.peek(&arg.value)]).flatten();
-            for value in values.map(Value::text) {
-                calls.tested.extend(calls.markers.iter().filter(|it| value.contains(*it)).cloned());
-            }
         }
         "option" | "cmake_dependent_option" if is_own => _ = calls.options.insert(first),
         "set" if is_own && args.iter().any(|arg| arg == "CACHE") => _ = calls.options.insert(first),
@@ -105,6 +104,20 @@ fn add(calls: &mut Calls, cx: &Interpreter, args: &[Arg]) -> Result<()> {
         _ => {}
     }
     Ok(())
+}
+
+/// Whether a command may do more with an argument than pass it on.
+fn is_examined(command: &str, first: &str, argument: &str) -> bool {
+    let tests = ["$<BOOL:", "EQUAL:", "$<IN_LIST:", "$<VERSION_", "_CASE:", "$<STRING:"];
+    match command {
+        "if" | "elseif" | "while" | "math" | "separate_arguments" => true,
+        "string" | "list"
+            if !["APPEND", "PREPEND", "CONCAT", "JOIN", "REMOVE_DUPLICATES"].contains(&first) =>
+        {
+            true
+        }
+        _ => argument.contains("$<") && tests.iter().any(|test| argument.contains(test)),
+    }
 }
 
 fn read_template(cx: &Interpreter, input: &str, keywords: Vec<String>) -> Template {

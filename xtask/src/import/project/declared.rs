@@ -9,7 +9,7 @@ use offconf_cmake::{CacheType, list};
 use super::calls::{Calls, line};
 use super::installs::{self, Install};
 use crate::error::Result;
-use crate::import::effects::Naming;
+use crate::import::effects::reached;
 
 /// Ninja targets that every manifest has.
 const RESERVED: [&str; 4] = ["all", "check", "clean", "install"];
@@ -18,12 +18,15 @@ pub struct Declared {
     pub name: String,
     pub version: String,
     pub build_type: String,
+    pub prefix: camino::Utf8PathBuf,
     /// In the order in which they were added.
     pub targets: Vec<Target>,
     pub installs: Vec<Install>,
     pub cache: BTreeMap<String, Entry>,
     /// The files of the source folder that were read.
     pub read: Vec<std::path::PathBuf>,
+    /// Those that were written.
+    pub written: Vec<std::path::PathBuf>,
     pub calls: Calls,
 }
 
@@ -77,15 +80,19 @@ impl Declared {
                 Entry { value, kind: entry.kind, help, choices: choices.unwrap_or_default() },
             )
         });
-        let read = cx.consulted().paths.into_iter().filter(|path| path.starts_with(&calls.source));
+        let consulted = cx.consulted();
+        let [read, written] = [consulted.paths, consulted.written]
+            .map(|all| all.into_iter().filter(|path| path.starts_with(&calls.source)).collect());
         Ok(Declared {
             name: cx.value("CMAKE_PROJECT_NAME").to_string(),
             version: cx.value("CMAKE_PROJECT_VERSION").to_string(),
             build_type: cx.value("CMAKE_BUILD_TYPE").to_string(),
+            prefix: cx.value("CMAKE_INSTALL_PREFIX").to_string().into(),
             targets: own.map(|id| Target::read(generator, id, &calls)).collect::<Result<_>>()?,
             installs: installs::read(generator, &calls)?,
             cache: entries.collect(),
-            read: read.collect(),
+            read,
+            written,
             calls,
         })
     }
@@ -98,10 +105,21 @@ impl Declared {
         self.cache.get(entry).map(|entry| entry.value.as_str())
     }
 
-    /// The names of the libraries and programs in CMake's graph.
-    pub fn cmake_names(&self) -> Vec<Naming<'_>> {
-        let built = self.targets.iter().filter(|target| target.is_compiled());
-        built.map(|it| Naming { in_graph: &it.cmake_name, in_manifest: &it.name }).collect()
+    pub fn compiled(&self) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(|target| target.is_compiled())
+    }
+
+    /// Whether one target links another, directly or not. The names are the manifest's.
+    pub fn links(&self, user: &str, library: &str) -> bool {
+        let direct = |name: &str| {
+            let links =
+                self.targets.iter().find(|it| it.name == name).into_iter().flat_map(|it| &it.links);
+            links.filter_map(|link| match &link.to {
+                Linked::Target(name) => Some(self.target(name)?.name.as_str()),
+                Linked::Imported(..) => None,
+            })
+        };
+        reached([user], direct).contains(library)
     }
 
     /// The names that no dependency or generator may take.

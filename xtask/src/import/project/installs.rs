@@ -31,6 +31,7 @@ pub enum What {
         from: String,
         matching: Vec<String>,
         excluding: Vec<String>,
+        keeps_modes: bool,
     },
     /// The package file, with its namespace and its targets.
     Export {
@@ -47,16 +48,15 @@ pub fn read(generator: &Generator, calls: &Calls) -> Result<Vec<Install>> {
         let folder = Utf8PathBuf::from(rule.destination.unwrap_or_default().to_string());
         let component = rule.component.map(|it| it.to_string()).filter(|it| it != "Unspecified");
         let mut add = |below: &str, what| {
-            all.push(Install {
-                to: lexical::tidy(&folder.join(below)),
-                component: component.clone(),
-                is_optional: rule.is_optional,
-                what,
-            });
+            let (to, component) = (lexical::tidy(&folder.join(below)), component.clone());
+            all.push(Install { to, component, is_optional: rule.is_optional, what });
         };
         let other =
             |what| What::Other(what, line(generator.cx, rule.place, calls).unwrap_or_default());
         let file = |from: &Value, is_program| What::File { from: from.to_string(), is_program };
+        if !is_usual(&rule.permissions) {
+            add("", other("files with these permissions"));
+        }
         match rule.what {
             _ if rule.is_excluded => add("", other("a rule that runs only when it is named")),
             Installed::Code | Installed::Script(_) => add("", other("a script")),
@@ -68,10 +68,8 @@ pub fn read(generator: &Generator, calls: &Calls) -> Result<Vec<Install>> {
                 let is_program =
                     are_programs || rule.permissions.iter().any(|it| it == "OWNER_EXECUTE");
                 for path in &paths {
-                    let name = rename
-                        .clone()
-                        .unwrap_or_else(|| path.path().file_name().unwrap_or_default().into());
-                    add(&name.text(), file(path, is_program));
+                    let own = Value::from(path.path().file_name().unwrap_or_default());
+                    add(&rename.as_ref().unwrap_or(&own).text(), file(path, is_program));
                 }
             }
             Installed::FileSet { files, .. } => {
@@ -81,7 +79,11 @@ pub fn read(generator: &Generator, calls: &Calls) -> Result<Vec<Install>> {
                 for path in paths.iter().map(Value::to_string) {
                     let name = path.rsplit('/').next().unwrap_or_default();
                     let folder = of_folder(&lexical::normal(&path), &words);
-                    add(name, folder.unwrap_or_else(|| other("a folder with such patterns")));
+                    add(
+                        name,
+                        folder
+                            .unwrap_or_else(|| other("a folder with such patterns or permissions")),
+                    );
                 }
             }
             Installed::Export { namespace, targets, .. } => {
@@ -106,9 +108,18 @@ fn of_folder(from: &str, words: &str) -> Option<What> {
                     matching.push(pattern.clone());
                 }
             }
-            ("PATTERN" | "REGEX", _) => return None,
+            ("PATTERN" | "REGEX" | "PERMISSIONS" | "FILE_PERMISSIONS", _) => return None,
             _ => {}
         }
     }
-    Some(What::Folder { from: from.to_owned(), matching, excluding })
+    let keeps_modes = words.iter().any(|word| word == "USE_SOURCE_PERMISSIONS");
+    Some(What::Folder { from: from.to_owned(), matching, excluding, keeps_modes })
+}
+
+/// A manifest installs with the mode 644 or 755.
+fn is_usual(permissions: &[Value]) -> bool {
+    let count = |end: &str| permissions.iter().filter(|it| it.text().ends_with(end)).count();
+    let has_owner = permissions.iter().any(|it| it == "OWNER_WRITE");
+    let counts = ["READ", "WRITE", "EXECUTE", "ID"].map(count);
+    permissions.is_empty() || has_owner && matches!(counts, [3, 1, 0 | 3, 0])
 }

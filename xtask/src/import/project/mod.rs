@@ -16,6 +16,7 @@ use self::calls::Calls;
 pub use self::calls::{Check, Template};
 pub use self::declared::{Declared, Linked, Target};
 pub use self::installs::{Install, What};
+pub use self::needs::{is_executable, walk};
 use super::effects::Effects;
 use super::workbench::Workbench;
 use crate::error::{Error, Result, say};
@@ -33,6 +34,8 @@ pub struct Run {
     pub groups: BTreeMap<String, Vec<String>>,
     /// The custom targets that run commands of their own.
     pub jobs: Vec<String>,
+    /// Those that it made in the build directory.
+    pub symlinks: Vec<String>,
 }
 
 /// How a run differs from the one that the user asked for.
@@ -63,21 +66,21 @@ pub fn run(bench: &Workbench, trial: Option<Trial>) -> Result<Run> {
             }
         })?;
     let graph = graph::build(project)?;
-    let mut effects = Effects::of(&graph, &bench.build, &declared.cmake_names())?;
+    let names = declared.compiled().map(|it| (&*it.cmake_name, &*it.name)).collect();
+    let mut effects = Effects::of(&graph, &bench.build, &names)?;
     let (groups, jobs) = custom_targets(&graph, &declared, &mut effects);
     declared.installs.retain(|rule| match &rule.what {
         What::File { from, .. } if rule.is_optional => {
-            std::fs::exists(from).is_ok_and(|it| it)
-                || effects.commands.values().any(|it| it.outputs.contains(from))
+            camino::Utf8Path::new(from).exists() || effects.generates(from)
         }
         _ => true,
     });
     effects.installed = needs::installed(&declared, &effects, &bench.build);
-    effects.files = needs::files(&effects, &declared, &bench.build)
+    let symlinks = needs::settle_files(&mut effects, &declared, &bench.build)
         .map_err(|error| Error::io("read", &bench.build, error))?;
     let keeps_places = keeps_places || needs::counts_on_places(&effects, &declared, &bench.build);
     let (source, build) = (bench.source.clone(), bench.build.clone());
-    Ok(Run { source, build, declared, effects, keeps_places, groups, jobs })
+    Ok(Run { source, build, declared, effects, keeps_places, groups, jobs, symlinks })
 }
 
 /// Takes the commands that make no file out of `effects`, and gives [`Run::groups`] and [`Run::jobs`].

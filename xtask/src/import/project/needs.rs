@@ -2,67 +2,119 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::os::unix::fs::PermissionsExt;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use offconf_cmake::project::model::TargetKind;
 
 use super::declared::Declared;
 use super::installs::What;
 use crate::import::effects::{Effects, installed};
+use crate::lexical;
 
-/// Files with these endings lie in header folders by chance.
-const NO_HEADERS: &[&str] =
-    &["cmake", "txt", "pc", "json", "log", "tcl", "yaml", "cfg", "py", "sh", "in"];
+/// What CMake writes for itself, and the sources that it fetches.
+const CMAKES_OWN: &[&str] = &[
+    "CMakeFiles",
+    "CMakeCache.txt",
+    "DartConfiguration.tcl",
+    "Testing",
+    "_deps",
+    "compile_commands.json",
+];
+/// A manifest makes a folder by writing a file into it.
+const PLACEHOLDER: &str = ".keep";
 
-/// The files written at configure time that some command reads, or that are installed.
-pub fn files(
-    effects: &Effects,
+/// Makes [`Effects::files`] those that the project wrote, and gives its symlinks.
+pub fn settle_files(
+    effects: &mut Effects,
     declared: &Declared,
     build: &Utf8Path,
-) -> io::Result<BTreeMap<String, Vec<u8>>> {
-    let words =
-        words(effects).chain(declared.installs.iter().filter_map(|rule| match &rule.what {
-            What::File { from, .. } if !installed::is_package_file(&rule.to) => Some(from.as_str()),
-            _ => None,
-        }));
-    let mut named: Vec<&str> = words.filter(|word| word.contains(build.as_str())).collect();
-    named.extend(
-        effects.targets.values().flat_map(|target| target.sources.keys()).map(String::as_str),
-    );
-    let compiles = effects.targets.values().flat_map(|target| target.sources.values());
-    let mut folders: Vec<&str> = compiles.flat_map(|compile| compile.folders()).collect();
-    folders.extend(declared.installs.iter().filter_map(|rule| match &rule.what {
-        What::Folder { from, .. } => Some(from.as_str()),
-        _ => None,
-    }));
-    folders.retain(|folder| folder.starts_with(build.as_str()));
-    folders.sort_unstable();
-    folders.dedup();
-    let is_needed = |name: &str| {
-        let path = build.join(name);
-        let could_be_header =
-            !name.contains("CMakeFiles/") && !NO_HEADERS.contains(&path.extension().unwrap_or("h"));
-        let is_made =
-            effects.commands.values().any(|step| step.outputs.contains(&path.to_string()));
-        let is_read = named.iter().any(|word| word.contains(path.as_str()))
-            || could_be_header && folders.iter().any(|folder| path.starts_with(folder));
-        is_read && !is_made && !name.starts_with('.') && name != "compile_commands.json"
-    };
-    let mut files = effects.files.clone();
+) -> io::Result<Vec<String>> {
+    let mut files = std::mem::take(&mut effects.files);
+    let is_needed = needed_files(effects, declared, build);
     files.retain(|name, _| is_needed(name));
-    let mut waiting = vec![build.to_owned()];
+    let (mut scripts, mut symlinks, mut empty) = (Vec::new(), Vec::new(), Vec::new());
+    for path in walk(build, |_| true)? {
+        let Some(name) = lexical::under(path.as_str(), build).filter(|it| is_needed(it)) else {
+            continue;
+        };
+        if path.is_symlink() {
+            symlinks.push(name.to_owned());
+        } else if path.is_file() {
+            files.insert(name.to_owned(), std::fs::read(&path)?);
+            scripts.extend(is_executable(&path).then(|| name.to_owned()));
+        } else if path.read_dir()?.next().is_none()
+            && !(effects.tests.is_empty() && effects.commands.is_empty())
+        {
+            empty.push(path);
+        }
+    }
+    for folder in empty.iter().chain(effects.tests.values().map(|test| &test.folder)) {
+        let Some(name) = lexical::under(folder.as_str(), build) else { continue };
+        let products = effects.links().map(|(_, link)| &link.files[0]);
+        let mut made = files.keys().chain(effects.commands.keys()).chain(products);
+        if !made.any(|file| Utf8Path::new(file).starts_with(name)) {
+            files.insert(format!("{name}/{PLACEHOLDER}"), Vec::new());
+        }
+    }
+    drop(is_needed);
+    effects.scripts.extend(scripts);
+    effects.scripts.retain(|name| files.contains_key(name));
+    effects.files = files;
+    Ok(symlinks)
+}
+
+/// Tells by its name whether the build may need a file. A program may read any of them, so only CMake's
+/// own are left out, unless a command names them.
+fn needed_files<'a>(
+    effects: &'a Effects,
+    declared: &'a Declared,
+    build: &'a Utf8Path,
+) -> impl Fn(&str) -> bool {
+    let mut named: Vec<&str> = words(effects).collect();
+    named.extend(effects.targets.values().flat_map(|it| it.sources.keys()).map(String::as_str));
+    let mut folders: Vec<&str> = effects.compiles().flat_map(|compile| compile.folders()).collect();
+    for rule in &declared.installs {
+        match &rule.what {
+            What::File { from, .. } if !installed::is_package_file(&rule.to) => named.push(from),
+            What::Folder { from, .. } => folders.push(from),
+            _ => {}
+        }
+    }
+    named.retain(|word| word.contains(build.as_str()));
+    folders.retain(|folder| lexical::under(folder, build).is_some());
+    move |name: &str| {
+        let path = build.join(name);
+        let is_searched =
+            !name.contains("CMakeFiles/") && folders.iter().any(|it| path.starts_with(it));
+        let is_projects = is_searched || !name.split('/').any(|part| CMAKES_OWN.contains(&part));
+        let is_named = named.iter().any(|word| word.contains(path.as_str()));
+        let is_read = is_named || is_projects && !name.ends_with(".cmake");
+        is_read
+            && !effects.generates(path.as_str())
+            && !name.starts_with(".offconf")
+            && !name.starts_with(".cmake")
+    }
+}
+
+/// All below a folder that `takes` the name of. Symlinks are not followed.
+pub fn walk(folder: &Utf8Path, takes: impl Fn(&str) -> bool) -> io::Result<Vec<Utf8PathBuf>> {
+    let (mut found, mut waiting) = (Vec::new(), vec![folder.to_owned()]);
     while let Some(folder) = waiting.pop() {
         for entry in folder.read_dir_utf8()? {
             let entry = entry?;
-            let name = entry.path().strip_prefix(build).unwrap_or(entry.path()).as_str();
-            if entry.file_type()?.is_dir() {
-                waiting.push(entry.into_path());
-            } else if is_needed(name) && entry.path().is_file() {
-                files.insert(name.to_owned(), std::fs::read(entry.path())?);
+            if takes(entry.file_name()) {
+                waiting.extend(entry.file_type()?.is_dir().then(|| entry.path().to_owned()));
+                found.push(entry.into_path());
             }
         }
     }
-    Ok(files)
+    found.sort();
+    Ok(found)
+}
+
+pub fn is_executable(path: &Utf8Path) -> bool {
+    path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o100 != 0)
 }
 
 /// A manifest puts libraries in `lib` and programs in `bin`, unless something may look for them.
@@ -82,6 +134,7 @@ pub fn installed(
 ) -> BTreeMap<String, String> {
     let mut all = BTreeMap::new();
     for rule in &declared.installs {
+        let to = lexical::tidy(&declared.prefix.join(&rule.to));
         match &rule.what {
             What::Target(name) | What::NameLink(name) => {
                 let link = declared
@@ -95,14 +148,14 @@ pub fn installed(
                     .names()
                     .filter(|it| is_for_loader(it) == matches!(rule.what, What::Target(_)))
                 {
-                    all.insert(rule.to.join(file).into(), installed::BUILT.to_owned());
+                    all.insert(to.join(file).into(), installed::BUILT.to_owned());
                 }
             }
             What::File { from, is_program } if !installed::is_package_file(&rule.to) => {
-                all.insert(rule.to.to_string(), installed::file(&build.join(from), *is_program));
+                all.insert(to.to_string(), installed::file(&build.join(from), *is_program));
             }
-            What::Folder { from, matching, excluding } => {
-                all.extend([installed::folder(&rule.to, from.as_ref(), matching, excluding)]);
+            What::Folder { from, matching, excluding, .. } => {
+                all.extend([installed::folder(&to, from.as_ref(), matching, excluding)]);
             }
             _ => {}
         }
@@ -112,14 +165,8 @@ pub fn installed(
 
 /// The words of all commands, less the folders of headers.
 fn words(effects: &Effects) -> impl Iterator<Item = &str> {
-    let of_targets = effects.targets.values().flat_map(|target| {
-        let compiles = target.sources.values();
-        let flags = compiles
-            .clone()
-            .flat_map(|it| &it.flags)
-            .chain(target.link.iter().flat_map(|it| &it.flags));
-        compiles.flat_map(|it| it.macros.values()).chain(flags.flat_map(|flag| &flag.words))
-    });
+    let of_targets =
+        effects.compiles().flat_map(|it| it.macros.values()).chain(effects.flag_words());
     let of_commands =
         effects.commands.values().flat_map(|step| step.words.iter().chain(&step.inputs));
     let of_tests =

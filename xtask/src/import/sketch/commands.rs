@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Sketcher;
 use crate::import::differences::Aspect;
 use crate::import::document::{Table, literal};
-use crate::import::effects::{CustomStep, script};
+use crate::import::effects::{CustomStep, Link, script};
 use crate::write::shell;
 
 impl<'a> Sketcher<'a> {
@@ -48,11 +48,8 @@ impl<'a> Sketcher<'a> {
             section.list(name, members.cloned());
         }
         for name in &self.run.jobs {
-            self.gap(
-                Aspect::CustomTarget,
-                name,
-                "it runs commands every time, which a manifest cannot",
-            );
+            let detail = "it runs commands every time, which a manifest cannot";
+            self.gap(Aspect::CustomTarget, name, detail);
         }
         section
     }
@@ -76,15 +73,12 @@ impl<'a> Sketcher<'a> {
         let mut needs = step.needs.clone();
         match words {
             [program, args @ ..] if !args.iter().any(|word| script::is_operator(word)) => {
-                match self.named_program(program, &step.folder) {
-                    Some(name) => {
-                        needs.remove(&name);
-                        table.set("program", name);
-                    }
-                    None => table.set(
-                        "script",
-                        self.path(Utf8Path::new(&step.folder).join(program).as_str()),
-                    ),
+                if let Some(name) = self.named_program(program, &step.folder) {
+                    needs.remove(&name);
+                    table.set("program", name);
+                } else {
+                    let path = Utf8Path::new(&step.folder).join(program);
+                    table.set("script", self.path(path.as_str()));
                 }
                 table.list("args", args.iter().map(|word| self.text(word)));
             }
@@ -99,21 +93,16 @@ impl<'a> Sketcher<'a> {
         table.set_any("depfile", step.depfile.as_deref().map(literal));
         table.set_any("dir", (step.folder != *build).then(|| self.path(&step.folder)));
         table.list("needs", needs);
-        let targets = self.run.effects.targets.values().filter(|target| target.is_default);
-        let mut awaited = targets.flat_map(|target| &target.after).map(|file| build.join(file));
-        let is_default = step.is_default || awaited.any(|it| step.outputs.contains(&it.into()));
-        table.set_any("default", (!is_default).then_some(false));
+        table.set_any("default", (!step.is_default).then_some(false));
         table
     }
 
     /// The executable or the dependency that a command starts with. A script of the project is neither.
     pub(super) fn named_program(&mut self, word: &str, folder: &str) -> Option<String> {
         let path = crate::lexical::tidy(&Utf8Path::new(folder).join(word));
-        let targets = self.run.effects.targets.iter();
-        let mut files =
-            targets.filter_map(|(name, target)| Some((name, &target.link.as_ref()?.files[0])));
+        let is_at_path = |(_, link): &(_, &Link)| self.run.build.join(&link.files[0]) == path;
         if let Some((name, _)) =
-            files.find(|(_, file)| word.contains('/') && self.run.build.join(file) == path)
+            self.run.effects.links().find(is_at_path).filter(|_| word.contains('/'))
         {
             return Some(name.clone());
         }
@@ -141,11 +130,8 @@ impl<'a> Sketcher<'a> {
             } else {
                 parameters.extend((!parameters.contains(&text)).then(|| text.clone()));
                 let number = parameters.iter().position(|known| *known == text).unwrap_or(0) + 1;
-                script.push(if number < 10 {
-                    format!("\"${number}\"")
-                } else {
-                    format!("\"$${{{number}}}\"")
-                });
+                let name = if number < 10 { number.to_string() } else { format!("{{{number}}}") };
+                script.push(literal(&format!("\"${name}\"")));
             }
         }
         let script = if script.is_empty() { ":".to_owned() } else { script.join(" ") };

@@ -72,26 +72,7 @@ impl Sketcher<'_> {
         target: &Target,
         given: Option<&Target>,
     ) {
-        let mut groups: Vec<(Language, Missing, Vec<&str>)> = Vec::new();
-        for (source, compile) in &target.sources {
-            let mut missing = given
-                .and_then(|it| it.sources.get(source))
-                .map(|it| Missing::of(compile, it))
-                .unwrap_or_default();
-            // A language that a later flag overrides is only a way to choose the compiler.
-            let is_forced = compile.flag("-x").is_some_and(|flag| !flag.contains("assembler"));
-            missing.language =
-                Some(compile.language).filter(|it| is_forced && Language::of(source) != Some(*it));
-            let language = if is_forced {
-                compile.language
-            } else {
-                Language::of(source).unwrap_or(compile.language)
-            };
-            match groups.iter_mut().find(|group| group.0 == language && group.1 == missing) {
-                Some(group) => group.2.push(source),
-                None => groups.push((language, missing, vec![source])),
-            }
-        }
+        let mut groups = group_sources(target, given);
         let mut all = groups.iter_mut().map(|group| &mut group.1).collect_vec();
         let mut shared = Missing {
             includes: take_common(all.iter_mut().map(|it| &mut it.includes)),
@@ -116,11 +97,8 @@ impl Sketcher<'_> {
             let mut rule = Table::default();
             rule.list("sources", sources.iter().map(|source| self.file(source)));
             rule.set_any("language", missing.language.map(|it| it.row().name));
-            self.write(
-                &mut rule,
-                missing,
-                if *language == Language::Cuda { flags_key(*language) } else { "flags" },
-            );
+            let key = if *language == Language::Cuda { "cuda-flags" } else { "flags" };
+            self.write(&mut rule, missing, key);
             per_file.push(rule);
         }
         table.list("per-file", per_file);
@@ -133,11 +111,31 @@ impl Sketcher<'_> {
             table.list(key, folders.iter().map(|folder| self.header_folder(folder)).collect_vec());
         }
         table.list("defines", missing.defines.iter().map(|define| self.text(define)));
-        table.list(
-            flags_key,
-            missing.flags.iter().flat_map(|flag| &flag.words).map(|word| self.text(word)),
-        );
+        let words = missing.flags.iter().flat_map(|flag| &flag.words);
+        table.list(flags_key, words.map(|word| self.text(word)));
     }
+}
+
+/// The sources that are in one language and lack the same.
+fn group_sources<'a>(
+    target: &'a Target,
+    given: Option<&Target>,
+) -> Vec<(Language, Missing, Vec<&'a str>)> {
+    let mut groups: Vec<(Language, Missing, Vec<&str>)> = Vec::new();
+    for (source, compile) in &target.sources {
+        let given = given.and_then(|it| it.sources.get(source));
+        let mut missing = given.map(|it| Missing::of(compile, it)).unwrap_or_default();
+        // A language that a later flag overrides is only a way to choose the compiler.
+        let is_forced = compile.flag("-x").is_some_and(|flag| !flag.contains("assembler"));
+        let by_suffix = Language::of(source);
+        let language = by_suffix.filter(|_| !is_forced).unwrap_or(compile.language);
+        missing.language = (is_forced && by_suffix != Some(language)).then_some(language);
+        match groups.iter_mut().find(|group| group.0 == language && group.1 == missing) {
+            Some(group) => group.2.push(source),
+            None => groups.push((language, missing, vec![source])),
+        }
+    }
+    groups
 }
 
 impl Missing {
@@ -167,20 +165,13 @@ impl Missing {
         let unwanted = given.macros.keys().filter(|name| !wanted.macros.contains_key(*name));
         let mut flags =
             wanted.flags.iter().filter(|flag| !given.flags.contains(flag)).cloned().collect_vec();
-        // A second folder for Fortran modules is an error.
-        flags.retain(|flag| {
-            !flag.meaning.starts_with("-J") && !flag.meaning.starts_with("-module-dir")
-        });
         flags.extend(unwanted.map(|name| Flag::new(vec![format!("-U{name}")])));
+        let defines = wanted.macros.values().filter(|it| !given.macros.values().contains(it));
+        let (includes, system_includes) = (folders(false), folders(true));
         Missing {
-            includes: folders(false),
-            system_includes: folders(true),
-            defines: wanted
-                .macros
-                .values()
-                .filter(|it| !given.macros.values().contains(it))
-                .cloned()
-                .collect(),
+            includes,
+            system_includes,
+            defines: defines.cloned().collect(),
             flags,
             language: None,
         }

@@ -4,7 +4,8 @@ use camino::Utf8Path;
 
 use super::Sketcher;
 use crate::cmake::is_off;
-use crate::import::document::{Table, Value};
+use crate::import::differences::Aspect;
+use crate::import::document::Table;
 use crate::import::project::Template;
 
 /// A longer file is no text for a manifest to hold.
@@ -20,26 +21,37 @@ impl Sketcher<'_> {
                 path.file_name().is_some_and(|it| Utf8Path::new(name).as_std_path().ends_with(it))
                     && std::fs::read(path).is_ok_and(|original| original == *bytes)
             };
-            let entry =
+            let mut entry =
                 if let Some(template) = template.filter(|it| self.is_near(it.input.as_ref())) {
                     self.template(template)
                 } else if let Some(original) = run.declared.read.iter().find(is_original) {
                     let mut table = Table::of("input", self.path(&original.to_string_lossy()));
                     table.set("copy-only", true);
-                    table.into()
-                } else if let Some(text) =
-                    str::from_utf8(bytes).ok().filter(|it| it.len() <= LONGEST_TEXT)
+                    table
+                } else if let Ok(text) = str::from_utf8(bytes)
+                    && text.len() <= LONGEST_TEXT
                 {
-                    Table::of("text", self.text(text)).into()
+                    Table::of("text", self.text(text))
                 } else {
                     continue;
                 };
+            entry.set_any("executable", run.effects.scripts.contains(name).then_some(true));
             section.set(&self.text(name), entry);
+        }
+        for name in &run.symlinks {
+            self.gap(Aspect::File, name, "a manifest cannot make a symlink");
+        }
+        for path in run.declared.written.iter().filter(|it| it.is_file()) {
+            self.gap(
+                Aspect::File,
+                &path.to_string_lossy(),
+                "a manifest cannot write among the sources",
+            );
         }
         section
     }
 
-    fn template(&mut self, template: &Template) -> Value {
+    fn template(&mut self, template: &Template) -> Table {
         let mut table = Table::of("input", self.path(&template.input));
         for (keyword, key) in
             [("@ONLY", "at-only"), ("ESCAPE_QUOTES", "escape-quotes"), ("COPYONLY", "copy-only")]
@@ -59,6 +71,6 @@ impl Sketcher<'_> {
             }
         }
         table.set_any("values", Some(values));
-        table.into()
+        table
     }
 }

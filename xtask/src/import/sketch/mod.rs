@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::Utf8PathBuf;
 
 pub use self::compiles::{take_common, take_common_start};
-use super::differences::{Aspect, Difference};
+use super::differences::{self, Aspect, Difference};
 use super::document::{Table, literal};
 use super::effects::Effects;
 use super::project::Run;
@@ -43,8 +43,7 @@ struct Sketcher<'a> {
     switches: &'a [Switch],
     /// What the sketch before gave.
     given: Option<&'a Effects>,
-    /// Macros and folders that would reach a target which does not have them, if they were public.
-    private: &'a BTreeSet<String>,
+    corrections: &'a Corrections,
     /// Targets, generators and dependencies share one set of names.
     names: BTreeSet<String>,
     dependencies: Table,
@@ -53,36 +52,51 @@ struct Sketcher<'a> {
     sketch: Sketch,
 }
 
+/// Where it does not do to write down what the project declared.
+#[derive(Default, Clone, PartialEq)]
+struct Corrections {
+    /// Macros and folders that would reach a target which does not have them, if they were public.
+    private: BTreeSet<String>,
+    /// Targets that must name all of their libraries, to get them in CMake's order.
+    ordered: BTreeSet<String>,
+}
+
 /// `resolve` gives what a sketch builds. If it gives nothing, the sketch so far is returned.
 pub fn write(
     run: &Run,
     switches: &[Switch],
     resolve: impl Fn(&Sketch) -> Option<Effects>,
 ) -> Sketch {
-    let mut private = BTreeSet::new();
+    let mut corrections = Corrections::default();
     loop {
-        let first = Sketcher::run(run, switches, None, &private);
+        let first = Sketcher::sketch(run, switches, None, &corrections);
         let Some(given) = resolve(&first) else { return first };
-        let known = private.len();
-        private.extend(compiles::leaks(&run.effects, &given));
-        if private.len() == known {
-            return Sketcher::run(run, switches, Some(&given), &private);
+        let known = corrections.clone();
+        corrections.private.extend(compiles::leaks(&run.effects, &given));
+        for (name, got) in given.links() {
+            let wanted = run.effects.targets.get(name).and_then(|it| it.link.as_ref());
+            if wanted.is_some_and(|wanted| differences::swapped(run, wanted, got).is_some()) {
+                corrections.ordered.insert(name.clone());
+            }
+        }
+        if corrections == known {
+            return Sketcher::sketch(run, switches, Some(&given), &corrections);
         }
     }
 }
 
 impl<'a> Sketcher<'a> {
-    fn run(
+    fn sketch(
         run: &'a Run,
         switches: &'a [Switch],
         given: Option<&'a Effects>,
-        private: &'a BTreeSet<String>,
+        corrections: &'a Corrections,
     ) -> Sketch {
         let mut sketcher = Sketcher {
             run,
             switches,
             given,
-            private,
+            corrections,
             names: run.declared.taken_names(),
             dependencies: Table::default(),
             generator_names: BTreeMap::new(),

@@ -1,6 +1,6 @@
 //! Libraries and programs, with their names and links.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use offconf_cmake::project::model::TargetKind;
@@ -8,9 +8,12 @@ use offconf_cmake::project::model::TargetKind;
 use super::{Sketcher, compiles};
 use crate::import::differences::Aspect;
 use crate::import::document::{Table, literal};
-use crate::import::effects::{self, DEVICE_LINK, Library, Link};
+use crate::import::effects::{self, DEVICE_LINK, Library, Link, VERSION_SCRIPT, reached};
 use crate::import::project::{Linked, Target};
 use crate::lexical;
+
+/// The targets that each target links, as far as they are written.
+type Edges<'a> = HashMap<&'a str, Vec<&'a str>>;
 
 #[derive(Default)]
 struct Links {
@@ -25,20 +28,16 @@ impl<'a> Sketcher<'a> {
     /// `[libraries]` and `[executables]`.
     pub(super) fn targets(&mut self) -> (Table, Table) {
         let (mut libraries, mut executables) = (Table::default(), Table::default());
-        let mut edges = BTreeSet::new();
+        let mut edges = Edges::new();
         for target in self.run.declared.targets.iter().filter(|it| it.kind != TargetKind::Utility) {
-            let section = if target.kind == TargetKind::Executable {
-                &mut executables
-            } else {
-                &mut libraries
-            };
+            let is_program = target.kind == TargetKind::Executable;
+            let section = if is_program { &mut executables } else { &mut libraries };
             section.set(&target.name, self.target(target, &mut edges));
         }
         (libraries, executables)
     }
 
-    /// `edges` holds the links between targets so far.
-    fn target(&mut self, target: &'a Target, edges: &mut BTreeSet<(&'a str, &'a str)>) -> Table {
+    fn target(&mut self, target: &'a Target, edges: &mut Edges<'a>) -> Table {
         let nothing = effects::Target::default();
         let built = self.run.effects.targets.get(&target.name).unwrap_or(&nothing);
         let given = self.given.and_then(|given| given.targets.get(&target.name));
@@ -58,30 +57,30 @@ impl<'a> Sketcher<'a> {
 
         let includes =
             target.public_includes.iter().map(|folder| lexical::normal(folder).into_owned());
-        let includes = includes.unique().filter(|it| !self.private.contains(it)).collect_vec();
+        let includes =
+            includes.unique().filter(|it| !self.corrections.private.contains(it)).collect_vec();
         table.list(
             "public-includes",
             includes.iter().map(|it| self.header_folder(it)).collect_vec(),
         );
-        let defines =
-            target.public_defines.iter().unique().filter(|it| !self.private.contains(*it));
+        let defines = target
+            .public_defines
+            .iter()
+            .unique()
+            .filter(|it| !self.corrections.private.contains(*it));
         table.list("public-defines", defines.map(|define| self.text(define)));
         self.add_missing(&mut table, built, given);
         compiles::add_settings(&mut table, built, target.kind == TargetKind::Executable);
 
-        let wholes = built.link.as_ref().map_or(&[][..], |link| &link.whole_archives);
         let held = contents.iter().filter_map(|(owner, _)| *owner).unique().collect_vec();
-        let mut links = self.declared_links(target, &held, edges);
-        if let (Some(wanted), Some(given)) = (&built.link, given.and_then(|it| it.link.as_ref())) {
-            self.add_missing_links(&mut links, wanted, given);
-        }
-        for (key, names) in [("links", links.public), ("private-links", links.private)] {
-            table.list(key, names.into_iter().unique().filter(|name| !wholes.contains(name)));
-        }
-        table.list("whole-archives", wholes.iter().cloned());
-        table.list("system-libraries", links.system);
-        table.list("link-flags", links.flags);
-        table.set_any("version-script", links.version_script);
+        let links = self.declared_links(target, &held, edges);
+        self.add_links(
+            &mut table,
+            target,
+            links,
+            built.link.as_ref(),
+            given.and_then(|it| it.link.as_ref()),
+        );
         table.list(
             "needs",
             built.after.iter().filter_map(|it| self.generator_names.get(&**it)).cloned(),
@@ -123,42 +122,74 @@ impl<'a> Sketcher<'a> {
         &mut self,
         target: &'a Target,
         held: &[&str],
-        edges: &mut BTreeSet<(&'a str, &'a str)>,
+        edges: &mut Edges<'a>,
     ) -> Links {
         let (declared, mut links) = (&self.run.declared, Links::default());
         for link in &target.links {
             let name = match &link.to {
                 Linked::Imported(name, call) => self.package(name, call),
-                Linked::Target(name) => declared.target(name).and_then(|other| {
+                Linked::Target(name) => {
+                    let Some(other) = declared.target(name) else { continue };
                     // Linking an object library brings its objects in a manifest, and not always in CMake.
                     let brings_too_much =
                         other.kind == TargetKind::Object && !held.contains(&&*other.name);
                     if brings_too_much || other.kind == TargetKind::Executable {
-                        return None;
+                        continue;
                     }
-                    if leads_to(edges, &other.name, &target.name) {
-                        let detail = format!(
-                            "it and `{}` link each other, which a manifest cannot say",
-                            other.name
-                        );
+                    let direct = |name| edges.get(name).into_iter().flatten().copied();
+                    if reached([&*other.name], direct).contains(&*target.name) {
+                        let detail =
+                            format!("it and `{name}` link each other, which a manifest cannot say");
                         self.gap(Aspect::Libraries, &target.name, detail);
-                        return None;
+                        continue;
                     }
-                    edges.insert((&target.name, &other.name));
+                    edges.entry(&target.name).or_default().push(&other.name);
                     Some(other.name.clone())
-                }),
+                }
             };
             let is_public = link.is_public || target.kind == TargetKind::Executable;
             if is_public { &mut links.public } else { &mut links.private }.extend(name);
         }
-        let objects = declared
-            .targets
-            .iter()
-            .filter(|it| it.kind == TargetKind::Object && held.contains(&&*it.name));
-        links.private.extend(
-            objects.map(|it| it.name.clone()).filter(|it| !links.public.contains(it)).collect_vec(),
-        );
+        for other in &declared.targets {
+            if other.kind == TargetKind::Object
+                && held.contains(&&*other.name)
+                && !links.public.contains(&other.name)
+            {
+                links.private.push(other.name.clone());
+            }
+        }
         links
+    }
+
+    fn add_links(
+        &mut self,
+        table: &mut Table,
+        target: &Target,
+        mut links: Links,
+        wanted: Option<&Link>,
+        given: Option<&Link>,
+    ) {
+        if let Some(wanted) = wanted
+            && self.corrections.ordered.contains(&target.name)
+        {
+            // Of a library that is also a public link, the later place counts.
+            let is_program = target.kind == TargetKind::Executable;
+            let list = if is_program { &mut links.public } else { &mut links.private };
+            let all = wanted.own_libraries();
+            list.retain(|name| !all.contains(&name.as_str()));
+            list.extend(all.into_iter().map(String::from));
+        }
+        if let (Some(wanted), Some(given)) = (wanted, given) {
+            self.add_missing_links(&mut links, wanted, given);
+        }
+        let wholes = wanted.map_or(&[][..], |link| &link.whole_archives);
+        for (key, names) in [("links", links.public), ("private-links", links.private)] {
+            table.list(key, names.into_iter().unique().filter(|name| !wholes.contains(name)));
+        }
+        table.list("whole-archives", wholes.iter().cloned());
+        table.list("system-libraries", links.system);
+        table.list("link-flags", links.flags);
+        table.set_any("version-script", links.version_script);
     }
 
     fn add_missing_links(&mut self, links: &mut Links, wanted: &Link, given: &Link) {
@@ -173,7 +204,7 @@ impl<'a> Sketcher<'a> {
             }
         }
         for flag in wanted.flags.iter().filter(|flag| !given.flags.contains(flag)) {
-            match flag.meaning.strip_prefix("-Wl,--version-script,") {
+            match flag.meaning.strip_prefix(VERSION_SCRIPT) {
                 Some(script) => links.version_script = Some(self.path(script)),
                 None => links.flags.extend(flag.words.iter().map(|word| self.text(word))),
             }
@@ -191,16 +222,4 @@ fn kind(kind: TargetKind) -> Option<&'static str> {
         TargetKind::Interface => Some("interface"),
         TargetKind::Executable | TargetKind::Unknown | TargetKind::Utility => None,
     }
-}
-
-fn leads_to(edges: &BTreeSet<(&str, &str)>, from: &str, to: &str) -> bool {
-    let (mut seen, mut waiting) = (BTreeSet::new(), vec![from]);
-    while let Some(name) = waiting.pop() {
-        if seen.insert(name) {
-            waiting.extend(
-                edges.range((name, "")..).take_while(|edge| edge.0 == name).map(|edge| edge.1),
-            );
-        }
-    }
-    seen.contains(to)
 }
