@@ -76,19 +76,13 @@ impl<'a> ManifestFiles<'a> {
     /// The whole manifest. Checking that the targets' sources exist is slow, and is left to
     /// [`ManifestFiles::missing_sources`], which can be done beside other work.
     pub fn read(&self, options: &OptionValues, machine: &dyn Machine) -> Result<Manifest> {
-        let mut problems = validate::check(&self.files, Some(&options.values));
-        if problems.is_empty() {
-            let is_read = AtomicBool::new(false);
-            return std::thread::scope(|threads| {
-                threads.spawn(|| self.list_source_folders(&is_read));
-                let manifest = self.read_with(options, Some(machine));
-                is_read.store(true, Ordering::Relaxed);
-                manifest
-            });
-        }
-        // Nothing is probed for a manifest that is already known to be wrong.
-        problems.add(self.read_with(options, None).err().unwrap_or_default());
-        Err(problems)
+        let is_read = AtomicBool::new(false);
+        std::thread::scope(|threads| {
+            threads.spawn(|| self.list_source_folders(&is_read));
+            let manifest = self.check_and_read(options, machine);
+            is_read.store(true, Ordering::Relaxed);
+            manifest
+        })
     }
 
     pub fn missing_sources(&self, manifest: &Manifest) -> Error {
@@ -109,6 +103,16 @@ impl<'a> ManifestFiles<'a> {
                 self.tree.list_ahead(file.source.folder(), names);
             }
         }
+    }
+
+    fn check_and_read(&self, options: &OptionValues, machine: &dyn Machine) -> Result<Manifest> {
+        let mut problems = validate::check(&self.files, Some(&options.values));
+        if problems.is_empty() {
+            return self.read_with(options, Some(machine));
+        }
+        // Nothing is probed for a manifest that is already known to be wrong.
+        problems.add(self.read_with(options, None).err().unwrap_or_default());
+        Err(problems)
     }
 
     fn read_with(&self, options: &OptionValues, machine: Option<&dyn Machine>) -> Result<Manifest> {

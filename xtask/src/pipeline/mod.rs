@@ -169,7 +169,7 @@ fn plan_manifest(
     drop(prober);
     let plan = inputs.plan(manifest.name.clone(), options, facts, decisions, graph);
     // The process ends soon, and freeing a large manifest piece by piece takes milliseconds.
-    std::mem::forget(whole);
+    std::mem::forget((whole, files));
     Ok((plan, trail))
 }
 
