@@ -57,9 +57,9 @@ impl<'a> Commit<'a> {
 
     pub fn add(&self, name: &str, content: &Content) -> Result<()> {
         match content {
-            Content::Text(text) => self.stream(name, |out| out.write_all(text.as_bytes())),
-            Content::Bytes(bytes) => self.stream(name, |out| out.write_all(bytes)),
-            Content::Script(text) => self.stage(name, 0o777, |out| out.write_all(text.as_bytes())),
+            Content::Text(text) => self.add_bytes(name, 0o666, text.as_bytes()),
+            Content::Bytes(bytes) => self.add_bytes(name, 0o666, bytes),
+            Content::Script(text) => self.add_bytes(name, 0o777, text.as_bytes()),
             Content::WithMode(bytes, mode) => {
                 self.stage(name, *mode, |out| out.write_all(bytes))?;
                 let (staged, path) = (self.staged(name), self.dir.path.join(name));
@@ -138,10 +138,22 @@ impl<'a> Commit<'a> {
     /// A CMake project may start a file that is ours to fill, such as that of `export(APPEND)`.
     fn is_written_by_project(&self, name: &str, state: &State) -> bool {
         let path = self.dir.path.join(name);
-        let modified = path.symlink_metadata().and_then(|file| file.modified());
         // A program that the project ran may have written anything.
         let may_be = state.listing.volatile || state.listing.paths.contains_key(path.as_str());
-        may_be && modified.is_ok_and(|time| time >= self.started)
+        let modified = || path.symlink_metadata().and_then(|file| file.modified());
+        may_be && modified().is_ok_and(|time| time >= self.started)
+    }
+
+    /// A file that is already right is not staged, since a project may have thousands.
+    fn add_bytes(&self, name: &str, mode: u32, bytes: &[u8]) -> Result<()> {
+        let path = self.dir.path.join(name);
+        let is_right = has_mode(&path, mode) && fs::read(&path).is_ok_and(|old| old == bytes);
+        if !is_right {
+            let written = self.create(name, mode).and_then(|mut file| file.write_all(bytes));
+            written.map_err(|error| Error::io("write", &path, error))?;
+        }
+        self.keep(name, is_right);
+        Ok(())
     }
 
     fn stage(
@@ -151,18 +163,20 @@ impl<'a> Commit<'a> {
         write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<()> {
         let (staged, path) = (self.staged(name), self.dir.path.join(name));
-        let file = File::options().write(true).create_new(true).mode(mode).open(&staged);
-        let written = file.and_then(|file| {
+        let written = self.create(name, mode).and_then(|file| {
             let mut out = BufWriter::with_capacity(BUFFER, file);
             write(&mut out)?;
             out.flush()
         });
         written.map_err(|error| Error::io("write", &path, error))?;
-        let has_mode = |old: fs::Metadata| old.is_file() && (old.mode() ^ mode) & 0o100 == 0;
-        let is_right = path.symlink_metadata().is_ok_and(has_mode)
-            && same_bytes(path.as_ref(), staged.as_ref()).unwrap_or(false);
+        let is_right =
+            has_mode(&path, mode) && same_bytes(path.as_ref(), staged.as_ref()).unwrap_or(false);
         self.keep(name, is_right);
         Ok(())
+    }
+
+    fn create(&self, name: &str, mode: u32) -> io::Result<File> {
+        File::options().write(true).create_new(true).mode(mode).open(self.staged(name))
     }
 
     fn keep(&self, name: &str, unchanged: bool) {
@@ -182,6 +196,11 @@ impl Drop for Commit<'_> {
     fn drop(&mut self) {
         let _ = fs::remove_dir_all(&self.staging);
     }
+}
+
+/// Whether it is a plain file, and can be run just if the mode says so.
+fn has_mode(path: &Utf8Path, mode: u32) -> bool {
+    path.symlink_metadata().is_ok_and(|old| old.is_file() && (old.mode() ^ mode) & 0o100 == 0)
 }
 
 fn rename(from: &Utf8Path, to: &Utf8Path) -> io::Result<()> {
