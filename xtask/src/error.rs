@@ -141,6 +141,11 @@ impl Error {
         self.problems.first().map_or("", |problem| &problem.message)
     }
 
+    /// Each problem with its help, as one line.
+    pub fn sentences(&self) -> impl Iterator<Item = String> {
+        self.problems.iter().map(|it| [&it.message].into_iter().chain(&it.help).join("; "))
+    }
+
     pub fn report(&self) -> ExitCode {
         let colour = std::io::stderr().is_terminal()
             && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());

@@ -32,13 +32,15 @@ pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)>
     };
     let Resolved { name, project: resolved, mut evidence, compilers, notes, warnings } =
         from_cmake::resolve(setting, &prober)?;
-    let graph = machine::proven_graph(&prober.host, resolved)?;
+    let (graph, refused) = machine::tried_graph(&prober.host, resolved)?;
     for tool in graph.tools() {
         prober.host.metadata(tool.into());
     }
     let facts = prober.facts(Needs::default())?;
     let mut decisions = decide::decide(&facts, &options)?;
     decisions.warnings.extend(warnings);
+    // As under CMake, the project's other targets can still be built.
+    decisions.warnings.extend(refused.sentences());
     compilers.enter_in(&mut decisions);
     evidence.merge(&prober.host.trail());
     drop(prober);

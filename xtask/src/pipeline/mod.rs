@@ -156,7 +156,8 @@ fn plan_manifest(
         };
         let replies = describe::manifest(asking, whole)?;
         resolved.files.extend(replies);
-        machine::proven_graph(&prober.host, resolved)
+        let (graph, refused) = machine::tried_graph(&prober.host, resolved)?;
+        refused.or(graph)
     };
     let (graph, mut problems) = side_by_side(make_graph, missing_sources);
     problems.keep(refuse_switched_off(manifest, &options));

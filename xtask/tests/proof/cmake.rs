@@ -4,13 +4,16 @@ use crate::support::Sandbox;
 use crate::{KERNEL, cuda_12, cuda_13, root};
 
 #[test]
-fn an_architecture_that_the_toolkit_has_dropped_stops_configure_unless_nothing_needs_it() {
+fn an_architecture_that_the_toolkit_has_dropped_is_a_warning_unless_nothing_needs_it() {
     let lists = "cmake_minimum_required(VERSION 3.25)\nproject(demo CUDA)\n\
                  set(CMAKE_CUDA_ARCHITECTURES 70 80)\nadd_executable(app ${WHEN} k.cu)\n";
     let sandbox = Sandbox::with(&[("CMakeLists.txt", lists), ("k.cu", KERNEL)]);
-    let run = sandbox.offconf(&["configure", &root(cuda_13())]).exits(1);
+    let run = sandbox.offconf(&["configure", &root(cuda_13())]).ok();
     run.says("compute_70").says("k.cu");
-    sandbox.offconf(&["configure", &root(cuda_13()), "-DWHEN=EXCLUDE_FROM_ALL"]).ok();
+    sandbox
+        .offconf(&["configure", &root(cuda_13()), "-DWHEN=EXCLUDE_FROM_ALL"])
+        .ok()
+        .never_says("compute_70");
 }
 
 #[test]

@@ -24,8 +24,8 @@ struct Case {
     object: Option<String>,
 }
 
-/// Builds the graph, and refuses it if a plain build would stop at a flag or an architecture.
-pub fn proven_graph(host: &Host, project: Project) -> Result<Graph> {
+/// The graph, and each flag or architecture at which a plain build of it would stop.
+pub fn tried_graph(host: &Host, project: Project) -> Result<(Graph, Error)> {
     let mut cases: Vec<_> = project.targets.iter().flat_map(of_target).collect();
     cases.extend(project.device_libraries.iter().flat_map(of_device_library));
     let graph = graph::build(project)?;
@@ -34,7 +34,7 @@ pub fn proven_graph(host: &Host, project: Project) -> Result<Graph> {
     let faults =
         each(&alike, |cases| flags::refusal(host, &cases[0].command, suffix(cases[0].language)))?;
     if faults.iter().all(Option::is_none) {
-        return Ok(graph);
+        return Ok((graph, Error::default()));
     }
 
     let built = graph.in_plain_build();
@@ -45,7 +45,7 @@ pub fn proven_graph(host: &Host, project: Project) -> Result<Graph> {
     for (case, fault) in refused.unique_by(|(_, fault)| fault.said.clone()) {
         problems.add(case.error(&fault));
     }
-    problems.or(graph)
+    Ok((graph, problems))
 }
 
 impl Case {

@@ -7,7 +7,7 @@ mod proof;
 use std::cell::RefCell;
 use std::thread::Scope;
 
-pub use self::flags::proven_graph;
+pub use self::flags::tried_graph;
 use self::offloading::Outcome;
 use super::{needs, values};
 use crate::decide::{self, Decisions};
