@@ -259,7 +259,7 @@ fn behind<'a>(graph: &'a Graph, names: impl IntoIterator<Item = &'a String>) -> 
 fn plain_build<'a>(graph: &'a Graph, steps: &HashMap<&str, &'a Step>) -> BTreeSet<&'a str> {
     let mut groups = HashMap::new();
     for group in &graph.compiles {
-        groups.extend(group.objects().into_iter().map(|object| (object, group)));
+        groups.extend(group.objects().map(|object| (object, group)));
     }
     reached(graph.defaults.iter().map(String::as_str), |name| {
         let mut lists = Vec::from_iter(graph.aliases.get(name));
