@@ -163,3 +163,13 @@ fn deep_nesting_needs_no_large_stack() {
     let script = format!("{open}if({condition})\nmessage(deep)\nendif()\n{close}");
     assert_eq!(run(&script).unwrap(), "deep\n");
 }
+
+#[test]
+fn a_policy_takes_our_own_module_away_as_it_does_cmakes() {
+    succeeds(
+        r#"
+cmake_policy(SET CMP0148 NEW)
+include(FindPythonInterp OPTIONAL RESULT_VARIABLE included)
+message("${included}")"#,
+    );
+}

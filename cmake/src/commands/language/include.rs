@@ -54,22 +54,23 @@ pub fn include(cx: &mut Interpreter, args: &[Arg]) -> Result<bool> {
 /// Runs the module or the file, and returns its path if there is one.
 fn run(cx: &mut Interpreter, name: &Value, isolation: Isolation) -> Result<Option<Value>> {
     let file = [name, &b".cmake"[..]].concat();
-    if let Some(module) = cx.hooks.module.and_then(|find| find(name))
-        && cx.project_module(&file).is_none()
-    {
-        cx.isolated(isolation, module)?;
-        return Ok(Some(file.into()));
-    }
-    let mut module = if name.starts_with(b"/") { None } else { cx.find_module(&file) };
-    if let Some(policy) = policy::removing(name)
-        && module == cx.installed_module(&file)
-    {
+    let is_projects = cx.project_module(&file).is_some();
+    let mut is_removed = false;
+    if let Some(policy) = policy::removing(name).filter(|_| !is_projects) {
         match cx.policy(policy) {
-            PolicyState::New => module = None,
+            PolicyState::New => is_removed = true,
             PolicyState::Warn => cx.warn_policy(policy, "", "")?,
             PolicyState::Old => {}
         }
     }
+    if let Some(module) = cx.hooks.module.and_then(|find| find(name))
+        && !is_projects
+        && !is_removed
+    {
+        cx.isolated(isolation, module)?;
+        return Ok(Some(file.into()));
+    }
+    let module = if name.starts_with(b"/") || is_removed { None } else { cx.find_module(&file) };
     let path = paths::absolute(module.as_ref().unwrap_or(name), cx.source_dir());
     cx.consult(path.path());
     if !path.path().exists() || path.path().is_dir() {
