@@ -128,6 +128,11 @@ impl Short {
     pub fn and(self, other: Short) -> Short {
         let (length, text_bits) = (self.len(), u64::MAX >> 8);
         let (own, more) = (self.words(), other.words());
+        if length + other.len() < 16 {
+            let wide = |words: [u64; 3]| u128::from(words[0]) | u128::from(words[1]) << 64;
+            let both = wide(own) | wide(more) << (8 * length);
+            return Short::of_words([both as u64, (both >> 64) as u64, 0], length + other.len());
+        }
         let (bits, third) = (8 * (length % 8), more[2] & text_bits);
         let carried = |word: u64| word >> 1 >> (63 - bits);
         let moved =
