@@ -69,8 +69,8 @@ pub fn with_items<T>(list: &[u8], body: impl FnOnce(&mut [&[u8]]) -> T) -> T {
     body(&mut Vec::from_iter(items.iter().map(|item| &item[..])))
 }
 
-/// Whether `test` holds for some item, or `None` on meeting a bracket or a backslash. It takes a
-/// third of the time that [`Spans`] does.
+/// Whether `test` holds for some item, or `None` on meeting a bracket or a backslash. It stands
+/// beside [`Spans`] because hot loops gain from not following brackets and escapes.
 #[inline(always)]
 fn any_plain_item<'a>(list: &'a [u8], mut test: impl FnMut(&'a [u8]) -> bool) -> Option<bool> {
     let (mut start, mut block) = (0, 0);
