@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::facts::Prober;
 use crate::from_cmake::{self, Setting};
 use crate::manifest::FILE_NAME;
-use crate::options::{self, Choices, Declarations, Request, Source};
+use crate::options::{self, Choices, Request, Source};
 use crate::pipeline::{self, Inputs};
 use crate::plan::Plan;
 use crate::project::Project;
@@ -65,15 +65,8 @@ impl Workbench {
         let defines = defines.iter().map(|define| format!("-D{define}"));
         let (ours, request) =
             &request(self.arguments.iter().cloned().chain(defines))?.split_for_cmake()?;
-        let (host, without_variables) = (&self.host.fork(), Host::new(Default::default()));
-        let declarations = Declarations { folder: source.clone(), ..Declarations::default() };
-        let options = &options::resolve(
-            host,
-            &without_variables,
-            ours,
-            &mut Choices::default(),
-            &declarations,
-        )?;
+        let host = &self.host.fork();
+        let options = &options::resolve_for_cmake(host, ours, &mut Choices::default(), source)?;
         let prober = Prober::new(host.fork(), options, build)?;
         let setting =
             Setting { project: host, listing: host, source, build, program, options, request };

@@ -29,7 +29,7 @@ pub use self::key::{Is, Key, Named, Path, Paths, Switch, Syntax, Text, Words};
 pub use self::origin::Origin;
 pub use self::presets::{Kind, Preset, Presets};
 pub use self::request::{FrontEnd, Generator, Request};
-pub use self::resolve::resolve;
+pub use self::resolve::{resolve, resolve_for_cmake};
 pub use self::translate::{PluginSwitch, llvm_switches};
 
 /// Every option that has a value.

@@ -45,6 +45,19 @@ pub(super) struct Resolver<'a> {
     unknown: Vec<Definition>,
 }
 
+/// The same as [`resolve`] for the CMake project in `folder`. It declares no options to us, and no
+/// variable is read here: the project itself runs the toolchain file, and takes its compilers and
+/// flags.
+pub fn resolve_for_cmake(
+    project: &Host,
+    request: &Request,
+    choices: &mut Choices,
+    folder: &Utf8Path,
+) -> Result<Options> {
+    let declared = Declarations { folder: folder.to_owned(), ..Declarations::default() };
+    resolve(project, &Host::new(Default::default()), request, choices, &declared)
+}
+
 /// Adds the request to `choices` and gives the values then in force. `project` takes the files
 /// read, and `machine` the variables.
 pub fn resolve(

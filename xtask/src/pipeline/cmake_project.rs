@@ -1,6 +1,5 @@
 //! The same flow for a project that has a `CMakeLists.txt` and no manifest.
 
-use offconf_probes::Host;
 use offconf_probes::host::Trail;
 
 use super::{Inputs, machine};
@@ -9,17 +8,14 @@ use crate::error::Result;
 use crate::facts::Prober;
 use crate::facts::needs::Needs;
 use crate::from_cmake::{self, Resolved, Setting};
-use crate::options::{self, Choices, Declarations};
+use crate::options::{self, Choices};
 use crate::plan::Plan;
 
 pub fn make_plan(inputs: Inputs, choices: &mut Choices) -> Result<(Plan, Trail)> {
     let Inputs { project, listing, request, source, build, program } = inputs;
     let (ours, request) = &request.split_for_cmake()?;
     let host = project.fork();
-    // The project itself runs the toolchain file, and takes its compilers and flags.
-    let without_variables = Host::new(Default::default());
-    let declarations = Declarations { folder: source.folder.clone(), ..Declarations::default() };
-    let mut options = options::resolve(project, &without_variables, ours, choices, &declarations)?;
+    let mut options = options::resolve_for_cmake(project, ours, choices, &source.folder)?;
     let prober = Prober::new(host, &options, build)?;
     let setting = Setting {
         project,
